@@ -1,0 +1,49 @@
+//! The composition root: picks the paths and adapters for every front end.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use openclaw_mcp_core::ports::Ports;
+use openclaw_mcp_core::{OpenClawMcp, Result};
+
+use crate::config_file::FileConfigStore;
+use crate::system::{SystemClock, SystemHost};
+
+/// How to open the registry. The default is what OpenClaw itself would use in this process.
+#[derive(Clone, Default)]
+pub struct Options {
+    variables: HashMap<String, String>,
+}
+
+impl Options {
+    /// Uses this config file, as `OPENCLAW_CONFIG_PATH` would.
+    #[must_use]
+    pub fn config_path(self, path: impl Into<String>) -> Self {
+        self.variable("OPENCLAW_CONFIG_PATH", path)
+    }
+
+    /// Uses this state directory, as `OPENCLAW_STATE_DIR` would.
+    #[must_use]
+    pub fn state_dir(self, path: impl Into<String>) -> Self {
+        self.variable("OPENCLAW_STATE_DIR", path)
+    }
+
+    /// Takes this value in place of the process's environment variable.
+    #[must_use]
+    pub fn variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.variables.insert(name.into(), value.into());
+        self
+    }
+}
+
+/// A handle on the real files and transports. Nothing is read, created or dialled until it is used.
+pub fn open(options: Options) -> Result<OpenClawMcp> {
+    ports(options).map(OpenClawMcp::new)
+}
+
+/// The ports that [`open`] uses.
+pub fn ports(options: Options) -> Result<Ports> {
+    let host = Arc::new(SystemHost::new(options.variables)?);
+    let ports = Ports::new(Arc::new(FileConfigStore::new(&*host)), host.clone(), Arc::new(SystemClock));
+    Ok(ports)
+}

@@ -1,0 +1,86 @@
+//! Changes the text only where the value differs, so that comments, order, quoting and layout stay.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result};
+use serde_json::Value;
+
+use super::outline::Editable;
+
+/// The text of a file that holds the object `before`, changed to hold `after`.
+pub(crate) fn edit(path: &Path, text: &str, before: &JsonObject, after: &JsonObject) -> Result<String> {
+    let cannot = |reason: &str| {
+        Error::new(ErrorKind::Unsupported, format!("{} cannot be edited in place: {reason}.", path.display()))
+            .with_hint("Nothing was changed. Make this change in an editor.")
+    };
+    let editable = Editable::new(text);
+    let root =
+        CstRootNode::parse(&editable.text, &ParseOptions::default()).map_err(|cause| cannot(&cause.to_string()))?;
+    edit_object(&root.object_value_or_set(), before, after);
+    let edited = editable.restore(&root.to_string());
+    match super::parse(path, &edited) {
+        Ok(read) if read.as_object() == Some(after) => Ok(edited),
+        Ok(_) => Err(cannot("the result would not read back as intended")),
+        Err(cause) => Err(cannot(&format!("the result {}", cause.issues().first().map_or("", |issue| &issue.message)))),
+    }
+}
+
+fn edit_object(object: &CstObject, before: &JsonObject, after: &JsonObject) {
+    // Of two equal keys the last one counts, and both go.
+    let mut written: HashMap<String, CstObjectProp> = HashMap::new();
+    let mut removed = Vec::new();
+    for field in object.properties() {
+        match field.decoded_name() {
+            Some(name) if after.contains_key(&name) => drop(written.insert(name, field)),
+            _ => removed.push(field),
+        }
+    }
+    for (name, new) in after {
+        match written.get(name).zip(before.get(name)) {
+            Some((_, old)) if old == new => {}
+            Some((field, old)) if field.value().is_some_and(|node| edit_within(&node, old, new)) => {}
+            Some((field, _)) => field.set_value(input(new)),
+            None => drop(object.append(name, input(new))),
+        }
+    }
+    removed.into_iter().for_each(CstObjectProp::remove);
+}
+
+/// Edits an object or array that stays one, and says whether it did.
+fn edit_within(node: &CstNode, before: &Value, after: &Value) -> bool {
+    match (before, after) {
+        (Value::Object(before), Value::Object(after)) => {
+            node.as_object().map(|object| edit_object(&object, before, after))
+        }
+        (Value::Array(before), Value::Array(after)) => node.as_array().map(|array| edit_array(&array, before, after)),
+        _ => None,
+    }
+    .is_some()
+}
+
+/// Keeps the items at both ends that stay the same, with their comments.
+fn edit_array(array: &CstArray, before: &[Value], after: &[Value]) {
+    let head = before.iter().zip(after).take_while(|(old, new)| old == new).count();
+    let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let replaced: Vec<CstNode> = array.elements().into_iter().take(before.len() - tail).skip(head).collect();
+    for (index, new) in after.iter().enumerate().take(after.len() - tail).skip(head) {
+        array.insert(index + replaced.len(), input(new));
+    }
+    replaced.into_iter().for_each(CstNode::remove);
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(name, field)| (name.clone(), input(field))).collect())
+        }
+    }
+}

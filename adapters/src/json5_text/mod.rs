@@ -1,0 +1,45 @@
+//! JSON5 as text: reads it, finds the line of a value, and edits it in place.
+//!
+//! No crate both reads all of JSON5 and edits it. So `json5` reads, `jsonc-parser` edits, and an edit counts only if
+//! `json5` then reads what was intended.
+
+mod edit;
+mod lines;
+mod outline;
+
+use std::path::Path;
+
+pub(crate) use edit::edit;
+pub(crate) use lines::lines_of;
+use openclaw_mcp_core::{ConfigIssue, Error, ErrorKind, Result};
+use serde_json::Value;
+
+/// Both parsers recurse, so nesting is bounded before either runs.
+pub(crate) const MAX_DEPTH: usize = 64;
+
+/// The value in a file's text.
+pub(crate) fn parse(path: &Path, text: &str) -> Result<Value> {
+    if let Some(offset) = outline::offset_past_depth(text, MAX_DEPTH) {
+        let line = text[..offset].matches('\n').count();
+        return Err(damaged(path, Some(line), format!("is nested past the limit of {MAX_DEPTH} levels")));
+    }
+    json5::from_str(text).map_err(|cause| {
+        // Only a file that ends too soon gives no position.
+        let line = cause.position().map_or_else(|| text.trim_end().matches('\n').count(), |position| position.line);
+        let message =
+            if text.trim().is_empty() { "is empty: write {} in it, or remove it".into() } else { cause.to_string() };
+        damaged(path, Some(line), message)
+    })
+}
+
+/// The error for a file that cannot be used as it is. `line_index` counts from 0.
+pub(crate) fn damaged(path: &Path, line_index: Option<usize>, message: String) -> Error {
+    let file = path.display().to_string();
+    let line = line_index.and_then(|index| u32::try_from(index + 1).ok());
+    Error::new(ErrorKind::InvalidConfig, format!("The config at {file} cannot be read."))
+        .with_issues(vec![ConfigIssue::in_file(file, line, message)])
+        .with_hint("Correct the file, or restore a backup. Nothing was changed.")
+}
+
+#[cfg(test)]
+mod tests;

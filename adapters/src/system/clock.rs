@@ -1,0 +1,19 @@
+//! The real time.
+
+use std::time::{Duration, SystemTime};
+
+use async_trait::async_trait;
+use openclaw_mcp_core::ports::Clock;
+
+pub(crate) struct SystemClock;
+
+#[async_trait]
+impl Clock for SystemClock {
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+
+    async fn sleep(&self, duration: Duration) {
+        tokio::time::sleep(duration).await;
+    }
+}

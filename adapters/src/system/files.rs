@@ -1,0 +1,135 @@
+//! Bounded reads and atomic, durable writes. Everything here blocks.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use openclaw_mcp_core::{Error, ErrorKind, Result};
+use tempfile::NamedTempFile;
+
+use super::platform;
+
+const MAX_LINK_HOPS: usize = 40;
+
+/// The error for a file operation, as in "Cannot `verb` `path`".
+pub(crate) fn failure(verb: &str, path: &Path, cause: &io::Error) -> Error {
+    let error = Error::new(ErrorKind::Storage, format!("Cannot {verb} {}: {cause}.", path.display()));
+    match cause.kind() {
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+            error.with_hint("Check the permissions of the file and its directory.")
+        }
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
+            error.with_hint("Free some disk space and try again.")
+        }
+        _ => error,
+    }
+}
+
+/// The error for a file past its limit.
+pub(crate) fn too_large(path: &Path, max_bytes: u64) -> Error {
+    let message = format!("{} is past its limit of {} KiB.", path.display(), max_bytes.div_ceil(1024));
+    Error::new(ErrorKind::LimitExceeded, message).with_hint("Check that it is the right file, or make it smaller.")
+}
+
+/// The bytes of a file, or `None` if there is none.
+pub(crate) fn read(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 > max_bytes => Err(too_large(path, max_bytes)),
+        Ok(_) => Ok(Some(bytes)),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(failure("read", path, &cause)),
+    }
+}
+
+/// The text of a file without its byte-order mark, or `None` if there is none.
+pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<Option<String>> {
+    read(path, max_bytes)?.map(|bytes| decode(path, &bytes)).transpose()
+}
+
+/// UTF-8, or what a byte-order mark names. Other bytes are refused, since writing them back would lose them.
+pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::new(ErrorKind::InvalidConfig, format!("{} is not UTF-8 text.", path.display()))
+            .with_hint("Save it as UTF-8.")),
+    }
+}
+
+/// New content, synced to disk beside its target. Dropping it leaves the target as it was.
+pub(crate) struct StagedFile {
+    temporary: NamedTempFile,
+    target: PathBuf,
+}
+
+/// Prepares to replace the file, or what it links to, with one that only its owner can read.
+pub(crate) fn stage(path: &Path, bytes: &[u8]) -> Result<StagedFile> {
+    // A rename needs no permission on the file itself, and would pass over the user's wish.
+    if fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
+        return Err(failure("write", path, &io::Error::new(io::ErrorKind::PermissionDenied, "it is marked read-only")));
+    }
+    stage_at(link_target(path), bytes)
+}
+
+/// Like [`stage`], but replaces whatever has that name, even a link or a read-only file.
+pub(crate) fn stage_at(target: PathBuf, bytes: &[u8]) -> Result<StagedFile> {
+    let synced = temporary_beside(&target, bytes).and_then(|file| file.as_file().sync_all().map(|()| file));
+    Ok(StagedFile { temporary: synced.map_err(|cause| failure("write", &target, &cause))?, target })
+}
+
+/// An owner-only file that holds the bytes, in the directory of `target`, which is created if need be.
+pub(crate) fn temporary_beside(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let directory = directory_of(target);
+    platform::create_private_directories(directory)?;
+    let mut temporary = tempfile::Builder::new().prefix(&temporary_prefix(target)).tempfile_in(directory)?;
+    if let Ok(replaced) = fs::metadata(target) {
+        platform::keep_owner(temporary.as_file(), &replaced);
+    }
+    temporary.as_file_mut().write_all(bytes)?;
+    Ok(temporary)
+}
+
+impl StagedFile {
+    /// Puts the new content in place in one durable step.
+    pub(crate) fn commit(self) -> Result<()> {
+        self.rename().map(|target| platform::sync_directory(directory_of(&target)))
+    }
+
+    /// Puts the new content in place, leaving a later [`Self::commit`] in the same directory to make that durable.
+    pub(crate) fn rename(self) -> Result<PathBuf> {
+        let Self { temporary, target } = self;
+        temporary.persist(&target).map_err(|refused| failure("replace", &target, &refused.error))?;
+        Ok(target)
+    }
+}
+
+/// Removes what killed writers staged for this file. The caller must hold the lock that its writers take.
+pub(crate) fn remove_abandoned(target: &Path) {
+    let prefix = temporary_prefix(target);
+    for entry in fs::read_dir(directory_of(target)).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(&prefix) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+/// The path with text added to its file name.
+pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+pub(crate) fn directory_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Where symbolic links lead, even to a file that does not exist yet.
+pub(crate) fn link_target(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| fs::read_link(link).ok().map(|target| directory_of(link).join(target));
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINK_HOPS).last().unwrap_or_default()
+}
+
+fn temporary_prefix(target: &Path) -> String {
+    format!(".{}.staged-", target.file_name().unwrap_or_default().display())
+}

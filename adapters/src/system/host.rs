@@ -1,0 +1,73 @@
+//! This process's environment and the real file system.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use async_trait::async_trait;
+use openclaw_mcp_core::ports::{Host, Locations, PathKind};
+use openclaw_mcp_core::{Error, ErrorKind, Result};
+
+use super::{blocking, files, platform};
+
+pub(crate) struct SystemHost {
+    overrides: HashMap<String, String>,
+    locations: Locations,
+}
+
+fn variable(overrides: &HashMap<String, String>, name: &str) -> Option<String> {
+    overrides.get(name).cloned().or_else(|| env::var(name).ok())
+}
+
+impl SystemHost {
+    pub(crate) fn new(overrides: HashMap<String, String>) -> Result<Self> {
+        let working_dir = env::current_dir().map_err(|cause| {
+            Error::new(ErrorKind::Storage, format!("The working directory cannot be used: {cause}."))
+                .with_hint("Change to a directory that exists.")
+        })?;
+        let named_home = variable(&overrides, "HOME").filter(|home| !home.trim().is_empty()).map(PathBuf::from);
+        let home = working_dir.join(named_home.or_else(env::home_dir).unwrap_or_default());
+        let locations = Locations::find(home, working_dir, |name| variable(&overrides, name), Path::exists);
+        Ok(Self { overrides, locations })
+    }
+}
+
+#[async_trait]
+impl Host for SystemHost {
+    fn variable(&self, name: &str) -> Option<String> {
+        variable(&self.overrides, name)
+    }
+
+    fn inherited_variables(&self) -> Vec<(String, String)> {
+        platform::INHERITED_VARIABLES.iter().filter_map(|name| Some(((*name).into(), self.variable(name)?))).collect()
+    }
+
+    fn locations(&self) -> &Locations {
+        &self.locations
+    }
+
+    async fn read_text(&self, path: &Path, max_bytes: u64) -> Result<Option<String>> {
+        let path = path.to_owned();
+        blocking(move || files::read_text(&path, max_bytes)).await
+    }
+
+    async fn write_private(&self, path: &Path, text: &str) -> Result<()> {
+        let (path, text) = (path.to_owned(), text.to_owned());
+        blocking(move || files::stage(&path, text.as_bytes())?.commit()).await
+    }
+
+    // One `stat` costs less than the hop to a blocking thread would.
+    async fn path_kind(&self, path: &Path) -> PathKind {
+        match fs::metadata(path) {
+            Ok(found) if found.is_file() => PathKind::File,
+            Ok(found) if found.is_dir() => PathKind::Directory,
+            Ok(_) => PathKind::Other,
+            Err(_) => PathKind::Missing,
+        }
+    }
+
+    async fn find_executable(&self, command: &str, search_path: Option<&str>, cwd: &Path) -> Option<PathBuf> {
+        let (command, search_path, cwd) = (command.to_owned(), search_path.map(str::to_owned), cwd.to_owned());
+        blocking(move || Ok(which::which_in(command, search_path, cwd).ok())).await.ok()?
+    }
+}

@@ -1,0 +1,23 @@
+//! The clock, the environment and the file system.
+
+mod clock;
+pub(crate) mod files;
+mod host;
+pub(crate) mod platform;
+
+pub(crate) use clock::SystemClock;
+pub(crate) use host::SystemHost;
+use openclaw_mcp_core::{Error, ErrorKind, Result};
+
+/// Runs work that blocks, off the async threads. It runs to its end even if the caller stops waiting.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let outcome = tokio::task::spawn_blocking(work).await;
+    outcome.map_err(|cause| Error::new(ErrorKind::Cancelled, format!("The work was cut short: {cause}.")))?
+}
+
+/// Returns on Ctrl-C or a request to end the process. Once it has been polled, those no longer end the process.
+pub async fn termination_requested() {
+    if platform::termination_signal().await.is_err() {
+        std::future::pending().await
+    }
+}

@@ -1,0 +1,125 @@
+//! Everything that differs between Unix and Windows.
+
+#[cfg(unix)]
+pub(crate) use unix::*;
+#[cfg(windows)]
+pub(crate) use windows::*;
+
+#[cfg(unix)]
+mod unix {
+    use std::fs::{self, DirBuilder, File, Metadata};
+    use std::io;
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+    use std::path::Path;
+
+    use rustix::io::Errno;
+    use rustix::process::Pid;
+    use tokio::signal::unix::{SignalKind, signal};
+
+    pub(crate) const INHERITED_VARIABLES: &[&str] = &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
+
+    pub(crate) fn create_private_directories(path: &Path) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(path)
+    }
+
+    /// Keeps `sudo` from taking a user's file away from them. Only root may do this, and only root needs to.
+    pub(crate) fn keep_owner(file: &File, replaced: &Metadata) {
+        let _ = std::os::unix::fs::fchown(file, Some(replaced.uid()), Some(replaced.gid()));
+    }
+
+    /// Makes a rename durable, on file systems that can.
+    pub(crate) fn sync_directory(path: &Path) {
+        let _ = File::open(path).and_then(|directory| directory.sync_all());
+    }
+
+    /// Keeps other callers out until the handle is dropped or this process dies. `None` if one is in already.
+    pub(crate) fn claim_directory(path: &Path) -> Option<File> {
+        // A file system without such locks, as some network ones are, keeps nobody out.
+        File::open(path).ok().filter(|directory| !matches!(directory.try_lock(), Err(fs::TryLockError::WouldBlock)))
+    }
+
+    /// Whether the process runs. `started` is its [`process_start_time`], if known, which exposes a reused id.
+    pub(crate) fn is_running(pid: u32, started: Option<u64>) -> bool {
+        let Some(id) = i32::try_from(pid).ok().and_then(Pid::from_raw) else { return false };
+        let is_zombie = || process_stat(pid, 3).is_some_and(|state| state == "Z");
+        let is_reused = || started.zip(process_start_time(pid)).is_some_and(|(then, now)| then != now);
+        rustix::process::test_kill_process(id) != Err(Errno::SRCH) && !is_zombie() && !is_reused()
+    }
+
+    /// When the process started, in clock ticks since boot. Only Linux tells.
+    pub(crate) fn process_start_time(pid: u32) -> Option<u64> {
+        process_stat(pid, 22)?.parse().ok()
+    }
+
+    pub(crate) async fn termination_signal() -> io::Result<()> {
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut hangup = signal(SignalKind::hangup())?;
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+        Ok(())
+    }
+
+    /// A field of `/proc/<pid>/stat`, numbered as in proc(5), from 3 on.
+    fn process_stat(pid: u32, field: usize) -> Option<String> {
+        let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        stat.rsplit_once(')')?.1.split_whitespace().nth(field - 3).map(Into::into)
+    }
+}
+
+#[cfg(windows)]
+mod windows {
+    use std::fs::{self, File, Metadata};
+    use std::io;
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::path::Path;
+
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+    pub(crate) const INHERITED_VARIABLES: &[&str] = &[
+        "APPDATA",
+        "HOMEDRIVE",
+        "HOMEPATH",
+        "LOCALAPPDATA",
+        "PATH",
+        "PROCESSOR_ARCHITECTURE",
+        "PROGRAMFILES",
+        "SYSTEMDRIVE",
+        "SYSTEMROOT",
+        "TEMP",
+        "USERNAME",
+        "USERPROFILE",
+    ];
+
+    /// Directories under the user's profile inherit its owner-only access list.
+    pub(crate) fn create_private_directories(path: &Path) -> io::Result<()> {
+        fs::create_dir_all(path)
+    }
+
+    /// A new file takes its access list from its directory.
+    pub(crate) fn keep_owner(_file: &File, _replaced: &Metadata) {}
+
+    /// NTFS journals a rename, and a directory cannot be opened to sync it.
+    pub(crate) fn sync_directory(_path: &Path) {}
+
+    pub(crate) fn claim_directory(path: &Path) -> Option<File> {
+        const DELETE_ON_CLOSE: u32 = 0x0400_0000;
+        let mut options = File::options();
+        options.write(true).create(true).truncate(true).share_mode(0).custom_flags(DELETE_ON_CLOSE);
+        options.open(path.join(".openclaw-mcp.claim")).ok()
+    }
+
+    pub(crate) fn is_running(pid: u32, _started: Option<u64>) -> bool {
+        let only = ProcessesToUpdate::Some(&[Pid::from_u32(pid)]);
+        System::new().refresh_processes_specifics(only, true, ProcessRefreshKind::nothing()) > 0
+    }
+
+    pub(crate) async fn termination_signal() -> io::Result<()> {
+        let (mut interrupt, mut close) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+        tokio::select! { _ = interrupt.recv() => {}, _ = close.recv() => {} }
+        Ok(())
+    }
+
+    pub(crate) fn process_start_time(_pid: u32) -> Option<u64> {
+        None
+    }
+}

@@ -1,0 +1,126 @@
+//! The loaded configuration: its document, its variables, and the servers in it.
+
+pub(crate) mod dotenv;
+mod locations;
+pub(crate) mod template;
+pub(crate) mod unsafe_variables;
+pub(crate) mod variables;
+
+use std::sync::{Arc, LazyLock};
+
+pub use locations::Locations;
+use serde_json::Value;
+pub(crate) use variables::Variables;
+
+use crate::definition::schema::{self, Fault};
+use crate::definition::{ResolvedServer, ServerDefinition};
+use crate::ports::{ConfigSnapshot, Ports};
+use crate::text::{closest, command_for};
+use crate::{ConfigIssue, Error, ErrorKind, JsonObject, Result};
+
+static EMPTY: LazyLock<JsonObject> = LazyLock::new(JsonObject::new);
+
+/// The configuration at one moment.
+pub(crate) struct Config {
+    pub snapshot: ConfigSnapshot,
+    pub variables: Variables,
+    ports: Arc<Ports>,
+}
+
+impl Config {
+    pub(crate) async fn load(ports: &Arc<Ports>) -> Result<Self> {
+        let snapshot = ports.config.load().await?;
+        let variables = Variables::load(ports.host.clone(), &snapshot.document).await?;
+        Ok(Self { snapshot, variables, ports: ports.clone() })
+    }
+
+    /// The `mcp` section as authored.
+    pub(crate) fn section(&self) -> &JsonObject {
+        self.snapshot.document.get("mcp").and_then(Value::as_object).unwrap_or(&EMPTY)
+    }
+
+    /// The entries of `mcp.servers` as authored, in file order, valid or not.
+    pub(crate) fn servers(&self) -> &JsonObject {
+        self.section().get("servers").and_then(Value::as_object).unwrap_or(&EMPTY)
+    }
+
+    /// The saved name and entry that the user means, or an error that suggests a near name.
+    pub(crate) fn entry(&self, name: &str) -> Result<(&str, &Value)> {
+        let servers = self.servers();
+        let found = servers.get_key_value(name).or_else(|| servers.get_key_value(name.trim()));
+        found.map(|(name, entry)| (name.as_str(), entry)).ok_or_else(|| {
+            let hint = match closest(name, servers.keys().map(String::as_str)) {
+                Some(near) => format!("Did you mean \"{near}\"?"),
+                None => "See the saved servers with `openclaw-mcp list`.".into(),
+            };
+            let message = format!("There is no MCP server named \"{name}\" in {}.", self.snapshot.location);
+            Error::new(ErrorKind::NotFound, message).with_hint(hint)
+        })
+    }
+
+    /// The named entry, or all of them in file order.
+    pub(crate) fn entries(&self, name: Option<&str>) -> Result<Vec<(&str, &Value)>> {
+        match name {
+            Some(name) => Ok(vec![self.entry(name)?]),
+            None => Ok(self.servers().iter().map(|(name, entry)| (name.as_str(), entry)).collect()),
+        }
+    }
+
+    /// One saved server, ready to use. It may be disabled; an invalid one fails with its faults and their lines.
+    pub(crate) async fn server(&self, name: &str) -> Result<ResolvedServer> {
+        let (name, entry) = self.entry(name)?;
+        match self.resolve_entry(name, entry) {
+            Ok(server) => Ok(server),
+            Err(faults) => Err(invalid_server(name, self.locate(faults).await)),
+        }
+    }
+
+    /// Every saved server in file order, each with its own outcome, so that one invalid entry stops no other.
+    pub(crate) fn resolve_all(&self) -> impl Iterator<Item = (&str, Result<ResolvedServer>)> {
+        self.servers().iter().map(|(name, entry)| {
+            let unlocated = |faults: Vec<Fault>| invalid_server(name, faults.into_iter().map(Into::into).collect());
+            (name.as_str(), self.resolve_entry(name, entry).map_err(unlocated))
+        })
+    }
+
+    /// Expands and checks an entry, which need not be saved.
+    pub(crate) fn resolve_entry(&self, name: &str, entry: &Value) -> Result<ResolvedServer, Vec<Fault>> {
+        let definition = ServerDefinition::of_entry(entry).ok_or_else(|| vec![schema::not_an_object(name)])?;
+        ResolvedServer::new(name, &definition, &self.variables, &*self.ports.host)
+    }
+
+    /// Fails if the `mcp` section is wrong outside its servers.
+    pub(crate) async fn check_section(&self) -> Result<()> {
+        let Some(section) = self.snapshot.document.get("mcp") else { return Ok(()) };
+        let faults = schema::section_faults(section, &self.variables);
+        if faults.is_empty() { Ok(()) } else { Err(self.invalid(faults).await) }
+    }
+
+    /// The error for faults in the stored configuration.
+    pub(crate) async fn invalid(&self, faults: Vec<Fault>) -> Error {
+        Error::new(ErrorKind::InvalidConfig, format!("The config at {} is invalid.", self.snapshot.location))
+            .with_issues(self.locate(faults).await)
+            .with_hint("Correct the file. `openclaw-mcp doctor --fix` mends retired keys.")
+    }
+
+    /// Adds the file and line to each fault.
+    pub(crate) async fn locate(&self, faults: Vec<Fault>) -> Vec<ConfigIssue> {
+        if faults.is_empty() {
+            return Vec::new();
+        }
+        let paths: Vec<_> = faults.iter().map(|fault| fault.written_at.clone()).collect();
+        let mut positions = self.ports.config.locate(&paths).await.into_iter();
+        let located = |fault: Fault| {
+            let (file, line) = positions.next().flatten().map(|position| (position.file, position.line)).unzip();
+            ConfigIssue { file, line, ..fault.into() }
+        };
+        faults.into_iter().map(located).collect()
+    }
+}
+
+fn invalid_server(name: &str, issues: Vec<ConfigIssue>) -> Error {
+    let (set, unset) = (command_for("set", name, ""), command_for("unset", name, ""));
+    Error::new(ErrorKind::InvalidConfig, format!("The definition of \"{name}\" is invalid."))
+        .with_issues(issues)
+        .with_hint(format!("Correct the file, replace the entry with `{set} JSON`, or remove it with `{unset}`."))
+}

@@ -1,0 +1,95 @@
+//! One saved server: as authored ([`ServerDefinition`]) and ready to use ([`ResolvedServer`]).
+
+mod mask;
+mod normalize;
+pub(crate) mod redact;
+mod resolve;
+pub(crate) mod schema;
+mod settings;
+mod tool_filter;
+
+use std::fmt;
+
+pub use mask::REDACTED;
+pub(crate) use mask::{SecretSlot, is_literal};
+pub(crate) use normalize::milliseconds;
+pub(crate) use resolve::ResolvedServer;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+pub(crate) use settings::OAuthSettings;
+pub use settings::{ApprovalMode, CodexSettings, Transport};
+pub use tool_filter::ToolFilter;
+pub(crate) use tool_filter::glob_matches;
+
+use crate::{Error, JsonObject, Result};
+
+/// An entry of `mcp.servers` as its author wrote it: unknown fields, key order and `${VAR}` references included.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ServerDefinition(pub(crate) JsonObject);
+
+impl ServerDefinition {
+    /// Reads a definition from strict JSON.
+    pub fn from_json(text: &str) -> Result<Self> {
+        const EXAMPLE: &str = r#"Give one JSON object, such as '{"command":"uvx","args":["context7-mcp"]}'."#;
+        // Reading any value first keeps serde's messages from quoting the input, which may hold a secret.
+        match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+            Ok(Value::Object(fields)) => Ok(Self(fields)),
+            Ok(_) => Err(Error::invalid_input("The definition is not a JSON object.").with_hint(EXAMPLE)),
+            Err(cause) => Err(Error::invalid_input(format!("The definition is not JSON: {cause}.")).with_hint(EXAMPLE)),
+        }
+    }
+
+    /// The fields as written.
+    pub fn fields(&self) -> &JsonObject {
+        &self.0
+    }
+
+    pub(crate) fn of_entry(entry: &Value) -> Option<Self> {
+        entry.as_object().cloned().map(Self)
+    }
+
+    /// A string field, unless it is blank.
+    pub(crate) fn text(&self, key: &str) -> Option<&str> {
+        self.0.get(key)?.as_str().filter(|text| !text.trim().is_empty())
+    }
+
+    pub(crate) fn flag(&self, key: &str) -> Option<bool> {
+        self.0.get(key)?.as_bool()
+    }
+
+    pub(crate) fn is_enabled(&self) -> bool {
+        self.flag("enabled") != Some(false)
+    }
+
+    /// The strings in `args`.
+    pub(crate) fn args(&self) -> Vec<&str> {
+        self.0.get("args").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).collect()
+    }
+
+    /// The entries of `env` or `headers`, with numbers and booleans as text.
+    pub(crate) fn pairs(&self, key: &str) -> Vec<(&str, String)> {
+        let fields = self.0.get(key).and_then(Value::as_object).into_iter().flatten();
+        fields
+            .map(|(name, value)| (name.as_str(), value.as_str().map_or_else(|| value.to_string(), Into::into)))
+            .collect()
+    }
+}
+
+impl From<JsonObject> for ServerDefinition {
+    fn from(fields: JsonObject) -> Self {
+        Self(fields)
+    }
+}
+
+impl From<ServerDefinition> for Value {
+    fn from(definition: ServerDefinition) -> Self {
+        Self::Object(definition.0)
+    }
+}
+
+impl fmt::Debug for ServerDefinition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ServerDefinition({})", Value::from(self.masked()))
+    }
+}

@@ -1,0 +1,100 @@
+//! Rewrites the keys of other clients and of older OpenClaw releases as canonical ones.
+
+use serde_json::Value;
+
+use super::{ServerDefinition, Transport};
+use crate::JsonObject;
+
+/// A key that OpenClaw no longer accepts, the key that replaces it, and how its value converts.
+struct Alias(&'static str, &'static str, fn(&Value) -> Option<Value>);
+
+const SERVER_ALIASES: &[Alias] = &[
+    Alias("workingDirectory", "cwd", same),
+    Alias("supports_parallel_tool_calls", "supportsParallelToolCalls", same),
+    Alias("ssl_verify", "sslVerify", same),
+    Alias("client_cert", "clientCert", same),
+    Alias("client_key", "clientKey", same),
+    Alias("timeout", "requestTimeoutMs", seconds),
+    Alias("connectTimeout", "connectionTimeoutMs", seconds),
+    Alias("connect_timeout", "connectionTimeoutMs", seconds),
+];
+const CODEX_ALIASES: &[Alias] = &[Alias("default_tools_approval_mode", "defaultToolsApprovalMode", same)];
+
+fn same(value: &Value) -> Option<Value> {
+    Some(value.clone())
+}
+
+fn seconds(value: &Value) -> Option<Value> {
+    milliseconds(value.as_f64()?).map(Value::from)
+}
+
+/// A timeout in seconds as whole milliseconds, if it is a positive number.
+pub(crate) fn milliseconds(seconds: f64) -> Option<u64> {
+    (seconds.is_finite() && seconds > 0.0).then(|| ((seconds * 1000.0).round() as u64).max(1))
+}
+
+impl ServerDefinition {
+    /// The same server with canonical keys only. A canonical key that is already there wins over its alias.
+    #[must_use]
+    pub fn normalized(&self) -> Self {
+        let mut fields = self.0.clone();
+        if let Some(transport) = self.transport_from_type() {
+            fields.shift_remove("type");
+            if transport != Transport::Stdio {
+                fields.entry("transport").or_insert(transport.to_string().into());
+            }
+        }
+        replace_aliases(&mut fields, SERVER_ALIASES);
+        if let Some(Value::Object(codex)) = fields.get_mut("codex") {
+            replace_aliases(codex, CODEX_ALIASES);
+        }
+        Self(fields)
+    }
+
+    /// The keys for which OpenClaw rejects the whole file, though we can read them, each with its replacement.
+    pub(crate) fn retired_keys(&self) -> Vec<(&'static str, &'static str)> {
+        let in_server = SERVER_ALIASES.iter().filter(|alias| self.0.contains_key(alias.0));
+        let in_codex =
+            CODEX_ALIASES.iter().filter(|alias| self.0.get("codex").and_then(|codex| codex.get(alias.0)).is_some());
+        in_server.chain(in_codex).map(|alias| (alias.0, alias.1)).collect()
+    }
+
+    fn transport_from_type(&self) -> Option<Transport> {
+        self.text("type")?.parse().ok()
+    }
+}
+
+/// An alias whose value does not convert stays, for the schema to report.
+fn replace_aliases(fields: &mut JsonObject, aliases: &[Alias]) {
+    for Alias(alias, canonical, convert) in aliases {
+        if let Some(value) = fields.get(*alias).and_then(convert) {
+            fields.shift_remove(*alias);
+            fields.entry(*canonical).or_insert(value);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::testing::definition;
+
+    #[test]
+    fn aliases_become_canonical_keys() {
+        let authored = json!({"type": "HTTP", "url": "u", "timeout": 1.5, "connect_timeout": 2, "ssl_verify": false,
+            "codex": {"default_tools_approval_mode": "approve"}});
+        let canonical = json!({"url": "u", "transport": "streamable-http", "requestTimeoutMs": 1500,
+            "connectionTimeoutMs": 2000, "sslVerify": false, "codex": {"defaultToolsApprovalMode": "approve"}});
+        assert_eq!(definition(authored.clone()).normalized(), definition(canonical));
+        assert_eq!(definition(authored).retired_keys().len(), 4);
+    }
+
+    #[test]
+    fn a_canonical_key_wins_and_an_unknown_type_stays() {
+        let authored =
+            json!({"type": "websocket", "cwd": "/a", "workingDirectory": "/b", "timeout": 9, "requestTimeoutMs": 1});
+        let canonical = json!({"type": "websocket", "cwd": "/a", "requestTimeoutMs": 1});
+        assert_eq!(definition(authored).normalized(), definition(canonical));
+    }
+}

@@ -1,0 +1,247 @@
+//! Finds the secrets in URLs, argument lists and free text, so that they can be hidden, masked or moved.
+
+use std::ops::Range;
+
+use url::Url;
+
+/// Where a secret sits in a string.
+pub(crate) type Span = Range<usize>;
+
+pub(crate) const HIDDEN: &str = "***";
+
+const SECRET_WORDS: &str = "token secret password passwd passphrase pin pat auth authorization bearer cookie webhook \
+    cred creds credential credentials apikey";
+const WORDS_BEFORE_KEY: &str = "api secret access account client consumer license subscription private recovery \
+    signing encryption master session gateway service hook";
+const SECRET_PARAMETERS: &str = "token key api_key apikey x_api_key secret client_secret app_secret password pass \
+    passwd auth authorization jwt session code sig signature x_amz_signature private_key credential";
+const TOKEN_PREFIXES: &str = "sk- sk_live_ sk_test_ rk_live_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xoxp- \
+    xoxa- xoxs- xapp- AKIA AIza ya29. eyJ npm_ hf_ gsk_ pplx- tvly- ntn_ lin_api_ sbp_";
+const SHORTEST_TOKEN: usize = 20;
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
+/// The lower-case words of a flag, variable or header name, last first. `apiKey` is two words.
+pub(crate) fn last_words(name: &str) -> Vec<String> {
+    let mut spaced = String::with_capacity(name.len());
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && spaced.ends_with(|last: char| last.is_ascii_lowercase()) {
+            spaced.push('-');
+        }
+        spaced.push(c);
+    }
+    spaced.rsplit(['-', '_', '.']).take(3).map(str::to_ascii_lowercase).collect()
+}
+
+/// Whether a flag or variable of this name holds a secret.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    match &last_words(name).iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["id", "key", "access"] => true,
+        ["key", before, ..] => is_among(WORDS_BEFORE_KEY, before),
+        [last, ..] => is_among(SECRET_WORDS, last),
+        [] => false,
+    }
+}
+
+/// Whether an `env` or `headers` key holds a secret. There, any `..._KEY` is likelier a secret than not.
+pub(crate) fn is_secret_key(name: &str) -> bool {
+    let ends_like_one = |last: &String| {
+        is_among("key pass pwd jwt dsn session signature", last)
+            || ["token", "secret", "password"].iter().any(|word| last.ends_with(word))
+    };
+    is_secret_name(name) || last_words(name).first().is_some_and(ends_like_one)
+}
+
+fn is_secret_parameter(name: &str) -> bool {
+    let folded = name.to_ascii_lowercase().replace('-', "_");
+    folded.ends_with("_token") || is_among(SECRET_PARAMETERS, &folded) || is_secret_name(name)
+}
+
+fn is_token(word: &str) -> bool {
+    word.len() >= SHORTEST_TOKEN
+        && TOKEN_PREFIXES.split(' ').any(|prefix| word.starts_with(prefix))
+        && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+}
+
+/// The span from `start` up to the first character that `ends` it.
+fn span_until(text: &str, start: usize, ends: impl Fn(char) -> bool) -> Span {
+    start..text[start..].find(ends).map_or(text.len(), |length| start + length)
+}
+
+/// Where a credential starts after an HTTP scheme such as `Bearer `, or 0 if there is none.
+pub(crate) fn after_scheme(value: &str) -> usize {
+    let is_scheme = |word: &str| is_among("bearer basic token bot", &word.to_ascii_lowercase());
+    let scheme = span_until(value, 0, |c| !c.is_ascii_alphabetic());
+    if is_scheme(&value[scheme.clone()]) && value[scheme.end..].starts_with(' ') { scheme.end + 1 } else { 0 }
+}
+
+/// The secrets in any text, in order: URL users and passwords, secret parameters, values assigned to secret names,
+/// bearer tokens, and tokens of well-known shapes.
+pub(crate) fn spans_in_text(text: &str) -> Vec<Span> {
+    let in_word = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    let mut spans = Vec::new();
+    let mut scanned = 0;
+    while let Some(start) = text[scanned..].find(in_word).map(|at| scanned + at) {
+        let word = span_until(text, start, |c| !in_word(c));
+        if text[word.end..].starts_with("://") {
+            spans.extend(user_and_password(text, word.end + 3));
+        } else if is_token(&text[word.clone()]) {
+            spans.push(word.clone());
+        } else {
+            spans.extend(value_named_by(text, word.clone()));
+        }
+        scanned = spans.last().map_or(word.end, |last: &Span| last.end.max(word.end));
+    }
+    spans.retain(|span| !span.is_empty());
+    spans
+}
+
+fn user_and_password(text: &str, start: usize) -> Vec<Span> {
+    let authority = span_until(text, start, |c| "/?#\"".contains(c) || c.is_whitespace());
+    let Some(end) = text[authority].rfind('@').map(|at| start + at) else { return Vec::new() };
+    let user = span_until(&text[..end], start, |c| c == ':');
+    let password = (user.end + 1).min(end)..end;
+    vec![user, password]
+}
+
+fn value_named_by(text: &str, word: Span) -> Option<Span> {
+    let (name, rest) = (&text[word.clone()], &text[word.end..]);
+    if text[..word.start].ends_with(['?', '&', '#']) && rest.starts_with('=') {
+        let value = || span_until(text, word.end + 1, |c| "&#\"".contains(c) || c.is_whitespace());
+        return is_secret_parameter(name).then(value);
+    }
+    let is_bearer = name.eq_ignore_ascii_case("bearer");
+    let value = match rest.trim_start_matches(['"', '\'', '\\']).trim_start_matches(' ').strip_prefix(['=', ':']) {
+        // In `@scope/auth:latest` and `auth:8080` the colon assigns nothing.
+        Some(_) if rest.starts_with(':') && !rest.starts_with(": ") && !name.contains(char::is_uppercase) => {
+            return None;
+        }
+        Some(assigned) => assigned,
+        None if name.starts_with("--") || is_bearer => rest.strip_prefix(' ')?,
+        None => return None,
+    };
+    if !is_secret_name(name) {
+        return None;
+    }
+    let value = value.trim_start_matches([' ', '\\']);
+    let quote = value.chars().next().filter(|c| matches!(c, '"' | '\''));
+    let value = &value[quote.map_or(0, char::len_utf8)..];
+    let ends = |c: char| quote.map_or(c.is_whitespace() || "\"',;".contains(c), |quote| c == quote || c == '\n');
+    Some(span_until(text, text.len() - value.len() + after_scheme(value), ends))
+}
+
+/// The secrets in each argument: the value of a secret flag, and whatever [`spans_in_text`] finds.
+pub(crate) fn spans_in_arguments(args: &[&str]) -> Vec<Vec<Span>> {
+    let is_secret_flag = |flag: &str| flag.starts_with("--") && !flag.starts_with("--no-") && is_secret_name(flag);
+    let mut follows_secret_flag = false;
+    let spans_in = |arg: &&str| {
+        let value_start = match arg.split_once('=') {
+            _ if std::mem::take(&mut follows_secret_flag) => Some(0),
+            Some((flag, _)) => is_secret_flag(flag).then_some(flag.len() + 1),
+            None => {
+                follows_secret_flag = is_secret_flag(arg);
+                None
+            }
+        };
+        value_start.map_or_else(|| spans_in_text(arg), |start| rest_from(arg, start))
+    };
+    args.iter().map(spans_in).collect()
+}
+
+/// The secrets in one value of `env` or `headers`.
+pub(crate) fn spans_in_pair(key: &str, value: &str) -> Vec<Span> {
+    if is_secret_key(key) { rest_from(value, after_scheme(value)) } else { spans_in_text(value) }
+}
+
+fn rest_from(text: &str, start: usize) -> Vec<Span> {
+    Some(start..text.len()).filter(|span| !span.is_empty()).into_iter().collect()
+}
+
+/// The text with each span replaced by what `replacement` makes of it.
+pub(crate) fn replace_spans(text: &str, spans: &[Span], mut replacement: impl FnMut(&str) -> String) -> String {
+    let mut replaced = String::with_capacity(text.len());
+    let mut copied = 0;
+    for span in spans {
+        replaced += &text[copied..span.start];
+        replaced += &replacement(&text[span.clone()]);
+        copied = span.end;
+    }
+    replaced + &text[copied..]
+}
+
+/// Free text, such as a server's stderr, without what looks like a secret.
+pub(crate) fn redact_text(text: &str) -> String {
+    replace_spans(text, &spans_in_text(text), |_| HIDDEN.into())
+}
+
+/// A URL fit to show: as written if it has nothing to hide, and otherwise in its normal form.
+pub(crate) fn redact_url(url: &str) -> String {
+    // The normal form escapes spaces and quotes, which would end a secret early.
+    let normal = Url::parse(url).map_or_else(|_| url.into(), String::from);
+    let redacted = redact_text(&normal);
+    if redacted == normal { url.into() } else { redacted }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn urls_lose_users_and_secret_parameters() {
+        for (url, shown) in [
+            ("https://alice:p@ss w@example.com/mcp", "https://***:***@example.com/mcp"),
+            ("https://tok@example.com", "https://***@example.com/"),
+            (
+                "https://h/?team=7&api_key=a&Access-Token=b&tokens=3#sig=c",
+                "https://h/?team=7&api_key=***&Access-Token=***&tokens=3#sig=***",
+            ),
+            ("https://Example.com:443?q=a%20b", "https://Example.com:443?q=a%20b"),
+        ] {
+            assert_eq!(redact_url(url), shown);
+        }
+    }
+
+    #[test]
+    fn arguments_lose_the_values_of_secret_flags() {
+        let args = [
+            "--token",
+            "--a b",
+            "--port",
+            "80",
+            "--DB_PASSWORD=c d",
+            "--max-tokens=5",
+            "--token-file",
+            "/t",
+            "--secret",
+        ];
+        let shown: Vec<_> = args
+            .iter()
+            .zip(spans_in_arguments(&args))
+            .map(|(arg, spans)| replace_spans(arg, &spans, |_| HIDDEN.into()))
+            .collect();
+        assert_eq!(shown.join(" "), "--token *** --port 80 --DB_PASSWORD=*** --max-tokens=5 --token-file /t --secret");
+    }
+
+    #[test]
+    fn text_loses_assignments_and_token_shapes() {
+        for (text, shown) in [
+            ("run --api-key abc -e GH_TOKEN=def x", "run --api-key *** -e GH_TOKEN=*** x"),
+            (r#"{"accessToken": "a b", "n": 1}"#, r#"{"accessToken": "***", "n": 1}"#),
+            ("Authorization:Bearer abc, sent Bearer def", "Authorization:Bearer ***, sent Bearer ***"),
+            ("postgres://app:pw@db/x ghp_0123456789abcdefghij.", "postgres://***:***@db/x ***"),
+            ("docker run acme/auth:latest sk-learn-model-server", "docker run acme/auth:latest sk-learn-model-server"),
+        ] {
+            assert_eq!(redact_text(text), shown);
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded())]
+        #[test]
+        fn spans_are_ordered_and_whole(text in r#"(token|Bearer|--|://|[=:@?&# "'\\éx\n]){0,16}"#) {
+            assert_eq!(replace_spans(&text, &spans_in_text(&text), str::to_owned), text);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The machine that core runs on.
+
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+
+use super::Locations;
+use crate::Result;
+
+/// What a path leads to, after symbolic links.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PathKind {
+    /// Nothing, or nothing that this user may look at.
+    Missing,
+    /// A regular file.
+    File,
+    /// A directory.
+    Directory,
+    /// A device, a pipe or a socket.
+    Other,
+}
+
+/// Environment variables and files. Core passes absolute paths only.
+#[async_trait]
+pub trait Host: Send + Sync {
+    /// A variable of this process.
+    fn variable(&self, name: &str) -> Option<String>;
+
+    /// The few variables that every stdio server inherits on this platform.
+    fn inherited_variables(&self) -> Vec<(String, String)>;
+
+    /// Where OpenClaw keeps its files.
+    fn locations(&self) -> &Locations;
+
+    /// A text file without its byte-order mark, or `None` if there is none. Fails past `max_bytes`.
+    async fn read_text(&self, path: &Path, max_bytes: u64) -> Result<Option<String>>;
+
+    /// Replaces a file in one durable step, for its owner alone to read. Creates missing directories.
+    async fn write_private(&self, path: &Path, text: &str) -> Result<()>;
+
+    /// What the path leads to.
+    async fn path_kind(&self, path: &Path) -> PathKind;
+
+    /// The executable file that `command` names, looked up in `search_path` if it is a bare name.
+    async fn find_executable(&self, command: &str, search_path: Option<&str>, cwd: &Path) -> Option<PathBuf>;
+}
