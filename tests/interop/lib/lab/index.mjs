@@ -1,0 +1,40 @@
+// A real OpenClaw Gateway on loopback. Its Telegram channel talks to a mock Bot API and its agent to a scripted model,
+// so it needs no account or key, and nothing leaves the machine. Send it one command at a time.
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+import { freePort } from "../processes.mjs";
+import { labCommands } from "./commands.mjs";
+import { Gateway } from "./gateway.mjs";
+import { startModel } from "./model.mjs";
+import { startTelegram } from "./telegram.mjs";
+
+export { GUEST, OWNER } from "./telegram.mjs";
+
+/** Resolves once the Gateway is ready. `overrides` is merged into its openclaw.json. */
+export async function startLab(overrides = {}) {
+  const home = mkdtempSync(join(tmpdir(), "gateway-lab-"));
+  const token = randomBytes(24).toString("hex");
+  const tokenFile = join(home, "token");
+  writeFileSync(tokenFile, `${token}\n`, { mode: 0o600 });
+
+  const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
+  const gateway = new Gateway({ home, port: await freePort(), token, telegram, model, overrides });
+
+  async function close() {
+    await gateway.stop("SIGKILL");
+    await Promise.all([telegram.close(), model.close()]);
+    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  try {
+    await gateway.start();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  const places = { url: gateway.url, tokenFile, stateDir: gateway.env.OPENCLAW_STATE_DIR, log: gateway.log };
+  return { ...places, token, ...labCommands({ gateway, telegram, model }), close };
+}
