@@ -1,8 +1,12 @@
 //! The `openclaw-mcp` command: parses the arguments, asks core, and prints the answer.
 
 mod commands;
+mod login_callback;
 mod output;
+mod running;
 mod signals;
+mod terminal;
+mod tool_output;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -42,6 +46,9 @@ fn arguments() -> Vec<OsString> {
     if arguments.get(1).is_some_and(|first| first == "mcp") {
         arguments.remove(1);
     }
+    if arguments.len() == 1 {
+        arguments.push("--help".into());
+    }
     arguments
 }
 
@@ -49,7 +56,7 @@ fn run(command: Command) -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
     let outcome = runtime.block_on(async { command.run(openclaw_mcp_adapters::open(Options::default())?).await });
-    // A pending read of stdin would otherwise keep the process alive.
+    // A pending read of stdin would otherwise keep the process alive. Tasks are dropped, which ends their children.
     runtime.shutdown_background();
     outcome
 }

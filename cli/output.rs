@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use openclaw_mcp_core::text::{printable, printable_line};
-use openclaw_mcp_core::{Error, ErrorKind};
+use openclaw_mcp_core::{ConfigIssue, Error, ErrorKind};
 use serde::Serialize;
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
@@ -46,6 +46,28 @@ pub fn remark(text: impl Display) {
 
 pub fn warn(message: &str) {
     remark(format_args!("{} {}", styled(CAUTION, "warning:"), printable(message)));
+}
+
+/// Warns of each invalid value and each setting without effect.
+pub fn warn_of(issues: &[ConfigIssue], warnings: &[String]) {
+    issues.iter().map(ToString::to_string).chain(warnings.iter().cloned()).for_each(|text| warn(&text));
+}
+
+/// Prints, to stderr, what a person might run next.
+pub fn suggest(lead: &str, command: &str) {
+    remark(format_args!("{} {}", styled(FAINT, lead), styled(COMMAND, command)));
+}
+
+/// Untrusted text with each line indented.
+pub fn indented(text: &str, style: Style, width: usize) -> String {
+    text.lines().map(|line| " ".repeat(width) + &styled(style, line)).collect::<Vec<_>>().join("\n")
+}
+
+/// What is printed in place of a table when the registry is empty.
+pub fn no_servers(path: &str) {
+    line(format_args!("No MCP servers are saved in {}.", plain(path)));
+    suggest("Add one:", "openclaw-mcp add memory --command npx --arg -y --arg @modelcontextprotocol/server-memory");
+    suggest("Or bring those of another client:", "openclaw-mcp import");
 }
 
 /// Prints indented JSON to stdout.

@@ -6,7 +6,7 @@ use openclaw_mcp_core::{Error, ErrorKind, Result};
 pub async fn interruptible<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::select! {
         biased;
-        () = openclaw_mcp_adapters::termination_requested() => Err(Error::new(ErrorKind::Cancelled, "Interrupted.")),
+        () = openclaw_mcp_adapters::system::termination_requested() => Err(Error::new(ErrorKind::Cancelled, "Interrupted.")),
         result = work => result,
     }
 }

@@ -44,6 +44,27 @@ pub fn open(options: Options) -> Result<OpenClawMcp> {
 /// The ports that [`open`] uses.
 pub fn ports(options: Options) -> Result<Ports> {
     let host = Arc::new(SystemHost::new(options.variables)?);
-    let ports = Ports::new(Arc::new(FileConfigStore::new(&*host)), host.clone(), Arc::new(SystemClock));
+    #[cfg_attr(
+        not(any(feature = "sqlite", feature = "stdio", feature = "http", feature = "gateway")),
+        expect(unused_mut)
+    )]
+    let mut ports = Ports::new(Arc::new(FileConfigStore::new(&*host)), host.clone(), Arc::new(SystemClock));
+    #[cfg(feature = "sqlite")]
+    {
+        ports.credentials = Some(Arc::new(crate::sqlite::SqliteCredentialStore::new(&*host)));
+    }
+    #[cfg(feature = "http")]
+    let http = Arc::new(crate::http::HttpClients::new(crate::tls::TrustedRoots::of(&*host)));
+    #[cfg(feature = "http")]
+    {
+        ports.oauth = Some(Arc::new(crate::oauth::HttpOAuthProvider(http.clone())));
+    }
+    #[cfg(any(feature = "stdio", feature = "http"))]
+    {
+        ports.transport = Some(Arc::new(crate::mcp::Transports {
+            #[cfg(feature = "http")]
+            http,
+        }));
+    }
     Ok(ports)
 }

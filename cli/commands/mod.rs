@@ -1,21 +1,80 @@
 //! One file for each command: its arguments, and a `run` that asks core and prints the answer.
 
+mod add;
+mod call;
+mod configure;
+mod doctor;
+mod flags;
+mod inspect;
+mod list;
+mod login;
+mod logout;
+mod probe;
+mod reload;
+mod set;
 mod show;
+mod status;
+mod tools;
+mod unset;
 
 use std::process::ExitCode;
 
 use clap::Subcommand;
-use openclaw_mcp_core::{OpenClawMcp, Result};
+use openclaw_mcp_core::{OpenClawMcp, Result, Saved};
+
+use crate::output;
 
 #[derive(Subcommand)]
 pub enum Command {
+    List(list::List),
     Show(show::Show),
+    Status(status::Status),
+    Doctor(doctor::Doctor),
+    Probe(probe::Probe),
+    Add(Box<add::Add>),
+    Set(set::Set),
+    Configure(Box<configure::Configure>),
+    Tools(tools::Tools),
+    Unset(unset::Unset),
+    Login(login::Login),
+    Logout(logout::Logout),
+    Inspect(inspect::Inspect),
+    Call(call::Call),
+    Reload(reload::Reload),
 }
 
 impl Command {
     pub async fn run(self, mcp: OpenClawMcp) -> Result<ExitCode> {
         match self {
+            Self::List(command) => command.run(&mcp).await,
             Self::Show(command) => command.run(&mcp).await,
+            Self::Status(command) => command.run(&mcp).await,
+            Self::Doctor(command) => command.run(&mcp).await,
+            Self::Probe(command) => command.run(&mcp).await,
+            Self::Add(command) => command.run(&mcp).await,
+            Self::Set(command) => command.run(&mcp).await,
+            Self::Configure(command) => command.run(&mcp).await,
+            Self::Tools(command) => command.run(&mcp).await,
+            Self::Unset(command) => command.run(&mcp).await,
+            Self::Login(command) => command.run(&mcp).await,
+            Self::Logout(command) => command.run(&mcp).await,
+            Self::Inspect(command) => command.run(&mcp).await,
+            Self::Call(command) => command.run(&mcp).await,
+            Self::Reload(command) => command.run(&mcp).await,
         }
     }
+}
+
+/// Prints the outcome of a change to one server, as in "`verb` "docs" in path".
+fn report_saved(verb: &str, saved: &Saved) -> ExitCode {
+    let (verb, place) = if saved.definition.is_some() { (verb, "in") } else { ("Removed", "from") };
+    output::line(format_args!(
+        "{} \"{}\" {place} {}.",
+        output::styled(output::GOOD, verb),
+        output::plain(&saved.name),
+        output::plain(&saved.path)
+    ));
+    output::warn_of(&[], &saved.warnings);
+    saved.probe.as_ref().inspect(|report| probe::print(report, true));
+    ExitCode::SUCCESS
 }

@@ -30,7 +30,7 @@ impl Show {
             [server] if self.name.is_some() => output::json(&server.definition),
             _ => output::json(&listing.definitions()),
         }
-        listing.issues.iter().for_each(|issue| output::warn(&issue.to_string()));
+        output::warn_of(&listing.issues, &listing.warnings);
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -129,6 +129,19 @@ impl Error {
         &self.issues
     }
 
+    /// The message, the issues and the hint as one text, for a reader who gets nothing else.
+    pub fn with_advice(&self) -> String {
+        self.hint.as_ref().map_or_else(|| self.to_string(), |hint| format!("{self} {hint}"))
+    }
+
+    pub(crate) fn map_message(self, rewrite: impl FnOnce(&str) -> String) -> Self {
+        Self { message: rewrite(&self.message), ..self }
+    }
+
+    pub(crate) fn unsupported(ability: &str) -> Self {
+        Self::new(ErrorKind::Unsupported, format!("This build or host has no support for {ability}."))
+    }
+
     pub(crate) fn invalid_input(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidInput, message)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::config::Config;
-use crate::ports::Ports;
+use crate::ports::{Locations, Ports};
 
 /// The registry and everything built on it. Clones are cheap and share their ports.
 #[derive(Clone)]
@@ -16,6 +16,11 @@ impl OpenClawMcp {
     /// Joins the rules to the given ports. Nothing is read or opened until it is needed.
     pub fn new(ports: Ports) -> Self {
         Self { ports: Arc::new(ports) }
+    }
+
+    /// Where OpenClaw keeps its files on this machine.
+    pub fn locations(&self) -> &Locations {
+        self.ports.host.locations()
     }
 
     /// The configuration as it is stored now, whether or not its `mcp` section is valid.

@@ -3,21 +3,44 @@
 //! [`OpenClawMcp`] is the one handle that callers hold. It reaches the world through the traits in [`ports`];
 //! the crate `openclaw-mcp-adapters` implements them for real files, processes and sockets.
 
+mod auth;
 mod config;
+mod connections;
 mod definition;
+mod diagnose;
 mod error;
 mod handle;
+mod json;
 pub mod ports;
 mod registry;
 mod secret;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
+
+// Shared with the project's other crates, and not covered by the stability promise.
+#[doc(hidden)]
+pub mod json5_text;
+#[doc(hidden)]
+pub mod network;
+#[doc(hidden)]
+pub mod sync;
+#[doc(hidden)]
 pub mod text;
 
+pub use auth::{AuthState, AuthStatus, LoginOptions, PendingLogin, Requester};
+pub use connections::{
+    CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool, Inspection,
+    Parameter, Progress, Runtime, RuntimeOptions, typed_arguments,
+};
 pub use definition::{ApprovalMode, CodexSettings, REDACTED, ServerDefinition, ToolFilter, Transport};
+pub use diagnose::{
+    DoctorOptions, DoctorReport, Finding, ListChanged, ProbeReport, ProbedServer, ServerHealth, ServerStatus, Severity,
+    StatusReport, ToolSummary,
+};
 pub use error::{ConfigIssue, Error, ErrorKind, Result};
 pub use handle::OpenClawMcp;
-pub use registry::{ListedServer, Listing, Secrets};
+pub use json::{RawJson, RawObject};
+pub use registry::{ListedServer, Listing, Probing, Saved, Secrets, ServerPatch, ToolSelection};
 pub use secret::Secret;
 
 /// A JSON object that keeps the order of its keys.

@@ -48,6 +48,26 @@ pub(crate) fn shell_word(text: &str) -> String {
     shlex::Quoter::new().allow_nul(true).quote(text).map_or_else(|_| text.into(), Cow::into_owned)
 }
 
+/// The start of a peer's text, short enough for a message.
+pub fn excerpt(text: &str, max_characters: usize) -> String {
+    match text.char_indices().nth(max_characters) {
+        Some((cut, _)) => format!("{}…", &text[..cut]),
+        None => text.into(),
+    }
+}
+
+/// "Did you mean …?" if a candidate is near, and otherwise the fallback.
+pub(crate) fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>, fallback: &str) -> String {
+    closest(typed, candidates).map_or_else(|| fallback.into(), |near| format!("Did you mean \"{near}\"?"))
+}
+
+/// Milliseconds since 1970 in RFC 3339.
+pub fn timestamp(milliseconds: u64) -> String {
+    const END_OF_9999: u64 = 253_402_300_799_999;
+    let time = std::time::UNIX_EPOCH + std::time::Duration::from_millis(milliseconds.min(END_OF_9999));
+    humantime::format_rfc3339_millis(time).to_string()
+}
+
 /// "1 tool", "2 tools".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -64,7 +84,7 @@ pub(crate) fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a 
 
 /// A key that sorts as OpenClaw sorts names, by ICU's root order: punctuation, digits, then letters; accents break a
 /// tie, then case. ICU's own tables would add a megabyte for the scripts that this orders by code point.
-pub(crate) fn collation_key(name: &str) -> impl Ord + use<> {
+pub fn collation_key(name: &str) -> impl Ord + use<> {
     const PUNCTUATION: &str = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
     let (mut letters, mut accents, mut capitals) = (Vec::new(), Vec::new(), Vec::new());
     for c in name.nfd() {

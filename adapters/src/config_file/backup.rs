@@ -57,11 +57,11 @@ pub(super) fn risks_rollback(config: &Path, state_dir: &Path, old_size: usize, n
 
 #[cfg(feature = "sqlite")]
 fn size_last_seen_by_openclaw(config: &Path, state_dir: &Path) -> Option<usize> {
-    use rusqlite::{Connection, OpenFlags};
-    let database =
-        Connection::open_with_flags(state_dir.join("state/openclaw.sqlite"), OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
     let query = "SELECT last_known_good_json ->> 'bytes' FROM config_health_entries WHERE config_path = ?1";
-    database.query_row(query, [config.to_str()?], |row| row.get::<_, u32>(0)).ok()?.try_into().ok()
+    let size = crate::sqlite::state_database(state_dir).read_now("config_health_entries", |connection| {
+        Ok(connection.query_row(query, [config.to_str()], |row| row.get::<_, u32>(0)).ok())
+    });
+    size.ok()??.try_into().ok()
 }
 
 #[cfg(not(feature = "sqlite"))]

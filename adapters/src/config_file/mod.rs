@@ -15,8 +15,8 @@ use openclaw_mcp_core::ports::{ConfigSnapshot, ConfigStore, Host, Position, Revi
 use openclaw_mcp_core::{JsonObject, Result};
 use tree::Tree;
 
-use crate::json5_text;
 use crate::system::{blocking, files};
+use openclaw_mcp_core::json5_text;
 
 pub(crate) struct FileConfigStore(Arc<ConfigFile>);
 

@@ -8,8 +8,8 @@ use super::backup::{self, Backup};
 use super::lock::ConfigLock;
 use super::tree::{MAX_CONFIG_BYTES, MAX_INCLUDED_BYTES, SourceFile};
 use super::{ConfigFile, placement};
-use crate::json5_text;
 use crate::system::files;
+use openclaw_mcp_core::json5_text;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

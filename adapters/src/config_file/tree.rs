@@ -9,8 +9,8 @@ use openclaw_mcp_core::{Error, JsonObject, Result};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::json5_text::{self, MAX_DEPTH, damaged};
 use crate::system::files;
+use openclaw_mcp_core::json5_text::{self, MAX_DEPTH, damaged};
 
 pub(super) const INCLUDE: &str = "$include";
 pub(super) const MAX_CONFIG_BYTES: u64 = 16 << 20;

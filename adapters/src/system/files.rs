@@ -12,7 +12,7 @@ use super::platform;
 const MAX_LINK_HOPS: usize = 40;
 
 /// The error for a file operation, as in "Cannot `verb` `path`".
-pub(crate) fn failure(verb: &str, path: &Path, cause: &io::Error) -> Error {
+pub fn failure(verb: &str, path: &Path, cause: &io::Error) -> Error {
     let error = Error::new(ErrorKind::Storage, format!("Cannot {verb} {}: {cause}.", path.display()));
     match cause.kind() {
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
@@ -26,7 +26,7 @@ pub(crate) fn failure(verb: &str, path: &Path, cause: &io::Error) -> Error {
 }
 
 /// The error for a file past its limit.
-pub(crate) fn too_large(path: &Path, max_bytes: u64) -> Error {
+pub fn too_large(path: &Path, max_bytes: u64) -> Error {
     let message = format!("{} is past its limit of {} KiB.", path.display(), max_bytes.div_ceil(1024));
     Error::new(ErrorKind::LimitExceeded, message).with_hint("Check that it is the right file, or make it smaller.")
 }
@@ -43,17 +43,22 @@ pub(crate) fn read(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
 }
 
 /// The text of a file without its byte-order mark, or `None` if there is none.
-pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<Option<String>> {
+pub fn read_text(path: &Path, max_bytes: u64) -> Result<Option<String>> {
     read(path, max_bytes)?.map(|bytes| decode(path, &bytes)).transpose()
 }
 
 /// UTF-8, or what a byte-order mark names. Other bytes are refused, since writing them back would lose them.
-pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         _ => Err(Error::new(ErrorKind::InvalidConfig, format!("{} is not UTF-8 text.", path.display()))
             .with_hint("Save it as UTF-8.")),
     }
+}
+
+/// Replaces a file in one durable step, for its owner alone to read. Creates missing directories.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    stage(path, bytes)?.commit()
 }
 
 /// New content, synced to disk beside its target. Dropping it leaves the target as it was.
@@ -78,7 +83,7 @@ pub(crate) fn stage_at(target: PathBuf, bytes: &[u8]) -> Result<StagedFile> {
 }
 
 /// An owner-only file that holds the bytes, in the directory of `target`, which is created if need be.
-pub(crate) fn temporary_beside(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+pub fn temporary_beside(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let directory = directory_of(target);
     platform::create_private_directories(directory)?;
     let mut temporary = tempfile::Builder::new().prefix(&temporary_prefix(target)).tempfile_in(directory)?;
@@ -106,11 +111,16 @@ impl StagedFile {
 /// Removes what killed writers staged for this file. The caller must hold the lock that its writers take.
 pub(crate) fn remove_abandoned(target: &Path) {
     let prefix = temporary_prefix(target);
-    for entry in fs::read_dir(directory_of(target)).into_iter().flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with(&prefix) {
-            let _ = fs::remove_file(entry.path());
+    for path in list(directory_of(target)) {
+        if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix)) {
+            let _ = fs::remove_file(path);
         }
     }
+}
+
+/// What a directory holds. Empty if it cannot be read.
+pub fn list(directory: &Path) -> Vec<PathBuf> {
+    fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 /// The path with text added to its file name.

@@ -53,7 +53,26 @@ impl Host for SystemHost {
 
     async fn write_private(&self, path: &Path, text: &str) -> Result<()> {
         let (path, text) = (path.to_owned(), text.to_owned());
-        blocking(move || files::stage(&path, text.as_bytes())?.commit()).await
+        blocking(move || files::write_private(&path, text.as_bytes())).await
+    }
+
+    async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
+        let path = path.to_owned();
+        blocking(move || Ok(files::list(&path))).await.unwrap_or_default()
+    }
+
+    async fn remove_file(&self, path: &Path) -> Result<()> {
+        let path = path.to_owned();
+        blocking(move || fs::remove_file(&path).map_err(|cause| files::failure("remove", &path, &cause))).await
+    }
+
+    #[cfg(feature = "stdio")]
+    async fn run_secret_provider(
+        &self,
+        program: &openclaw_mcp_core::ports::StdioEndpoint,
+        input: &str,
+    ) -> Result<openclaw_mcp_core::Secret> {
+        super::process::secret_output(program, input).await
     }
 
     // One `stat` costs less than the hop to a blocking thread would.

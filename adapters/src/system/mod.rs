@@ -1,16 +1,19 @@
 //! The clock, the environment and the file system.
 
 mod clock;
-pub(crate) mod files;
+pub mod files;
 mod host;
 pub(crate) mod platform;
+#[cfg(feature = "stdio")]
+pub(crate) mod process;
 
 pub(crate) use clock::SystemClock;
 pub(crate) use host::SystemHost;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
+pub use platform::has_desktop;
 
 /// Runs work that blocks, off the async threads. It runs to its end even if the caller stops waiting.
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let outcome = tokio::task::spawn_blocking(work).await;
     outcome.map_err(|cause| Error::new(ErrorKind::Cancelled, format!("The work was cut short: {cause}.")))?
 }

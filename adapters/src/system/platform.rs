@@ -1,9 +1,9 @@
 //! Everything that differs between Unix and Windows.
 
 #[cfg(unix)]
-pub(crate) use unix::*;
+pub use unix::*;
 #[cfg(windows)]
-pub(crate) use windows::*;
+pub use windows::*;
 
 #[cfg(unix)]
 mod unix {
@@ -17,6 +17,54 @@ mod unix {
     use tokio::signal::unix::{SignalKind, signal};
 
     pub(crate) const INHERITED_VARIABLES: &[&str] = &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
+
+    /// Where Linux and Android keep their root certificates.
+    #[cfg(any(feature = "http", feature = "gateway"))]
+    pub(crate) const CERTIFICATE_DIRECTORIES: &[&str] = &["/etc/ssl/certs", "/system/etc/security/cacerts"];
+
+    /// A child and all that it starts, in one process group, which ends when this is dropped.
+    ///
+    /// The group's leader is a shell that waits on a pipe from us and then kills the group. So the group ends even if
+    /// this process is killed outright.
+    #[cfg(feature = "stdio")]
+    pub(crate) struct ProcessTree {
+        group: Option<Pid>,
+        _guard: Option<tokio::process::Child>,
+    }
+
+    #[cfg(feature = "stdio")]
+    impl ProcessTree {
+        pub(crate) fn start(command: &mut tokio::process::Command) -> io::Result<(tokio::process::Child, Self)> {
+            use std::process::Stdio;
+            let mut guard = tokio::process::Command::new("/bin/sh");
+            guard.args(["-c", "trap '' TERM HUP INT; read _; kill -s KILL 0"]).env_clear().process_group(0);
+            // A system without a shell still gets its group, and only lacks that last resort.
+            let guard = guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
+            let id_of = |child: &tokio::process::Child| child.id().and_then(|id| i32::try_from(id).ok());
+            let leader = guard.as_ref().and_then(id_of);
+            let child = command.process_group(leader.unwrap_or(0)).spawn()?;
+            let group = leader.or(id_of(&child)).and_then(Pid::from_raw);
+            Ok((child, Self { group, _guard: guard }))
+        }
+
+        pub(crate) fn ask_to_end(&self) {
+            self.group.map(|group| rustix::process::kill_process_group(group, rustix::process::Signal::TERM));
+        }
+    }
+
+    #[cfg(feature = "stdio")]
+    impl Drop for ProcessTree {
+        fn drop(&mut self) {
+            self.group.map(|group| rustix::process::kill_process_group(group, rustix::process::Signal::KILL));
+        }
+    }
+
+    /// Whether a browser could open a window.
+    pub fn has_desktop() -> bool {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "WSL_DISTRO_NAME"].into_iter().any(is_set)
+            || (cfg!(target_os = "macos") && !is_set("SSH_CONNECTION"))
+    }
 
     pub(crate) fn create_private_directories(path: &Path) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(path)
@@ -89,6 +137,37 @@ mod windows {
         "USERNAME",
         "USERPROFILE",
     ];
+
+    #[cfg(any(feature = "http", feature = "gateway"))]
+    pub(crate) const CERTIFICATE_DIRECTORIES: &[&str] = &[];
+
+    /// A child and all that it starts, in a job that the system ends when this handle closes, for whatever reason.
+    #[cfg(feature = "stdio")]
+    pub(crate) struct ProcessTree {
+        _job: win32job::Job,
+    }
+
+    #[cfg(feature = "stdio")]
+    impl ProcessTree {
+        pub(crate) fn start(command: &mut tokio::process::Command) -> io::Result<(tokio::process::Child, Self)> {
+            const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+            let job =
+                win32job::Job::create_with_limit_info(win32job::ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+            let child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
+            if let Some(handle) = child.raw_handle() {
+                job.assign_process(handle as isize)?;
+            }
+            Ok((child, Self { _job: job }))
+        }
+
+        /// Windows has no such request. Closing the child's input was the polite way.
+        pub(crate) fn ask_to_end(&self) {}
+    }
+
+    /// Whether a browser could open a window.
+    pub fn has_desktop() -> bool {
+        true
+    }
 
     /// Directories under the user's profile inherit its owner-only access list.
     pub(crate) fn create_private_directories(path: &Path) -> io::Result<()> {

@@ -15,7 +15,7 @@ pub(crate) use variables::Variables;
 use crate::definition::schema::{self, Fault};
 use crate::definition::{ResolvedServer, ServerDefinition};
 use crate::ports::{ConfigSnapshot, Ports};
-use crate::text::{closest, command_for};
+use crate::text::{command_for, suggestion};
 use crate::{ConfigIssue, Error, ErrorKind, JsonObject, Result};
 
 static EMPTY: LazyLock<JsonObject> = LazyLock::new(JsonObject::new);
@@ -44,15 +44,32 @@ impl Config {
         self.section().get("servers").and_then(Value::as_object).unwrap_or(&EMPTY)
     }
 
+    /// A setting of `mcp`, by its JSON pointer such as `/apps/enabled`. Null if it is not set.
+    pub(crate) fn setting(&self, pointer: &str) -> &Value {
+        self.snapshot.document.get("mcp").and_then(|section| section.pointer(pointer)).unwrap_or(&Value::Null)
+    }
+
+    pub(crate) fn has_apps(&self) -> bool {
+        self.setting("/apps/enabled") == true
+    }
+
+    /// Top-level keys that were probably meant as the `mcp` section, and that OpenClaw rejects.
+    pub(crate) fn stray_sections(&self) -> Vec<String> {
+        let is_stray = |key: &&String| {
+            *key != "mcp" && ["mcp", "mcpServers", "mcp_servers"].iter().any(|name| key.eq_ignore_ascii_case(name))
+        };
+        let describe =
+            |key| format!("The top-level key \"{key}\" is not read: servers belong in \"mcp\": {{\"servers\": …}}.");
+        self.snapshot.document.keys().filter(is_stray).map(describe).collect()
+    }
+
     /// The saved name and entry that the user means, or an error that suggests a near name.
     pub(crate) fn entry(&self, name: &str) -> Result<(&str, &Value)> {
         let servers = self.servers();
         let found = servers.get_key_value(name).or_else(|| servers.get_key_value(name.trim()));
         found.map(|(name, entry)| (name.as_str(), entry)).ok_or_else(|| {
-            let hint = match closest(name, servers.keys().map(String::as_str)) {
-                Some(near) => format!("Did you mean \"{near}\"?"),
-                None => "See the saved servers with `openclaw-mcp list`.".into(),
-            };
+            let hint =
+                suggestion(name, servers.keys().map(String::as_str), "See the saved servers with `openclaw-mcp list`.");
             let message = format!("There is no MCP server named \"{name}\" in {}.", self.snapshot.location);
             Error::new(ErrorKind::NotFound, message).with_hint(hint)
         })
@@ -75,12 +92,10 @@ impl Config {
         }
     }
 
-    /// Every saved server in file order, each with its own outcome, so that one invalid entry stops no other.
-    pub(crate) fn resolve_all(&self) -> impl Iterator<Item = (&str, Result<ResolvedServer>)> {
-        self.servers().iter().map(|(name, entry)| {
-            let unlocated = |faults: Vec<Fault>| invalid_server(name, faults.into_iter().map(Into::into).collect());
-            (name.as_str(), self.resolve_entry(name, entry).map_err(unlocated))
-        })
+    /// Like [`Self::resolve_entry`], with the faults as an error.
+    pub(crate) fn resolve_saved(&self, name: &str, entry: &Value) -> Result<ResolvedServer> {
+        let unlocated = |faults: Vec<Fault>| invalid_server(name, faults.into_iter().map(Into::into).collect());
+        self.resolve_entry(name, entry).map_err(unlocated)
     }
 
     /// Expands and checks an entry, which need not be saved.

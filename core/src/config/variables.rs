@@ -41,6 +41,11 @@ impl Variables {
         Ok(Self { host, stored })
     }
 
+    /// Whether every variable has the same value in both.
+    pub(crate) fn equals(&self, other: &Self) -> bool {
+        self.stored == other.stored
+    }
+
     /// The value, unless it is unset or empty.
     pub(crate) fn get(&self, name: &str) -> Option<String> {
         self.host.variable(name).or_else(|| self.stored.get(name).cloned()).filter(|value| !value.is_empty())

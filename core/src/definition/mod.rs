@@ -2,6 +2,7 @@
 
 mod mask;
 mod normalize;
+mod oversights;
 pub(crate) mod redact;
 mod resolve;
 pub(crate) mod schema;
@@ -15,7 +16,7 @@ pub(crate) use mask::{SecretSlot, is_literal};
 pub(crate) use normalize::milliseconds;
 pub(crate) use resolve::ResolvedServer;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 pub(crate) use settings::OAuthSettings;
 pub use settings::{ApprovalMode, CodexSettings, Transport};
 pub use tool_filter::ToolFilter;
@@ -38,6 +39,28 @@ impl ServerDefinition {
             Ok(_) => Err(Error::invalid_input("The definition is not a JSON object.").with_hint(EXAMPLE)),
             Err(cause) => Err(Error::invalid_input(format!("The definition is not JSON: {cause}.")).with_hint(EXAMPLE)),
         }
+    }
+
+    /// A server that runs as a child process. `env` holds variables for it, and `cwd` its working directory.
+    pub fn stdio(command: &str, args: Vec<String>, env: Vec<(String, String)>, cwd: Option<&str>) -> Self {
+        let cwd = cwd.unwrap_or_default().trim();
+        Self::of_given([
+            ("command", command.trim().into()),
+            ("args", args.into()),
+            ("env", map(env)),
+            ("cwd", cwd.into()),
+        ])
+    }
+
+    /// A server behind a URL. With no transport, SSE is tried first and then streamable HTTP.
+    pub fn remote(url: &str, transport: Option<Transport>, headers: Vec<(String, String)>) -> Self {
+        let transport = transport.map(|transport| transport.to_string()).unwrap_or_default();
+        Self::of_given([("url", url.trim().into()), ("transport", transport.into()), ("headers", map(headers))])
+    }
+
+    fn of_given<const N: usize>(fields: [(&str, Value); N]) -> Self {
+        let is_given = |value: &Value| ![json!(""), json!([]), json!({})].contains(value);
+        Self(fields.into_iter().filter(|(_, value)| is_given(value)).map(|(key, value)| (key.into(), value)).collect())
     }
 
     /// The fields as written.
@@ -74,6 +97,10 @@ impl ServerDefinition {
             .map(|(name, value)| (name.as_str(), value.as_str().map_or_else(|| value.to_string(), Into::into)))
             .collect()
     }
+}
+
+fn map(pairs: Vec<(String, String)>) -> Value {
+    pairs.into_iter().map(|(name, value)| (name.trim().to_owned(), value)).collect()
 }
 
 impl From<JsonObject> for ServerDefinition {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::schema::miscased_field;
 use super::{ServerDefinition, Transport};
 use crate::JsonObject;
 
@@ -59,7 +60,36 @@ impl ServerDefinition {
         in_server.chain(in_codex).map(|alias| (alias.0, alias.1)).collect()
     }
 
-    fn transport_from_type(&self) -> Option<Transport> {
+    /// The keys that OpenClaw ignores for their letter case alone, each with the field that was meant.
+    pub(crate) fn miscased_keys(&self) -> Vec<(&str, &'static str)> {
+        self.0.keys().filter_map(|key| Some((key.as_str(), miscased_field(key)?))).collect()
+    }
+
+    /// Like [`Self::normalized`], and also corrects what OpenClaw would misread: letter case, and `disabled`.
+    pub(crate) fn mended(&self) -> Self {
+        let mut fields = self.0.clone();
+        for (key, field) in self.miscased_keys() {
+            if !fields.contains_key(field) {
+                fields.shift_remove(key).and_then(|value| fields.insert(field.into(), value));
+            }
+        }
+        if let Some(is_disabled) = fields.get("disabled").and_then(Value::as_bool) {
+            fields.shift_remove("disabled");
+            if is_disabled {
+                fields.entry("enabled").or_insert(false.into());
+            }
+        }
+        let mut mended = Self(fields).normalized();
+        if let Some(transport) = mended.text("transport").and_then(|text| text.parse::<Transport>().ok()) {
+            mended.0["transport"] = transport.to_string().into();
+        }
+        if mended.text("auth").is_some_and(|auth| auth.eq_ignore_ascii_case("oauth")) {
+            mended.0["auth"] = "oauth".into();
+        }
+        mended
+    }
+
+    pub(crate) fn transport_from_type(&self) -> Option<Transport> {
         self.text("type")?.parse().ok()
     }
 }

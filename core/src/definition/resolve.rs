@@ -24,7 +24,6 @@ const SHORTEST_SCRUBBED_SECRET: usize = 4;
 const SHORTEST_SCRUBBED_VALUE: usize = 8;
 
 /// A valid server with its variables expanded. It cannot be serialized, so an expanded secret cannot be saved.
-/// Two are equal when a connection made for one serves the other.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ResolvedServer {
     pub name: String,
@@ -42,6 +41,8 @@ pub(crate) struct ResolvedServer {
     pub oauth: Option<OAuthSettings>,
     /// The placeholders that the endpoint needs and that have no value, as written.
     pub unresolved: Vec<String>,
+    /// Advice on a key that would have given it an endpoint but for its letter case.
+    miscased_endpoint: Option<String>,
     /// Longest first, so that no secret is left half hidden.
     secrets: Vec<Secret>,
 }
@@ -73,6 +74,9 @@ impl ResolvedServer {
             codex: resolver.setting("codex"),
             oauth: uses_oauth.then(|| resolver.setting("oauth").unwrap_or_default()),
             unresolved: resolver.unresolved,
+            miscased_endpoint: (definition.miscased_keys().into_iter())
+                .find(|(_, field)| matches!(*field, "command" | "url"))
+                .map(|(key, field)| format!("Write \"{key}\" as \"{field}\", or run `openclaw-mcp doctor --fix`.")),
             secrets: resolver.secrets,
         };
         server.unresolved.sort();
@@ -106,7 +110,8 @@ impl ResolvedServer {
     pub(crate) fn connectable(&self) -> Result<&Endpoint> {
         let name = &self.name;
         let Some(endpoint) = &self.endpoint else {
-            let hint = format!("Give it one with `{} JSON`.", command_for("set", name, ""));
+            let set = || format!("Give it one with `{} JSON`.", command_for("set", name, ""));
+            let hint = self.miscased_endpoint.clone().unwrap_or_else(set);
             return Err(Error::new(ErrorKind::InvalidConfig, format!("\"{name}\" has neither a command nor a url."))
                 .with_hint(hint));
         };
@@ -121,6 +126,22 @@ impl ResolvedServer {
         };
         let message = format!("\"{name}\" needs {}, for which no value is set.", self.unresolved.join(", "));
         Err(Error::new(ErrorKind::InvalidConfig, message).with_hint(hint))
+    }
+
+    /// Whether a connection that was made for the other serves this one.
+    pub(crate) fn connects_like(&self, other: &Self) -> bool {
+        (&self.endpoint, &self.oauth, &self.unresolved) == (&other.endpoint, &other.oauth, &other.unresolved)
+    }
+
+    /// Remarks on its tools, scrubbed, after one on the variables that it did not get.
+    pub(crate) fn remarks_on(&self, tools: &[String]) -> Vec<String> {
+        let dropped = match &self.endpoint {
+            Some(Endpoint::Stdio(process)) if !process.dropped_env.is_empty() => {
+                Some(super::oversights::dropped(&process.dropped_env))
+            }
+            _ => None,
+        };
+        dropped.into_iter().chain(tools.iter().map(|remark| self.scrub(remark))).collect()
     }
 
     /// Text from or about this server, without its own secrets or anything else that looks like one.

@@ -5,12 +5,14 @@ use async_trait::async_trait;
 use crate::{Result, Secret};
 
 /// An HTTP refusal that a different token might mend.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Challenge {
-    /// 401 or 403.
-    pub status: u16,
-    /// The `WWW-Authenticate` headers, joined by commas.
-    pub www_authenticate: Option<String>,
+    /// Whether the token is valid and lacks a scope.
+    pub lacks_scope: bool,
+    /// The scopes that the server asks for, separated by spaces.
+    pub scope: Option<String>,
+    /// Where the server's metadata is.
+    pub resource_metadata_url: Option<String>,
     /// Whether the refused request was already the retry after an earlier challenge.
     pub is_retry: bool,
 }

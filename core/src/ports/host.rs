@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 
-use super::Locations;
-use crate::Result;
+use super::{Locations, StdioEndpoint};
+use crate::{Error, Result, Secret};
 
 /// What a path leads to, after symbolic links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +39,21 @@ pub trait Host: Send + Sync {
     /// Replaces a file in one durable step, for its owner alone to read. Creates missing directories.
     async fn write_private(&self, path: &Path, text: &str) -> Result<()>;
 
+    /// The paths of what a directory holds. Empty if it cannot be read.
+    async fn list_directory(&self, path: &Path) -> Vec<PathBuf>;
+
+    /// Removes a file.
+    async fn remove_file(&self, path: &Path) -> Result<()>;
+
     /// What the path leads to.
     async fn path_kind(&self, path: &Path) -> PathKind;
 
     /// The executable file that `command` names, looked up in `search_path` if it is a bare name.
     async fn find_executable(&self, command: &str, search_path: Option<&str>, cwd: &Path) -> Option<PathBuf>;
+
+    /// Runs the program of a secret provider with `input` on its stdin, and returns its stdout. Dropping the future
+    /// ends the program.
+    async fn run_secret_provider(&self, _program: &StdioEndpoint, _input: &str) -> Result<Secret> {
+        Err(Error::unsupported("secret providers that run a program"))
+    }
 }

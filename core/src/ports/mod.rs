@@ -3,18 +3,25 @@
 mod bearer;
 mod clock;
 mod config;
+mod credentials;
 mod endpoint;
 mod host;
+mod mcp;
+mod oauth;
 
 use std::sync::Arc;
 
 pub use bearer::{Bearer, Challenge};
 pub use clock::Clock;
 pub use config::{ConfigSnapshot, ConfigStore, Position, Revision};
+pub use credentials::{CredentialLease, CredentialStore, Credentials, TokenSource};
 pub use endpoint::{Endpoint, HttpEndpoint, HttpFlavor, StdioEndpoint, TlsSettings};
 pub use host::{Host, PathKind};
+pub use mcp::{Greeting, Introduction, Listener, LogLevel, McpConnection, McpTransport, Reply, Request, RpcError};
+pub use oauth::{Discovery, Grant, OAuthClient, OAuthProvider, Verdict};
 
 pub use crate::config::Locations;
+use crate::{Error, Result};
 
 /// One implementation of each port. Without an optional one, what needs it fails with `Unsupported`.
 #[derive(Clone)]
@@ -26,11 +33,27 @@ pub struct Ports {
     pub host: Arc<dyn Host>,
     /// The time.
     pub clock: Arc<dyn Clock>,
+    /// Starts and dials MCP servers.
+    pub transport: Option<Arc<dyn McpTransport>>,
+    /// Where OAuth logins are kept.
+    pub credentials: Option<Arc<dyn CredentialStore>>,
+    /// Talks to authorization servers.
+    pub oauth: Option<Arc<dyn OAuthProvider>>,
+    /// Refreshes auth profiles. Without it they are used until they expire.
+    pub token_source: Option<Arc<dyn TokenSource>>,
 }
 
 impl Ports {
     /// The ports that every use needs.
     pub fn new(config: Arc<dyn ConfigStore>, host: Arc<dyn Host>, clock: Arc<dyn Clock>) -> Self {
-        Self { config, host, clock }
+        Self { config, host, clock, transport: None, credentials: None, oauth: None, token_source: None }
+    }
+
+    pub(crate) fn credentials(&self) -> Result<&dyn CredentialStore> {
+        self.credentials.as_deref().ok_or_else(|| Error::unsupported("stored logins"))
+    }
+
+    pub(crate) fn oauth(&self) -> Result<&dyn OAuthProvider> {
+        self.oauth.as_deref().ok_or_else(|| Error::unsupported("OAuth"))
     }
 }

@@ -27,6 +27,8 @@ pub struct Listing {
     pub servers: Vec<ListedServer>,
     /// What makes any of them invalid.
     pub issues: Vec<ConfigIssue>,
+    /// What is written in the configuration and has no effect.
+    pub warnings: Vec<String>,
 }
 
 /// One saved server.
@@ -62,8 +64,10 @@ impl OpenClawMcp {
     pub async fn list(&self, name: Option<&str>, secrets: Secrets) -> Result<Listing> {
         let config = self.config().await?;
         let (mut servers, mut faults) = (Vec::new(), Vec::new());
+        let mut warnings = config.stray_sections();
         for (name, entry) in config.entries(name)? {
             let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
+            warnings.extend(authored.oversights(name).map(|oversight| oversight.about(name)));
             let resolved = config.resolve_entry(name, entry).map_err(|found| faults.extend(found)).ok();
             servers.push(ListedServer {
                 name: name.into(),
@@ -74,6 +78,6 @@ impl OpenClawMcp {
                 definition: if secrets == Secrets::Masked { authored.masked() } else { authored },
             });
         }
-        Ok(Listing { path: config.snapshot.location.clone(), servers, issues: config.locate(faults).await })
+        Ok(Listing { path: config.snapshot.location.clone(), servers, issues: config.locate(faults).await, warnings })
     }
 }

@@ -1,5 +1,14 @@
 //! Reads and edits `mcp.servers`.
 
+mod edit;
 mod list;
+mod patch;
+mod write;
 
+pub(crate) use edit::servers_mut;
 pub use list::{ListedServer, Listing, Secrets};
+pub use patch::{ServerPatch, ToolSelection};
+pub use write::{Probing, Saved};
+
+#[cfg(test)]
+mod tests;

@@ -67,6 +67,15 @@ impl Host for FakeHost {
         Ok(())
     }
 
+    async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
+        self.files.lock().unwrap().keys().filter(|file| file.parent() == Some(path)).cloned().collect()
+    }
+
+    async fn remove_file(&self, path: &Path) -> Result<()> {
+        self.files.lock().unwrap().remove(path);
+        Ok(())
+    }
+
     async fn path_kind(&self, path: &Path) -> PathKind {
         match self.files.lock().unwrap().keys().find(|file| file.starts_with(path)) {
             Some(file) if file == path => PathKind::File,

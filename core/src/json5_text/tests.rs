@@ -1,5 +1,5 @@
-use openclaw_mcp_core::JsonObject;
-use openclaw_mcp_core::testing::{object, seeded};
+use crate::JsonObject;
+use crate::testing::{object, seeded};
 use proptest::prelude::*;
 use serde_json::json;
 

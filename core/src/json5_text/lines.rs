@@ -9,7 +9,7 @@ use jsonc_parser::{CollectOptions, ParseOptions};
 use super::outline::Editable;
 
 /// For each key path, the line of its value, or of the nearest enclosing one that exists. Lines count from 1.
-pub(crate) fn lines_of(text: &str, paths: &[&[String]]) -> Vec<Option<u32>> {
+pub fn lines_of(text: &str, paths: &[&[String]]) -> Vec<Option<u32>> {
     let text = Editable::new(text).text;
     let mut offsets = vec![None; paths.len()];
     if let Ok(Some(root)) = jsonc_parser::parse_to_ast(&text, &CollectOptions::default(), &ParseOptions::default())

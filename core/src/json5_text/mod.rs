@@ -9,16 +9,16 @@ mod outline;
 
 use std::path::Path;
 
-pub(crate) use edit::edit;
-pub(crate) use lines::lines_of;
-use openclaw_mcp_core::{ConfigIssue, Error, ErrorKind, Result};
+use crate::{ConfigIssue, Error, ErrorKind, Result};
+pub use edit::edit;
+pub use lines::lines_of;
 use serde_json::Value;
 
 /// Both parsers recurse, so nesting is bounded before either runs.
-pub(crate) const MAX_DEPTH: usize = 64;
+pub const MAX_DEPTH: usize = 64;
 
 /// The value in a file's text.
-pub(crate) fn parse(path: &Path, text: &str) -> Result<Value> {
+pub fn parse(path: &Path, text: &str) -> Result<Value> {
     if let Some(offset) = outline::offset_past_depth(text, MAX_DEPTH) {
         let line = text[..offset].matches('\n').count();
         return Err(damaged(path, Some(line), format!("is nested past the limit of {MAX_DEPTH} levels")));
@@ -33,7 +33,7 @@ pub(crate) fn parse(path: &Path, text: &str) -> Result<Value> {
 }
 
 /// The error for a file that cannot be used as it is. `line_index` counts from 0.
-pub(crate) fn damaged(path: &Path, line_index: Option<usize>, message: String) -> Error {
+pub fn damaged(path: &Path, line_index: Option<usize>, message: String) -> Error {
     let file = path.display().to_string();
     let line = line_index.and_then(|index| u32::try_from(index + 1).ok());
     Error::new(ErrorKind::InvalidConfig, format!("The config at {file} cannot be read."))

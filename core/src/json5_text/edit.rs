@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::{Error, ErrorKind, JsonObject, Result};
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
-use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result};
+use jsonc_parser::cst::{
+    CstArray, CstContainerNode, CstInputValue, CstLeafNode, CstNode, CstObject, CstObjectProp, CstRootNode,
+};
 use serde_json::Value;
 
 use super::outline::Editable;
 
 /// The text of a file that holds the object `before`, changed to hold `after`.
-pub(crate) fn edit(path: &Path, text: &str, before: &JsonObject, after: &JsonObject) -> Result<String> {
+pub fn edit(path: &Path, text: &str, before: &JsonObject, after: &JsonObject) -> Result<String> {
     let cannot = |reason: &str| {
         Error::new(ErrorKind::Unsupported, format!("{} cannot be edited in place: {reason}.", path.display()))
             .with_hint("Nothing was changed. Make this change in an editor.")
@@ -65,11 +67,28 @@ fn edit_within(node: &CstNode, before: &Value, after: &Value) -> bool {
 fn edit_array(array: &CstArray, before: &[Value], after: &[Value]) {
     let head = before.iter().zip(after).take_while(|(old, new)| old == new).count();
     let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(|(old, new)| old == new).count();
-    let replaced: Vec<CstNode> = array.elements().into_iter().take(before.len() - tail).skip(head).collect();
+    let mut written = array.elements().into_iter().zip(before).take(before.len() - tail).skip(head);
     for (index, new) in after.iter().enumerate().take(after.len() - tail).skip(head) {
-        array.insert(index + replaced.len(), input(new));
+        match written.next() {
+            Some((node, old)) if old == new || edit_within(&node, old, new) => {}
+            Some((node, _)) => replace(node, input(new)),
+            None => drop(array.insert(index, input(new))),
+        }
     }
-    replaced.into_iter().for_each(CstNode::remove);
+    written.for_each(|(node, _)| node.remove());
+}
+
+fn replace(node: CstNode, value: CstInputValue) {
+    match node {
+        CstNode::Container(CstContainerNode::Object(old)) => old.replace_with(value),
+        CstNode::Container(CstContainerNode::Array(old)) => old.replace_with(value),
+        CstNode::Leaf(CstLeafNode::StringLit(old)) => old.replace_with(value),
+        CstNode::Leaf(CstLeafNode::NumberLit(old)) => old.replace_with(value),
+        CstNode::Leaf(CstLeafNode::BooleanLit(old)) => old.replace_with(value),
+        CstNode::Leaf(CstLeafNode::NullKeyword(old)) => old.replace_with(value),
+        CstNode::Leaf(CstLeafNode::WordLit(old)) => old.replace_with(value),
+        _ => None,
+    };
 }
 
 fn input(value: &Value) -> CstInputValue {

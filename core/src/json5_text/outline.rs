@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use openclaw_mcp_core::JsonObject;
+use crate::JsonObject;
 use serde_json::Value;
 
 const PUNCTUATION: &[u8] = b"{}[]:,";

@@ -1,0 +1,60 @@
+use std::process::ExitCode;
+
+use clap::Args;
+use openclaw_mcp_core::{OpenClawMcp, Probing, Result};
+
+use super::flags::Settings;
+use crate::terminal;
+
+/// Change single settings of a server, and keep the rest
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  openclaw-mcp configure docs --timeout 20 --include 'search,read_*'\n  openclaw-mcp configure docs --disable"
+)]
+pub struct Configure {
+    /// The server
+    name: String,
+    /// Offer it to agents again
+    #[arg(long, conflicts_with = "disable")]
+    enable: bool,
+    /// Keep it saved, and offer it to nobody
+    #[arg(long)]
+    disable: bool,
+    /// Its tools may be called side by side
+    #[arg(long, overrides_with = "no_parallel")]
+    parallel: bool,
+    /// They may not
+    #[arg(long)]
+    no_parallel: bool,
+    /// Remove the tool filter
+    #[arg(long)]
+    clear_tools: bool,
+    /// Return both timeouts to their defaults
+    #[arg(long)]
+    clear_timeouts: bool,
+    /// Remove OAuth, its settings and its stored login
+    #[arg(long)]
+    clear_auth: bool,
+    /// Remove the TLS settings
+    #[arg(long)]
+    clear_tls: bool,
+    /// Save the change only if the server answers with it
+    #[arg(long)]
+    probe: bool,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Configure {
+    pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
+        let either = |on: bool, off: bool| (on || off).then_some(on);
+        let mut patch = self.settings.patch();
+        (patch.enabled, patch.parallel) = (either(self.enable, self.disable), either(self.parallel, self.no_parallel));
+        (patch.clear_tools, patch.clear_timeouts) = (self.clear_tools, self.clear_timeouts);
+        (patch.clear_auth, patch.clear_tls) = (self.clear_auth, self.clear_tls);
+        let probing = if self.probe { Probing::First } else { Probing::Skip };
+        let saved =
+            terminal::waiting(&format!("Updating {}", self.name), mcp.configure(&self.name, &patch, probing)).await?;
+        Ok(super::report_saved("Updated", &saved))
+    }
+}

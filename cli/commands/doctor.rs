@@ -1,0 +1,71 @@
+use std::process::ExitCode;
+
+use clap::Args;
+use openclaw_mcp_core::{DoctorOptions, DoctorReport, Finding, OpenClawMcp, Result, Severity};
+
+use crate::output::{self, BAD, CAUTION, COMMAND, FAINT, GOOD, PLAIN, STRONG};
+use crate::terminal;
+
+/// Look for what keeps servers from working, and say how to mend it
+#[derive(Args)]
+#[command(after_help = "Examples:\n  openclaw-mcp doctor --probe\n  openclaw-mcp doctor --fix --move-secrets")]
+pub struct Doctor {
+    /// The server; all of them if left out
+    name: Option<String>,
+    /// Also connect to each enabled server
+    #[arg(long)]
+    probe: bool,
+    /// Rewrite retired and miscased keys, and import retired OAuth files
+    #[arg(long)]
+    fix: bool,
+    /// Move literal secrets to the .env file of the state directory, and leave references
+    #[arg(long, requires = "fix")]
+    move_secrets: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Doctor {
+    pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
+        let mut options = DoctorOptions::default();
+        (options.name, options.probe, options.fix, options.move_secrets) =
+            (self.name, self.probe, self.fix, self.move_secrets);
+        let report = terminal::waiting("Checking", mcp.doctor(&options)).await?;
+        if self.json {
+            output::json(&report)
+        } else {
+            print(&report)
+        }
+        Ok(output::exit_code(report.ok))
+    }
+}
+
+fn print(report: &DoctorReport) {
+    report.fixed.iter().for_each(|done| {
+        output::line(format_args!("{} {}", output::styled(GOOD, "fixed:"), output::styled(PLAIN, done)))
+    });
+    if report.servers.is_empty() {
+        output::no_servers(&report.path);
+    }
+    for server in &report.servers {
+        let verdict = if server.ok { output::styled(GOOD, "ok") } else { output::styled(BAD, "failed") };
+        output::line(format_args!("{}: {verdict}", output::styled(STRONG, &output::plain(&server.name))));
+        server.issues.iter().for_each(|finding| print_finding(finding, 2));
+    }
+    report.findings.iter().for_each(|finding| print_finding(finding, 0));
+}
+
+fn print_finding(finding: &Finding, indent: usize) {
+    let label = match finding.level {
+        Severity::Error => output::styled(BAD, "error:"),
+        Severity::Warning => output::styled(CAUTION, "warning:"),
+        _ => output::styled(FAINT, "info:"),
+    };
+    output::line(format_args!(
+        "{}{label} {}",
+        " ".repeat(indent),
+        output::indented(&finding.message, PLAIN, indent).trim_start()
+    ));
+    finding.hint.as_ref().inspect(|hint| output::line(output::indented(hint, COMMAND, indent + 2)));
+}

@@ -1,0 +1,91 @@
+//! The flags that `add` and `configure` share, and the parsers of their values.
+
+use clap::Args;
+use openclaw_mcp_adapters::system::files;
+use openclaw_mcp_core::{ApprovalMode, Error, ErrorKind, OpenClawMcp, Result, ServerPatch};
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+pub struct Settings {
+    /// Offer only these tools: names or * patterns, separated by commas
+    #[arg(long, value_name = "CSV")]
+    include: Option<String>,
+    /// Hide these tools
+    #[arg(long, value_name = "CSV")]
+    exclude: Option<String>,
+    /// How long a request may take [default: 60]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = seconds)]
+    timeout: Option<f64>,
+    /// How long connecting may take [default: 30]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = seconds)]
+    connect_timeout: Option<f64>,
+    /// When Codex asks before it runs a tool: auto, prompt or approve
+    #[arg(long, value_name = "MODE")]
+    approval: Option<ApprovalMode>,
+    /// How to log in
+    #[arg(long, value_name = "MODE", value_parser = ["oauth"], ignore_case = true)]
+    auth: Option<String>,
+    /// The OAuth scopes to ask for, separated by spaces
+    #[arg(long, value_name = "SCOPE")]
+    oauth_scope: Option<String>,
+    /// Where the browser returns after a login
+    #[arg(long, value_name = "URL")]
+    oauth_redirect_url: Option<String>,
+    /// The URL of an OAuth client metadata document
+    #[arg(long, value_name = "URL")]
+    oauth_client_metadata_url: Option<String>,
+    /// Whether to check the server's certificate: true or false
+    #[arg(long, value_name = "BOOLEAN", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    ssl_verify: Option<bool>,
+    /// A PEM client certificate, for mutual TLS
+    #[arg(long, value_name = "PATH")]
+    client_cert: Option<String>,
+    /// Its PEM key
+    #[arg(long, value_name = "PATH")]
+    client_key: Option<String>,
+}
+
+impl Settings {
+    pub fn patch(self) -> ServerPatch {
+        let mut patch = ServerPatch::default();
+        (patch.include, patch.exclude) =
+            (items(self.include).unwrap_or_default(), items(self.exclude).unwrap_or_default());
+        (patch.timeout_seconds, patch.connect_timeout_seconds) = (self.timeout, self.connect_timeout);
+        (patch.approval, patch.oauth, patch.oauth_scope) = (self.approval, self.auth.is_some(), self.oauth_scope);
+        (patch.oauth_redirect_url, patch.oauth_client_metadata_url) =
+            (self.oauth_redirect_url, self.oauth_client_metadata_url);
+        (patch.ssl_verify, patch.client_cert, patch.client_key) = (self.ssl_verify, self.client_cert, self.client_key);
+        patch
+    }
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.trim().parse().map_err(|_| "give a number of seconds, such as 30 or 2.5")
+}
+
+/// The parts of a list with commas.
+pub fn items(list: Option<String>) -> Option<Vec<String>> {
+    list.map(|list| list.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Into::into).collect())
+}
+
+/// Splits each `KEY=VALUE` at its first `=`. An error does not quote the text, which may be a secret.
+pub fn pairs(what: &str, texts: &[String]) -> Result<Vec<(String, String)>> {
+    let split = |(index, text): (usize, &String)| {
+        let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
+        let mistake = || {
+            Error::new(ErrorKind::InvalidInput, format!("{what} number {} is not of the form KEY=VALUE.", index + 1))
+        };
+        pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned())).ok_or_else(mistake)
+    };
+    texts.iter().enumerate().map(split).collect()
+}
+
+/// The secret that a file holds, without the white space around it.
+pub fn secret_in(mcp: &OpenClawMcp, file: &std::path::Path) -> Result<String> {
+    const MAX_SECRET_BYTES: u64 = 64 << 10;
+    let path = mcp.locations().absolute(&file.to_string_lossy());
+    let fault =
+        |problem| Error::new(ErrorKind::InvalidInput, format!("The secret's file {} {problem}.", path.display()));
+    let text = files::read_text(&path, MAX_SECRET_BYTES)?.ok_or_else(|| fault("does not exist"))?;
+    Some(text.trim().to_owned()).filter(|secret| !secret.is_empty()).ok_or_else(|| fault("is empty"))
+}

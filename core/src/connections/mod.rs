@@ -1,0 +1,32 @@
+//! Live servers: connecting on demand, the catalog of `server__tool` names, and calls.
+
+mod attended;
+mod calls;
+mod catalog;
+mod inspect;
+mod names;
+mod paging;
+mod parameters;
+mod roster;
+mod runtime;
+mod switchboard;
+mod tool;
+mod upkeep;
+mod upstream;
+mod utility;
+
+pub use attended::{CallListener, Elicitation, ElicitationAnswer, Progress};
+pub use catalog::{Catalog, CatalogTool, Diagnostic};
+pub(crate) use catalog::{Table, Target};
+pub use inspect::{InspectedTool, Inspection};
+pub(crate) use names::Names;
+pub(crate) use paging::ListKind;
+pub use parameters::{Parameter, typed_arguments};
+pub(crate) use roster::{Member, Roster};
+pub use runtime::{Runtime, RuntimeOptions};
+pub(crate) use switchboard::{Caller, Observer, Update, nobody_answers};
+pub(crate) use tool::{APP_MIME_TYPE, Tool};
+pub(crate) use upstream::{Context, Offer, Upstream};
+
+#[cfg(test)]
+mod tests;

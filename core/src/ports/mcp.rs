@@ -1,0 +1,165 @@
+//! Connections to MCP servers.
+//!
+//! A connection looks the same in every protocol version. For a stateless one, the adapter supplies each request's
+//! `_meta`, and turns `resources/subscribe` and `resources/unsubscribe` into listening.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Bearer, Endpoint};
+use crate::{JsonObject, RawJson, RawObject, Result};
+
+/// A JSON-RPC error.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RpcError {
+    /// Its number.
+    pub code: i32,
+    /// The peer's own words, which may hold anything.
+    pub message: String,
+    /// Whatever else the peer sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<RawJson>,
+}
+
+impl RpcError {
+    /// The peer does not know the method.
+    pub const METHOD_NOT_FOUND: i32 = -32601;
+    /// The request names something that does not exist, or has the wrong shape.
+    pub const INVALID_PARAMS: i32 = -32602;
+    /// The request was right and failed all the same.
+    pub const INTERNAL: i32 = -32603;
+
+    /// An error without data.
+    pub fn new(code: i32, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), data: None }
+    }
+
+    /// The answer to a method that is not offered.
+    pub fn unknown_method(method: &str) -> Self {
+        Self::new(Self::METHOD_NOT_FOUND, format!("The method {method} is not offered."))
+    }
+}
+
+impl From<crate::Error> for RpcError {
+    fn from(error: crate::Error) -> Self {
+        let is_callers_fault = matches!(error.kind(), crate::ErrorKind::InvalidInput | crate::ErrorKind::NotFound);
+        Self::new(if is_callers_fault { Self::INVALID_PARAMS } else { Self::INTERNAL }, error.with_advice())
+    }
+}
+
+/// A peer's answer to a request.
+pub type Reply = Result<RawJson, RpcError>;
+
+/// How much a log message matters, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the levels of RFC 5424")]
+pub enum LogLevel {
+    Debug,
+    Info,
+    Notice,
+    Warning,
+    Error,
+    Critical,
+    Alert,
+    Emergency,
+}
+
+/// Takes what a server sends of its own accord.
+#[async_trait]
+pub trait Listener: Send + Sync {
+    /// A notification. They arrive in order, and before any reply that followed them. It must not block.
+    fn notified(&self, method: &str, params: RawObject);
+
+    /// A request other than `ping`. The future is dropped if the server cancels it.
+    async fn asked(&self, method: &str, params: RawObject) -> Reply;
+
+    /// A line that a child process wrote to stderr, or to stdout outside the protocol. It may hold secrets.
+    fn printed(&self, _line: &str) {}
+}
+
+/// How core presents itself on a new connection.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Introduction {
+    /// The client capabilities to declare.
+    pub capabilities: Arc<JsonObject>,
+    /// Whether to open the optional streams on which a server announces changes.
+    pub wants_updates: bool,
+    /// Supplies the access token, under OAuth.
+    pub bearer: Option<Arc<dyn Bearer>>,
+    /// Takes whatever does not belong to a request with a listener of its own.
+    pub listener: Arc<dyn Listener>,
+}
+
+/// What a server said about itself.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Greeting {
+    /// The protocol version in use.
+    pub protocol_version: String,
+    /// Its capabilities.
+    pub capabilities: Value,
+    /// Its name and version.
+    pub server_info: Value,
+    /// Its advice for a model.
+    pub instructions: Option<String>,
+    /// Whether arguments marked with `x-mcp-header` travel as headers too.
+    pub mirrors_arguments: bool,
+}
+
+/// One request to a server.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Request {
+    /// Its method.
+    pub method: &'static str,
+    /// Its parameters.
+    pub params: RawObject,
+    /// The capabilities of the client that it is made for, where the protocol sends them with each request.
+    pub capabilities: Option<Arc<JsonObject>>,
+    /// The least level of log messages that this client wants.
+    pub log_level: Option<LogLevel>,
+    /// The `x-mcp-header` names of a tool's arguments, with their values.
+    pub mirrored_arguments: Vec<(String, String)>,
+    /// Takes what the server sends on this request's own stream, where the transport has one.
+    pub listener: Option<Arc<dyn Listener>>,
+}
+
+impl Request {
+    /// A request on no client's behalf.
+    pub fn new(method: &'static str, params: RawObject) -> Self {
+        Self { method, params, ..Self::default() }
+    }
+}
+
+/// A server after the handshake. Dropping it ends it as [`Self::close`] does, without the wait.
+#[async_trait]
+pub trait McpConnection: Send + Sync {
+    /// What the server said about itself.
+    fn greeting(&self) -> &Greeting;
+
+    /// Sends a request once. Dropping the future cancels it.
+    ///
+    /// Fails with `Conflict` only if the server did not act on it and wants it on a new connection.
+    async fn request(&self, request: Request) -> Result<Reply>;
+
+    /// Sends a notification, without waiting.
+    fn notify(&self, method: &'static str, params: RawObject);
+
+    /// Whether further requests can succeed.
+    fn is_open(&self) -> bool;
+
+    /// Ends the session. For stdio it ends the whole process tree.
+    async fn close(&self);
+}
+
+/// Starts or dials MCP servers.
+#[async_trait]
+pub trait McpTransport: Send + Sync {
+    /// Connects and shakes hands. Dropping the future ends what it started.
+    async fn connect(&self, to: &Endpoint, introduction: Introduction) -> Result<Box<dyn McpConnection>>;
+}
