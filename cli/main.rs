@@ -2,11 +2,13 @@
 
 mod commands;
 mod login_callback;
+mod mcp_server;
 mod output;
 mod running;
 mod signals;
 mod terminal;
 mod tool_output;
+mod web;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

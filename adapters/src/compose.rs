@@ -66,5 +66,9 @@ pub fn ports(options: Options) -> Result<Ports> {
             http,
         }));
     }
+    #[cfg(feature = "gateway")]
+    {
+        ports.gateway = Some(Arc::new(crate::gateway::WebSocketGateway::new(&*host)));
+    }
     Ok(ports)
 }

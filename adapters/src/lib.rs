@@ -19,6 +19,8 @@
 
 mod compose;
 mod config_file;
+#[cfg(feature = "gateway")]
+mod gateway;
 #[cfg(feature = "http")]
 mod http;
 #[cfg(any(feature = "stdio", feature = "http"))]

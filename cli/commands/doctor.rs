@@ -3,12 +3,15 @@ use std::process::ExitCode;
 use clap::Args;
 use openclaw_mcp_core::{DoctorOptions, DoctorReport, Finding, OpenClawMcp, Result, Severity};
 
+use super::flags::GatewayFlags;
 use crate::output::{self, BAD, CAUTION, COMMAND, FAINT, GOOD, PLAIN, STRONG};
 use crate::terminal;
 
 /// Look for what keeps servers from working, and say how to mend it
 #[derive(Args)]
-#[command(after_help = "Examples:\n  openclaw-mcp doctor --probe\n  openclaw-mcp doctor --fix --move-secrets")]
+#[command(
+    after_help = "Examples:\n  openclaw-mcp doctor --probe\n  openclaw-mcp doctor --gateway\n  openclaw-mcp doctor --fix --move-secrets"
+)]
 pub struct Doctor {
     /// The server; all of them if left out
     name: Option<String>,
@@ -24,6 +27,11 @@ pub struct Doctor {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Also check the Gateway: its address, secret, pairing and scopes
+    #[arg(long)]
+    gateway: bool,
+    #[command(flatten)]
+    gateway_flags: GatewayFlags,
 }
 
 impl Doctor {
@@ -31,6 +39,8 @@ impl Doctor {
         let mut options = DoctorOptions::default();
         (options.name, options.probe, options.fix, options.move_secrets) =
             (self.name, self.probe, self.fix, self.move_secrets);
+        let given = self.gateway_flags.options(mcp)?;
+        options.gateway = (self.gateway || given.url.is_some()).then_some(given);
         let report = terminal::waiting("Checking", mcp.doctor(&options)).await?;
         if self.json {
             output::json(&report)
@@ -45,10 +55,10 @@ fn print(report: &DoctorReport) {
     report.fixed.iter().for_each(|done| {
         output::line(format_args!("{} {}", output::styled(GOOD, "fixed:"), output::styled(PLAIN, done)))
     });
-    if report.servers.is_empty() {
+    if report.servers.is_empty() && report.gateway.is_none() {
         output::no_servers(&report.path);
     }
-    for server in &report.servers {
+    for server in report.servers.iter().chain(&report.gateway) {
         let verdict = if server.ok { output::styled(GOOD, "ok") } else { output::styled(BAD, "failed") };
         output::line(format_args!("{}: {verdict}", output::styled(STRONG, &output::plain(&server.name))));
         server.issues.iter().for_each(|finding| print_finding(finding, 2));

@@ -1,8 +1,10 @@
-//! The flags that `add` and `configure` share, and the parsers of their values.
+//! The flags that several commands share, and the parsers of their values.
+
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use openclaw_mcp_adapters::system::files;
-use openclaw_mcp_core::{ApprovalMode, Error, ErrorKind, OpenClawMcp, Result, ServerPatch};
+use openclaw_mcp_core::{ApprovalMode, BridgeOptions, Error, ErrorKind, OpenClawMcp, Result, ServerPatch};
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
@@ -81,11 +83,62 @@ pub fn pairs(what: &str, texts: &[String]) -> Result<Vec<(String, String)>> {
 }
 
 /// The secret that a file holds, without the white space around it.
-pub fn secret_in(mcp: &OpenClawMcp, file: &std::path::Path) -> Result<String> {
+pub fn secret_in(mcp: &OpenClawMcp, file: &Path) -> Result<String> {
     const MAX_SECRET_BYTES: u64 = 64 << 10;
     let path = mcp.locations().absolute(&file.to_string_lossy());
     let fault =
         |problem| Error::new(ErrorKind::InvalidInput, format!("The secret's file {} {problem}.", path.display()));
     let text = files::read_text(&path, MAX_SECRET_BYTES)?.ok_or_else(|| fault("does not exist"))?;
     Some(text.trim().to_owned()).filter(|secret| !secret.is_empty()).ok_or_else(|| fault("is empty"))
+}
+
+/// The parts of a flag that narrows something. One that is given empty must not silently mean everything.
+pub fn required_items(flag: &str, lists: &[String]) -> Result<Vec<String>> {
+    let all = items(Some(lists.join(","))).unwrap_or_default();
+    if all.is_empty() && !lists.is_empty() {
+        Err(Error::new(ErrorKind::InvalidInput, format!("{flag} is empty.")))
+    } else {
+        Ok(all)
+    }
+}
+
+/// How to reach the Gateway.
+#[derive(Args)]
+#[command(next_help_heading = "Gateway")]
+pub struct GatewayFlags {
+    /// The Gateway's ws:// or wss:// URL. If left out, it and its secret are found as OpenClaw finds them
+    #[arg(long)]
+    url: Option<String>,
+    /// Its token. Other users of this machine can see it: prefer --token-file
+    #[arg(long, allow_hyphen_values = true, conflicts_with = "token_file")]
+    token: Option<String>,
+    /// A file that holds its token
+    #[arg(long, value_name = "PATH")]
+    token_file: Option<PathBuf>,
+    /// Its password. Other users of this machine can see it: prefer --password-file
+    #[arg(long, allow_hyphen_values = true, conflicts_with = "password_file")]
+    password: Option<String>,
+    /// A file that holds its password
+    #[arg(long, value_name = "PATH")]
+    password_file: Option<PathBuf>,
+    /// Ask for the read scope alone, and offer no tool that writes
+    #[arg(long, conflicts_with = "all_approvals")]
+    read_only: bool,
+    /// Ask for the admin scope, to see the approvals that an agent's turn raises
+    #[arg(long)]
+    all_approvals: bool,
+}
+
+impl GatewayFlags {
+    pub fn options(&self, mcp: &OpenClawMcp) -> Result<BridgeOptions> {
+        let either = |text: &Option<String>, file: &Option<PathBuf>| {
+            Ok(file.as_deref().map(|file| secret_in(mcp, file)).transpose()?.or(text.clone()))
+        };
+        let mut options = BridgeOptions::default();
+        (options.token, options.password) =
+            (either(&self.token, &self.token_file)?, either(&self.password, &self.password_file)?);
+        (options.url, options.read_only, options.all_approvals) =
+            (self.url.clone(), self.read_only, self.all_approvals);
+        Ok(options)
+    }
 }

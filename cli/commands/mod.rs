@@ -10,7 +10,9 @@ mod list;
 mod login;
 mod logout;
 mod probe;
+mod proxy;
 mod reload;
+mod serve;
 mod set;
 mod show;
 mod status;
@@ -20,6 +22,7 @@ mod unset;
 use std::process::ExitCode;
 
 use clap::Subcommand;
+pub use flags::secret_in;
 use openclaw_mcp_core::{OpenClawMcp, Result, Saved};
 
 use crate::output;
@@ -40,6 +43,8 @@ pub enum Command {
     Logout(logout::Logout),
     Inspect(inspect::Inspect),
     Call(call::Call),
+    Serve(Box<serve::Serve>),
+    Proxy(proxy::Proxy),
     Reload(reload::Reload),
 }
 
@@ -60,6 +65,8 @@ impl Command {
             Self::Logout(command) => command.run(&mcp).await,
             Self::Inspect(command) => command.run(&mcp).await,
             Self::Call(command) => command.run(&mcp).await,
+            Self::Serve(command) => command.run(&mcp).await,
+            Self::Proxy(command) => command.run(&mcp).await,
             Self::Reload(command) => command.run(&mcp).await,
         }
     }

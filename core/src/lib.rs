@@ -4,6 +4,7 @@
 //! the crate `openclaw-mcp-adapters` implements them for real files, processes and sockets.
 
 mod auth;
+mod bridge;
 mod config;
 mod connections;
 mod definition;
@@ -23,11 +24,18 @@ pub mod json5_text;
 #[doc(hidden)]
 pub mod network;
 #[doc(hidden)]
+pub mod proxy;
+#[doc(hidden)]
 pub mod sync;
 #[doc(hidden)]
 pub mod text;
 
 pub use auth::{AuthState, AuthStatus, LoginOptions, PendingLogin, Requester};
+pub use bridge::{
+    Approval, ApprovalKind, Attachment, Bridge, BridgeOptions, Conversation, ConversationQuery, Decision, Event,
+    EventKind, EventPage, EventQuery, Gap, MessageAttachments, OpenApprovals, OutgoingMessage, PermissionRequest,
+    WaitedEvent,
+};
 pub use connections::{
     CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool, Inspection,
     Parameter, Progress, Runtime, RuntimeOptions, typed_arguments,
@@ -42,6 +50,8 @@ pub use handle::OpenClawMcp;
 pub use json::{RawJson, RawObject};
 pub use registry::{ListedServer, Listing, Probing, Saved, Secrets, ServerPatch, ToolSelection};
 pub use secret::Secret;
+#[doc(hidden)]
+pub use secret::random_token;
 
 /// A JSON object that keeps the order of its keys.
 pub type JsonObject = serde_json::Map<String, serde_json::Value>;

@@ -8,7 +8,7 @@ use std::{fs, io};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-use crate::system::{blocking, files, platform};
+use crate::system::{blocking, files};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -96,12 +96,7 @@ impl Database {
             Ok(file) if file.permissions().readonly() => {
                 Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is marked read-only"))
             }
-            Ok(_) => Ok(()),
-            Err(_) => {
-                platform::create_private_directories(files::directory_of(&self.0))?;
-                let created = files::temporary_beside(&self.0, &[])?.into_temp_path().persist_noclobber(&*self.0);
-                created.or_else(|lost| if self.0.exists() { Ok(()) } else { Err(lost.error) })
-            }
+            _ => files::create_once(&self.0, &[]),
         }
     }
 

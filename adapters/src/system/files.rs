@@ -61,6 +61,16 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     stage(path, bytes)?.commit()
 }
 
+/// Creates an owner-only file with its whole content, unless it exists or someone else is faster.
+pub fn create_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    let file = temporary_beside(path, bytes)?;
+    file.as_file().sync_all()?;
+    file.into_temp_path().persist_noclobber(path).or_else(|lost| if path.exists() { Ok(()) } else { Err(lost.error) })
+}
+
 /// New content, synced to disk beside its target. Dropping it leaves the target as it was.
 pub(crate) struct StagedFile {
     temporary: NamedTempFile,

@@ -10,7 +10,7 @@ pub(crate) mod process;
 pub(crate) use clock::SystemClock;
 pub(crate) use host::SystemHost;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
-pub use platform::has_desktop;
+pub use platform::{has_desktop, standard_streams};
 
 /// Runs work that blocks, off the async threads. It runs to its end even if the caller stops waiting.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

@@ -5,6 +5,29 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
+/// This process's stdin and stdout.
+pub type StandardStreams =
+    (Box<dyn tokio::io::AsyncRead + Send + Unpin>, Box<dyn tokio::io::AsyncWrite + Send + Unpin>);
+
+/// Where they are pipes or sockets, they are served without a hop to another thread for each message.
+pub fn standard_streams() -> StandardStreams {
+    standard_sockets().unwrap_or_else(|| {
+        let (stdin, stdout) = rmcp::transport::stdio_pipes();
+        (Box::new(stdin), Box::new(stdout))
+    })
+}
+
+/// This system's `platform` and `deviceFamily`, as a Gateway knows them.
+#[cfg(feature = "gateway")]
+pub(crate) fn gateway_names() -> (&'static str, &'static str) {
+    match std::env::consts::OS {
+        "macos" => ("darwin", "Mac"),
+        "windows" => ("win32", "Windows"),
+        "linux" => ("linux", "Linux"),
+        other => (other, other),
+    }
+}
+
 #[cfg(unix)]
 mod unix {
     use std::fs::{self, DirBuilder, File, Metadata};
@@ -57,6 +80,20 @@ mod unix {
         fn drop(&mut self) {
             self.group.map(|group| rustix::process::kill_process_group(group, rustix::process::Signal::KILL));
         }
+    }
+
+    /// Node gives its children sockets where others give pipes.
+    pub(super) fn standard_sockets() -> Option<super::StandardStreams> {
+        use std::os::fd::{AsFd, BorrowedFd};
+        let socket = |stream: BorrowedFd<'_>| {
+            Some(std::os::unix::net::UnixStream::from(stream.try_clone_to_owned().ok()?))
+                .filter(|socket| socket.local_addr().is_ok())
+        };
+        let unblocked = |socket: std::os::unix::net::UnixStream| {
+            socket.set_nonblocking(true).and_then(|()| tokio::net::UnixStream::from_std(socket)).ok()
+        };
+        let (stdin, stdout) = (socket(io::stdin().as_fd())?, socket(io::stdout().as_fd())?);
+        Some((Box::new(unblocked(stdin)?), Box::new(unblocked(stdout)?)))
     }
 
     /// Whether a browser could open a window.
@@ -167,6 +204,10 @@ mod windows {
     /// Whether a browser could open a window.
     pub fn has_desktop() -> bool {
         true
+    }
+
+    pub(super) fn standard_sockets() -> Option<super::StandardStreams> {
+        None
     }
 
     /// Directories under the user's profile inherit its owner-only access list.

@@ -21,6 +21,7 @@ pub(crate) use catalog::{Table, Target};
 pub use inspect::{InspectedTool, Inspection};
 pub(crate) use names::Names;
 pub(crate) use paging::ListKind;
+pub(crate) use parameters::signature;
 pub use parameters::{Parameter, typed_arguments};
 pub(crate) use roster::{Member, Roster};
 pub use runtime::{Runtime, RuntimeOptions};

@@ -156,7 +156,7 @@ fn typed(text: &str, types: &[String]) -> Option<Value> {
 }
 
 /// `name(required: type, optional?: type)`.
-pub(super) fn signature(name: &str, parameters: &[Parameter]) -> String {
+pub(crate) fn signature(name: &str, parameters: &[Parameter]) -> String {
     let show = |parameter: &Parameter| {
         format!("{}{}: {}", parameter.name, if parameter.required { "" } else { "?" }, parameter.type_label())
     };

@@ -10,10 +10,10 @@ use crate::auth::{self, Logins};
 use crate::config::Config;
 use crate::definition::ResolvedServer;
 use crate::text::{collation_key, command_for};
-use crate::{ConfigIssue, OpenClawMcp, Result, ServerDefinition};
+use crate::{BridgeOptions, ConfigIssue, OpenClawMcp, Result, ServerDefinition};
 
 /// What `doctor` does beyond reading.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DoctorOptions {
@@ -25,6 +25,8 @@ pub struct DoctorOptions {
     pub fix: bool,
     /// First move literal secrets to the `.env` file of the state directory, and leave references to them.
     pub move_secrets: bool,
+    /// Also connect to the Gateway, as a bridge with these options would.
+    pub gateway: Option<BridgeOptions>,
 }
 
 /// What `doctor` found.
@@ -42,6 +44,9 @@ pub struct DoctorReport {
     pub findings: Vec<Finding>,
     /// What was changed, a sentence each.
     pub fixed: Vec<String>,
+    /// The Gateway, if it was checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gateway: Option<ServerHealth>,
 }
 
 /// The findings of one server.
@@ -82,8 +87,12 @@ impl OpenClawMcp {
         };
         let mut servers: Vec<_> = found.into_iter().map(health).collect();
         servers.sort_by_cached_key(|server| collation_key(&server.name));
-        let ok = servers.iter().all(|server| server.ok) && !findings.iter().any(Finding::is_error);
-        Ok(DoctorReport { path: config.snapshot.location.clone(), ok, servers, findings, fixed })
+        let gateway = match &options.gateway {
+            Some(options) => Some(health(("Gateway".into(), self.check_gateway(options).await))),
+            None => None,
+        };
+        let ok = servers.iter().chain(&gateway).all(|server| server.ok) && !findings.iter().any(Finding::is_error);
+        Ok(DoctorReport { path: config.snapshot.location.clone(), ok, servers, findings, fixed, gateway })
     }
 
     /// The findings by server, and the enabled servers that have no error.

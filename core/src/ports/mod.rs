@@ -5,6 +5,7 @@ mod clock;
 mod config;
 mod credentials;
 mod endpoint;
+mod gateway;
 mod host;
 mod mcp;
 mod oauth;
@@ -16,6 +17,7 @@ pub use clock::Clock;
 pub use config::{ConfigSnapshot, ConfigStore, Position, Revision};
 pub use credentials::{CredentialLease, CredentialStore, Credentials, TokenSource};
 pub use endpoint::{Endpoint, HttpEndpoint, HttpFlavor, StdioEndpoint, TlsSettings};
+pub use gateway::{GatewayConnection, GatewayEndpoint, GatewayEvent, GatewayTransport, Hello, Refusal};
 pub use host::{Host, PathKind};
 pub use mcp::{Greeting, Introduction, Listener, LogLevel, McpConnection, McpTransport, Reply, Request, RpcError};
 pub use oauth::{Discovery, Grant, OAuthClient, OAuthProvider, Verdict};
@@ -39,6 +41,8 @@ pub struct Ports {
     pub credentials: Option<Arc<dyn CredentialStore>>,
     /// Talks to authorization servers.
     pub oauth: Option<Arc<dyn OAuthProvider>>,
+    /// Dials Gateways.
+    pub gateway: Option<Arc<dyn GatewayTransport>>,
     /// Refreshes auth profiles. Without it they are used until they expire.
     pub token_source: Option<Arc<dyn TokenSource>>,
 }
@@ -46,7 +50,7 @@ pub struct Ports {
 impl Ports {
     /// The ports that every use needs.
     pub fn new(config: Arc<dyn ConfigStore>, host: Arc<dyn Host>, clock: Arc<dyn Clock>) -> Self {
-        Self { config, host, clock, transport: None, credentials: None, oauth: None, token_source: None }
+        Self { config, host, clock, transport: None, credentials: None, oauth: None, gateway: None, token_source: None }
     }
 
     pub(crate) fn credentials(&self) -> Result<&dyn CredentialStore> {

@@ -1,0 +1,68 @@
+//! Claude Code's channel: inbound messages are pushed into its session, and its permission prompts go out.
+
+use openclaw_mcp_adapters::wire;
+use openclaw_mcp_core::{Bridge, Event, EventQuery, PermissionRequest};
+use serde_json::json;
+use tokio::sync::mpsc::Sender;
+
+use crate::output;
+
+const MESSAGE: &str = "notifications/claude/channel";
+const PERMISSION: &str = "notifications/claude/channel/permission";
+pub const PERMISSION_REQUEST: &str = "notifications/claude/channel/permission_request";
+
+/// Reads the queue at the client's own pace, so a slow one holds nothing up.
+pub async fn push_messages(bridge: Bridge, after: u64, outbox: Sender<String>) {
+    let mut query = EventQuery::default();
+    query.after_cursor = after;
+    while let Some(page) = bridge.follow_events(&query).await {
+        if let Some(gap) = page.gap {
+            output::warn(&format!(
+                "A client read too slowly, and was not pushed the events before cursor {}.",
+                gap.oldest_available_cursor
+            ));
+        }
+        for text in page.events.iter().filter_map(notification) {
+            if outbox.send(text).await.is_err() {
+                return;
+            }
+        }
+        query.after_cursor = page.next_cursor;
+    }
+}
+
+/// Only what a user wrote in a chat that can be answered.
+fn notification(event: &Event) -> Option<String> {
+    let route = event.conversation.as_ref().filter(|_| event.role.as_deref() == Some("user"))?;
+    let meta = json!({
+        "session_key": route.session_key,
+        "channel": route.channel,
+        "to": route.to,
+        "account_id": route.account_id.as_deref().unwrap_or_default(),
+        "thread_id": route.thread().unwrap_or_default(),
+        "message_id": event.message_id.as_deref().unwrap_or_default(),
+    });
+    Some(wire::notification(
+        MESSAGE,
+        &json!({"content": event.text.as_deref().unwrap_or("[non-text message]"), "meta": meta}),
+    ))
+}
+
+/// The verdict waits until the client takes it.
+pub fn relay_permission(
+    bridge: &Bridge,
+    request: PermissionRequest,
+    outbox: Sender<String>,
+) -> impl Future<Output = ()> + use<> {
+    let (request_id, verdict) = (request.request_id.clone(), bridge.ask_permission(request));
+    async move {
+        if let Some(is_allowed) = verdict.await {
+            let _ = outbox
+                .send(wire::notification(
+                    PERMISSION,
+                    &json!({"request_id": request_id, "behavior": if is_allowed { "allow" } else { "deny" }}),
+                ))
+                .await;
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! What a browser or an HTTP client reaches.
+
+pub mod guard;

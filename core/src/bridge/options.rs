@@ -1,0 +1,61 @@
+//! Which Gateway a bridge reaches, and how much of it.
+
+use serde::Deserialize;
+
+use super::link::{ADMIN, APPROVALS, READ, WRITE};
+use crate::definition::glob_matches;
+use crate::{Error, ErrorKind, Result};
+
+/// The default reaches OpenClaw's own Gateway with the scopes of OpenClaw's bridge.
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[non_exhaustive]
+//@input
+pub struct BridgeOptions {
+    /// The Gateway's URL. With it, no secret is taken from the environment or the config.
+    pub url: Option<String>,
+    /// Its token.
+    pub token: Option<String>,
+    /// Its password.
+    pub password: Option<String>,
+    /// Asks for the read scope alone, and refuses every change.
+    pub read_only: bool,
+    /// Asks for the admin scope, without which the approvals that an agent's turn raises are hidden.
+    pub all_approvals: bool,
+    /// Confines everything to the channels that match one of these `*` patterns, in any letter case.
+    pub channels: Vec<String>,
+    /// Confines everything to the session keys that match one of these.
+    pub conversations: Vec<String>,
+}
+
+impl BridgeOptions {
+    pub(super) fn scopes(&self) -> Result<Vec<&'static str>> {
+        match (self.read_only, self.all_approvals) {
+            (true, true) => Err(Error::invalid_input(
+                "A bridge that is read-only cannot have all approvals, which need the admin scope.",
+            )),
+            (true, false) => Ok(vec![READ]),
+            (false, true) => Ok(vec![READ, WRITE, APPROVALS, ADMIN]),
+            (false, false) => Ok(vec![READ, WRITE, APPROVALS]),
+        }
+    }
+
+    pub(super) fn is_confined(&self) -> bool {
+        !self.channels.is_empty() || !self.conversations.is_empty()
+    }
+
+    /// What is not known matches no pattern.
+    pub(super) fn admits(&self, session_key: Option<&str>, channel: Option<&str>) -> bool {
+        let passes = |patterns: &[String], value: Option<&str>| {
+            let matches = |value: &str| {
+                patterns.iter().any(|pattern| glob_matches(&pattern.trim().to_lowercase(), &value.to_lowercase()))
+            };
+            patterns.is_empty() || value.is_some_and(matches)
+        };
+        passes(&self.conversations, session_key) && passes(&self.channels, channel)
+    }
+
+    pub(super) fn check_writable(&self) -> Result<()> {
+        if self.read_only { Err(Error::new(ErrorKind::Forbidden, "This bridge is read-only.")) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,85 @@
+//! The connection to an OpenClaw Gateway.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{RawJson, Result, Secret};
+
+/// Where a Gateway is, and what to ask of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GatewayEndpoint {
+    /// Its `ws://` or `wss://` URL.
+    pub url: Secret,
+    /// Its shared token.
+    pub token: Option<Secret>,
+    /// Its shared password.
+    pub password: Option<Secret>,
+    /// The SHA-256 of its certificate, which then replaces the checks of issuer and name.
+    pub pinned_certificate: Option<[u8; 32]>,
+    /// The scopes to ask for.
+    pub scopes: Vec<&'static str>,
+}
+
+/// A Gateway's error.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Refusal {
+    /// Its broad class, such as `UNAVAILABLE`.
+    pub code: String,
+    /// The Gateway's own words.
+    pub message: String,
+    /// What to branch on.
+    pub details: Value,
+    /// Whether the same request may succeed later.
+    pub retryable: bool,
+    /// How much later.
+    pub retry_after_ms: Option<u64>,
+}
+
+/// What a Gateway said when it accepted the connection.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Hello {
+    /// Its release.
+    pub version: String,
+    /// Changes when it restarts.
+    pub boot_id: String,
+    /// Its clock then, in milliseconds since 1970.
+    pub time_ms: u64,
+    /// The methods that it offers.
+    pub methods: Vec<String>,
+    /// The scopes that it granted.
+    pub scopes: Vec<String>,
+}
+
+/// An event of a Gateway.
+#[derive(Clone, Debug)]
+pub struct GatewayEvent {
+    /// Such as `session.message`.
+    pub name: String,
+    /// Counts the events of one connection from 1.
+    pub seq: Option<u64>,
+    /// Its content, unread.
+    pub payload: RawJson,
+}
+
+/// A Gateway after the handshake. Dropping it closes it.
+#[async_trait]
+pub trait GatewayConnection: Send + Sync {
+    /// What the Gateway said.
+    fn hello(&self) -> &Hello;
+
+    /// Sends a request once. Fails with `Unavailable` if the connection ends before the answer.
+    async fn request(&self, method: &str, params: &Value) -> Result<Result<RawJson, Refusal>>;
+
+    /// The next event, in order, or why the connection has ended.
+    async fn next_event(&self) -> Result<GatewayEvent>;
+}
+
+/// Dials Gateways, as one device that keeps its identity.
+#[async_trait]
+pub trait GatewayTransport: Send + Sync {
+    /// Connects and shakes hands.
+    async fn connect(&self, to: &GatewayEndpoint) -> Result<Result<Box<dyn GatewayConnection>, Refusal>>;
+}

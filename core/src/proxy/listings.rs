@@ -1,0 +1,204 @@
+//! Prompts, resources, templates and completions.
+//!
+//! Prompts are named like tools. A resource keeps its URI, since results link to it. Where two servers have the same
+//! one, the later in the file offers it as `openclaw-mcp://<server>/<uri>`.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures::future::join_all;
+use serde_json::json;
+
+use super::{Client, Proxy, list_of, text_param};
+use crate::connections::{Caller, ListKind, Member, Names, Upstream};
+use crate::ports::{Reply, RpcError};
+use crate::{RawJson, RawObject};
+
+const ALIAS_SCHEME: &str = "openclaw-mcp://";
+const RESOURCE_NOT_FOUND: i32 = -32002;
+const MAX_CLAIMS: usize = 100_000;
+
+/// Which server each URI and each template belongs to.
+#[derive(Default)]
+pub(super) struct Routes {
+    uris: HashMap<String, String>,
+    templates: HashMap<String, String>,
+    /// The URIs that are followed. They outlast a listing, since they need not be in one.
+    claimed: HashMap<String, String>,
+}
+
+impl Routes {
+    pub(super) fn claim(&mut self, uri: &str, server: &str) {
+        if self.claimed.len() < MAX_CLAIMS {
+            self.claimed.insert(uri.into(), server.into());
+        }
+    }
+
+    fn owner(&self, uri: &str) -> Option<&String> {
+        let stems =
+            self.templates.iter().map(|(template, server)| (template.split('{').next().unwrap_or_default(), server));
+        let by_template = || {
+            stems
+                .filter(|(stem, _)| uri.starts_with(stem))
+                .max_by_key(|(stem, server)| (stem.len(), *server))
+                .map(|(_, server)| server)
+        };
+        self.uris.get(uri).or(self.templates.get(uri)).or(self.claimed.get(uri)).or_else(by_template)
+    }
+}
+
+/// Asks the servers in turn until one has the resource.
+pub(super) async fn first_success<T, F: Future<Output = Result<T, RpcError>>>(
+    servers: Vec<Arc<Upstream>>,
+    uri: &str,
+    ask: impl Fn(Arc<Upstream>) -> F,
+) -> Result<T, RpcError> {
+    let mut last = RpcError {
+        data: Some(json!({"uri": uri}).into()),
+        ..RpcError::new(RESOURCE_NOT_FOUND, "No server has that resource.")
+    };
+    for upstream in servers {
+        match ask(upstream).await {
+            Err(refusal) => last = refusal,
+            found => return found,
+        }
+    }
+    Err(last)
+}
+
+impl Proxy {
+    /// The servers that declare the capability, in file order.
+    async fn members_with(&self, members: Vec<Member>, capability: &str) -> Vec<(Member, Arc<Upstream>)> {
+        self.runtime.meet(members.iter()).await;
+        let capable = |member: Member| {
+            Some((
+                member
+                    .upstream
+                    .clone()
+                    .ok()
+                    .filter(|upstream| upstream.known_offer().is_some_and(|offer| offer.has(capability)))?,
+                member,
+            ))
+        };
+        members.into_iter().filter_map(capable).map(|(upstream, member)| (member, upstream)).collect()
+    }
+
+    fn all_members(&self) -> Vec<Member> {
+        self.runtime.roster().0.values().cloned().collect()
+    }
+
+    /// Each item with its server. One that is slow or fails is left out.
+    async fn gather(&self, members: Vec<Member>, kind: ListKind) -> Vec<(Member, RawObject)> {
+        let (clock, wait) = (&self.runtime.context().ports.clock, self.runtime.wait().unwrap_or_default());
+        let lists =
+            self.members_with(members, kind.capability).await.into_iter().map(|(member, upstream)| async move {
+                let items = clock.timeout(wait, upstream.list(kind)).await.and_then(Result::ok).unwrap_or_default();
+                items.iter().filter_map(|item| Some((member.clone(), item.parse()?))).collect::<Vec<_>>()
+            });
+        join_all(lists).await.into_iter().flatten().collect()
+    }
+
+    async fn named_prompts(&self, members: Vec<Member>) -> Vec<(String, Member, RawObject)> {
+        let mut names = Names::default();
+        let name = |(member, prompt): (Member, RawObject)| {
+            let own: String = prompt.get("name")?;
+            Some((if self.options.no_prefix { own } else { names.claim_tool(&member.safe_name, &own) }, member, prompt))
+        };
+        self.gather(members, ListKind::PROMPTS).await.into_iter().filter_map(name).collect()
+    }
+
+    pub(super) async fn list_prompts(&self) -> RawJson {
+        let prompts = self.named_prompts(self.all_members()).await;
+        list_of("prompts", &prompts.into_iter().map(|(name, _, prompt)| prompt.with("name", &name)).collect::<Vec<_>>())
+    }
+
+    /// The server of the prompt that `holder` names, and `holder` with that server's own name for it.
+    async fn route_prompt(&self, holder: RawObject) -> Result<(Arc<Upstream>, RawObject), RpcError> {
+        let name = text_param(&holder, "name")?;
+        let members = self.runtime.members_behind(&name);
+        if let (true, [member]) = (self.options.no_prefix, &members[..]) {
+            return Ok((member.upstream.clone()?, holder));
+        }
+        let found = self.named_prompts(members).await.into_iter().find(|(exposed, ..)| *exposed == name);
+        let (_, member, prompt) =
+            found.ok_or_else(|| RpcError::new(RpcError::INVALID_PARAMS, "There is no prompt of that name."))?;
+        Ok((member.upstream?, holder.with("name", &prompt.get::<String>("name"))))
+    }
+
+    pub(super) async fn get_prompt(&self, caller: &Caller, params: RawObject) -> Reply {
+        let (upstream, params) = self.route_prompt(params).await?;
+        upstream.request("prompts/get", params, caller).await?
+    }
+
+    pub(super) async fn list_resources(&self, kind: ListKind) -> RawJson {
+        let (key, mut owners) = (if kind == ListKind::RESOURCES { "uri" } else { "uriTemplate" }, HashMap::new());
+        let expose = |(member, item): (Member, RawObject)| {
+            let uri: String = item.get(key)?;
+            let is_first = *owners.entry(uri.clone()).or_insert_with(|| member.name.clone()) == member.name;
+            Some(if is_first { item } else { item.with(key, &format!("{ALIAS_SCHEME}{}/{uri}", member.safe_name)) })
+        };
+        let items: Vec<_> = self.gather(self.all_members(), kind).await.into_iter().filter_map(expose).collect();
+        let mut routes = self.routes.lock();
+        *(if kind == ListKind::RESOURCES { &mut routes.uris } else { &mut routes.templates }) = owners;
+        list_of(kind.field, &items)
+    }
+
+    /// The servers that may have a resource, and their own URI for it.
+    pub(super) async fn owners_of(&self, uri: &str) -> (Vec<Arc<Upstream>>, String) {
+        let roster = self.runtime.roster();
+        if let Some((safe_name, own)) = uri.strip_prefix(ALIAS_SCHEME).and_then(|rest| rest.split_once('/'))
+            && let Some(member) = roster.0.values().find(|member| member.safe_name == safe_name)
+        {
+            return (member.upstream.iter().cloned().collect(), own.into());
+        }
+        let known = || self.routes.lock().owner(uri).and_then(|server| roster.0.get(server)?.upstream.clone().ok());
+        if let Some(owner) = known() {
+            return (vec![owner], uri.into());
+        }
+        let capable: Vec<_> = self
+            .members_with(self.all_members(), "resources")
+            .await
+            .into_iter()
+            .map(|(_, upstream)| upstream)
+            .collect();
+        if capable.len() > 1 {
+            tokio::join!(self.list_resources(ListKind::RESOURCES), self.list_resources(ListKind::TEMPLATES));
+        }
+        (known().map_or(capable, |owner| vec![owner]), uri.into())
+    }
+
+    /// The URIs under which clients may know a server's resource.
+    pub(super) fn exposed_uris(&self, server: &str, uri: &str) -> Vec<String> {
+        let alias =
+            self.runtime.roster().0.get(server).map(|member| format!("{ALIAS_SCHEME}{}/{uri}", member.safe_name));
+        let is_own = self.routes.lock().owner(uri).is_none_or(|owner| owner == server);
+        alias.into_iter().chain(is_own.then(|| uri.into())).collect()
+    }
+
+    pub(super) async fn read_resource(&self, caller: &Caller, params: RawObject) -> Reply {
+        let uri = text_param(&params, "uri")?;
+        let (owners, own_uri) = self.owners_of(&uri).await;
+        let params = &params.with("uri", &own_uri);
+        first_success(owners, &uri, |upstream| async move {
+            upstream.request("resources/read", params.clone(), caller).await?
+        })
+        .await
+    }
+
+    pub(super) async fn complete(&self, client: &Client, params: RawObject) -> Reply {
+        let reference: RawObject = params.get("ref").unwrap_or_default();
+        let (upstream, reference) = match reference.get::<String>("uri") {
+            Some(uri) => {
+                let (owners, own_uri) = self.owners_of(&uri).await;
+                (owners.into_iter().next(), reference.with("uri", &own_uri))
+            }
+            None => self.route_prompt(reference).await.map(|(upstream, reference)| (Some(upstream), reference))?,
+        };
+        let nothing = || Ok(json!({"completion": {"values": []}}).into());
+        let Some(upstream) = upstream else { return nothing() };
+        match upstream.request("completion/complete", params.with("ref", &reference), &client.caller()).await? {
+            Err(refusal) if refusal.code == RpcError::METHOD_NOT_FOUND => nothing(),
+            reply => reply,
+        }
+    }
+}
