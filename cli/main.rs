@@ -13,11 +13,12 @@ mod web;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use clap_complete::{ArgValueCompleter, CompleteEnv};
 use openclaw_mcp_adapters::Options;
-use openclaw_mcp_core::{Error, ErrorKind, Result};
+use openclaw_mcp_core::{Error, ErrorKind, OpenClawMcp, Result};
 
-use crate::commands::Command;
+use crate::commands::{Command, completions};
 
 /// Keep OpenClaw's registry of MCP servers, and serve its conversations to any MCP client.
 #[derive(Parser)]
@@ -34,10 +35,12 @@ Examples:
   openclaw-mcp serve";
 
 fn main() -> ExitCode {
+    CompleteEnv::with_factory(completing).var(completions::VARIABLE).complete();
     let arguments = arguments();
-    let wants_json = arguments.iter().any(|argument| argument == "--json");
+    let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
     match Cli::try_parse_from(arguments) {
-        Ok(cli) => run(cli.command).unwrap_or_else(|error| output::report_failure(&error, wants_json)),
+        Ok(cli) => with_registry(async |mcp| cli.command.run(mcp).await)
+            .unwrap_or_else(|error| output::report_failure(&error, wants_json)),
         Err(usage) => output::report_usage(&usage, wants_json),
     }
 }
@@ -54,10 +57,22 @@ fn arguments() -> Vec<OsString> {
     arguments
 }
 
-fn run(command: Command) -> Result<ExitCode> {
+/// The command line in which every argument that names a saved server completes.
+fn completing() -> clap::Command {
+    Cli::command().mut_subcommands(|command| {
+        let names_new_server = command.get_name() == "add";
+        command.mut_args(|arg| match arg.get_id().as_str() {
+            "name" | "servers" if !names_new_server => arg.add(ArgValueCompleter::new(completions::server_names)),
+            _ => arg,
+        })
+    })
+}
+
+/// Runs work with the registry, on this thread alone.
+fn with_registry<T>(work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
-    let outcome = runtime.block_on(async { command.run(openclaw_mcp_adapters::open(Options::default())?).await });
+    let outcome = runtime.block_on(Box::pin(async { work(openclaw_mcp_adapters::open(Options::default())?).await }));
     // A pending read of stdin would otherwise keep the process alive. Tasks are dropped, which ends their children.
     runtime.shutdown_background();
     outcome

@@ -70,6 +70,11 @@ pub fn no_servers(path: &str) {
     suggest("Or bring those of another client:", "openclaw-mcp import");
 }
 
+/// Prints the text of a file to stdout. Its own format has escaped what a terminal would obey.
+pub fn document(text: &str) {
+    let _ = io::stdout().write_all(text.as_bytes());
+}
+
 /// Prints indented JSON to stdout.
 pub fn json(value: &impl Serialize) {
     let mut stdout = BufWriter::new(io::stdout().lock());

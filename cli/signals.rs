@@ -10,3 +10,8 @@ pub async fn interruptible<T>(work: impl Future<Output = Result<T>>) -> Result<T
         result = work => result,
     }
 }
+
+/// Like [`interruptible`], for work that is meant to go on until it is stopped.
+pub async fn until_stopped(work: impl Future<Output = Result<()>>) -> Result<()> {
+    interruptible(work).await.or_else(|error| if error.kind() == ErrorKind::Cancelled { Ok(()) } else { Err(error) })
+}

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use openclaw_mcp_adapters::system::files;
-use openclaw_mcp_core::{ApprovalMode, BridgeOptions, Error, ErrorKind, OpenClawMcp, Result, ServerPatch};
+use openclaw_mcp_core::{ApprovalMode, BridgeOptions, Client, Error, ErrorKind, OpenClawMcp, Result, ServerPatch};
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
@@ -105,7 +106,7 @@ pub fn required_items(flag: &str, lists: &[String]) -> Result<Vec<String>> {
 /// How to reach the Gateway.
 #[derive(Args)]
 #[command(next_help_heading = "Gateway")]
-pub struct GatewayFlags {
+pub struct GatewayAddress {
     /// The Gateway's ws:// or wss:// URL. If left out, it and its secret are found as OpenClaw finds them
     #[arg(long)]
     url: Option<String>,
@@ -121,6 +122,13 @@ pub struct GatewayFlags {
     /// A file that holds its password
     #[arg(long, value_name = "PATH")]
     password_file: Option<PathBuf>,
+}
+
+/// How to reach the Gateway, and what to ask of it.
+#[derive(Args)]
+pub struct GatewayFlags {
+    #[command(flatten)]
+    address: GatewayAddress,
     /// Ask for the read scope alone, and offer no tool that writes
     #[arg(long, conflicts_with = "all_approvals")]
     read_only: bool,
@@ -131,14 +139,26 @@ pub struct GatewayFlags {
 
 impl GatewayFlags {
     pub fn options(&self, mcp: &OpenClawMcp) -> Result<BridgeOptions> {
+        let mut options = self.address.options(mcp)?;
+        (options.read_only, options.all_approvals) = (self.read_only, self.all_approvals);
+        Ok(options)
+    }
+}
+
+impl GatewayAddress {
+    pub fn options(&self, mcp: &OpenClawMcp) -> Result<BridgeOptions> {
         let either = |text: &Option<String>, file: &Option<PathBuf>| {
             Ok(file.as_deref().map(|file| secret_in(mcp, file)).transpose()?.or(text.clone()))
         };
         let mut options = BridgeOptions::default();
         (options.token, options.password) =
             (either(&self.token, &self.token_file)?, either(&self.password, &self.password_file)?);
-        (options.url, options.read_only, options.all_approvals) =
-            (self.url.clone(), self.read_only, self.all_approvals);
+        options.url = self.url.clone();
         Ok(options)
     }
+}
+
+/// Parses one of these clients, and lists them in the help.
+pub fn client_among(clients: &[Client]) -> impl TypedValueParser<Value = Client> + use<> {
+    PossibleValuesParser::new(clients.iter().map(ToString::to_string)).try_map(|name| name.parse::<Client>())
 }

@@ -1,14 +1,20 @@
 //! One file for each command: its arguments, and a `run` that asks core and prints the answer.
 
 mod add;
+mod apps;
 mod call;
+pub mod completions;
 mod configure;
 mod doctor;
+mod export;
 mod flags;
+mod import;
 mod inspect;
+mod launch;
 mod list;
 mod login;
 mod logout;
+mod man;
 mod probe;
 mod proxy;
 mod reload;
@@ -17,6 +23,7 @@ mod set;
 mod show;
 mod status;
 mod tools;
+mod ui;
 mod unset;
 
 use std::process::ExitCode;
@@ -46,6 +53,13 @@ pub enum Command {
     Serve(Box<serve::Serve>),
     Proxy(proxy::Proxy),
     Reload(reload::Reload),
+    Export(export::Export),
+    Launch(launch::Launch),
+    Import(import::Import),
+    Ui(Box<ui::Ui>),
+    Apps(apps::Apps),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 impl Command {
@@ -67,6 +81,13 @@ impl Command {
             Self::Call(command) => command.run(&mcp).await,
             Self::Serve(command) => command.run(&mcp).await,
             Self::Proxy(command) => command.run(&mcp).await,
+            Self::Export(command) => command.run(&mcp).await,
+            Self::Launch(command) => command.run(&mcp).await,
+            Self::Import(command) => command.run(&mcp).await,
+            Self::Ui(command) => command.run(&mcp).await,
+            Self::Apps(command) => command.run(&mcp).await,
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
             Self::Reload(command) => command.run(&mcp).await,
         }
     }

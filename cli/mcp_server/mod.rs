@@ -17,11 +17,11 @@ pub use audience::Audience;
 use clap::Args;
 use openclaw_mcp_core::ports::{Reply, RpcError};
 use openclaw_mcp_core::proxy::Client;
-use openclaw_mcp_core::{ErrorKind, OpenClawMcp, RawObject, Result};
+use openclaw_mcp_core::{OpenClawMcp, RawObject, Result};
 use serde_json::Value;
 use session::Session;
 
-use crate::signals::interruptible;
+use crate::signals::until_stopped;
 
 /// Keeps a resource followed until it is dropped.
 type Following = Box<dyn Any + Send + Sync>;
@@ -71,8 +71,6 @@ impl Listening {
                 None => stdio::serve(service, audience).await,
             }
         };
-        interruptible(serving)
-            .await
-            .or_else(|error| if error.kind() == ErrorKind::Cancelled { Ok(()) } else { Err(error) })
+        until_stopped(serving).await
     }
 }

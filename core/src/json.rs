@@ -10,11 +10,12 @@ use serde_json::value::{RawValue, to_raw_value};
 /// Any JSON value, kept as the text that it arrived as, so that no field, order or digit is lost.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct RawJson(Box<RawValue>);
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct RawJson(#[cfg_attr(feature = "typescript", ts(as = "Value"))] Box<RawValue>);
 
 impl RawJson {
     /// The value as JSON, or `null` if JSON cannot express it.
-    pub fn of(value: &impl Serialize) -> Self {
+    pub fn of<T: Serialize>(value: &T) -> Self {
         Self(to_raw_value(value).unwrap_or_default())
     }
 

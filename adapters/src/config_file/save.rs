@@ -11,8 +11,6 @@ use super::{ConfigFile, placement};
 use crate::system::files;
 use openclaw_mcp_core::json5_text;
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 impl ConfigFile {
     pub(super) fn save(&self, mcp: JsonObject, base: &Revision) -> Result<Revision> {
         let path = self.path.display();
@@ -71,8 +69,7 @@ fn edited_bytes(file: &SourceFile, value: &Value, max_bytes: u64) -> Result<Vec<
     let nothing = JsonObject::new();
     let (before, after) = (file.value.as_object().unwrap_or(&nothing), value.as_object().unwrap_or(&nothing));
     let text = json5_text::edit(&file.path, &file.text, before, after)?;
-    let had_mark = file.bytes.as_ref().is_some_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK));
-    let bytes = [if had_mark { BYTE_ORDER_MARK } else { &[] }, text.as_bytes()].concat();
+    let bytes = files::encode_like(file.bytes.as_deref(), &text);
     if bytes.len() as u64 > max_bytes { Err(files::too_large(&file.path, max_bytes)) } else { Ok(bytes) }
 }
 

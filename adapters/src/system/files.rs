@@ -56,6 +56,12 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
     }
 }
 
+/// The text as UTF-8, with a byte-order mark if the old content had that one.
+pub(crate) fn encode_like(old: Option<&[u8]>, text: &str) -> Vec<u8> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    [if old.is_some_and(|old| old.starts_with(MARK)) { MARK } else { &[] }, text.as_bytes()].concat()
+}
+
 /// Replaces a file in one durable step, for its owner alone to read. Creates missing directories.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     stage(path, bytes)?.commit()

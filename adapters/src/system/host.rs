@@ -56,6 +56,28 @@ impl Host for SystemHost {
         blocking(move || files::write_private(&path, text.as_bytes())).await
     }
 
+    async fn revise(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()> {
+        let (path, old, new) = (path.to_owned(), old.map(str::to_owned), new.to_owned());
+        blocking(move || {
+            let bytes = files::read(&path, u64::MAX)?;
+            let replacement = files::stage(&path, &files::encode_like(bytes.as_deref(), &new))?;
+            if bytes.as_deref().map(|bytes| files::decode(&path, bytes)).transpose()? != old {
+                return Err(Error::new(
+                    ErrorKind::Conflict,
+                    format!("{} has changed since it was read.", path.display()),
+                )
+                .with_hint("Try again."));
+            }
+            bytes.map(|bytes| files::stage_at(files::with_suffix(&path, ".bak"), &bytes)?.commit()).transpose()?;
+            replacement.commit()
+        })
+        .await
+    }
+
+    async fn is_same_file(&self, a: &Path, b: &Path) -> bool {
+        a == b || fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+    }
+
     async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
         let path = path.to_owned();
         blocking(move || Ok(files::list(&path))).await.unwrap_or_default()

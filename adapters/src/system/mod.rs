@@ -10,6 +10,8 @@ pub(crate) mod process;
 pub(crate) use clock::SystemClock;
 pub(crate) use host::SystemHost;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
+#[cfg(feature = "stdio")]
+pub use platform::run_in_foreground;
 pub use platform::{has_desktop, standard_streams};
 
 /// Runs work that blocks, off the async threads. It runs to its end even if the caller stops waiting.

@@ -82,6 +82,34 @@ mod unix {
         }
     }
 
+    /// Runs a program on our terminal, passes signals on to it, and gives its exit code as a shell would.
+    #[cfg(feature = "stdio")]
+    pub async fn run_in_foreground(command: &mut tokio::process::Command) -> io::Result<u8> {
+        use std::io::IsTerminal;
+        use std::os::unix::process::ExitStatusExt;
+
+        use rustix::process::Signal;
+        let listen = |kind: Signal| Ok((kind, signal(SignalKind::from_raw(kind.as_raw()))?));
+        let mut signals = [Signal::INT, Signal::QUIT, Signal::TERM, Signal::HUP]
+            .into_iter()
+            .map(listen)
+            .collect::<io::Result<Vec<_>>>()?;
+        let mut child = command.spawn()?;
+        loop {
+            let arrivals =
+                signals.iter_mut().map(|(kind, stream)| Box::pin(async move { stream.recv().await.map(|()| *kind) }));
+            tokio::select! {
+                status = child.wait() => return status.map(|status| status.code().or(status.signal().map(|number| 128 + number)).unwrap_or(1) as u8),
+                (Some(kind), ..) = futures::future::select_all(arrivals) => {
+                    // A terminal sends these two to the child itself.
+                    let has_arrived = io::stdin().is_terminal() && (kind == Signal::INT || kind == Signal::QUIT);
+                    let pid = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).filter(|_| !has_arrived);
+                    pid.map(|pid| rustix::process::kill_process(pid, kind));
+                }
+            }
+        }
+    }
+
     /// Node gives its children sockets where others give pipes.
     pub(super) fn standard_sockets() -> Option<super::StandardStreams> {
         use std::os::fd::{AsFd, BorrowedFd};
@@ -204,6 +232,13 @@ mod windows {
     /// Whether a browser could open a window.
     pub fn has_desktop() -> bool {
         true
+    }
+
+    /// Runs a program on our console, which sends Ctrl-C to it too, and gives its exit code.
+    #[cfg(feature = "stdio")]
+    pub async fn run_in_foreground(command: &mut tokio::process::Command) -> io::Result<u8> {
+        let _outlast_interrupts = tokio::signal::windows::ctrl_c()?;
+        Ok(command.status().await?.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
     }
 
     pub(super) fn standard_sockets() -> Option<super::StandardStreams> {

@@ -14,13 +14,17 @@ use crate::{Error, ErrorKind, Result, Secret};
 /// The chat user on whose behalf a server with `oauth.identity: "per-requester"` is used.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
-//@input
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Requester {
     /// The channel, such as `telegram`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub channel: String,
     /// The Gateway's account on that channel.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub account_id: String,
     /// The user's id there.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub sender_id: String,
 }
 

@@ -22,17 +22,23 @@ const DEFAULT_REDIRECT_URLS: [&str; 2] =
 #[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
-//@input
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct LoginOptions {
     /// Who logs in, for a server with a login for each requester.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub requester: Option<Requester>,
     /// A client that was registered by hand, for a provider without dynamic registration. It is stored with the login.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub client_id: Option<String>,
     /// That client's secret.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub client_secret: Option<String>,
     /// Where the browser returns, in place of `oauth.redirectUrl`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub redirect_url: Option<String>,
     /// Goes through the browser even if the stored login can be refreshed.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub force: bool,
 }
 
@@ -40,7 +46,8 @@ pub struct LoginOptions {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PendingLogin {
     /// The page that the user has to open.
     pub authorization_url: String,

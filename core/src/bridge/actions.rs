@@ -26,26 +26,34 @@ pub(super) type Sent = VecDeque<(String, String)>;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
-//@input
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct OutgoingMessage {
     /// Its text, or a file's caption.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub text: String,
     /// The id of the message that it answers.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub reply_to: Option<String>,
     /// A file to send with it.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub attachment: Option<Attachment>,
 }
 
 /// A file, given as content.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
-//@input
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Attachment {
     /// Its name.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub filename: String,
     /// Its media type.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub content_type: Option<String>,
     /// Its bytes in base64, up to 10 MiB of them.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub base64: String,
 }
 

@@ -20,7 +20,8 @@ pub(super) type Open = IndexMap<String, (Approval, u64)>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-//@choice
+#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum ApprovalKind {
     /// The agent, to run a command.
     Exec,
@@ -32,7 +33,8 @@ pub enum ApprovalKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-//@choice
+#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum Decision {
     /// Yes, this time.
     AllowOnce,
@@ -46,7 +48,8 @@ pub enum Decision {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Approval {
     /// Who asks.
     pub kind: ApprovalKind,
@@ -66,7 +69,8 @@ pub struct Approval {
 /// The open approvals, oldest first.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct OpenApprovals {
     /// Those that this bridge may see.
     pub approvals: Vec<Approval>,

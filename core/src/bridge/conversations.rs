@@ -20,7 +20,8 @@ const MAX_PAGES: usize = 200;
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Conversation {
     /// Its key, which the other calls take.
     pub session_key: String,
@@ -55,24 +56,31 @@ pub struct Conversation {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 #[non_exhaustive]
-//@input
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ConversationQuery {
     /// How many: 50 by default, 500 at most.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub limit: Option<u32>,
     /// Text to find in keys and names.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub search: Option<String>,
     /// Only those on this channel.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub channel: Option<String>,
     /// Whether to derive titles, as by default.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub include_derived_titles: Option<bool>,
     /// Whether to preview last messages, as by default.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub include_last_message: Option<bool>,
 }
 
 /// A message, and what it holds besides text.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct MessageAttachments {
     /// Its content blocks other than text, and its media.
     pub attachments: Vec<Value>,

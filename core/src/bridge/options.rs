@@ -10,21 +10,29 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
-//@input
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct BridgeOptions {
     /// The Gateway's URL. With it, no secret is taken from the environment or the config.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub url: Option<String>,
     /// Its token.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub token: Option<String>,
     /// Its password.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub password: Option<String>,
     /// Asks for the read scope alone, and refuses every change.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub read_only: bool,
     /// Asks for the admin scope, without which the approvals that an agent's turn raises are hidden.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub all_approvals: bool,
     /// Confines everything to the channels that match one of these `*` patterns, in any letter case.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub channels: Vec<String>,
     /// Confines everything to the session keys that match one of these.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub conversations: Vec<String>,
 }
 

@@ -20,7 +20,8 @@ const LONGEST_WAIT_MS: u32 = 300_000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-//@choice
+#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum EventKind {
     /// A message entered a session.
     #[default]
@@ -43,7 +44,8 @@ pub enum EventKind {
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Event {
     /// Its place in the queue, counted from 1.
     pub cursor: u64,
@@ -89,18 +91,22 @@ pub struct Event {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
-//@input
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct EventQuery {
     /// Only those after this cursor.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub after_cursor: u64,
     /// Only the messages of this session.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub session_key: Option<String>,
 }
 
 /// Says that events after the requested cursor have left the queue.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Gap {
     /// The cursor that was asked for.
     pub requested_after_cursor: u64,
@@ -111,7 +117,8 @@ pub struct Gap {
 /// Events in order.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct EventPage {
     /// The events.
     pub events: Vec<Event>,
@@ -125,7 +132,8 @@ pub struct EventPage {
 /// The end of a wait.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct WaitedEvent {
     /// The event, unless the time ran out.
     #[cfg_attr(feature = "typescript", ts(optional = false))]

@@ -41,6 +41,17 @@ pub(crate) fn pieces(text: &str) -> Vec<Piece<'_>> {
     pieces
 }
 
+/// The string that expands to exactly this text.
+pub(crate) fn escape(text: &str) -> String {
+    let opens_reference = |rest: &str| {
+        rest.split_once(['}', '$'])
+            .is_some_and(|(name, _)| is_variable_name(name) && rest[name.len()..].starts_with('}'))
+    };
+    let mut parts = text.split("${");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |escaped, rest| escaped + if opens_reference(rest) { "$${" } else { "${" } + rest)
+}
+
 /// Whether any part of the string is a placeholder.
 pub(crate) fn has_placeholder(text: &str) -> bool {
     pieces(text).iter().any(|piece| !matches!(piece, Piece::Literal(_)))

@@ -20,8 +20,9 @@ pub(crate) fn state_dotenv(locations: &Locations) -> PathBuf {
 }
 
 /// The process's variables, then those of `./.env`, `<state>/.env`, `gateway.env` and the config's `env`.
+#[derive(Default)]
 pub(crate) struct Variables {
-    host: Arc<dyn Host>,
+    host: Option<Arc<dyn Host>>,
     stored: HashMap<String, String>,
 }
 
@@ -38,7 +39,7 @@ impl Variables {
         sources.push(configured(document));
         // Within a source the last assignment counts, and among sources the first.
         let stored = sources.into_iter().rev().flatten().collect();
-        Ok(Self { host, stored })
+        Ok(Self { host: Some(host), stored })
     }
 
     /// Whether every variable has the same value in both.
@@ -46,9 +47,18 @@ impl Variables {
         self.stored == other.stored
     }
 
+    /// The value in this process's own environment, which a child would inherit.
+    pub(crate) fn of_process(&self, name: &str) -> Option<String> {
+        self.host.as_ref()?.variable(name).filter(|value| !value.is_empty())
+    }
+
+    pub(crate) fn is_only_stored(&self, name: &str) -> bool {
+        self.of_process(name).is_none() && self.get(name).is_some()
+    }
+
     /// The value, unless it is unset or empty.
     pub(crate) fn get(&self, name: &str) -> Option<String> {
-        self.host.variable(name).or_else(|| self.stored.get(name).cloned()).filter(|value| !value.is_empty())
+        self.host.as_ref()?.variable(name).or_else(|| self.stored.get(name).cloned()).filter(|value| !value.is_empty())
     }
 
     /// The text with its references replaced. One to an unset variable stays as written.

@@ -13,7 +13,8 @@ use crate::{JsonObject, RawJson, RawObject, Result};
 /// How far a call has come.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Progress {
     /// A number that rises.
     pub progress: f64,

@@ -13,7 +13,8 @@ use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 /// What a model may be offered.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Catalog {
     /// The tools that pass their filters, by server in file order.
     pub tools: Vec<CatalogTool>,
@@ -25,7 +26,8 @@ pub struct Catalog {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CatalogTool {
     /// `server__tool`, distinct and within `[A-Za-z0-9_-]{1,64}`.
     pub name: String,
@@ -45,7 +47,8 @@ pub struct CatalogTool {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Diagnostic {
     /// Its key in `mcp.servers`.
     pub server_name: String,

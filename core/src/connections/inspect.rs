@@ -11,7 +11,8 @@ use crate::{RawJson, Result};
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Inspection {
     /// Its key in `mcp.servers`.
     pub server: String,
@@ -40,7 +41,8 @@ pub struct Inspection {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct InspectedTool {
     /// The server's own name for it.
     pub name: String,

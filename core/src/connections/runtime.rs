@@ -19,15 +19,20 @@ use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, RawObject, Reque
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
-//@input
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct RuntimeOptions {
     /// Only these servers. Empty means all that are enabled.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub servers: Vec<String>,
     /// Whose logins to use, for servers with a login for each requester.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub requester: Option<Requester>,
     /// How long the catalog waits for a server that is starting. If unset, each server's own timeouts apply.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub catalog_wait_ms: Option<u32>,
     /// Tells servers that they may ask the user questions.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub elicitation: bool,
 }
 

@@ -22,11 +22,13 @@ pub use settings::{ApprovalMode, CodexSettings, Transport};
 pub use tool_filter::ToolFilter;
 pub(crate) use tool_filter::glob_matches;
 
-use crate::{Error, JsonObject, Result};
+use crate::config::Variables;
+use crate::{ConfigIssue, Error, JsonObject, Result};
 
 /// An entry of `mcp.servers` as its author wrote it: unknown fields, key order and `${VAR}` references included.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ServerDefinition(pub(crate) JsonObject);
 
 impl ServerDefinition {
@@ -61,6 +63,13 @@ impl ServerDefinition {
     fn of_given<const N: usize>(fields: [(&str, Value); N]) -> Self {
         let is_given = |value: &Value| ![json!(""), json!([]), json!({})].contains(value);
         Self(fields.into_iter().filter(|(_, value)| is_given(value)).map(|(key, value)| (key.into(), value)).collect())
+    }
+
+    /// What OpenClaw would reject if this were saved under that name. A `${VAR}` is taken on trust.
+    pub fn issues(&self, name: &str) -> Vec<ConfigIssue> {
+        let faults =
+            schema::server_faults(name, &self.normalized(), &Variables::default(), schema::Placeholders::Tolerate);
+        faults.into_iter().map(Into::into).collect()
     }
 
     /// The fields as written.

@@ -5,12 +5,16 @@ use serde::{Deserialize, Serialize};
 /// Patterns over a server's own tool names. Case counts, and `*` is the only wildcard.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ToolFilter {
     /// If there are any, a tool must match one of these.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub include: Vec<String>,
     /// A tool that matches one of these is hidden, even if it is included.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub exclude: Vec<String>,
 }
 

@@ -16,16 +16,23 @@ use crate::{BridgeOptions, ConfigIssue, OpenClawMcp, Result, ServerDefinition};
 #[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct DoctorOptions {
     /// The one server to look at.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub name: Option<String>,
     /// Also connect to each enabled server that has no other error.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub probe: bool,
     /// First rewrite retired and miscased keys, and import retired OAuth files.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub fix: bool,
     /// First move literal secrets to the `.env` file of the state directory, and leave references to them.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub move_secrets: bool,
     /// Also connect to the Gateway, as a bridge with these options would.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub gateway: Option<BridgeOptions>,
 }
 
@@ -33,6 +40,8 @@ pub struct DoctorOptions {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct DoctorReport {
     /// Where the configuration is kept.
     pub path: String,
@@ -52,6 +61,8 @@ pub struct DoctorReport {
 /// The findings of one server.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ServerHealth {
     /// Its key in `mcp.servers`.
     pub name: String,

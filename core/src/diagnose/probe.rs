@@ -16,7 +16,8 @@ const MAX_PROBED_AT_ONCE: usize = 64;
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ProbeReport {
     /// When, in RFC 3339.
     pub generated_at: String,
@@ -34,7 +35,8 @@ pub struct ProbeReport {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ProbedServer {
     /// Its key in `mcp.servers`.
     pub name: String,
@@ -75,7 +77,8 @@ pub struct ProbedServer {
 /// Which lists a server announces changes of.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ListChanged {
     /// Its tools.
     pub tools: bool,
@@ -88,7 +91,8 @@ pub struct ListChanged {
 /// A tool in a few words.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-//@output
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ToolSummary {
     /// The server's own name for it.
     pub name: String,

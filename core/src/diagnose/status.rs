@@ -13,6 +13,8 @@ use crate::{AuthStatus, CodexSettings, ConfigIssue, OpenClawMcp, Result, ServerD
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct StatusReport {
     /// Where the configuration is kept.
     pub path: String,
@@ -30,6 +32,8 @@ pub struct StatusReport {
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ServerStatus {
     /// Its key in `mcp.servers`.
     pub name: String,

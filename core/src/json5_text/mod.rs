@@ -17,6 +17,11 @@ use serde_json::Value;
 /// Both parsers recurse, so nesting is bounded before either runs.
 pub const MAX_DEPTH: usize = 64;
 
+/// Whether the text holds nothing but white space and comments.
+pub fn is_blank(text: &str) -> bool {
+    outline::tokens(text).next().is_none()
+}
+
 /// The value in a file's text.
 pub fn parse(path: &Path, text: &str) -> Result<Value> {
     if let Some(offset) = outline::offset_past_depth(text, MAX_DEPTH) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 const PUNCTUATION: &[u8] = b"{}[]:,";
 
 /// The punctuation marks, strings and bare words of the text, which need not be valid.
-fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
     let after = |from: usize, end: &str| text[from..].find(end).map_or(text.len(), |at| from + at + end.len());
     let mut at = 0;

@@ -39,6 +39,15 @@ pub trait Host: Send + Sync {
     /// Replaces a file in one durable step, for its owner alone to read. Creates missing directories.
     async fn write_private(&self, path: &Path, text: &str) -> Result<()>;
 
+    /// Replaces another program's file, keeping its byte-order mark, and its old content as `.bak`. Fails with
+    /// `Conflict` unless it still holds `old`, or with `None` does not exist.
+    async fn revise(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()>;
+
+    /// Whether both paths lead to one file.
+    async fn is_same_file(&self, a: &Path, b: &Path) -> bool {
+        a == b
+    }
+
     /// The paths of what a directory holds. Empty if it cannot be read.
     async fn list_directory(&self, path: &Path) -> Vec<PathBuf>;
 

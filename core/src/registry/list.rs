@@ -8,6 +8,8 @@ use crate::{ConfigIssue, JsonObject, OpenClawMcp, Result, ServerDefinition, Tran
 /// Whether literal secrets are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum Secrets {
     /// Each is replaced by [`REDACTED`](crate::REDACTED).
     #[default]
@@ -20,6 +22,8 @@ pub enum Secrets {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Listing {
     /// Where the configuration is kept.
     pub path: String,
@@ -35,6 +39,8 @@ pub struct Listing {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ListedServer {
     /// Its key in `mcp.servers`.
     pub name: String,
@@ -60,6 +66,11 @@ impl Listing {
 }
 
 impl OpenClawMcp {
+    /// One server's definition as authored.
+    pub async fn show(&self, name: &str, secrets: Secrets) -> Result<ServerDefinition> {
+        Ok(self.list(Some(name), secrets).await?.servers.pop().map(|server| server.definition).unwrap_or_default())
+    }
+
     /// The named server, or all of them. An invalid entry is listed too, with its issues.
     pub async fn list(&self, name: Option<&str>, secrets: Secrets) -> Result<Listing> {
         let config = self.config().await?;

@@ -11,42 +11,62 @@ use crate::{ApprovalMode, Error, JsonObject, Result, ServerDefinition};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ServerPatch {
     /// Whether the server is offered to agents.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub enabled: Option<bool>,
     /// Replaces the patterns of the tools to offer, unless it is empty.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub include: Vec<String>,
     /// Replaces the patterns of the tools to hide, unless it is empty.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub exclude: Vec<String>,
     /// Removes the tool filter. As in OpenClaw, it wins over `include` and `exclude`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub clear_tools: bool,
     /// How long a request may take.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub timeout_seconds: Option<f64>,
     /// How long connecting may take.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub connect_timeout_seconds: Option<f64>,
     /// Returns both timeouts to their defaults.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub clear_timeouts: bool,
     /// Whether the server's tools may be called side by side.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub parallel: Option<bool>,
     /// When Codex asks before it runs the server's tools.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub approval: Option<ApprovalMode>,
     /// Makes the server use OAuth.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub oauth: bool,
     /// The scopes to ask for, separated by spaces.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub oauth_scope: Option<String>,
     /// Where the browser returns after a login.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub oauth_redirect_url: Option<String>,
     /// The URL of a client metadata document.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub oauth_client_metadata_url: Option<String>,
     /// Removes OAuth and its settings.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub clear_auth: bool,
     /// Whether the server's certificate is checked.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub ssl_verify: Option<bool>,
     /// The path of a PEM client certificate.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub client_cert: Option<String>,
     /// The path of its PEM key.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub client_key: Option<String>,
     /// Removes the TLS settings.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub clear_tls: bool,
 }
 
@@ -54,12 +74,17 @@ pub struct ServerPatch {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ToolSelection {
     /// The patterns of the tools to offer, if they are to change.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub include: Option<Vec<String>>,
     /// The patterns of the tools to hide, if they are to change.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub exclude: Option<Vec<String>>,
     /// Removes the whole filter, whatever the lists say.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub clear: bool,
 }
 

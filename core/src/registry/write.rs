@@ -16,6 +16,8 @@ const FIRST_START_TIMEOUT: Duration = Duration::from_secs(300);
 /// Whether a change is tried on the server before it is saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum Probing {
     /// Connect first, and save nothing if that fails. A disabled server or one that uses OAuth is saved untried.
     First,
@@ -27,6 +29,8 @@ pub enum Probing {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Saved {
     /// Where the configuration is kept.
     pub path: String,

@@ -67,6 +67,11 @@ impl Host for FakeHost {
         Ok(())
     }
 
+    async fn revise(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()> {
+        old.inspect(|old| self.set_file(path.with_added_extension("bak"), old));
+        self.write_private(path, new).await
+    }
+
     async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
         self.files.lock().unwrap().keys().filter(|file| file.parent() == Some(path)).cloned().collect()
     }

@@ -1,0 +1,44 @@
+use std::process::ExitCode;
+
+use clap::Args;
+use openclaw_mcp_core::{OpenClawMcp, Result};
+
+use super::flags::GatewayAddress;
+use crate::signals::until_stopped;
+use crate::web::{self, UiOptions};
+
+/// Open the settings page: see, edit and publish the registry, and run tools and their Apps
+#[derive(Args)]
+#[command(after_help = "Examples:\n  openclaw-mcp ui\n  openclaw-mcp ui --port 0 --no-open")]
+pub struct Ui {
+    /// The port on loopback. 0 picks a free one
+    #[arg(long, default_value = "18820")]
+    port: u16,
+    /// Only print the URL
+    #[arg(long)]
+    no_open: bool,
+    /// The port of the Apps sandbox, in place of mcp.apps.sandboxPort or the page's port plus one
+    #[arg(long, value_name = "PORT")]
+    sandbox_port: Option<u16>,
+    /// An HTTPS origin that you forward to this port, for links to Apps in chats. It never reaches the settings
+    #[arg(long, value_name = "URL")]
+    public_origin: Option<String>,
+    #[command(flatten)]
+    gateway: GatewayAddress,
+}
+
+impl Ui {
+    pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
+        let options = UiOptions {
+            port: self.port,
+            opens_browser: !self.no_open,
+            sandbox_port: self.sandbox_port,
+            public_origin: self.public_origin,
+            gateway: self.gateway.options(mcp)?,
+        };
+        let runtime = mcp.runtime(Default::default()).await?;
+        let outcome = until_stopped(web::serve(mcp, &runtime, options)).await;
+        runtime.close().await;
+        outcome.map(|()| ExitCode::SUCCESS)
+    }
+}
