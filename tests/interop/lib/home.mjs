@@ -16,6 +16,7 @@ export class Home {
   root = realpathSync(mkdtempSync(join(tmpdir(), 'openclaw-mcp-')));
   env = { ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])), HOME: this.root };
   #children = [];
+  #cleanups = [];
 
   /** Given a test's context, it closes when that test ends. */
   constructor(test) {
@@ -70,7 +71,13 @@ export class Home {
     return this.succeed('openclaw', ['mcp', ...args]);
   }
 
+  /** Runs the function when the home closes. */
+  onClose(cleanup) {
+    this.#cleanups.unshift(cleanup);
+  }
+
   async close() {
+    for (const cleanup of this.#cleanups.splice(0)) await cleanup();
     await Promise.all(this.#children.map((child) => child.stop()));
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }

@@ -32,3 +32,16 @@ install_peers() {
   install_node
   install_packages "$repository/tests/interop/package.json" "$OPENCLAW_REF"
 }
+
+# Debian and Ubuntu only. Elsewhere, install the packages yourself.
+install_system_packages() {
+  local as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+# run_tests DIRECTORY
+run_tests() {
+  node --test --test-concurrency=1 --test-force-exit --test-reporter=spec "$1"/*.test.mjs
+}

@@ -1,0 +1,1656 @@
+// Generated from the Rust types by build.mjs.
+import type { CallControl } from './index.js';
+
+export interface OpenClawMcpMethods {
+  /** The saved servers as authored, with secrets masked unless asked for. */
+  list(secrets?: Secrets | null, control?: CallControl): Promise<Listing>;
+  /** One server's definition. */
+  show(name: string, secrets?: Secrets | null, control?: CallControl): Promise<ServerDefinition>;
+  /** Saves a new server, after a probe unless that is skipped. */
+  add(name: string, definition: ServerDefinition, probing?: Probing | null, control?: CallControl): Promise<Saved>;
+  /** Saves a server in place of any that has its name. */
+  set(name: string, definition: ServerDefinition, control?: CallControl): Promise<Saved>;
+  /** Changes single settings of a server. */
+  configure(name: string, patch: ServerPatch, probing?: Probing | null, control?: CallControl): Promise<Saved>;
+  /** Changes which of a server's tools are offered. */
+  selectTools(name: string, selection: ToolSelection, control?: CallControl): Promise<Saved>;
+  /** Removes a server and its login. */
+  unset(name: string, control?: CallControl): Promise<Saved>;
+  /** How each server would be reached, without connecting. */
+  status(control?: CallControl): Promise<StatusReport>;
+  /** What keeps servers from working. */
+  doctor(options?: DoctorOptions | null, control?: CallControl): Promise<DoctorReport>;
+  /** Connects to one server or all, and reports what they offer. */
+  probe(name?: string | null, control?: CallControl): Promise<ProbeReport>;
+  /** The registry in another client's terms. */
+  project(client: Client, options?: ProjectionOptions | null, control?: CallControl): Promise<Projection>;
+  /** The other clients whose files are on this machine. */
+  findClients(control?: CallControl): Promise<Array<FoundConfig>>;
+  /** Brings another client's servers into the registry. */
+  importFrom(client: Client, options?: ImportOptions | null, control?: CallControl): Promise<ImportReport>;
+  /** Starts a login. Null if refreshing the stored one was enough. */
+  beginLogin(name: string, options?: LoginOptions | null, control?: CallControl): Promise<PendingLogin | null>;
+  /** Finishes a login with its code, or the whole URL that the browser returned to. */
+  completeLogin(name: string, codeOrUrl: string, requester?: Requester | null, control?: CallControl): Promise<void>;
+  /** Clears a login. */
+  logout(name: string, requester?: Requester | null, control?: CallControl): Promise<void>;
+  /** Turns MCP Apps on or off. */
+  enableApps(isEnabled: boolean, control?: CallControl): Promise<void>;
+}
+
+export interface RuntimeMethods {
+  /** The tools of all servers, which are started if need be. */
+  catalog(control?: CallControl): Promise<Catalog>;
+  /** Calls a tool by its name in the catalog. */
+  call(name: string, args?: { [key in string]: JsonValue } | null, control?: CallControl): Promise<RawJson>;
+  /** Calls a tool by its server and that server's own name for it. */
+  callTool(server: string, tool: string, args?: { [key in string]: JsonValue } | null, control?: CallControl): Promise<RawJson>;
+  /** The tools, resources and prompts of one server. */
+  inspect(server: string, control?: CallControl): Promise<Inspection>;
+  /** Reads a resource. */
+  readResource(server: string, uri: string, control?: CallControl): Promise<RawJson>;
+  /** Fetches a prompt. */
+  getPrompt(server: string, name: string, args?: { [key in string]: JsonValue } | null, control?: CallControl): Promise<RawJson>;
+  /** Reads the config now, and retries failed servers at their next use. */
+  reload(control?: CallControl): Promise<void>;
+  /** Ends every connection and process. */
+  close(control?: CallControl): Promise<void>;
+}
+
+export interface BridgeMethods {
+  /** The conversations that changed last. */
+  conversations(query?: ConversationQuery | null, control?: CallControl): Promise<Array<Conversation>>;
+  /** One conversation. */
+  conversation(sessionKey: string, control?: CallControl): Promise<Conversation>;
+  /** A conversation's last messages, oldest first. */
+  messages(sessionKey: string, limit?: number | null, control?: CallControl): Promise<Array<RawJson>>;
+  /** What a message holds besides text. */
+  attachments(sessionKey: string, messageId: string, control?: CallControl): Promise<MessageAttachments>;
+  /** Sends a message along the conversation's route. */
+  send(sessionKey: string, message: OutgoingMessage, control?: CallControl): Promise<RawJson>;
+  /** Replaces the text of a sent message. */
+  editMessage(sessionKey: string, messageId: string, text: string, control?: CallControl): Promise<RawJson>;
+  /** Adds a reaction, or removes it. */
+  react(sessionKey: string, messageId: string, emoji: string, remove?: boolean | null, control?: CallControl): Promise<RawJson>;
+  /** Deletes a message from the chat. */
+  deleteMessage(sessionKey: string, messageId: string, control?: CallControl): Promise<RawJson>;
+  /** The queued events, without waiting. */
+  pollEvents(query?: EventQuery | null, limit?: number | null, control?: CallControl): Promise<EventPage>;
+  /** The next events, however long they take. Null once the bridge is closed. */
+  followEvents(query?: EventQuery | null, control?: CallControl): Promise<EventPage | null>;
+  /** The approvals that wait for a decision. */
+  openApprovals(control?: CallControl): Promise<OpenApprovals>;
+  /** Settles an approval. */
+  respond(kind: ApprovalKind, id: string, decision: Decision, control?: CallControl): Promise<RawJson>;
+  /** Ends the link. */
+  close(control?: CallControl): Promise<void>;
+}
+
+export interface AppsMethods {
+  /** Calls a tool, and leases its view if it has one. */
+  run(request: AppRunRequest, control?: CallControl): Promise<AppRun>;
+  /** A view that is still leased. */
+  view(viewId: string, control?: CallControl): Promise<AppView>;
+  /** Answers a view's request to its own server. */
+  request(viewId: string, method: string, params: RawJson, control?: CallControl): Promise<RawJson>;
+  /** Makes a view read-only. */
+  revoke(viewId: string, control?: CallControl): Promise<void>;
+  /** Ends a view. */
+  closeView(viewId: string, control?: CallControl): Promise<void>;
+  /** Shows an earlier call's App again, read-only, if the host's own transcript has it. */
+  rebuild(toolCallId: string, transcript: Array<ViewDescriptor>, control?: CallControl): Promise<AppView>;
+  /** Where the sandbox has to listen. Null while Apps are off. */
+  sandbox(hostPort: number, hostOrigins: Array<string>, control?: CallControl): Promise<SandboxSettings | null>;
+  /** Who can reach a published origin. */
+  exposure(origin: string, control?: CallControl): Promise<Exposure>;
+  /** A turn's final reply, with the action that opens its latest view. */
+  finishReply(text: string, context: ReplyContext, control?: CallControl): Promise<ChatReply>;
+  /** The view that a ticket opens. */
+  openTicket(ticket: string, control?: CallControl): Promise<OpenedTicket>;
+  /** Answers a request of a window that a ticket opened. */
+  requestWithPass(pass: string, method: string, params: RawJson, control?: CallControl): Promise<RawJson>;
+}
+
+/**
+ * The outcome of such a call.
+ */
+export type AppRun = {
+/**
+ * The tool's result.
+ */
+result: RawJson,
+/**
+ * Its view, if it has one that can be shown.
+ */
+view?: AppView,
+/**
+ * Why its view cannot be shown.
+ */
+viewProblem?: string, };
+
+/**
+ * A tool call that may have a view.
+ */
+export type AppRunRequest = Partial<{
+/**
+ * The server's key in `mcp.servers`.
+ */
+server: string,
+/**
+ * Its own name for the tool.
+ */
+tool: string,
+/**
+ * The arguments.
+ */
+arguments: { [key in string]: JsonValue },
+/**
+ * The host's id for this call.
+ */
+toolCallId: string,
+/**
+ * The host's id for the turn, whose final reply may get a launch action.
+ */
+turn?: string,
+/**
+ * Which of the server's tools this run, and so its view, may call. `resources_list` and `resources_read` count too.
+ */
+policy: ToolFilter, }>;
+
+/**
+ * What a browser needs to show a view.
+ */
+export type AppView = {
+/**
+ * Names it for as long as it is leased.
+ */
+id: string,
+/**
+ * Where it comes from.
+ */
+descriptor: ViewDescriptor,
+/**
+ * The App.
+ */
+html: string,
+/**
+ * The origins that it declared, for [`content_security_policy`](crate::content_security_policy).
+ */
+csp: JsonValue,
+/**
+ * The call's arguments. A rebuilt view has none.
+ */
+arguments?: RawJson,
+/**
+ * The call's result. A rebuilt view has none.
+ */
+result?: RawJson,
+/**
+ * Whether it may call tools and read resources.
+ */
+interactive: boolean,
+/**
+ * When its lease ends, in milliseconds since 1970.
+ */
+expiresAtMs: number, };
+
+/**
+ * One open approval.
+ */
+export type Approval = {
+/**
+ * Who asks.
+ */
+kind: ApprovalKind,
+/**
+ * Its id.
+ */
+id: string,
+/**
+ * What is asked, with the `allowedDecisions`.
+ */
+request?: JsonValue,
+/**
+ * When it was opened, in milliseconds since 1970.
+ */
+createdAtMs?: number,
+/**
+ * When it expires.
+ */
+expiresAtMs?: number, };
+
+/**
+ * Who asks for an approval.
+ */
+export type ApprovalKind = "exec" | "plugin";
+
+/**
+ * When Codex asks before it runs a server's tools.
+ */
+export type ApprovalMode = "auto" | "prompt" | "approve";
+
+/**
+ * A file, given as content.
+ */
+export type Attachment = Partial<{
+/**
+ * Its name.
+ */
+filename: string,
+/**
+ * Its media type.
+ */
+contentType?: string,
+/**
+ * Its bytes in base64, up to 10 MiB of them.
+ */
+base64: string, }>;
+
+/**
+ * Where a login stands.
+ */
+export type AuthState = "requires-authorization" | "authorized" | "pending-authorization" | "unauthenticated";
+
+/**
+ * What is stored for a login, without any of its secrets.
+ */
+export type AuthStatus = {
+/**
+ * Whether there is an access token.
+ */
+hasTokens: boolean,
+/**
+ * Whether only a new login will do.
+ */
+requiresAuthorization: boolean,
+/**
+ * Whether a client is registered.
+ */
+hasClientInformation: boolean,
+/**
+ * Whether a login waits for its code.
+ */
+hasCodeVerifier: boolean,
+/**
+ * Whether the authorization server is known.
+ */
+hasDiscoveryState: boolean,
+/**
+ * Whether that login's URL is stored.
+ */
+hasLastAuthorizationUrl: boolean,
+/**
+ * What these add up to.
+ */
+state: AuthState,
+/**
+ * When the access token expires, in milliseconds since 1970.
+ */
+expiresAt?: number, };
+
+/**
+ * The default reaches OpenClaw's own Gateway with the scopes of OpenClaw's bridge.
+ */
+export type BridgeOptions = Partial<{
+/**
+ * The Gateway's URL. With it, no secret is taken from the environment or the config.
+ */
+url?: string,
+/**
+ * Its token.
+ */
+token?: string,
+/**
+ * Its password.
+ */
+password?: string,
+/**
+ * Asks for the read scope alone, and refuses every change.
+ */
+readOnly: boolean,
+/**
+ * Asks for the admin scope, without which the approvals that an agent's turn raises are hidden.
+ */
+allApprovals: boolean,
+/**
+ * Confines everything to the channels that match one of these `*` patterns, in any letter case.
+ */
+channels: Array<string>,
+/**
+ * Confines everything to the session keys that match one of these.
+ */
+conversations: Array<string>, }>;
+
+/**
+ * What a model may be offered.
+ */
+export type Catalog = {
+/**
+ * The tools that pass their filters, by server in file order.
+ */
+tools: Array<CatalogTool>,
+/**
+ * The servers that are left out, and why.
+ */
+diagnostics: Array<Diagnostic>, };
+
+/**
+ * One tool of the catalog.
+ */
+export type CatalogTool = {
+/**
+ * `server__tool`, distinct and within `[A-Za-z0-9_-]{1,64}`.
+ */
+name: string,
+/**
+ * Its server's key in `mcp.servers`.
+ */
+server: string,
+/**
+ * Its server's own name for it.
+ */
+tool: string,
+/**
+ * What it does. May be empty.
+ */
+description: string,
+/**
+ * Whether its server welcomes calls side by side. A hint for the caller; nothing enforces it.
+ */
+supportsParallelCalls: boolean,
+/**
+ * The server's definition of it, with its schemas.
+ */
+definition: RawJson, };
+
+/**
+ * A reply as it is to be sent.
+ */
+export type ChatReply = {
+/**
+ * Its text, with the link appended where the channel has no buttons.
+ */
+text: string,
+/**
+ * The button, where it has them.
+ */
+button?: LaunchButton, };
+
+/**
+ * A program with MCP servers of its own.
+ */
+export type Client = "openclaw" | "claude-code" | "claude-desktop" | "cursor" | "vscode" | "gemini" | "codex" | "windsurf" | "opencode" | "mcporter";
+
+/**
+ * The `codex` block of a definition.
+ */
+export type CodexSettings = {
+/**
+ * The only agents that get this server in Codex.
+ */
+agents?: Array<string>,
+/**
+ * When Codex asks before it runs the server's tools.
+ */
+defaultToolsApprovalMode?: ApprovalMode, };
+
+/**
+ * One fault in the configuration.
+ */
+export type ConfigIssue = {
+/**
+ * The dotted path of the value, or `<root>` for a fault of syntax or of an include.
+ */
+path: string,
+/**
+ * What is wrong with it.
+ */
+message: string,
+/**
+ * The file that holds it, if known.
+ */
+file?: string,
+/**
+ * Its line in that file, counted from 1.
+ */
+line?: number, };
+
+/**
+ * A session with the route along which it is answered.
+ */
+export type Conversation = {
+/**
+ * Its key, which the other calls take.
+ */
+sessionKey: string,
+/**
+ * Such as `telegram`.
+ */
+channel: string,
+/**
+ * The chat on that channel.
+ */
+to: string,
+/**
+ * The Gateway's account there.
+ */
+accountId?: string,
+/**
+ * The thread within the chat: a string or a number.
+ */
+threadId?: JsonValue,
+/**
+ * The name that someone gave it.
+ */
+label?: string,
+/**
+ * The chat's own name.
+ */
+displayName?: string,
+/**
+ * A title from its first message.
+ */
+derivedTitle?: string,
+/**
+ * The start of its last message.
+ */
+lastMessagePreview?: string,
+/**
+ * When it last changed, in milliseconds since 1970.
+ */
+updatedAt: number | null, };
+
+/**
+ * Which conversations are wanted.
+ */
+export type ConversationQuery = Partial<{
+/**
+ * How many: 50 by default, 500 at most.
+ */
+limit?: number,
+/**
+ * Text to find in keys and names.
+ */
+search?: string,
+/**
+ * Only those on this channel.
+ */
+channel?: string,
+/**
+ * Whether to derive titles, as by default.
+ */
+includeDerivedTitles?: boolean,
+/**
+ * Whether to preview last messages, as by default.
+ */
+includeLastMessage?: boolean, }>;
+
+/**
+ * The answer to an approval.
+ */
+export type Decision = "allow-once" | "allow-always" | "deny";
+
+/**
+ * Why a server cannot be used.
+ */
+export type Diagnostic = {
+/**
+ * Its key in `mcp.servers`.
+ */
+serverName: string,
+/**
+ * The first part of its tools' names.
+ */
+safeServerName: string,
+/**
+ * Its command line or URL, redacted.
+ */
+launchSummary: string,
+/**
+ * What went wrong.
+ */
+message: string,
+/**
+ * The kind of fault.
+ */
+kind: ErrorKind,
+/**
+ * What to do about it.
+ */
+hint?: string, };
+
+/**
+ * What `doctor` does beyond reading.
+ */
+export type DoctorOptions = Partial<{
+/**
+ * The one server to look at.
+ */
+name?: string,
+/**
+ * Also connect to each enabled server that has no other error.
+ */
+probe: boolean,
+/**
+ * First rewrite retired and miscased keys, and import retired OAuth files.
+ */
+fix: boolean,
+/**
+ * First move literal secrets to the `.env` file of the state directory, and leave references to them.
+ */
+moveSecrets: boolean,
+/**
+ * Also connect to the Gateway, as a bridge with these options would.
+ */
+gateway?: BridgeOptions, }>;
+
+/**
+ * What `doctor` found.
+ */
+export type DoctorReport = {
+/**
+ * Where the configuration is kept.
+ */
+path: string,
+/**
+ * Whether no finding is an error.
+ */
+ok: boolean,
+/**
+ * The servers, sorted by name.
+ */
+servers: Array<ServerHealth>,
+/**
+ * What concerns the configuration as a whole, or only its style.
+ */
+findings: Array<Finding>,
+/**
+ * What was changed, a sentence each.
+ */
+fixed: Array<string>,
+/**
+ * The Gateway, if it was checked.
+ */
+gateway?: ServerHealth, };
+
+/**
+ * A variable to start a client with.
+ */
+export type EnvironmentVariable = {
+/**
+ * Its name.
+ */
+name: string,
+/**
+ * Its value, which may be a secret.
+ */
+value: string, };
+
+/**
+ * What went wrong, for a program to branch on.
+ */
+export type ErrorKind = "invalidInput" | "invalidConfig" | "notFound" | "alreadyExists" | "conflict" | "unauthorized" | "forbidden" | "unavailable" | "timeout" | "cancelled" | "protocol" | "limitExceeded" | "storage" | "unsupported";
+
+/**
+ * One event. Which fields it has depends on its type.
+ */
+export type Event = {
+/**
+ * Its place in the queue, counted from 1.
+ */
+cursor: number,
+/**
+ * What happened.
+ */
+type: EventKind,
+/**
+ * The session of a message or a gap.
+ */
+sessionKey?: string,
+/**
+ * The message's route, if it has one.
+ */
+conversation?: Conversation,
+/**
+ * The message's id in the transcript.
+ */
+messageId?: string,
+/**
+ * Its number there.
+ */
+messageSeq?: number,
+/**
+ * Who wrote it: `user` or `assistant`.
+ */
+role?: string,
+/**
+ * Its first text.
+ */
+text?: string,
+/**
+ * The Gateway's payload, of a message or an approval.
+ */
+raw?: RawJson,
+/**
+ * The id of Claude's request.
+ */
+requestId?: string,
+/**
+ * The tool that Claude wants to use.
+ */
+toolName?: string,
+/**
+ * What for.
+ */
+description?: string,
+/**
+ * With which input.
+ */
+inputPreview?: string, };
+
+/**
+ * What happened.
+ */
+export type EventKind = "message" | "exec_approval_requested" | "exec_approval_resolved" | "plugin_approval_requested" | "plugin_approval_resolved" | "claude_permission_request" | "message_gap";
+
+/**
+ * Events in order.
+ */
+export type EventPage = {
+/**
+ * The events.
+ */
+events: Array<Event>,
+/**
+ * The cursor to go on from.
+ */
+next_cursor: number,
+/**
+ * Set if earlier ones were missed.
+ */
+gap?: Gap, };
+
+/**
+ * Which events are wanted.
+ */
+export type EventQuery = Partial<{
+/**
+ * Only those after this cursor.
+ */
+afterCursor: number,
+/**
+ * Only the messages of this session.
+ */
+sessionKey?: string, }>;
+
+/**
+ * Who can reach a published origin.
+ */
+export type Exposure = "tailnet" | "public";
+
+/**
+ * A problem or a remark. Its text holds no secret.
+ */
+export type Finding = {
+/**
+ * How much it matters.
+ */
+level: Severity,
+/**
+ * What was found.
+ */
+message: string,
+/**
+ * What mends it.
+ */
+hint?: string, };
+
+/**
+ * The files of a client that is set up on this machine.
+ */
+export type FoundConfig = {
+/**
+ * The client.
+ */
+client: Client,
+/**
+ * Its files.
+ */
+files: Array<string>,
+/**
+ * The names of its servers.
+ */
+servers: Array<string>,
+/**
+ * Why they cannot be read.
+ */
+problem?: string, };
+
+/**
+ * Says that events after the requested cursor have left the queue.
+ */
+export type Gap = {
+/**
+ * The cursor that was asked for.
+ */
+requested_after_cursor: number,
+/**
+ * The first that is still there.
+ */
+oldest_available_cursor: number, };
+
+/**
+ * What to import, and how.
+ */
+export type ImportOptions = Partial<{
+/**
+ * Reads this file in place of the client's usual ones.
+ */
+file?: string,
+/**
+ * Only these servers. Empty means all.
+ */
+only: Array<string>,
+/**
+ * Replaces a different server of the same name.
+ */
+overwrite: boolean,
+/**
+ * Saves nothing.
+ */
+dryRun: boolean, }>;
+
+/**
+ * What became of one server.
+ */
+export type ImportOutcome = "added" | "replaced" | "unchanged" | "skipped";
+
+/**
+ * The outcome of an import.
+ */
+export type ImportReport = {
+/**
+ * Where the registry is kept.
+ */
+path: string,
+/**
+ * The files that were read.
+ */
+files: Array<string>,
+/**
+ * The servers in them.
+ */
+servers: Array<ImportedServer>, };
+
+/**
+ * One server of the other client.
+ */
+export type ImportedServer = {
+/**
+ * Its name.
+ */
+name: string,
+/**
+ * What became of it.
+ */
+outcome: ImportOutcome,
+/**
+ * Its translation, with secrets masked.
+ */
+definition?: ServerDefinition,
+/**
+ * Why it was skipped, or what did not carry over.
+ */
+notes: Array<string>, };
+
+/**
+ * One tool of an [`Inspection`].
+ */
+export type InspectedTool = {
+/**
+ * The server's own name for it.
+ */
+name: string,
+/**
+ * What it does. May be empty.
+ */
+description: string,
+/**
+ * Its name and parameters on one line.
+ */
+signature: string,
+/**
+ * Its parameters.
+ */
+parameters: Array<Parameter>,
+/**
+ * Whether the filter lets it through.
+ */
+allowed: boolean,
+/**
+ * Whether only the server's Apps may call it.
+ */
+appOnly: boolean,
+/**
+ * Whether it has an App that shows its results.
+ */
+hasApp: boolean,
+/**
+ * The JSON Schema of its arguments, as the server sent it.
+ */
+inputSchema: RawJson,
+/**
+ * That of its structured result.
+ */
+outputSchema?: RawJson,
+/**
+ * What it says about its own effects.
+ */
+annotations?: RawJson, };
+
+/**
+ * One server, as it describes itself.
+ */
+export type Inspection = {
+/**
+ * Its key in `mcp.servers`.
+ */
+server: string,
+/**
+ * Its own name and version.
+ */
+serverInfo: RawJson,
+/**
+ * The protocol version in use.
+ */
+protocolVersion: string,
+/**
+ * Its advice for a model.
+ */
+instructions?: string,
+/**
+ * Its usable tools, those that the filter hides included.
+ */
+tools: Array<InspectedTool>,
+/**
+ * Its resources, as it sent them.
+ */
+resources: Array<RawJson>,
+/**
+ * Its resource templates, as it sent them.
+ */
+resourceTemplates: Array<RawJson>,
+/**
+ * Its prompts, as it sent them.
+ */
+prompts: Array<RawJson>,
+/**
+ * The names of the variables that its process receives.
+ */
+environment: Array<string>,
+/**
+ * What had to be repaired or left out.
+ */
+warnings: Array<string>, };
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+/**
+ * A button that opens a view.
+ */
+export type LaunchButton = {
+/**
+ * Its text.
+ */
+label: string,
+/**
+ * Where it leads. It holds the ticket and nothing else.
+ */
+url: string,
+/**
+ * Whether it is a Telegram Mini App button rather than a link.
+ */
+isMiniApp: boolean, };
+
+/**
+ * Which lists a server announces changes of.
+ */
+export type ListChanged = {
+/**
+ * Its tools.
+ */
+tools: boolean,
+/**
+ * Its resources.
+ */
+resources: boolean,
+/**
+ * Its prompts.
+ */
+prompts: boolean, };
+
+/**
+ * One saved server.
+ */
+export type ListedServer = {
+/**
+ * Its key in `mcp.servers`.
+ */
+name: string,
+/**
+ * Its entry as authored.
+ */
+definition: ServerDefinition,
+/**
+ * Whether the entry meets the schema.
+ */
+valid: boolean,
+/**
+ * Whether it is offered to agents.
+ */
+enabled: boolean,
+/**
+ * How it is reached, if the entry is valid and says.
+ */
+transport?: Transport,
+/**
+ * Its command line or URL, redacted.
+ */
+launch?: string, };
+
+/**
+ * Saved servers in file order.
+ */
+export type Listing = {
+/**
+ * Where the configuration is kept.
+ */
+path: string,
+/**
+ * The servers, valid or not.
+ */
+servers: Array<ListedServer>,
+/**
+ * What makes any of them invalid.
+ */
+issues: Array<ConfigIssue>,
+/**
+ * What is written in the configuration and has no effect.
+ */
+warnings: Array<string>, };
+
+/**
+ * How to begin a login.
+ */
+export type LoginOptions = Partial<{
+/**
+ * Who logs in, for a server with a login for each requester.
+ */
+requester?: Requester,
+/**
+ * A client that was registered by hand, for a provider without dynamic registration. It is stored with the login.
+ */
+clientId?: string,
+/**
+ * That client's secret.
+ */
+clientSecret?: string,
+/**
+ * Where the browser returns, in place of `oauth.redirectUrl`.
+ */
+redirectUrl?: string,
+/**
+ * Goes through the browser even if the stored login can be refreshed.
+ */
+force: boolean, }>;
+
+/**
+ * A message, and what it holds besides text.
+ */
+export type MessageAttachments = {
+/**
+ * Its content blocks other than text, and its media.
+ */
+attachments: Array<JsonValue>,
+/**
+ * The message.
+ */
+message: RawJson, };
+
+/**
+ * Something that did not reach the client.
+ */
+export type Omission = {
+/**
+ * The server.
+ */
+server: string,
+/**
+ * The part of it that is left out. If unset, the whole server is.
+ */
+field?: string,
+/**
+ * Why.
+ */
+reason: string,
+/**
+ * What to do about it.
+ */
+hint?: string, };
+
+/**
+ * The open approvals, oldest first.
+ */
+export type OpenApprovals = {
+/**
+ * Those that this bridge may see.
+ */
+approvals: Array<Approval>,
+/**
+ * Says how to see the others, if some may be hidden.
+ */
+note?: string, };
+
+/**
+ * A view that a ticket has opened.
+ */
+export type OpenedTicket = {
+/**
+ * The view, without its id.
+ */
+view: AppView,
+/**
+ * Lets the open window make that view's requests until its lease ends.
+ */
+pass: string, };
+
+/**
+ * A message to send.
+ */
+export type OutgoingMessage = Partial<{
+/**
+ * Its text, or a file's caption.
+ */
+text: string,
+/**
+ * The id of the message that it answers.
+ */
+replyTo?: string,
+/**
+ * A file to send with it.
+ */
+attachment?: Attachment, }>;
+
+/**
+ * One argument of a tool, or one field that a server asks for.
+ */
+export type Parameter = {
+/**
+ * Its key.
+ */
+name: string,
+/**
+ * What it means. May be empty.
+ */
+description: string,
+/**
+ * Whether it has to be given.
+ */
+required: boolean,
+/**
+ * The JSON types that it takes. Empty if it takes any.
+ */
+types: Array<string>,
+/**
+ * The types of its items, if it is a list.
+ */
+itemTypes: Array<string>,
+/**
+ * The only values that it takes. Empty if it takes any.
+ */
+choices: Array<JsonValue>,
+/**
+ * What applies when it is left out.
+ */
+defaultValue?: JsonValue, };
+
+/**
+ * A login that waits for its user.
+ */
+export type PendingLogin = {
+/**
+ * The page that the user has to open.
+ */
+authorizationUrl: string,
+/**
+ * Where the browser goes afterwards.
+ */
+redirectUrl: string,
+/**
+ * The `state` that the redirect will carry.
+ */
+state: string, };
+
+/**
+ * What the probed servers offer. One that failed is a diagnostic.
+ */
+export type ProbeReport = {
+/**
+ * When, in RFC 3339.
+ */
+generatedAt: string,
+/**
+ * The servers that answered, sorted by name. In JSON they are an object, by name.
+ */
+servers: { [key in string]: ProbedServer },
+/**
+ * The `server__tool` names that a model would get, sorted.
+ */
+tools: Array<string>,
+/**
+ * The servers that did not answer, and why.
+ */
+diagnostics: Array<Diagnostic>, };
+
+/**
+ * One server that answered.
+ */
+export type ProbedServer = {
+/**
+ * Its key in `mcp.servers`.
+ */
+name: string,
+/**
+ * Its command line or URL, redacted.
+ */
+launch: string,
+/**
+ * How many of its tools pass the filter.
+ */
+tools: number,
+/**
+ * When Codex asks before it runs them.
+ */
+codexApprovalMode: ApprovalMode,
+/**
+ * Advice, if Codex would ask before every call.
+ */
+approvalHint?: string,
+/**
+ * How long a request may take.
+ */
+requestTimeoutMs: number,
+/**
+ * True if its tools may be called side by side.
+ */
+supportsParallelToolCalls?: boolean,
+/**
+ * How many tools are filtered out or unusable, if any are.
+ */
+filteredTools?: number,
+/**
+ * True if it has resources.
+ */
+resources?: boolean,
+/**
+ * True if it has prompts.
+ */
+prompts?: boolean,
+/**
+ * Which changes it announces, if any.
+ */
+listChanged?: ListChanged,
+/**
+ * The protocol version in use.
+ */
+protocolVersion: string,
+/**
+ * The tools that pass the filter.
+ */
+toolSummaries: Array<ToolSummary>,
+/**
+ * What had to be repaired or left out.
+ */
+warnings: Array<string>, };
+
+/**
+ * Whether a change is tried on the server before it is saved.
+ */
+export type Probing = "first" | "skip";
+
+/**
+ * How far a call has come.
+ */
+export type Progress = {
+/**
+ * A number that rises.
+ */
+progress: number,
+/**
+ * Where it will end, if the server knows.
+ */
+total?: number,
+/**
+ * What the server is doing.
+ */
+message?: string, };
+
+/**
+ * All that a client needs. It may hold secrets, which its `Debug` leaves out.
+ */
+export type Projection = {
+/**
+ * The client.
+ */
+client: Client,
+/**
+ * The text of its config: TOML for Codex, and otherwise JSON.
+ */
+config: string,
+/**
+ * The names of the entries in it.
+ */
+servers: Array<string>,
+/**
+ * The arguments to start the client with.
+ */
+arguments: Array<string>,
+/**
+ * The variables to start it with.
+ */
+environment: Array<EnvironmentVariable>,
+/**
+ * What is left out.
+ */
+omissions: Array<Omission>, };
+
+/**
+ * What to project, and how.
+ */
+export type ProjectionOptions = Partial<{
+/**
+ * Only these servers. Empty means all.
+ */
+servers: Array<string>,
+/**
+ * The agent that Codex runs as, for servers with `codex.agents`.
+ */
+agent?: string,
+/**
+ * Writes secrets out where no reference can stand for them. Otherwise such a server is left out.
+ */
+reveal: boolean,
+/**
+ * Projects for one run of the client, whose caller writes the config to this owner-only file. Secrets are included.
+ */
+launchFile?: string,
+/**
+ * Projects one entry in place of the servers, which runs this `openclaw-mcp` program as their proxy.
+ */
+proxyProgram?: string, }>;
+
+/**
+ * Any JSON value, kept as the text that it arrived as, so that no field, order or digit is lost.
+ */
+export type RawJson = JsonValue;
+
+/**
+ * Where a reply goes.
+ */
+export type ReplyContext = Partial<{
+/**
+ * The turn that it ends.
+ */
+turn: string,
+/**
+ * The channel, such as `telegram` or `webchat`.
+ */
+channel: string,
+/**
+ * Whether the chat is between two.
+ */
+isDirect: boolean,
+/**
+ * The HTTPS origin under which the host serves `/app/<ticket>`.
+ */
+publicOrigin?: string, }>;
+
+/**
+ * The chat user on whose behalf a server with `oauth.identity: "per-requester"` is used.
+ */
+export type Requester = Partial<{
+/**
+ * The channel, such as `telegram`.
+ */
+channel: string,
+/**
+ * The Gateway's account on that channel.
+ */
+accountId: string,
+/**
+ * The user's id there.
+ */
+senderId: string, }>;
+
+/**
+ * Which servers a runtime holds, and for whom.
+ */
+export type RuntimeOptions = Partial<{
+/**
+ * Only these servers. Empty means all that are enabled.
+ */
+servers: Array<string>,
+/**
+ * Whose logins to use, for servers with a login for each requester.
+ */
+requester?: Requester,
+/**
+ * How long the catalog waits for a server that is starting. If unset, each server's own timeouts apply.
+ */
+catalogWaitMs?: number,
+/**
+ * Tells servers that they may ask the user questions.
+ */
+elicitation: boolean, }>;
+
+/**
+ * The listener that serves the outer frame of every view, and nothing else.
+ */
+export type SandboxSettings = {
+/**
+ * Its port.
+ */
+port: number,
+/**
+ * Its origin behind a reverse proxy.
+ */
+origin?: string, };
+
+/**
+ * The outcome of a change to one server.
+ */
+export type Saved = {
+/**
+ * Where the configuration is kept.
+ */
+path: string,
+/**
+ * The server's key in `mcp.servers`.
+ */
+name: string,
+/**
+ * Its entry now, with secrets masked. Absent if the entry was removed.
+ */
+definition?: ServerDefinition,
+/**
+ * What the server offered, if it was probed.
+ */
+probe?: ProbeReport,
+/**
+ * What in the entry has no effect, or will keep it from connecting.
+ */
+warnings: Array<string>, };
+
+/**
+ * Whether literal secrets are shown.
+ */
+export type Secrets = "masked" | "revealed";
+
+/**
+ * An entry of `mcp.servers` as its author wrote it: unknown fields, key order and `${VAR}` references included.
+ */
+export type ServerDefinition = { [key in string]: JsonValue };
+
+/**
+ * The findings of one server.
+ */
+export type ServerHealth = {
+/**
+ * Its key in `mcp.servers`.
+ */
+name: string,
+/**
+ * Whether none of them is an error.
+ */
+ok: boolean,
+/**
+ * Errors first.
+ */
+issues: Array<Finding>, };
+
+/**
+ * What `configure` changes. It clears first and sets afterwards; blank text counts as not given.
+ */
+export type ServerPatch = Partial<{
+/**
+ * Whether the server is offered to agents.
+ */
+enabled?: boolean,
+/**
+ * Replaces the patterns of the tools to offer, unless it is empty.
+ */
+include: Array<string>,
+/**
+ * Replaces the patterns of the tools to hide, unless it is empty.
+ */
+exclude: Array<string>,
+/**
+ * Removes the tool filter. As in OpenClaw, it wins over `include` and `exclude`.
+ */
+clearTools: boolean,
+/**
+ * How long a request may take.
+ */
+timeoutSeconds?: number,
+/**
+ * How long connecting may take.
+ */
+connectTimeoutSeconds?: number,
+/**
+ * Returns both timeouts to their defaults.
+ */
+clearTimeouts: boolean,
+/**
+ * Whether the server's tools may be called side by side.
+ */
+parallel?: boolean,
+/**
+ * When Codex asks before it runs the server's tools.
+ */
+approval?: ApprovalMode,
+/**
+ * Makes the server use OAuth.
+ */
+oauth: boolean,
+/**
+ * The scopes to ask for, separated by spaces.
+ */
+oauthScope?: string,
+/**
+ * Where the browser returns after a login.
+ */
+oauthRedirectUrl?: string,
+/**
+ * The URL of a client metadata document.
+ */
+oauthClientMetadataUrl?: string,
+/**
+ * Removes OAuth and its settings.
+ */
+clearAuth: boolean,
+/**
+ * Whether the server's certificate is checked.
+ */
+sslVerify?: boolean,
+/**
+ * The path of a PEM client certificate.
+ */
+clientCert?: string,
+/**
+ * The path of its PEM key.
+ */
+clientKey?: string,
+/**
+ * Removes the TLS settings.
+ */
+clearTls: boolean, }>;
+
+/**
+ * One server. The fields from `transport` to `codex` are there only if its entry is valid and has a transport.
+ */
+export type ServerStatus = {
+/**
+ * Its key in `mcp.servers`.
+ */
+name: string,
+/**
+ * Always true; OpenClaw prints it.
+ */
+configured: boolean,
+/**
+ * Whether it is offered to agents.
+ */
+enabled: boolean,
+/**
+ * Whether it is enabled and has a usable transport.
+ */
+ok: boolean,
+/**
+ * How it is reached.
+ */
+transport?: Transport,
+/**
+ * Its command line or URL, redacted.
+ */
+launch?: string,
+/**
+ * How long a request may take.
+ */
+requestTimeoutMs?: number,
+/**
+ * How long connecting may take.
+ */
+connectionTimeoutMs?: number,
+/**
+ * Whether its tools may be called side by side.
+ */
+supportsParallelToolCalls?: boolean,
+/**
+ * Which of its tools are offered.
+ */
+toolFilter?: ToolFilter,
+/**
+ * Its settings for Codex.
+ */
+codex?: CodexSettings,
+/**
+ * `oauth`, if its definition says so.
+ */
+auth?: string,
+/**
+ * The state of its shared login.
+ */
+authStatus?: AuthStatus,
+/**
+ * How many requesters are logged in, if each has a login of their own.
+ */
+connectedPrincipals?: number,
+/**
+ * Why its credentials cannot be read.
+ */
+authError?: string, };
+
+/**
+ * How much a finding matters.
+ */
+export type Severity = "error" | "warning" | "info";
+
+/**
+ * Every saved server, sorted by name.
+ */
+export type StatusReport = {
+/**
+ * Where the configuration is kept.
+ */
+path: string,
+/**
+ * The servers, valid or not.
+ */
+servers: Array<ServerStatus>,
+/**
+ * What makes any of them invalid. OpenClaw rejects the whole file while there is one.
+ */
+issues?: Array<ConfigIssue>,
+/**
+ * What is written in the configuration and has no effect.
+ */
+warnings?: Array<string>, };
+
+/**
+ * Patterns over a server's own tool names. Case counts, and `*` is the only wildcard.
+ */
+export type ToolFilter = Partial<{
+/**
+ * If there are any, a tool must match one of these.
+ */
+include: Array<string>,
+/**
+ * A tool that matches one of these is hidden, even if it is included.
+ */
+exclude: Array<string>, }>;
+
+/**
+ * What `tools` changes. Each list is saved sorted and without repeats; an empty one is removed.
+ */
+export type ToolSelection = Partial<{
+/**
+ * The patterns of the tools to offer, if they are to change.
+ */
+include?: Array<string>,
+/**
+ * The patterns of the tools to hide, if they are to change.
+ */
+exclude?: Array<string>,
+/**
+ * Removes the whole filter, whatever the lists say.
+ */
+clear: boolean, }>;
+
+/**
+ * A tool in a few words.
+ */
+export type ToolSummary = {
+/**
+ * The server's own name for it.
+ */
+name: string,
+/**
+ * The start of its description.
+ */
+summary: string, };
+
+/**
+ * How a server is reached.
+ */
+export type Transport = "stdio" | "sse" | "streamable-http";
+
+/**
+ * All that outlives a view. A host keeps it in its transcript.
+ */
+export type ViewDescriptor = {
+/**
+ * The server's key in `mcp.servers`.
+ */
+server: string,
+/**
+ * Its own name for the tool.
+ */
+tool: string,
+/**
+ * The `ui://` resource.
+ */
+resourceUri: string,
+/**
+ * The call that made the view.
+ */
+toolCallId: string, };
