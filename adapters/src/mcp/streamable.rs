@@ -11,6 +11,7 @@ use openclaw_mcp_core::ports::{Introduction, Listener};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use reqwest::Response;
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
 use super::channel::{Call, Channel, header};
 use super::client::Client;
@@ -24,12 +25,16 @@ const RESUME_PAUSE: Duration = Duration::from_secs(1);
 const SHORTEST_RESUME_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_RESUME_PAUSE: Duration = Duration::from_secs(30);
 const PARTING_PATIENCE: Duration = Duration::from_secs(1);
+/// Some servers put their questions on the standing stream, and lose them if a call begins before that is open.
+const STANDING_STREAM_HEAD_START: Duration = Duration::from_millis(400);
 
 struct Streamable {
     channel: Channel,
     inbox: Arc<Inbox>,
     session: OnceLock<String>,
     is_lost: AtomicBool,
+    /// Fires once the standing stream is open, refused or not worth waiting for.
+    may_call: CancellationToken,
 }
 
 /// Where a broken stream goes on.
@@ -40,12 +45,12 @@ struct Resumption {
 
 pub(super) async fn connect(channel: Channel, introduction: &Introduction) -> Result<Client> {
     let inbox = Inbox::new(introduction.listener.clone());
-    Client::start(
-        Arc::new(Streamable { channel, inbox: inbox.clone(), session: OnceLock::new(), is_lost: false.into() }),
-        inbox,
-        introduction,
-    )
-    .await
+    let may_call = CancellationToken::new();
+    if !introduction.wants_updates {
+        may_call.cancel();
+    }
+    let wire = Streamable { channel, inbox: inbox.clone(), session: OnceLock::new(), is_lost: false.into(), may_call };
+    Client::start(Arc::new(wire), inbox, introduction).await
 }
 
 impl Streamable {
@@ -155,6 +160,10 @@ impl Streamable {
 #[async_trait]
 impl Wire for Streamable {
     async fn send(&self, mut message: Outgoing) -> Result<()> {
+        if message.method == "tools/call" && message.routing.is_empty() && !self.may_call.is_cancelled() {
+            let _ = timeout(STANDING_STREAM_HEAD_START, self.may_call.cancelled()).await;
+            self.may_call.cancel();
+        }
         let response = self.request(Method::POST, &message.routing, std::mem::take(&mut message.text)).await?;
         if !response.status().is_success() {
             return self.refused(response, &message).await;
@@ -181,12 +190,14 @@ impl Wire for Streamable {
         true
     }
 
-    /// The stream is optional: no request waits for it, and a refusal ends the attempts.
+    /// The stream is optional: no request depends on it, and a refusal ends the attempts.
     async fn listen(&self) {
         let mut resumption = Resumption { last_event_id: None, pause: RESUME_PAUSE };
         let mut has_worked = false;
         while self.has_session() {
-            match self.resume(&resumption).await {
+            let outcome = self.resume(&resumption).await;
+            self.may_call.cancel();
+            match outcome {
                 Ok(response) if events::is_event_stream(&response) => {
                     has_worked = true;
                     let _ = self.read_stream(response, None, None, &mut resumption).await;

@@ -1,1 +1,150 @@
+use std::sync::Arc;
 
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::testing::{object, pass};
+use crate::testing::World;
+
+/// A front or a client that keeps all it hears, and answers a question with the question.
+#[derive(Default)]
+struct Ears(Guarded<Vec<Value>>);
+
+impl Ears {
+    fn heard(&self) -> Vec<Value> {
+        std::mem::take(&mut self.0.lock())
+    }
+}
+
+impl Front for Ears {
+    fn list_changed(&self, list: &str) {
+        self.0.lock().push(list.into());
+    }
+
+    fn resource_updated(&self, params: RawObject) {
+        self.0.lock().push(json!(params));
+    }
+
+    fn sole_client(&self) -> Option<Arc<dyn Listener>> {
+        None
+    }
+
+    fn trouble(&self, _text: &str) {}
+
+    fn logs_calls(&self) -> bool {
+        true
+    }
+
+    fn called(&self, record: CallRecord) {
+        self.0.lock().push(json!([record.server, record.tool, record.duration_ms / 100, record.outcome]));
+    }
+}
+
+#[async_trait]
+impl Listener for Ears {
+    fn notified(&self, _method: &str, params: RawObject) {
+        self.0.lock().push(json!(params));
+    }
+
+    async fn asked(&self, _method: &str, params: RawObject) -> Reply {
+        self.0.lock().push(json!(params));
+        Ok(json!(params).into())
+    }
+}
+
+async fn started(world: &World, on_demand: bool) -> (Arc<Proxy>, Arc<Ears>) {
+    let (front, options) = (Arc::<Ears>::default(), ProxyOptions { on_demand, wait_ms: 5000, is_shared: true, ..Default::default() });
+    let proxy = world.mcp().proxy(options, front.clone()).await.unwrap();
+    let upkeep = proxy.clone();
+    tokio::spawn(async move { upkeep.run().await });
+    pass(1).await;
+    (proxy, front)
+}
+
+fn client(ears: &Arc<Ears>) -> Client {
+    let (id, capabilities) = (Client::new_id(), Arc::new(object(json!({"elicitation": {}}))));
+    Client { id, name: "test".into(), capabilities, log_level: None, is_stateless: false, listener: ears.clone() }
+}
+
+async fn ask(proxy: &Arc<Proxy>, method: &str, params: Value) -> Value {
+    let reply = proxy.handle(&client(&Arc::default()), method, RawObject::of(&params)).await;
+    reply.map_or_else(|refusal| refusal.code.into(), |result| result.to_value())
+}
+
+fn fields(items: &Value, key: &str) -> Vec<Value> {
+    items.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn names_do_not_depend_on_who_is_first_and_a_late_server_is_announced() {
+    let world = World::with_servers(json!({"a.b": {"command": "late"}, "a:b": {"command": "early"}}));
+    world.servers.add("late", &["t"]).lock().start_ms = 20_000;
+    world.servers.add("early", &["t"]).lock().tools[0]["x-vendor"] = json!([1]);
+    let (proxy, front) = started(&world, false).await;
+    let early = json!({"name": "a-b-2__t", "inputSchema": {"type": "object"}, "x-vendor": [1]});
+    assert_eq!(ask(&proxy, "tools/list", json!({})).await["tools"], json!([early]));
+    pass(20_000).await;
+    assert_eq!(front.heard(), ["tools", "prompts", "resources"]);
+    assert_eq!(fields(&ask(&proxy, "tools/list", json!({})).await["tools"], "name"), ["a-b__t", "a-b-2__t"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn progress_and_questions_reach_their_own_client_alone() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    world.servers.add("x", &["t"]);
+    let (proxy, [first, second]) = (started(&world, false).await.0, <[Arc<Ears>; 2]>::default());
+    let call = async |ears, arguments| {
+        let params = json!({"name": "s__t", "arguments": arguments, "_meta": {"progressToken": "same"}});
+        proxy.handle(&client(ears), "tools/call", RawObject::of(&params)).await.unwrap()
+    };
+    tokio::join!(call(&first, json!({"ms": 100, "ask": "Sure?"})), call(&second, json!({"ms": 200, "steps": 1})));
+    assert_eq!(first.heard(), [json!({"message": "Sure?"})]);
+    assert_eq!(second.heard(), [json!({"progressToken": "same", "progress": 1})]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_uri_that_two_servers_have_stays_reachable_on_both() {
+    let world = World::with_servers(json!({"a": {"command": "a"}, "b": {"command": "b"}}));
+    let servers = ["a", "b"].map(|name| {
+        let (server, listed) = (world.servers.add(name, &[]), json!({"resources": [{"uri": "file:///x"}]}));
+        server.lock().answers = [("resources/list", listed), ("resources/read", json!({"from": name})), ("resources/subscribe", json!({}))].into();
+        server
+    });
+    let ((proxy, front), alias) = (started(&world, false).await, "openclaw-mcp://b/file:///x");
+    assert_eq!(fields(&ask(&proxy, "resources/list", json!({})).await["resources"], "uri"), ["file:///x", alias]);
+    for (uri, owner) in [("file:///x", "a"), (alias, "b")] {
+        assert_eq!(ask(&proxy, "resources/read", json!({"uri": uri})).await["from"], owner);
+    }
+    let _following = proxy.subscribe(alias).await.unwrap();
+    servers[1].lock().notify("notifications/resources/updated", json!({"uri": "file:///x"}));
+    assert_eq!(front.heard(), [json!({"uri": alias})]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn every_call_is_recorded_with_its_outcome() {
+    let world = World::with_servers(json!({"s": {"command": "x", "requestTimeoutMs": 1000}}));
+    world.servers.add("x", &["t"]);
+    let (proxy, front) = started(&world, false).await;
+    let call = |name, arguments| ask(&proxy, "tools/call", json!({"name": name, "arguments": arguments}));
+    call("s__t", json!({"ms": 300})).await;
+    call("s__t", json!({"fail": true})).await;
+    assert_eq!(call("s__t", json!({"ms": 5000})).await["isError"], true);
+    assert_eq!(call("s__none", json!({})).await, RpcError::INVALID_PARAMS);
+    tokio::time::timeout(Duration::from_millis(200), call("s__t", json!({"ms": 900}))).await.unwrap_err();
+    let expected = json!([["s", "t", 3, "ok"], ["s", "t", 0, "tool-error"], ["s", "t", 10, "timeout"], [null, "s__none", 0, "error"], ["s", "t", 2, "cancelled"]]);
+    assert_eq!(json!(front.heard()), expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn on_demand_a_search_ranks_five_hundred_tools() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let names: Vec<_> = (0..498).map(|n| format!("list_item_{n}")).chain(["listIssues".into(), "close_issue".into()]).collect();
+    world.servers.add("x", &names.iter().map(String::as_str).collect::<Vec<_>>());
+    let (proxy, _) = started(&world, true).await;
+    assert_eq!(fields(&ask(&proxy, "tools/list", json!({})).await["tools"], "name").len(), 3);
+    let call = async |name, arguments| ask(&proxy, "tools/call", json!({"name": name, "arguments": arguments})).await["structuredContent"].take();
+    let found = call("search_tools", json!({"query": "list issue", "limit": 2})).await;
+    assert_eq!(fields(&found["tools"], "name"), ["s__listIssues", "s__close_issue"]);
+    assert_eq!(call("call_tool", json!({"name": "s__close_issue", "arguments": "{\"n\": 1}"})).await["arguments"], json!({"n": 1}));
+}

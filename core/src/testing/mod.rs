@@ -5,13 +5,21 @@
 mod clock;
 mod config;
 pub mod contract;
+mod credentials;
+mod gateway;
 mod host;
+mod oauth;
+mod servers;
 
 use std::sync::Arc;
 
 pub use clock::FakeClock;
 pub use config::MemoryConfigStore;
+pub use credentials::MemoryCredentialStore;
+pub use gateway::FakeGateway;
 pub use host::FakeHost;
+pub use oauth::FakeProvider;
+pub use servers::{FakeServer, FakeServers};
 use serde_json::{Value, json};
 
 use crate::ports::Ports;
@@ -23,6 +31,10 @@ pub struct World {
     pub config: Arc<MemoryConfigStore>,
     pub host: Arc<FakeHost>,
     pub clock: Arc<FakeClock>,
+    pub servers: Arc<FakeServers>,
+    pub credentials: Arc<MemoryCredentialStore>,
+    pub provider: Arc<FakeProvider>,
+    pub gateway: FakeGateway,
 }
 
 impl World {
@@ -34,7 +46,18 @@ impl World {
     }
 
     pub fn ports(&self) -> Ports {
-        Ports::new(self.config.clone(), self.host.clone(), self.clock.clone())
+        Ports {
+            transport: Some(self.servers.clone()),
+            credentials: Some(self.credentials.clone()),
+            oauth: Some(self.provider.clone()),
+            gateway: Some(Arc::new(self.gateway.clone())),
+            ..Ports::new(self.config.clone(), self.host.clone(), self.clock.clone())
+        }
+    }
+
+    /// `mcp.servers` as saved.
+    pub fn saved(&self) -> Value {
+        self.config.document()["mcp"]["servers"].take()
     }
 
     pub fn mcp(&self) -> OpenClawMcp {
@@ -44,6 +67,23 @@ impl World {
 
 pub fn object(value: Value) -> JsonObject {
     serde_json::from_value(value).unwrap()
+}
+
+/// Options of any kind, from their JSON.
+pub fn options<T: serde::de::DeserializeOwned>(value: Value) -> T {
+    serde_json::from_value(value).unwrap()
+}
+
+/// Asserts that the call failed, and that its message, issues or hint hold the text.
+#[track_caller]
+pub fn assert_fails<T>(outcome: crate::Result<T>, text: &str) {
+    let advice = outcome.err().map(|error| error.with_advice());
+    assert!(advice.as_ref().is_some_and(|advice| advice.contains(text)), "expected {text:?}, got {advice:?}");
+}
+
+/// Lets time pass. Under `start_paused` that takes none.
+pub async fn pass(milliseconds: u64) {
+    tokio::time::sleep(std::time::Duration::from_millis(milliseconds)).await;
 }
 
 pub fn definition(value: Value) -> ServerDefinition {

@@ -1,0 +1,3 @@
+mod export;
+mod import;
+mod round_trip;

@@ -1,0 +1,68 @@
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+use crate::Result;
+use crate::ports::{CredentialLease, CredentialStore, Credentials};
+use crate::sync::Guarded;
+
+type Records = Arc<Guarded<BTreeMap<String, Credentials>>>;
+
+#[derive(Default)]
+pub struct MemoryCredentialStore {
+    pub records: Records,
+    pub profiles: Guarded<HashMap<String, Credentials>>,
+    leases: Guarded<HashMap<String, Arc<Mutex<()>>>>,
+}
+
+impl MemoryCredentialStore {
+    /// The records, by the order of their keys.
+    pub fn all(&self) -> Vec<Value> {
+        self.records.lock().values().map(|record| record.0.clone().into()).collect()
+    }
+}
+
+struct Lease {
+    records: Records,
+    key: String,
+    _turn: OwnedMutexGuard<()>,
+}
+
+#[async_trait]
+impl CredentialStore for MemoryCredentialStore {
+    async fn read(&self, key: &str) -> Result<Option<Credentials>> {
+        Ok(self.records.lock().get(key).cloned())
+    }
+
+    async fn keys(&self, prefix: &str) -> Result<Vec<String>> {
+        Ok(self.records.lock().keys().filter(|key| key.starts_with(prefix)).cloned().collect())
+    }
+
+    async fn lease(&self, key: &str) -> Result<Box<dyn CredentialLease>> {
+        let turn = self.leases.lock().entry(key.into()).or_default().clone();
+        Ok(Box::new(Lease { records: self.records.clone(), key: key.into(), _turn: turn.lock_owned().await }))
+    }
+
+    async fn auth_profile(&self, id: &str) -> Result<Option<Credentials>> {
+        Ok(self.profiles.lock().get(id).cloned())
+    }
+}
+
+#[async_trait]
+impl CredentialLease for Lease {
+    async fn write(&self, credentials: &Credentials) -> Result<()> {
+        self.records.lock().insert(self.key.clone(), credentials.clone());
+        Ok(())
+    }
+
+    async fn release(self: Box<Self>) {}
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn honours_the_credential_store_contract() {
+    super::contract::credential_store(&MemoryCredentialStore::default()).await;
+}
