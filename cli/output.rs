@@ -31,7 +31,7 @@ pub fn plain(text: &str) -> String {
 
 /// Untrusted text in a style. It may span lines.
 pub fn styled(style: Style, text: &str) -> String {
-    format!("{style}{}{style:#}", printable(text))
+    if text.is_empty() { String::new() } else { format!("{style}{}{style:#}", printable(text)) }
 }
 
 /// Prints a line to stdout.
@@ -91,10 +91,10 @@ pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = 
         rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0).min(WIDEST_PADDING)
     });
     let render = |row: &[(Style, String); N]| {
-        let cells = row.iter().zip(widths).map(|((style, text), width)| {
-            let cell = if text.is_empty() { String::new() } else { styled(*style, text) };
-            cell + &" ".repeat(width.saturating_sub(text.width()) + 2)
-        });
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|((style, text), width)| styled(*style, text) + &" ".repeat(width.saturating_sub(text.width()) + 2));
         cells.collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(render).collect::<Vec<_>>().join("\n")

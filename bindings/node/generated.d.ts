@@ -681,7 +681,11 @@ afterCursor: number,
 /**
  * Only the messages of this session.
  */
-sessionKey?: string, }>;
+sessionKey?: string,
+/**
+ * Leaves out `raw`, which is most of an event's size.
+ */
+omitRaw: boolean, }>;
 
 /**
  * Who can reach a published origin.
@@ -1248,6 +1252,10 @@ client: Client,
  */
 config: string,
 /**
+ * For a launch, the file that the caller has to write it to, if the client reads one.
+ */
+file: string | null,
+/**
  * The names of the entries in it.
  */
 servers: Array<string>,
@@ -1281,9 +1289,9 @@ agent?: string,
  */
 reveal: boolean,
 /**
- * Projects for one run of the client, whose caller writes the config to this owner-only file. Secrets are included.
+ * Projects for one run of the client, with its files in this owner-only directory. Secrets are included.
  */
-launchFile?: string,
+launchDirectory?: string,
 /**
  * Projects one entry in place of the servers, which runs this `openclaw-mcp` program as their proxy.
  */

@@ -1,6 +1,18 @@
 //! Drives the built binary, each test in a scratch home of its own.
-
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
-mod home;
+mod calling;
+mod http_listener;
+mod http_servers;
+#[cfg(unix)]
+mod launching;
+mod proxying;
 mod reading;
+mod rust_api;
+mod secrets;
+mod serving;
+mod stdio_servers;
+mod stored;
+mod support;
+mod surface;
+mod writing;

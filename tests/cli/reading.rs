@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::home::{CONFIG, Home};
+use crate::support::{CONFIG, Home};
 
 #[test]
 fn show_masks_literal_secrets_unless_told_otherwise() {
@@ -17,4 +17,37 @@ fn a_damaged_file_is_reported_with_its_position() {
     let home = Home::new();
     home.write(CONFIG, "{\n  mcp: {\n    servers: { a: 1 b: 2 }\n");
     home.run(&["show"]).fails_with("openclaw.json:3: expected comma");
+}
+
+#[test]
+fn a_file_as_windows_saves_it_reads_like_a_clean_one() {
+    let (home, text) = (Home::new(), "\u{feff}// mine\r\n{mcp: {servers: {é: {command: 'x',},},},}\r\n");
+    for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        home.write(CONFIG, bytes);
+        assert_eq!(home.run(&["list", "--json"]).succeeds().json(), json!({"é": {"command": "x"}}));
+    }
+    home.write(CONFIG, b"{mcp: {servers: {'\xe9': {}}}}");
+    home.run(&["list"]).fails_with("is not UTF-8");
+}
+
+#[test]
+fn tables_align_and_names_stay_text() {
+    let docs =
+        json!({"url": "https://docs.example/mcp?key=s3cret", "auth": "oauth", "toolFilter": {"include": ["search"]}});
+    let home = Home::with_servers(json!({"\u{1b}[2J": {"command": "srv", "enabled": false}, "日本語": docs}));
+    insta::assert_snapshot!(
+        [&["status", "--verbose"][..], &["doctor"], &["show", "日本"]]
+            .map(|args| home.run(args).to_string())
+            .join("\n")
+            .replace("\\.openclaw\\", "/.openclaw/")
+    );
+}
+
+#[test]
+fn a_closed_pipe_is_a_quiet_exit() {
+    let home = Home::with_servers((0..2000).map(|n| (format!("s{n}"), json!({"command": "x"}))).collect());
+    assert_eq!(home.run(&["status", "--json"]).succeeds().json()["servers"].as_array().unwrap().len(), 2000);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(home.finish(home.command(&["status", "--json"]).stdout(writer).output().unwrap()).succeeds().stderr, "");
 }

@@ -12,7 +12,7 @@ use openclaw_mcp_core::{Error, ErrorKind, RawJson, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, mpsc};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep_until};
 use tokio_tungstenite::tungstenite::Message;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -27,10 +27,8 @@ const BACKLOG_PATIENCE: Duration = Duration::from_secs(10);
 type Answer = Result<RawJson, Refusal>;
 
 #[derive(Deserialize)]
-struct Frame {
-    id: Option<RawJson>,
-    event: Option<String>,
-    seq: Option<u64>,
+struct Response {
+    id: RawJson,
     #[serde(default)]
     ok: bool,
     #[serde(default)]
@@ -115,14 +113,10 @@ async fn pump(
 
 /// A frame that does not decode is skipped. If it was an event, the gap in the sequence shows it.
 async fn take_frame(text: &str, exchange: &Exchange<Answer>, arrivals: &mpsc::Sender<GatewayEvent>) -> Option<()> {
-    match serde_json::from_str(text) {
-        Ok(Frame { event: Some(name), seq, payload, .. }) => {
-            timeout(BACKLOG_PATIENCE, arrivals.send(GatewayEvent { name, seq, payload })).await.ok()?.ok()?
-        }
-        Ok(Frame { id: Some(id), ok, payload, error, .. }) => {
-            exchange.settle(id.as_str(), if ok { Ok(payload) } else { Err(error.unwrap_or_default()) })
-        }
-        _ => {}
+    if let Some(event) = GatewayEvent::of_frame(text) {
+        arrivals.send_timeout(event, BACKLOG_PATIENCE).await.ok()?;
+    } else if let Ok(Response { id, ok, payload, error }) = serde_json::from_str(text) {
+        exchange.settle(id.as_str(), if ok { Ok(payload) } else { Err(error.unwrap_or_default()) });
     }
     Some(())
 }

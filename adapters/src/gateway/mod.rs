@@ -39,8 +39,8 @@ impl GatewayTransport for WebSocketGateway {
         let mut socket = Socket::over(dial::dial(to, &self.roots).await?);
         let challenge = loop {
             let event = socket.next_event().await?;
-            if event.name == "connect.challenge" {
-                break event.payload.to_value();
+            if event.name() == "connect.challenge" {
+                break event.payload().to_value();
             }
         };
         let hello = match socket.request("connect", &connect_params(to, &identity, &challenge)).await? {

@@ -21,7 +21,8 @@ impl State {
     fn new() -> Self {
         let directory = tempfile::tempdir().unwrap();
         let host = SystemHost::new([("OPENCLAW_STATE_DIR".into(), directory.path().display().to_string())].into());
-        let (path, store) = (directory.path().join("state/openclaw.sqlite"), SqliteCredentialStore::new(&host.unwrap()));
+        let (path, store) =
+            (directory.path().join("state/openclaw.sqlite"), SqliteCredentialStore::new(&host.unwrap()));
         Self { _directory: directory, path, store }
     }
 
@@ -66,8 +67,19 @@ async fn a_corrupt_row_fails_for_its_own_key_alone() {
 async fn a_damaged_read_only_or_newer_database_is_left_as_it_is() {
     type Spoil = fn(&State);
     let cases: [(Spoil, &str); 4] = [
-        (|state| fs::write(&state.path, "not a database, but long enough to have a header".repeat(9)).unwrap(), "It is damaged"),
-        (|state| drop(state.execute("PRAGMA ignore_check_constraints = 1; UPDATE mcp_oauth_stores SET format_version = 2")), "newer release"),
+        (
+            |state| fs::write(&state.path, "not a database, but long enough to have a header".repeat(9)).unwrap(),
+            "It is damaged",
+        ),
+        (
+            |state| {
+                drop(
+                    state
+                        .execute("PRAGMA ignore_check_constraints = 1; UPDATE mcp_oauth_stores SET format_version = 2"),
+                )
+            },
+            "newer release",
+        ),
         (|state| drop(state.execute("ALTER TABLE state_leases RENAME TO leases_v2")), "update openclaw-mcp"),
         (
             |state| {

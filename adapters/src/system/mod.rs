@@ -3,6 +3,7 @@
 mod clock;
 pub mod files;
 mod host;
+mod overlay;
 pub(crate) mod platform;
 #[cfg(feature = "stdio")]
 pub(crate) mod process;
@@ -10,6 +11,7 @@ pub(crate) mod process;
 pub(crate) use clock::SystemClock;
 pub(crate) use host::SystemHost;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
+pub use overlay::Overlay;
 #[cfg(feature = "stdio")]
 pub use platform::run_in_foreground;
 pub use platform::{has_desktop, standard_streams};

@@ -135,6 +135,10 @@ mod unix {
         DirBuilder::new().recursive(true).mode(0o700).create(path)
     }
 
+    pub(crate) fn link(target: &Path, at: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, at)
+    }
+
     /// Keeps `sudo` from taking a user's file away from them. Only root may do this, and only root needs to.
     pub(crate) fn keep_owner(file: &File, replaced: &Metadata) {
         let _ = std::os::unix::fs::fchown(file, Some(replaced.uid()), Some(replaced.gid()));
@@ -248,6 +252,13 @@ mod windows {
     /// Directories under the user's profile inherit its owner-only access list.
     pub(crate) fn create_private_directories(path: &Path) -> io::Result<()> {
         fs::create_dir_all(path)
+    }
+
+    /// Windows allows this in Developer Mode.
+    pub(crate) fn link(target: &Path, at: &Path) -> io::Result<()> {
+        use std::os::windows::fs::{symlink_dir, symlink_file};
+
+        if target.is_dir() { symlink_dir(target, at) } else { symlink_file(target, at) }
     }
 
     /// A new file takes its access list from its directory.

@@ -2,6 +2,7 @@
 
 use openclaw_mcp_adapters::wire;
 use openclaw_mcp_core::{Bridge, Event, EventQuery, PermissionRequest};
+use serde::Serialize;
 use serde_json::json;
 use tokio::sync::mpsc::Sender;
 
@@ -11,10 +12,26 @@ const MESSAGE: &str = "notifications/claude/channel";
 const PERMISSION: &str = "notifications/claude/channel/permission";
 pub const PERMISSION_REQUEST: &str = "notifications/claude/channel/permission_request";
 
+#[derive(Serialize)]
+struct Push<'a> {
+    content: &'a str,
+    meta: Meta<'a>,
+}
+
+#[derive(Serialize)]
+struct Meta<'a> {
+    session_key: &'a str,
+    channel: &'a str,
+    to: &'a str,
+    account_id: &'a str,
+    thread_id: String,
+    message_id: &'a str,
+}
+
 /// Reads the queue at the client's own pace, so a slow one holds nothing up.
 pub async fn push_messages(bridge: Bridge, after: u64, outbox: Sender<String>) {
     let mut query = EventQuery::default();
-    query.after_cursor = after;
+    (query.after_cursor, query.omit_raw) = (after, true);
     while let Some(page) = bridge.follow_events(&query).await {
         if let Some(gap) = page.gap {
             output::warn(&format!(
@@ -34,18 +51,15 @@ pub async fn push_messages(bridge: Bridge, after: u64, outbox: Sender<String>) {
 /// Only what a user wrote in a chat that can be answered.
 fn notification(event: &Event) -> Option<String> {
     let route = event.conversation.as_ref().filter(|_| event.role.as_deref() == Some("user"))?;
-    let meta = json!({
-        "session_key": route.session_key,
-        "channel": route.channel,
-        "to": route.to,
-        "account_id": route.account_id.as_deref().unwrap_or_default(),
-        "thread_id": route.thread().unwrap_or_default(),
-        "message_id": event.message_id.as_deref().unwrap_or_default(),
-    });
-    Some(wire::notification(
-        MESSAGE,
-        &json!({"content": event.text.as_deref().unwrap_or("[non-text message]"), "meta": meta}),
-    ))
+    let meta = Meta {
+        session_key: &route.session_key,
+        channel: &route.channel,
+        to: &route.to,
+        account_id: route.account_id.as_deref().unwrap_or_default(),
+        thread_id: route.thread().unwrap_or_default(),
+        message_id: event.message_id.as_deref().unwrap_or_default(),
+    };
+    Some(wire::notification(MESSAGE, &Push { content: event.text.as_deref().unwrap_or("[non-text message]"), meta }))
 }
 
 /// The verdict waits until the client takes it.

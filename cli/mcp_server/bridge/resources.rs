@@ -91,6 +91,7 @@ pub async fn read(bridge: &Bridge, uri: &str) -> Reply {
 /// Turns events into notices, until the bridge is closed.
 pub async fn announce_changes(bridge: Bridge, audience: Arc<Audience>) {
     let (mut query, mut known) = (EventQuery::default(), HashSet::new());
+    query.omit_raw = true;
     while let Some(page) = bridge.follow_events(&query).await {
         let has_subscribers = audience.has_subscribers();
         for event in page.events {

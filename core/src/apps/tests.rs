@@ -4,9 +4,9 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::RawJson;
 use crate::connections::APP_MIME_TYPE;
 use crate::testing::{FakeServer, World, assert_fails, options, pass, seeded};
-use crate::RawJson;
 
 struct Host {
     world: World,
@@ -18,7 +18,8 @@ impl Host {
     async fn new() -> Self {
         let world = World::with_servers(json!({"s": {"command": "x", "toolFilter": {"exclude": ["filtered"]}}}));
         let server = world.servers.add("x", &["show", "for_models", "for_apps", "filtered"]);
-        let metas = [json!({"resourceUri": "ui://app"}), json!({"visibility": ["model"]}), json!({"visibility": ["app"]})];
+        let metas =
+            [json!({"resourceUri": "ui://app"}), json!({"visibility": ["model"]}), json!({"visibility": ["app"]})];
         server.lock().tools.iter_mut().zip(metas).for_each(|(tool, ui)| tool["_meta"] = json!({"ui": ui}));
         world.mcp().enable_apps(true).await.unwrap();
         let host = Self { apps: Apps::new(&world.mcp().runtime(Default::default()).await.unwrap()), world, server };
@@ -27,11 +28,15 @@ impl Host {
     }
 
     fn serve(&self, mime_type: &str, bytes: usize) {
-        self.server.lock().answers.insert("resources/read", json!({"contents": [{"mimeType": mime_type, "text": "x".repeat(bytes)}]}));
+        self.server
+            .lock()
+            .answers
+            .insert("resources/read", json!({"contents": [{"mimeType": mime_type, "text": "x".repeat(bytes)}]}));
     }
 
     async fn run(&self, mut request: Value) -> AppRun {
-        (request["server"], request["tool"], request["toolCallId"], request["turn"]) = ("s".into(), "show".into(), "call".into(), "turn".into());
+        (request["server"], request["tool"], request["toolCallId"], request["turn"]) =
+            ("s".into(), "show".into(), "call".into(), "turn".into());
         self.apps.run(options(request), None).await.unwrap()
     }
 
@@ -44,7 +49,8 @@ impl Host {
     }
 
     fn reply(&self, channel: &str, is_direct: bool) -> ChatReply {
-        let context = json!({"turn": "turn", "channel": channel, "isDirect": is_direct, "publicOrigin": "https://apps.example"});
+        let context =
+            json!({"turn": "turn", "channel": channel, "isDirect": is_direct, "publicOrigin": "https://apps.example"});
         self.apps.finish_reply("Done.", &options(context))
     }
 
@@ -143,15 +149,36 @@ async fn a_ticket_opens_one_view_for_two_minutes() {
 async fn each_channel_gets_its_kind_of_action_for_a_successful_view() {
     let host = Host::new().await;
     let kind = |channel, is_direct| match host.reply(channel, is_direct) {
-        ChatReply { button: Some(button), .. } => if button.is_mini_app { "mini app" } else { "button" },
-        ChatReply { text, .. } => if text == "Done." { "none" } else { "link" },
+        ChatReply { button: Some(button), .. } => {
+            if button.is_mini_app {
+                "mini app"
+            } else {
+                "button"
+            }
+        }
+        ChatReply { text, .. } => {
+            if text == "Done." {
+                "none"
+            } else {
+                "link"
+            }
+        }
     };
     host.run(json!({"arguments": {"fail": true}})).await;
     assert_eq!(kind("slack", false), "none");
     host.view().await;
-    let kinds = [kind("telegram", true), kind("telegram", false), kind("Discord", true), kind("signal", true), kind("webchat", true)];
+    let kinds = [
+        kind("telegram", true),
+        kind("telegram", false),
+        kind("Discord", true),
+        kind("signal", true),
+        kind("webchat", true),
+    ];
     assert_eq!(kinds, ["mini app", "link", "button", "link", "none"]);
-    assert_eq!(host.apps.finish_reply("Done.", &options(json!({"turn": "turn", "publicOrigin": "http://apps.example"}))).text, "Done.");
+    assert_eq!(
+        host.apps.finish_reply("Done.", &options(json!({"turn": "turn", "publicOrigin": "http://apps.example"}))).text,
+        "Done."
+    );
 }
 
 #[tokio::test(start_paused = true)]

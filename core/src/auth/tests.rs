@@ -43,12 +43,18 @@ async fn state(world: &World) -> AuthState {
 async fn a_running_runtime_follows_a_login_an_expiry_and_a_logout() {
     let world = world_with(json!({}));
     let runtime = world.mcp().runtime(Default::default()).await.unwrap();
-    let call = async || Ok(runtime.call("s__t", object(json!({})), None).await?.to_value()["structuredContent"]["token"].take());
+    let call = async || {
+        Ok(runtime.call("s__t", object(json!({})), None).await?.to_value()["structuredContent"]["token"].take())
+    };
     assert!(runtime.catalog().await.diagnostics[0].message.contains("not logged in"));
 
     let login = begin(&world, json!({})).await.unwrap();
-    assert_eq!((begin(&world, json!({})).await.unwrap(), state(&world).await), (login.clone(), AuthState::PendingAuthorization));
-    let complete = async |query: &str| world.mcp().complete_login("s", &format!("{}?{query}", login.redirect_url), None).await;
+    assert_eq!(
+        (begin(&world, json!({})).await.unwrap(), state(&world).await),
+        (login.clone(), AuthState::PendingAuthorization)
+    );
+    let complete =
+        async |query: &str| world.mcp().complete_login("s", &format!("{}?{query}", login.redirect_url), None).await;
     assert_fails(complete("code=good&state=other").await, "another login");
     assert_fails(complete("code=good&state=1&iss=https://other.example").await, "does not come from its provider");
     complete("code=good&state=1").await.unwrap();

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::conversations::{MAX_MESSAGES, SessionPages, id_of, messages_in};
 use super::{Bridge, Conversation, Event, EventKind, Session};
+use crate::ports::GatewayEvent;
 use crate::{ErrorKind, RawJson, Result};
 
 const MAX_MARKS: usize = 10_000;
@@ -80,14 +81,14 @@ fn time_of(message: &Value) -> u64 {
 }
 
 /// A stored message in the shape of a live one.
-fn as_payload(row: &Value, message: &Value) -> RawJson {
+fn as_event(row: &Value, message: &Value) -> Option<GatewayEvent> {
     let (route, record) = (Conversation::of(row).unwrap_or_default(), &message["__openclaw"]);
     let mut payload = json!({
         "sessionKey": row["key"], "messageId": id_of(message), "messageSeq": record["seq"], "senderIsOwner": record["senderIsOwner"], "message": message,
         "lastChannel": route.channel, "lastTo": route.to, "lastAccountId": route.account_id, "lastThreadId": route.thread_id,
     });
     payload.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null() && *value != ""));
-    payload.into()
+    GatewayEvent::of_frame(&json!({"event": "session.message", "payload": payload}).to_string())
 }
 
 impl Bridge {
@@ -122,14 +123,14 @@ impl Bridge {
                 .filter(|message| message["role"] == "user" || message["role"] == "assistant")
             {
                 latest = time_of(message).max(latest);
-                missed.push((latest, as_payload(row, message)));
+                missed.extend(as_event(row, message).map(|event| (latest, event)));
             }
         }
         gaps.into_iter().for_each(|session_key| {
             self.0.queue.push(Event { kind: EventKind::MessageGap, session_key, ..Event::default() })
         });
         missed.sort_by_key(|(time, _)| *time);
-        missed.into_iter().for_each(|(_, payload)| self.take_message(payload, marks, false));
+        missed.into_iter().for_each(|(_, event)| self.take_message(event, marks, false));
         marks.seen_until_ms = marks.seen_until_ms.max(session.hello().time_ms);
         Ok(())
     }

@@ -1,46 +1,14 @@
-//! Turns the Gateway's events into ours, reading only the few fields that matter.
+//! Turns the Gateway's events into ours.
 
 use std::convert::Infallible;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::catch_up::Marks;
 use super::{ApprovalKind, Bridge, Conversation, Event, Session};
+use crate::Result;
 use crate::json::text_of;
 use crate::ports::GatewayEvent;
-use crate::{RawJson, Result};
-
-/// Each field is a `Value`, so that one of an odd type cannot cost the message.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Payload {
-    session_key: Value,
-    message_id: Value,
-    message_seq: Value,
-    sender_is_owner: Value,
-    last_channel: Value,
-    last_to: Value,
-    last_account_id: Value,
-    last_thread_id: Value,
-    message: Option<Message>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Message {
-    role: Value,
-    content: Value,
-    timestamp: Value,
-    #[serde(rename = "__openclaw")]
-    record: Option<Record>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Record {
-    record_timestamp_ms: Value,
-}
 
 fn owned(value: &Value) -> Option<String> {
     text_of(value).map(Into::into)
@@ -57,30 +25,36 @@ fn first_text(content: Value) -> Option<String> {
 impl Bridge {
     /// Returns only when the connection ends.
     pub(super) async fn take_events(&self, session: &Session, marks: &mut Marks) -> Result<Infallible> {
-        let mut last_seq = None;
+        let mut last_seq = 0_u64;
         loop {
-            let GatewayEvent { name, seq, payload } = session.connection().next_event().await?;
-            if seq.zip(last_seq).is_some_and(|(seq, last): (u64, u64)| seq > last.saturating_add(1)) {
-                self.sync_approvals(session, true).await?;
-                self.catch_up(session, marks).await?;
+            let event = session.connection().next_event().await?;
+            if event.seq.is_some_and(|seq| seq > last_seq.saturating_add(1)) {
+                Box::pin(self.sync_approvals(session, true)).await?;
+                Box::pin(self.catch_up(session, marks)).await?;
             }
-            last_seq = seq.or(last_seq);
-            match name.as_str() {
-                "session.message" => self.take_message(payload, marks, true),
-                "exec.approval.requested" => self.approval_opened(session, ApprovalKind::Exec, payload, true).await?,
-                "plugin.approval.requested" => {
-                    self.approval_opened(session, ApprovalKind::Plugin, payload, true).await?
+            last_seq = event.seq.unwrap_or(last_seq);
+            let (kind, is_opened) = match event.name() {
+                "session.message" => {
+                    self.take_message(event, marks, true);
+                    continue;
                 }
-                "exec.approval.resolved" => self.approval_closed(session, ApprovalKind::Exec, payload).await?,
-                "plugin.approval.resolved" => self.approval_closed(session, ApprovalKind::Plugin, payload).await?,
-                _ => {}
+                "exec.approval.requested" => (ApprovalKind::Exec, true),
+                "plugin.approval.requested" => (ApprovalKind::Plugin, true),
+                "exec.approval.resolved" => (ApprovalKind::Exec, false),
+                "plugin.approval.resolved" => (ApprovalKind::Plugin, false),
+                _ => continue,
+            };
+            if is_opened {
+                self.approval_opened(session, kind, event.payload(), true).await?;
+            } else {
+                self.approval_closed(session, kind, event.payload()).await?;
             }
         }
     }
 
     /// The one way in, for a live message and for one that was caught up.
-    pub(super) fn take_message(&self, raw: RawJson, marks: &mut Marks, is_live: bool) {
-        let payload: Payload = raw.parse().unwrap_or_default();
+    pub(super) fn take_message(&self, event: GatewayEvent, marks: &mut Marks, is_live: bool) {
+        let payload = *event.facts;
         let Some(session_key) = owned(&payload.session_key) else { return };
         let (message, message_id, channel) =
             (payload.message.unwrap_or_default(), owned(&payload.message_id), owned(&payload.last_channel));
@@ -105,15 +79,15 @@ impl Bridge {
             ..Conversation::default()
         });
         let message_seq = payload.message_seq.as_u64();
-        self.0.queue.push(Event {
+        let message = Event {
             session_key: Some(session_key),
             conversation,
             message_id,
             message_seq,
             role,
             text,
-            raw: Some(raw),
             ..Event::default()
-        });
+        };
+        self.0.queue.push_with(message, Some(event.frame));
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, Semaphore};
 
 use super::{Bridge, Conversation};
+use crate::ports::EventFrame;
 use crate::sync::Guarded;
 use crate::{Error, ErrorKind, RawJson, Result};
 
@@ -100,6 +101,9 @@ pub struct EventQuery {
     /// Only the messages of this session.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub session_key: Option<String>,
+    /// Leaves out `raw`, which is most of an event's size.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub omit_raw: bool,
 }
 
 /// Says that events after the requested cursor have left the queue.
@@ -143,9 +147,15 @@ pub struct WaitedEvent {
     pub gap: Option<Gap>,
 }
 
+struct Queued {
+    event: Event,
+    /// Holds a message's `raw`.
+    frame: Option<EventFrame>,
+}
+
 pub(super) struct Queue {
     /// With the sum of their sizes.
-    events: Guarded<(VecDeque<Event>, usize)>,
+    events: Guarded<(VecDeque<Queued>, usize)>,
     grown: Notify,
     waiters: Semaphore,
 }
@@ -156,38 +166,50 @@ impl Default for Queue {
     }
 }
 
-impl Event {
+impl Queued {
     fn size(&self) -> usize {
-        let texts = [&self.text, &self.description, &self.input_preview, &self.tool_name].into_iter().flatten();
-        texts.map(String::len).sum::<usize>() + self.raw.as_ref().map_or(0, |raw| raw.as_str().len())
+        let Event { text, description, input_preview, tool_name, raw, .. } = &self.event;
+        let texts = [text, description, input_preview, tool_name].into_iter().flatten().map(String::len);
+        texts.chain(raw.as_ref().map(|raw| raw.as_str().len())).chain(self.frame.as_ref().map(EventFrame::size)).sum()
+    }
+
+    fn read(&self, query: &EventQuery) -> Event {
+        let mut event = self.event.clone();
+        event.raw =
+            if query.omit_raw { None } else { event.raw.or_else(|| self.frame.as_ref().map(EventFrame::payload)) };
+        event
     }
 }
 
 impl Queue {
-    pub(super) fn push(&self, mut event: Event) {
-        let (events, bytes) = &mut *self.events.lock();
-        event.cursor = events.back().map_or(1, |last| last.cursor + 1);
-        *bytes += event.size();
+    pub(super) fn push(&self, event: Event) {
+        self.push_with(event, None);
+    }
+
+    pub(super) fn push_with(&self, event: Event, frame: Option<EventFrame>) {
+        let ((events, bytes), mut queued) = (&mut *self.events.lock(), Queued { event, frame });
+        queued.event.cursor = events.back().map_or(1, |last| last.event.cursor + 1);
+        *bytes += queued.size();
         while (events.len() >= MAX_EVENTS || *bytes > MAX_QUEUED_BYTES)
             && let Some(oldest) = events.pop_front()
         {
             *bytes -= oldest.size();
         }
-        events.push_back(event);
+        events.push_back(queued);
         self.grown.notify_waiters();
     }
 
     fn page(&self, query: &EventQuery, limit: u32) -> EventPage {
         let (events, _) = &*self.events.lock();
-        let (after, oldest) = (query.after_cursor, events.front().map_or(1, |oldest| oldest.cursor));
+        let (after, oldest) = (query.after_cursor, events.front().map_or(1, |oldest| oldest.event.cursor));
         let key = query.session_key.as_deref().map(str::trim).filter(|key| !key.is_empty());
-        let concerns = |event: &&Event| {
+        let concerns = |Queued { event, .. }: &&Queued| {
             key.is_none()
                 || event.session_key.as_deref() == key
                 || (event.kind == EventKind::MessageGap && event.session_key.is_none())
         };
-        let newer = events.range(events.partition_point(|event| event.cursor <= after)..);
-        let events: Vec<Event> = newer.filter(concerns).take(limit as usize).cloned().collect();
+        let newer = events.range(after.saturating_sub(oldest - 1).min(events.len() as u64) as usize..);
+        let events: Vec<Event> = newer.filter(concerns).take(limit as usize).map(|queued| queued.read(query)).collect();
         let gap =
             (after < oldest - 1).then_some(Gap { requested_after_cursor: after, oldest_available_cursor: oldest });
         EventPage { next_cursor: events.last().map_or(after.max(oldest - 1), |last| last.cursor), events, gap }
@@ -236,7 +258,7 @@ impl Bridge {
 
     /// The cursor of the newest event, or 0.
     pub fn last_cursor(&self) -> u64 {
-        self.0.queue.events.lock().0.back().map_or(0, |last| last.cursor)
+        self.0.queue.events.lock().0.back().map_or(0, |last| last.event.cursor)
     }
 
     pub(super) async fn until_closed<T>(&self, work: impl Future<Output = T>) -> Option<T> {

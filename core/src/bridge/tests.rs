@@ -15,7 +15,8 @@ async fn started(world: &World, settings: Value) -> Bridge {
 }
 
 fn events(bridge: &Bridge) -> Vec<Event> {
-    let page = |after_cursor| bridge.poll_events(&EventQuery { after_cursor, session_key: None }, Some(200)).unwrap();
+    let page =
+        |after_cursor| bridge.poll_events(&EventQuery { after_cursor, ..Default::default() }, Some(200)).unwrap();
     let pages = std::iter::successors(Some(page(0)), |last| Some(page(last.next_cursor)));
     pages.take_while(|page| !page.events.is_empty()).flat_map(|page| page.events).collect()
 }
@@ -141,7 +142,10 @@ async fn actions_use_the_stored_route_and_a_wrapped_refusal_is_an_error() {
     pass(1).await;
     let id = events(&bridge).remove(0).message_id.unwrap();
     assert_fails(bridge.react(CHAT, &id, "x", false).await, "The channel refused: No such emoji.");
-    assert_eq!(world.gateway.state().changes[0]["params"], json!({"emoji": "x", "remove": false, "messageId": "1", "to": "1"}));
+    assert_eq!(
+        world.gateway.state().changes[0]["params"],
+        json!({"emoji": "x", "remove": false, "messageId": "1", "to": "1"})
+    );
     assert_fails(bridge.send("unrouted", &options(json!({"text": "x"}))).await, "no stored route");
 }
 
@@ -159,9 +163,14 @@ async fn approvals_from_before_are_listed_confined_and_expire() {
     let world = World::default();
     let expires = world.ports().clock.now_ms() + 60_000;
     let approval = |id, key| json!({"id": id, "request": {"sessionKey": key}, "expiresAtMs": expires});
-    world.gateway.state().answers.insert("exec.approval.list", json!([approval("ours", CHAT), approval("theirs", "slack:1")]));
+    world
+        .gateway
+        .state()
+        .answers
+        .insert("exec.approval.list", json!([approval("ours", CHAT), approval("theirs", "slack:1")]));
     let bridge = started(&world, json!({"conversations": ["TELEGRAM:*"]})).await;
-    let open = async || bridge.open_approvals().await.unwrap().approvals.into_iter().map(|one| one.id).collect::<Vec<_>>();
+    let open =
+        async || bridge.open_approvals().await.unwrap().approvals.into_iter().map(|one| one.id).collect::<Vec<_>>();
     assert_eq!(open().await, ["ours"]);
     assert_fails(bridge.respond(ApprovalKind::Exec, "theirs", Decision::AllowOnce).await, "No approval");
     pass(60_000).await;
@@ -172,7 +181,10 @@ async fn approvals_from_before_are_listed_confined_and_expire() {
 async fn only_the_owner_settles_a_permission_and_an_unanswered_one_expires() {
     let world = World::default();
     let bridge = started(&world, json!({})).await;
-    let ask = |id| bridge.ask_permission(options(json!({"request_id": id, "tool_name": "", "description": "", "input_preview": ""})));
+    let ask = |id| {
+        bridge
+            .ask_permission(options(json!({"request_id": id, "tool_name": "", "description": "", "input_preview": ""})))
+    };
     let verdicts = (ask("abcde"), ask("hello"), ask("fghij"));
     for (text, is_owner) in [("yes abcde", false), ("yes abcde now", true), (" No  ABCDE", true), ("yes hello", true)] {
         world.gateway.say(CHAT, text, is_owner);

@@ -54,7 +54,9 @@ fn one_or_many(value: &Value) -> &[Value] {
 
 fn types_of(schemas: &[&Value]) -> Vec<String> {
     let types = schemas.iter().flat_map(|schema| one_or_many(&schema["type"])).filter_map(Value::as_str);
-    types.collect::<indexmap::IndexSet<_>>().into_iter().map(Into::into).collect()
+    let mut types: indexmap::IndexSet<_> = types.collect();
+    types.sort_by_key(|kind| *kind == "null");
+    types.into_iter().map(Into::into).collect()
 }
 
 impl Parameter {

@@ -26,7 +26,8 @@ async fn call(runtime: &Runtime, name: &str, arguments: Value) -> Result<Value> 
 
 #[tokio::test(start_paused = true)]
 async fn what_the_catalog_hides_cannot_be_called() {
-    let world = World::with_servers(json!({"s": {"command": "x", "toolFilter": {"exclude": ["del*", "resources_read"]}}}));
+    let world =
+        World::with_servers(json!({"s": {"command": "x", "toolFilter": {"exclude": ["del*", "resources_read"]}}}));
     let server = world.servers.add("x", &["a:b", "a.b", "delete"]);
     server.lock().answers.insert("resources/list", json!({"resources": []}));
     server.lock().tools.extend([
@@ -83,7 +84,8 @@ async fn a_call_that_crashed_its_server_is_not_repeated() {
 
 #[tokio::test(start_paused = true)]
 async fn a_failing_or_slow_server_holds_up_nobody_and_joins_later() {
-    let world = World::with_servers(json!({"down": {"command": "down"}, "slow": {"command": "slow"}, "up": {"command": "up"}}));
+    let world =
+        World::with_servers(json!({"down": {"command": "down"}, "slow": {"command": "slow"}, "up": {"command": "up"}}));
     let [down, slow, _] = ["down", "slow", "up"].map(|name| world.servers.add(name, &["t"]));
     (down.lock().is_down, slow.lock().start_ms) = (true, 20_000);
     let (runtime, started) = (running(&world).await, Instant::now());

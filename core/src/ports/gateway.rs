@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::GatewayEvent;
 use crate::{RawJson, Result, Secret};
 
 /// Where a Gateway is, and what to ask of it.
@@ -51,17 +52,6 @@ pub struct Hello {
     pub methods: Vec<String>,
     /// The scopes that it granted.
     pub scopes: Vec<String>,
-}
-
-/// An event of a Gateway.
-#[derive(Clone, Debug)]
-pub struct GatewayEvent {
-    /// Such as `session.message`.
-    pub name: String,
-    /// Counts the events of one connection from 1.
-    pub seq: Option<u64>,
-    /// Its content, unread.
-    pub payload: RawJson,
 }
 
 /// A Gateway after the handshake. Dropping it closes it.

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::ports::{Host, PathKind};
 use crate::{Error, Result};
 
+pub(super) const GEMINI_HOME: &str = "GEMINI_CLI_HOME";
+pub(super) const GEMINI_SETTINGS: &str = ".gemini/settings.json";
+
 /// A program with MCP servers of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -117,7 +120,9 @@ impl Client {
             Self::Cursor => vec![home.join(".cursor/mcp.json"), project.join(".cursor/mcp.json")],
             Self::Vscode => vec![apps.join("Code/User/mcp.json"), project.join(".vscode/mcp.json")],
             Self::Windsurf => vec![home.join(".codeium/windsurf/mcp_config.json")],
-            Self::Gemini => vec![home.join(".gemini/settings.json"), project.join(".gemini/settings.json")],
+            Self::Gemini => {
+                vec![named(GEMINI_HOME).unwrap_or(home.clone()).join(GEMINI_SETTINGS), project.join(GEMINI_SETTINGS)]
+            }
             Self::Codex => vec![
                 named("CODEX_HOME").unwrap_or(home.join(".codex")).join("config.toml"),
                 project.join(".codex/config.toml"),
@@ -136,5 +141,12 @@ impl Client {
         };
         files.dedup();
         files
+    }
+}
+
+impl crate::OpenClawMcp {
+    /// The user's own config file of a client, which need not exist.
+    pub async fn file_of(&self, client: Client) -> Option<PathBuf> {
+        client.files(&*self.ports.host).await.into_iter().next()
     }
 }

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::client::{GEMINI_HOME, GEMINI_SETTINGS};
 use super::portable::{ExactFilter, Link, Portable, Text};
 use super::writer::{Mode, VIA_PROXY, Writer};
 use super::{Client, codex, json_clients};
@@ -36,9 +37,9 @@ pub struct ProjectionOptions {
     /// Writes secrets out where no reference can stand for them. Otherwise such a server is left out.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub reveal: bool,
-    /// Projects for one run of the client, whose caller writes the config to this owner-only file. Secrets are included.
+    /// Projects for one run of the client, with its files in this owner-only directory. Secrets are included.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
-    pub launch_file: Option<String>,
+    pub launch_directory: Option<String>,
     /// Projects one entry in place of the servers, which runs this `openclaw-mcp` program as their proxy.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub proxy_program: Option<String>,
@@ -84,6 +85,9 @@ pub struct Projection {
     pub client: Client,
     /// The text of its config: TOML for Codex, and otherwise JSON.
     pub config: String,
+    /// For a launch, the file that the caller has to write it to, if the client reads one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The names of the entries in it.
     pub servers: Vec<String>,
     /// The arguments to start the client with.
@@ -138,11 +142,11 @@ impl OpenClawMcp {
     /// spelt out otherwise is started.
     pub async fn project(&self, client: Client, options: &ProjectionOptions) -> Result<Projection> {
         let can_launch = client.program().is_some() || client == Client::Openclaw;
-        if !Client::TARGETS.contains(&client) || (options.launch_file.is_some() && !can_launch) {
+        if !Client::TARGETS.contains(&client) || (options.launch_directory.is_some() && !can_launch) {
             return Err(Error::invalid_input(format!("There is no such projection for {client}.")));
         }
         let config = self.config().await?;
-        let mode = if options.launch_file.is_some() {
+        let mode = if options.launch_directory.is_some() {
             Mode::Launch
         } else if options.reveal {
             Mode::Revealed
@@ -159,14 +163,11 @@ impl OpenClawMcp {
             }
             None => self.add_portable(&mut draft, chosen).await,
         }
-        let inherited =
-            match (client, &options.launch_file, config.variables.of_process("GEMINI_CLI_SYSTEM_SETTINGS_PATH")) {
-                (Client::Gemini, Some(_), Some(path)) => {
-                    super::merge::read_json(&*self.ports.host, &self.locations().absolute(&path)).await?.1
-                }
-                _ => JsonObject::new(),
-            };
-        Ok(draft.finish(options.launch_file.as_deref(), inherited))
+        let inherited = match self.file_of(client).await.filter(|_| client == Client::Gemini && mode == Mode::Launch) {
+            Some(own) => super::merge::read_json(&*self.ports.host, &own).await?.1,
+            None => JsonObject::new(),
+        };
+        Ok(draft.finish(options.launch_directory.as_deref(), inherited))
     }
 
     async fn add_portable(&self, draft: &mut Draft<'_>, chosen: Vec<(ServerDefinition, ResolvedServer)>) {
@@ -392,7 +393,7 @@ impl Draft<'_> {
         self.add(&Portable::plain(PROXY_NAME, link), Vec::new());
     }
 
-    fn finish(mut self, launch_file: Option<&str>, inherited: JsonObject) -> Projection {
+    fn finish(mut self, launch_directory: Option<&str>, inherited: JsonObject) -> Projection {
         let (client, mut arguments, mut document) = (self.client, Vec::new(), Value::from(inherited));
         if client == Client::Codex {
             self.entries.sort_keys();
@@ -402,18 +403,22 @@ impl Draft<'_> {
         if !self.denied_tools.is_empty() {
             arguments.extend(["--disallowedTools".into(), self.denied_tools.join(",")]);
         }
-        match (client, launch_file) {
+        let name = if client == Client::Gemini { GEMINI_SETTINGS } else { "mcp.json" };
+        let file = launch_directory.filter(|_| client != Client::Codex).map(|directory| format!("{directory}/{name}"));
+        match (client, launch_directory) {
             // The last flag takes no value, so that the user's own arguments are not read as more of a list.
-            (Client::ClaudeCode, Some(file)) => {
-                arguments.extend(["--mcp-config", file, "--strict-mcp-config"].map(Into::into))
-            }
+            (Client::ClaudeCode, Some(_)) => arguments.extend([
+                "--mcp-config".into(),
+                file.clone().unwrap_or_default(),
+                "--strict-mcp-config".into(),
+            ]),
             (Client::Codex, Some(_)) => {
                 arguments.extend(["-c".into(), format!("mcp_servers={}", codex::inline(&self.entries.clone().into()))])
             }
-            (Client::Gemini, Some(file)) => {
-                *super::merge::object_at(&mut document, &["mcp"]).entry("allowed").or_insert(Value::Null) =
-                    json!(servers);
-                self.environment.insert("GEMINI_CLI_SYSTEM_SETTINGS_PATH".into(), file.into());
+            // Gemini has no such flag, and takes system settings only from root. So it gets a home of its own.
+            (Client::Gemini, Some(directory)) => {
+                super::merge::object_at(&mut document, &["mcp"]).insert("allowed".into(), json!(servers));
+                self.environment.insert(GEMINI_HOME.into(), directory.into());
             }
             _ => {}
         }
@@ -425,6 +430,6 @@ impl Draft<'_> {
         };
         let environment =
             self.environment.into_iter().map(|(name, value)| EnvironmentVariable { name, value }).collect();
-        Projection { client, config, servers, arguments, environment, omissions: self.omissions }
+        Projection { client, config, file, servers, arguments, environment, omissions: self.omissions }
     }
 }

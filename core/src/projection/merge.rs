@@ -88,7 +88,7 @@ impl OpenClawMcp {
         let (host, client) = (&*self.ports.host, projection.client);
         let path = match file {
             Some(file) => self.locations().absolute(file),
-            None => client.files(host).await.into_iter().next().ok_or_else(|| {
+            None => self.file_of(client).await.ok_or_else(|| {
                 Error::invalid_input(format!("{client} has no file of its own here."))
                     .with_hint("Name one with --file.")
             })?,

@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::testing::{object, pass};
 use crate::testing::World;
+use crate::testing::{object, pass};
 
 /// A front or a client that keeps all it hears, and answers a question with the question.
 #[derive(Default)]
@@ -54,7 +54,8 @@ impl Listener for Ears {
 }
 
 async fn started(world: &World, on_demand: bool) -> (Arc<Proxy>, Arc<Ears>) {
-    let (front, options) = (Arc::<Ears>::default(), ProxyOptions { on_demand, wait_ms: 5000, is_shared: true, ..Default::default() });
+    let (front, options) =
+        (Arc::<Ears>::default(), ProxyOptions { on_demand, wait_ms: 5000, is_shared: true, ..Default::default() });
     let proxy = world.mcp().proxy(options, front.clone()).await.unwrap();
     let upkeep = proxy.clone();
     tokio::spawn(async move { upkeep.run().await });
@@ -108,7 +109,9 @@ async fn a_uri_that_two_servers_have_stays_reachable_on_both() {
     let world = World::with_servers(json!({"a": {"command": "a"}, "b": {"command": "b"}}));
     let servers = ["a", "b"].map(|name| {
         let (server, listed) = (world.servers.add(name, &[]), json!({"resources": [{"uri": "file:///x"}]}));
-        server.lock().answers = [("resources/list", listed), ("resources/read", json!({"from": name})), ("resources/subscribe", json!({}))].into();
+        server.lock().answers =
+            [("resources/list", listed), ("resources/read", json!({"from": name})), ("resources/subscribe", json!({}))]
+                .into();
         server
     });
     let ((proxy, front), alias) = (started(&world, false).await, "openclaw-mcp://b/file:///x");
@@ -132,19 +135,31 @@ async fn every_call_is_recorded_with_its_outcome() {
     assert_eq!(call("s__t", json!({"ms": 5000})).await["isError"], true);
     assert_eq!(call("s__none", json!({})).await, RpcError::INVALID_PARAMS);
     tokio::time::timeout(Duration::from_millis(200), call("s__t", json!({"ms": 900}))).await.unwrap_err();
-    let expected = json!([["s", "t", 3, "ok"], ["s", "t", 0, "tool-error"], ["s", "t", 10, "timeout"], [null, "s__none", 0, "error"], ["s", "t", 2, "cancelled"]]);
+    let expected = json!([
+        ["s", "t", 3, "ok"],
+        ["s", "t", 0, "tool-error"],
+        ["s", "t", 10, "timeout"],
+        [null, "s__none", 0, "error"],
+        ["s", "t", 2, "cancelled"]
+    ]);
     assert_eq!(json!(front.heard()), expected);
 }
 
 #[tokio::test(start_paused = true)]
 async fn on_demand_a_search_ranks_five_hundred_tools() {
     let world = World::with_servers(json!({"s": {"command": "x"}}));
-    let names: Vec<_> = (0..498).map(|n| format!("list_item_{n}")).chain(["listIssues".into(), "close_issue".into()]).collect();
+    let names: Vec<_> =
+        (0..498).map(|n| format!("list_item_{n}")).chain(["listIssues".into(), "close_issue".into()]).collect();
     world.servers.add("x", &names.iter().map(String::as_str).collect::<Vec<_>>());
     let (proxy, _) = started(&world, true).await;
     assert_eq!(fields(&ask(&proxy, "tools/list", json!({})).await["tools"], "name").len(), 3);
-    let call = async |name, arguments| ask(&proxy, "tools/call", json!({"name": name, "arguments": arguments})).await["structuredContent"].take();
+    let call = async |name, arguments| {
+        ask(&proxy, "tools/call", json!({"name": name, "arguments": arguments})).await["structuredContent"].take()
+    };
     let found = call("search_tools", json!({"query": "list issue", "limit": 2})).await;
     assert_eq!(fields(&found["tools"], "name"), ["s__listIssues", "s__close_issue"]);
-    assert_eq!(call("call_tool", json!({"name": "s__close_issue", "arguments": "{\"n\": 1}"})).await["arguments"], json!({"n": 1}));
+    assert_eq!(
+        call("call_tool", json!({"name": "s__close_issue", "arguments": "{\"n\": 1}"})).await["arguments"],
+        json!({"n": 1})
+    );
 }

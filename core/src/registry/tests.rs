@@ -9,7 +9,8 @@ async fn add_saves_only_a_server_that_answers() {
     let world = World::default();
     // A first download takes longer than the usual timeout.
     world.servers.add("npx", &["find"]).lock().start_ms = 120_000;
-    let add = async |name, command| world.mcp().add(name, definition(json!({"command": command})), Probing::First).await;
+    let add =
+        async |name, command| world.mcp().add(name, definition(json!({"command": command})), Probing::First).await;
     assert_eq!(add("a", "npx").await.unwrap().probe.unwrap().tools, ["a__find"]);
     assert_fails(add("b", "gone").await, "was not saved, as its probe failed");
     assert_fails(add("a", "npx").await, "already an MCP server");
@@ -44,7 +45,10 @@ async fn a_write_keeps_references_secrets_and_unknown_keys_and_drops_retired_one
     let shown = world.mcp().show("s", Secrets::Masked).await.unwrap();
     assert_eq!(shown.fields()["headers"]["X-Api-Key"], REDACTED);
     world.mcp().set("s", shown).await.unwrap();
-    assert_eq!(world.saved()["s"], json!({"url": "http://h", "headers": headers, "note": [1], "requestTimeoutMs": 2000}));
+    assert_eq!(
+        world.saved()["s"],
+        json!({"url": "http://h", "headers": headers, "note": [1], "requestTimeoutMs": 2000})
+    );
 }
 
 #[tokio::test]

@@ -21,7 +21,12 @@ async fn the_text_holds_no_secret_and_saving_it_keeps_them() {
 #[tokio::test]
 async fn a_checkbox_changes_what_is_offered_for_its_own_tool_alone() {
     let all = ["del_a", "del_b", "get"].map(String::from);
-    for filter in [json!({}), json!({"exclude": ["del_*"]}), json!({"include": ["get"]}), json!({"include": ["*_a"], "exclude": ["*"]})] {
+    for filter in [
+        json!({}),
+        json!({"exclude": ["del_*"]}),
+        json!({"include": ["get"]}),
+        json!({"include": ["*_a"], "exclude": ["*"]}),
+    ] {
         for tool in &all {
             let world = World::with_servers(json!({"s": {"command": "x", "toolFilter": filter}}));
             let offered = async || {
@@ -52,5 +57,8 @@ async fn only_a_gateway_with_a_file_of_its_own_is_patched_or_asked_for_admin() {
     let theirs = json!({"servers": {"s": {"command": "old", "args": ["a"]}, "gone": {}, "theirs": {}}});
     publish(json!({"path": "/other", "hash": "h", "sourceConfig": {"mcp": theirs}})).await.unwrap();
     let patch = json!({"mcp": {"servers": {"s": {"command": "x", "args": null}, "gone": null}}}).to_string();
-    assert_eq!(world.gateway.state().changes, [json!({"raw": patch, "baseHash": "h", "replacePaths": ["mcp.servers.s.args"]})]);
+    assert_eq!(
+        world.gateway.state().changes,
+        [json!({"raw": patch, "baseHash": "h", "replacePaths": ["mcp.servers.s.args"]})]
+    );
 }

@@ -73,7 +73,8 @@ impl FakeGateway {
         for (link, seq) in &mut state.links {
             *seq += 1;
             if !is_dropped {
-                let _ = link.send(GatewayEvent { name: name.into(), seq: Some(*seq), payload: payload.clone().into() });
+                let frame = json!({"event": name, "seq": seq, "payload": payload}).to_string();
+                let _ = link.send(GatewayEvent::of_frame(&frame).unwrap());
             }
         }
     }
@@ -83,7 +84,8 @@ impl FakeGateway {
         let mut state = self.state();
         let mut transcript = state.transcripts.shift_remove(key).unwrap_or_default();
         let (seq, id) = (transcript.len() + 1, uuid::Uuid::new_v4().to_string());
-        let record = json!({"id": id, "seq": seq, "senderIsOwner": is_owner, "transport": {"messageId": seq.to_string()}});
+        let record =
+            json!({"id": id, "seq": seq, "senderIsOwner": is_owner, "transport": {"messageId": seq.to_string()}});
         transcript.push(json!({"role": "user", "content": text, "timestamp": self.now(), "__openclaw": record}));
         let mut payload = row(key, &transcript);
         (payload["sessionKey"], payload["messageId"]) = (key.into(), id.into());
@@ -102,7 +104,8 @@ impl FakeGateway {
             "sessions.describe" => Some(json!({"session": transcript.map(|all| row(key, all))})),
             "sessions.get" => Some(json!({"messages": transcript.map(|all| &all[all.len().saturating_sub(limit)..])})),
             "sessions.list" => {
-                let rows: Vec<_> = state.transcripts.iter().skip(offset).take(limit).map(|(key, all)| row(key, all)).collect();
+                let rows: Vec<_> =
+                    state.transcripts.iter().skip(offset).take(limit).map(|(key, all)| row(key, all)).collect();
                 let next = offset + limit;
                 Some(json!({"sessions": rows, "nextOffset": next, "hasMore": next < state.transcripts.len()}))
             }

@@ -19,8 +19,8 @@ pub use credentials::MemoryCredentialStore;
 pub use gateway::FakeGateway;
 pub use host::FakeHost;
 pub use oauth::FakeProvider;
-pub use servers::{FakeServer, FakeServers};
 use serde_json::{Value, json};
+pub use servers::{FakeServer, FakeServers};
 
 use crate::ports::Ports;
 use crate::{JsonObject, OpenClawMcp, ServerDefinition};

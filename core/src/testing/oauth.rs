@@ -62,7 +62,8 @@ impl OAuthProvider for FakeProvider {
         state.issued += 1;
         let (access, refresh) = (format!("access-{}", state.issued), format!("refresh-{}", state.issued));
         state.refresh_tokens.insert(refresh.clone());
-        let tokens = json!({"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": 3600});
+        let tokens =
+            json!({"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": 3600});
         Ok(Verdict::Granted(Credentials(object(tokens))))
     }
 }

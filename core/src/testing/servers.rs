@@ -83,7 +83,8 @@ impl McpTransport for FakeServers {
         }
         state.links.push(Arc::downgrade(&link));
         let offered = state.answers.keys().filter_map(|method| method.split('/').next()).chain(["tools"]);
-        let greeting = Greeting { capabilities: offered.map(|name| (name, json!({}))).collect(), ..Greeting::default() };
+        let greeting =
+            Greeting { capabilities: offered.map(|name| (name, json!({}))).collect(), ..Greeting::default() };
         Ok(Box::new(Connection { server: server.clone(), address: address.into(), greeting, link }))
     }
 }
@@ -110,7 +111,8 @@ impl Connection {
             }
         }
         if let Some(message) = arguments.get("ask") {
-            seen["answer"] = json!(listener.asked("elicitation/create", RawObject::of(&json!({"message": message}))).await.ok());
+            seen["answer"] =
+                json!(listener.asked("elicitation/create", RawObject::of(&json!({"message": message}))).await.ok());
         }
         cancelled.disarm();
         if arguments["crash"] == true {
@@ -132,7 +134,11 @@ impl McpConnection for Connection {
             return self.call(&json!(params)).await.map(Ok);
         }
         let server = self.server.lock();
-        let answer = if method == "tools/list" { Some(json!({"tools": server.tools})) } else { server.answers.get(method).cloned() };
+        let answer = if method == "tools/list" {
+            Some(json!({"tools": server.tools}))
+        } else {
+            server.answers.get(method).cloned()
+        };
         Ok(answer.map(Into::into).ok_or_else(|| RpcError::unknown_method(method)))
     }
 

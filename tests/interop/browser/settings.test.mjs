@@ -96,8 +96,8 @@ test('servers are added, probed, filtered, logged in to and removed', async (t) 
   await Promise.all([context.waitForEvent('page').then((tab) => tab.getByText('You are logged in').waitFor().then(() => page.bringToFront())), page.getByRole('link', { name: 'Open the login page' }).click()]);
   await page.getByText('Logged in', { exact: true }).waitFor();
   await click('Probe memory');
-  await page.getByLabel('read_graph').uncheck();
-  await page.getByLabel('delete_entities').check();
+  await page.getByRole('checkbox', { name: 'read_graph' }).uncheck();
+  await page.getByRole('checkbox', { name: 'delete_entities' }).check();
   const filter = 'delete_observations,delete_relations,read_graph';
   await until(async () => String((await saved(home)).memory.toolFilter.exclude) === filter);
   await sees('Without delete_observations');

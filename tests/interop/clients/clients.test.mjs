@@ -78,7 +78,7 @@ test('Claude Code connects through an export and through launch', async (t) => {
   home.env.TMPDIR = home.write('tmp/.keep', '').path('tmp');
   const tools = await claudeTools(home, BINARY, ['launch', 'claude-code', '--']);
   assert.deepEqual(tools.filter((name) => name.includes('memory')), ['mcp__memory__read_graph', 'mcp__memory__search_nodes']);
-  assert.deepEqual(readdirSync(home.path('tmp')).filter((name) => name.startsWith('openclaw-mcp')), []);
+  assert.deepEqual(readdirSync(home.path('tmp')).filter((name) => name.includes('openclaw-mcp')), []);
   await home.ours('export', 'claude-code', '--write');
   assert.equal((await listed(home, 'claude')).match(/Connected/g)?.length, 2);
 });

@@ -135,15 +135,14 @@ test('what arrives while the link is cut appears once, and only the owner settle
   const { id } = await lab.approval({ kind: 'exec' });
   assert.match(await bridge.refusal('conversations_list'), /cannot be reached/);
   relay.isCut = false;
-  await bridge.conversations();
+  same(await permissions(), [id]);
+  await bridge.call('permissions_respond', { kind: 'exec', id, decision: 'deny' });
   await lab.inbound({ text: 'afterwards', reply: 'three' });
   await bridge.event(({ text }) => text === 'three');
   const texts = (await bridge.events()).filter((event) => event.cursor > cursor && event.type === 'message').map(({ text }) => text);
   same(texts, ['yes abcde', 'one', 'two', 'afterwards', 'three']);
   same(bridge.heard('claude/channel/permission'), [{ request_id: 'abcde', behavior: 'deny' }]);
-  same(await permissions(), [id]);
-  await bridge.call('permissions_respond', { kind: 'exec', id, decision: 'deny' });
-});
+  });
 
 test('a send whose answer is lost is delivered once', async () => {
   const [, sent] = await delivered(async () => {

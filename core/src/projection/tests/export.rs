@@ -29,9 +29,21 @@ async fn each_client_gets_its_own_terms_and_hears_what_it_lacks() {
     let codex = json!({"url": url, "bearer_token_env_var": "T", "tool_timeout_sec": 1.5, "default_tools_approval_mode": "approve", "enabled_tools": ["get_a"], "disabled_tools": ["put"]});
     for (client, expected, omitted) in [
         (Client::Codex, codex, vec!["off"]),
-        (Client::Gemini, json!({"type": "http", "url": url, "headers": headers, "timeout": 1500, "includeTools": ["get_a"], "excludeTools": ["put"]}), vec!["off"]),
-        (Client::ClaudeCode, json!({"type": "http", "url": url, "headers": headers, "timeout": 1500}), vec!["off", "toolFilter"]),
-        (Client::Vscode, json!({"type": "http", "url": url, "headers": {"Authorization": "Bearer ${env:T}"}}), vec!["off", "requestTimeoutMs", "toolFilter"]),
+        (
+            Client::Gemini,
+            json!({"type": "http", "url": url, "headers": headers, "timeout": 1500, "includeTools": ["get_a"], "excludeTools": ["put"]}),
+            vec!["off"],
+        ),
+        (
+            Client::ClaudeCode,
+            json!({"type": "http", "url": url, "headers": headers, "timeout": 1500}),
+            vec!["off", "toolFilter"],
+        ),
+        (
+            Client::Vscode,
+            json!({"type": "http", "url": url, "headers": {"Authorization": "Bearer ${env:T}"}}),
+            vec!["off", "requestTimeoutMs", "toolFilter"],
+        ),
         (Client::ClaudeDesktop, Value::Null, vec!["off", "s"]),
     ] {
         let (servers, projection) = project(&world, client, json!({})).await;
@@ -43,9 +55,20 @@ async fn each_client_gets_its_own_terms_and_hears_what_it_lacks() {
 #[tokio::test]
 async fn a_list_of_agents_never_makes_a_server_global() {
     let with_agents = |agents| json!({"command": "x", "codex": {"agents": agents}});
-    let world = World::with_servers(json!({"main": with_agents(json!(["Main"])), "empty": with_agents(json!([])), "odd": with_agents(json!("main"))}));
-    for (client, agent, expected) in [(Client::Codex, Some("main"), 1), (Client::Codex, Some("other"), 0), (Client::Codex, None, 0), (Client::Gemini, None, 1)] {
-        assert_eq!(project(&world, client, json!({"agent": agent})).await.1.servers.len(), expected, "{client} {agent:?}");
+    let world = World::with_servers(
+        json!({"main": with_agents(json!(["Main"])), "empty": with_agents(json!([])), "odd": with_agents(json!("main"))}),
+    );
+    for (client, agent, expected) in [
+        (Client::Codex, Some("main"), 1),
+        (Client::Codex, Some("other"), 0),
+        (Client::Codex, None, 0),
+        (Client::Gemini, None, 1),
+    ] {
+        assert_eq!(
+            project(&world, client, json!({"agent": agent})).await.1.servers.len(),
+            expected,
+            "{client} {agent:?}"
+        );
     }
 }
 
@@ -63,8 +86,11 @@ async fn a_secret_is_written_only_on_request_and_never_as_an_argument() {
         assert_eq!(left_out(&project(&world, client, json!({})).await.1), ["local", "remote"]);
         let (_, revealed) = project(&world, client, json!({"reveal": true})).await;
         assert!(revealed.config.contains("Bearer access-2") && !revealed.config.contains("refresh-"));
-        let (_, launch) = project(&world, client, json!({"launchFile": "/f"})).await;
-        assert!(launch.servers.len() == 2 && !["s3cret", "access-"].iter().any(|secret| launch.arguments.concat().contains(secret)));
+        let (_, launch) = project(&world, client, json!({"launchDirectory": "/f"})).await;
+        assert!(
+            launch.servers.len() == 2
+                && !["s3cret", "access-"].iter().any(|secret| launch.arguments.concat().contains(secret))
+        );
     }
 }
 
@@ -72,12 +98,18 @@ async fn a_secret_is_written_only_on_request_and_never_as_an_argument() {
 async fn a_merge_keeps_all_else_in_the_file_and_a_backup() {
     let json = "{\r\n  // mine\r\n  \"theme\": 1,\r\n  \"mcpServers\": {\"s\": {\"command\": \"old\", \"trust\": true}, \"own\": {},},\r\n}\r\n";
     let toml = "# mine\r\nmodel = 'm'\r\n\r\n[mcp_servers.s]\r\ncommand = \"old\" # why\r\nrequired = true\r\n";
-    for (client, path, text) in [(Client::Gemini, "/home/user/.gemini/settings.json", json), (Client::Codex, "/home/user/.codex/config.toml", toml)] {
+    for (client, path, text) in [
+        (Client::Gemini, "/home/user/.gemini/settings.json", json),
+        (Client::Codex, "/home/user/.codex/config.toml", toml),
+    ] {
         let world = World::with_servers(json!({"s": {"command": "new"}}));
         world.host.set_file(path, text);
         for _ in 0..2 {
             world.mcp().write_projection(&project(&world, client, json!({})).await.1, None).await.unwrap();
         }
-        assert_eq!([world.host.file(path).unwrap(), world.host.file(format!("{path}.bak")).unwrap()], [text.replace("old", "new"), text.into()]);
+        assert_eq!(
+            [world.host.file(path).unwrap(), world.host.file(format!("{path}.bak")).unwrap()],
+            [text.replace("old", "new"), text.into()]
+        );
     }
 }

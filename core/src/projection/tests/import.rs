@@ -6,7 +6,9 @@ use crate::{Client, ImportOutcome, Result};
 /// Each client's usual file, with the same two servers and an unrelated setting.
 fn usual_file(client: Client) -> (&'static str, String) {
     let servers = |section: &str, token: &str, url: &str| {
-        format!("{{\n\"theme\": \"dark\",\n\"{section}\": {{\n\"local\": {{\"command\": \"srv\", \"args\": [\"-v\"], \"env\": {{\"K\": \"{token}\"}}}},\n\"remote\": {{{url}: \"https://h/mcp\"}}\n}}\n}}\n")
+        format!(
+            "{{\n\"theme\": \"dark\",\n\"{section}\": {{\n\"local\": {{\"command\": \"srv\", \"args\": [\"-v\"], \"env\": {{\"K\": \"{token}\"}}}},\n\"remote\": {{{url}: \"https://h/mcp\"}}\n}}\n}}\n"
+        )
     };
     match client {
         Client::ClaudeCode => (".claude.json", servers("mcpServers", "${K}", "\"type\": \"http\", \"url\"")),
@@ -72,13 +74,26 @@ async fn a_bad_or_taken_entry_is_skipped_and_the_rest_are_saved() {
 #[tokio::test]
 async fn units_switches_and_placeholders_are_translated() {
     for (client, text, expected) in [
-        (Client::Codex, "[mcp_servers.s]\ncommand = '${X}'\nstartup_timeout_sec = 1.5\nenabled = false\nenabled_tools = []",
-            json!({"command": "$${X}", "connectionTimeoutMs": 1500, "enabled": false, "toolFilter": {"exclude": ["*"]}})),
-        (Client::Gemini, "{mcp: {excluded: ['s']}, mcpServers: {s: {url: 'https://h/sse', timeout: 20}}}",
-            json!({"url": "https://h/sse", "transport": "sse", "requestTimeoutMs": 20, "enabled": false})),
-        (Client::Vscode, "{servers: {s: {command: '${workspaceFolder}/x', args: ['${input:api-key}']}}}",
-            json!({"command": "/project/x", "args": ["${MCP_API_KEY}"]})),
-        (Client::ClaudeCode, "{projects: {'/project': {mcpServers: {s: {command: '${UNSET:-x}'}}}}}", json!({"command": "x"})),
+        (
+            Client::Codex,
+            "[mcp_servers.s]\ncommand = '${X}'\nstartup_timeout_sec = 1.5\nenabled = false\nenabled_tools = []",
+            json!({"command": "$${X}", "connectionTimeoutMs": 1500, "enabled": false, "toolFilter": {"exclude": ["*"]}}),
+        ),
+        (
+            Client::Gemini,
+            "{mcp: {excluded: ['s']}, mcpServers: {s: {url: 'https://h/sse', timeout: 20}}}",
+            json!({"url": "https://h/sse", "transport": "sse", "requestTimeoutMs": 20, "enabled": false}),
+        ),
+        (
+            Client::Vscode,
+            "{servers: {s: {command: '${workspaceFolder}/x', args: ['${input:api-key}']}}}",
+            json!({"command": "/project/x", "args": ["${MCP_API_KEY}"]}),
+        ),
+        (
+            Client::ClaudeCode,
+            "{projects: {'/project': {mcpServers: {s: {command: '${UNSET:-x}'}}}}}",
+            json!({"command": "x"}),
+        ),
     ] {
         let world = World::default();
         import(&world, client, text, json!({})).await.unwrap();

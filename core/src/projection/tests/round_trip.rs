@@ -1,19 +1,20 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use crate::Client;
 use crate::projection::json_clients::without_blanks;
 use crate::projection::merge::toml_as_json;
 use crate::testing::{World, options, seeded};
-use crate::Client;
 
 /// Whatever could end a string, a key, a table or an argument.
-const HOSTILE: &str = r#"[a-c]([\\"'\[\]{}=.,#; `\n\t\x00\x1b\x7fé🦀\u{2028}]|\$\(x\)|"""|--){0,6}[a-c]"#;
+const HOSTILE: &str = r#"[x-z]([\\"'\[\]{}=.,#; `\n\t\x00\x1b\x7fé🦀\u{2028}]|\$\(x\)|"""|--){0,6}[x-z]"#;
 
 /// A definition with all that the client can express.
 fn any_definition(client: Client) -> impl Strategy<Value = Value> {
     let has = move |clients: &[Client]| clients.contains(&client);
     let pairs = || prop::collection::btree_map(HOSTILE, HOSTILE, 0..3);
-    let parts = (any::<bool>(), HOSTILE, prop::collection::vec(HOSTILE, 0..3), pairs(), 1000..99_999_u32, any::<bool>());
+    let parts =
+        (any::<bool>(), HOSTILE, prop::collection::vec(HOSTILE, 0..3), pairs(), 1000..99_999_u32, any::<bool>());
     parts.prop_map(move |(is_remote, text, args, pairs, timeout, is_sse)| {
         let mut pairs = json!(pairs);
         if client != Client::ClaudeDesktop {
@@ -36,7 +37,9 @@ fn any_definition(client: Client) -> impl Strategy<Value = Value> {
 }
 
 fn any_registry(clients: &'static [Client]) -> impl Strategy<Value = (Client, Value)> {
-    let servers = |client| prop::collection::btree_map(HOSTILE, any_definition(client), 1..3).prop_map(move |all| (client, json!(all)));
+    let servers = |client| {
+        prop::collection::btree_map(HOSTILE, any_definition(client), 1..3).prop_map(move |all| (client, json!(all)))
+    };
     prop::sample::select(clients).prop_flat_map(servers)
 }
 
@@ -63,7 +66,7 @@ proptest! {
     fn hostile_text_stays_one_argument_of_codex((client, servers) in any_registry(&[Client::Codex])) {
         let world = World::with_servers(servers);
         world.host.set_variable("K", "v");
-        let projection = run(async { world.mcp().project(client, &options(json!({"launchFile": "/f"}))).await.unwrap() });
+        let projection = run(async { world.mcp().project(client, &options(json!({"launchDirectory": "/f"}))).await.unwrap() });
         let read = |text: &str| toml_as_json(text.parse::<toml_edit::DocumentMut>().unwrap().as_item());
         prop_assert_eq!((projection.arguments.len(), read(&projection.arguments[1])), (2, read(&projection.config)));
     }

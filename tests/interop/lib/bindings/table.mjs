@@ -1,7 +1,7 @@
 // One table of cases for the command line and every binding. Each runner prints one line of JSON for each case.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 
 import { BINARY, Home } from '../home.mjs';
 import { freePort, listening } from '../processes.mjs';
@@ -48,5 +48,5 @@ export async function assertSameAsCommandLine(t, cases, output, root) {
   const [own, expected] = [new Home(t), []];
   for (const row of cases) expected.push(await viaCommandLine(own, row));
   assert.equal(expected.filter(({ error }) => error).length, 3);
-  assert.deepEqual(output.replaceAll(root, own.root).trim().split('\n').map((line) => JSON.parse(line)), expected);
+  assert.deepEqual(output.replaceAll(basename(root), basename(own.root)).trim().split('\n').map((line) => JSON.parse(line)), expected);
 }

@@ -1,0 +1,37 @@
+//! A scratch home, and the peers that the binary meets there.
+
+mod answers;
+pub mod gateway;
+mod home;
+pub mod http;
+mod peer;
+pub mod tls;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use home::{CONFIG, Home};
+pub use peer::Peer;
+use serde_json::{Value, json};
+
+/// A program that `cargo test` has built beside the binary.
+pub fn example(name: &str) -> PathBuf {
+    let binary = Path::new(env!("CARGO_BIN_EXE_openclaw-mcp"));
+    let path = binary.with_file_name("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION);
+    assert!(path.exists(), "build it first, with `cargo build --examples`");
+    path
+}
+
+/// The definition of the stdio server in `fixture_server.rs`.
+pub fn fixture(args: &[&str]) -> Value {
+    json!({"command": example("fixture-server"), "args": args})
+}
+
+#[track_caller]
+pub fn until(mut is_so: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_so() {
+        assert!(started.elapsed() < Duration::from_secs(30), "it never came about");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

@@ -1,0 +1,86 @@
+//! Writes under stress. Each leaves a whole file.
+
+use std::process::Stdio;
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::json;
+
+use crate::support::{CONFIG, Home};
+
+const ENTRY: &str = r#"{"command": "x"}"#;
+
+#[test]
+fn fifty_writers_at_once_all_land() {
+    let home = Home::new();
+    home.write(CONFIG, "// mine\n{}\n");
+    let start = |n| home.command(&["set", &format!("s{n}"), ENTRY]).stdout(Stdio::null()).spawn().unwrap();
+    for mut writer in (0..50).map(start).collect::<Vec<_>>() {
+        assert!(writer.wait().unwrap().success());
+    }
+    assert!(home.servers().as_object().unwrap().len() == 50 && home.read(CONFIG).starts_with("// mine\n"));
+}
+
+#[test]
+fn a_killed_writer_leaves_a_whole_file_and_blocks_nobody() {
+    let home = Home::with_servers(json!({"kept": {"command": "x"}}));
+    for round in 0..120 {
+        let mut writer = home.command(&["set", &format!("s{round}"), ENTRY]).stdout(Stdio::null()).spawn().unwrap();
+        thread::sleep(Duration::from_micros(round * 300));
+        writer.kill().and_then(|()| writer.wait()).unwrap();
+        assert_eq!(home.servers()["kept"]["command"], "x");
+    }
+    home.run(&["unset", "kept"]).succeeds();
+    let names =
+        fs::read_dir(home.path(".openclaw")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    assert_eq!(
+        names.filter(|name| name != "openclaw.json" && !name.starts_with("openclaw.json.bak")).collect::<Vec<_>>(),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_damaged_or_read_only_file_stays_as_it_is() {
+    let home = Home::new();
+    home.write(CONFIG, "{\n  mcp: {");
+    home.run(&["set", "s", ENTRY]).fails_with("openclaw.json:2");
+    assert_eq!(home.read(CONFIG), "{\n  mcp: {");
+
+    home.write(CONFIG, "{}");
+    let mut permissions = fs::metadata(home.path(CONFIG)).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(home.path(CONFIG), permissions).unwrap();
+    home.run(&["set", "s", ENTRY]).fails_with("read-only");
+    assert_eq!(home.read(CONFIG), "{}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_finds_no_room_changes_nothing() {
+    let home = Home::with_servers(json!({"kept": {"command": "x"}}));
+    let (before, large) = (home.read(CONFIG), json!({"command": "x".repeat(20_000)}).to_string());
+    let mut limited = home.program("sh");
+    limited.args([
+        "-c",
+        r#"trap '' XFSZ; ulimit -f 8; exec "$@""#,
+        "sh",
+        env!("CARGO_BIN_EXE_openclaw-mcp"),
+        "set",
+        "s",
+        &large,
+    ]);
+    home.finish(limited.output().unwrap()).fails_with("Free some disk space");
+    assert_eq!((home.read(CONFIG), fs::read_dir(home.path(".openclaw")).unwrap().count()), (before, 1));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_file_is_written_through_its_link() {
+    let home = Home::new();
+    home.write("dotfiles/claw.json", "{ /* mine */ }");
+    home.write(".openclaw/.keep", "");
+    std::os::unix::fs::symlink("../dotfiles/claw.json", home.path(CONFIG)).unwrap();
+    home.run(&["set", "s", ENTRY]).succeeds();
+    let text = home.read("dotfiles/claw.json");
+    assert!(home.path(CONFIG).is_symlink() && text.contains("/* mine */") && text.contains("\"s\""));
+}
