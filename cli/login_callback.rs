@@ -15,6 +15,9 @@ const PATIENCE: Duration = Duration::from_secs(300);
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const LAST_PAGE_PATIENCE: Duration = Duration::from_secs(1);
 
+/// The URL that the browser came with, and the way to tell it whether the login is complete.
+type Arrival = (String, oneshot::Sender<bool>);
+
 pub struct Callback {
     listener: TcpListener,
     path: String,
@@ -34,7 +37,7 @@ impl Callback {
 
     /// Returns once the login is complete, whether by the browser or by `login --code` elsewhere.
     pub async fn finish(self, mcp: &OpenClawMcp, server: &str) -> Result<()> {
-        let (arrivals, mut arrived) = mpsc::channel::<(String, oneshot::Sender<bool>)>(1);
+        let (arrivals, mut arrived) = mpsc::channel::<Arrival>(1);
         let Self { listener, path, state } = self;
         let page = move |uri: Uri| {
             let query = uri.query().unwrap_or_default();
@@ -73,9 +76,7 @@ pub fn code_command(server: &str) -> String {
 }
 
 /// A request for another path or login changes nothing, so that a stray one cannot end this login.
-async fn answer(
-    arrival: Option<(String, mpsc::Sender<(String, oneshot::Sender<bool>)>)>,
-) -> impl axum::response::IntoResponse {
+async fn answer(arrival: Option<(String, mpsc::Sender<Arrival>)>) -> impl axum::response::IntoResponse {
     let complete = async {
         let ((url, arrivals), (verdict, is_done)) = (arrival?, oneshot::channel());
         arrivals.send((url, verdict)).await.ok()?;

@@ -35,12 +35,9 @@ fn tables_align_and_names_stay_text() {
     let docs =
         json!({"url": "https://docs.example/mcp?key=s3cret", "auth": "oauth", "toolFilter": {"include": ["search"]}});
     let home = Home::with_servers(json!({"\u{1b}[2J": {"command": "srv", "enabled": false}, "日本語": docs}));
-    insta::assert_snapshot!(
-        [&["status", "--verbose"][..], &["doctor"], &["show", "日本"]]
-            .map(|args| home.run(args).to_string())
-            .join("\n")
-            .replace("\\.openclaw\\", "/.openclaw/")
-    );
+    let runs = [&["status", "--verbose"][..], &["doctor"], &["show", "日本"]].map(|args| home.run(args).to_string());
+    let printed = runs.join("\n").replace("\\.openclaw\\", "/.openclaw/");
+    insta::assert_snapshot!(printed);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use super::account::Account;
 use super::record::Record;
 use super::{Requester, profile};
 use crate::definition::ResolvedServer;
+use crate::definition::redact::HIDDEN;
 use crate::ports::{Bearer, Challenge, Grant, Ports, Verdict};
 use crate::sync::Guarded;
 use crate::{Result, Secret};
@@ -19,6 +20,8 @@ const REUSE_MS: u64 = 250;
 pub(crate) struct Tokens {
     account: Account,
     recent: Guarded<Option<(Secret, u64)>>,
+    /// The last two that were handed out, which a server may quote.
+    sent: Guarded<[Option<Secret>; 2]>,
     /// Lets the calls of this process queue here, rather than poll for the lease.
     turn: tokio::sync::Mutex<()>,
 }
@@ -31,7 +34,12 @@ impl Tokens {
         requester: Option<&Requester>,
     ) -> Result<Option<Self>> {
         let account = server.oauth.as_ref().map(|_| Account::of(ports, server, requester)).transpose()?;
-        Ok(account.map(|account| Self { account, recent: Guarded::default(), turn: tokio::sync::Mutex::default() }))
+        Ok(account.map(|account| Self {
+            account,
+            recent: Guarded::default(),
+            sent: Guarded::default(),
+            turn: Default::default(),
+        }))
     }
 
     /// Fails if a login is needed, as far as that can be told without the network.
@@ -40,6 +48,11 @@ impl Tokens {
             Some(id) => profile::access_token(&self.account.ports, id).await.map(drop),
             None => self.account.usable_token(&self.account.read().await?).map(drop),
         }
+    }
+
+    /// The text without the tokens that were sent.
+    pub(crate) fn hide_in(&self, text: &str) -> String {
+        self.sent.lock().iter().flatten().fold(text.into(), |text, token| text.replace(token.expose(), HIDDEN))
     }
 
     async fn current(&self) -> Result<Secret> {
@@ -75,6 +88,10 @@ impl Bearer for Tokens {
         }
         let token = self.current().await?;
         *self.recent.lock() = Some((token.clone(), self.account.now()));
+        let mut sent = self.sent.lock();
+        if sent[0].as_ref() != Some(&token) {
+            *sent = [Some(token.clone()), sent[0].take()];
+        }
         Ok(token)
     }
 

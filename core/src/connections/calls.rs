@@ -165,5 +165,5 @@ async fn answers(call: &Call, wanted: &RawObject) -> Result<IndexMap<String, Raw
         };
         Ok::<_, Error>((key, reply.map_err(unanswered)?))
     };
-    Ok(try_join_all(questions.into_iter().map(|question| answer(question))).await?.into_iter().collect())
+    Ok(try_join_all(questions.into_iter().map(answer)).await?.into_iter().collect())
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::utility::Utility;
-use super::{Caller, Member, Names, Offer, Roster, Tool, Upstream};
+use super::{Caller, Member, Names, Roster, Tool, Upstream};
 use crate::ports::Reply;
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
@@ -134,8 +134,7 @@ impl Table {
         let known = |member: &Member| {
             member.upstream.as_ref().ok().and_then(|upstream| Some((upstream.clone(), upstream.known_offer()?)))
         };
-        let servers: Vec<(&Member, (Arc<Upstream>, Arc<Offer>))> =
-            roster.0.values().filter_map(|member| Some((member, known(member)?))).collect();
+        let servers: Vec<_> = roster.0.values().filter_map(|member| Some((member, known(member)?))).collect();
         let (mut table, mut names) = (Self::default(), Names::default());
         let mut add = |member: &Member, upstream: &Arc<Upstream>, tool: Arc<Tool>, utility| {
             if tool.is_for_models && upstream.server().allows_tool(&tool.name) {

@@ -3,8 +3,11 @@
 mod attended;
 mod calls;
 mod catalog;
+mod context;
+mod faults;
 mod inspect;
 mod names;
+mod offer;
 mod paging;
 mod parameters;
 mod roster;
@@ -18,8 +21,10 @@ mod utility;
 pub use attended::{CallListener, Elicitation, ElicitationAnswer, Progress};
 pub use catalog::{Catalog, CatalogTool, Diagnostic};
 pub(crate) use catalog::{Table, Target};
+pub(crate) use context::Context;
 pub use inspect::{InspectedTool, Inspection};
 pub(crate) use names::Names;
+pub(crate) use offer::Offer;
 pub(crate) use paging::ListKind;
 pub(crate) use parameters::signature;
 pub use parameters::{Parameter, typed_arguments};
@@ -27,7 +32,7 @@ pub(crate) use roster::{Member, Roster};
 pub use runtime::{Runtime, RuntimeOptions};
 pub(crate) use switchboard::{Caller, Observer, Update, nobody_answers};
 pub(crate) use tool::{APP_MIME_TYPE, Tool};
-pub(crate) use upstream::{Context, Offer, Upstream};
+pub(crate) use upstream::Upstream;
 
 #[cfg(test)]
 mod tests;

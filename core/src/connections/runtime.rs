@@ -166,7 +166,7 @@ impl Runtime {
             let outcome = async { member.upstream.clone()?.offer_within(self.wait()).await }.await;
             outcome.err().map(|error| Diagnostic::of(member, &error))
         };
-        let meetings: Vec<_> = members.map(|member| meet(member)).collect();
+        let meetings: Vec<_> = members.map(meet).collect();
         join_all(meetings).await.into_iter().flatten().collect()
     }
 

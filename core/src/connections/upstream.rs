@@ -2,93 +2,23 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use serde_json::json;
-use tokio::sync::Semaphore;
 
-use super::paging::{ListKind, Pages};
 use super::switchboard::Switchboard;
-use super::tool::{APP_MIME_TYPE, Tool, usable_tools};
-use super::{Observer, Update};
+use super::{APP_MIME_TYPE, Context, Offer, Update};
 use crate::auth::Tokens;
 use crate::definition::ResolvedServer;
-use crate::ports::{Greeting, Introduction, McpConnection, Ports, Request, RpcError};
-use crate::sync::{Background, Guarded, OnDrop};
-use crate::text::{command_for, excerpt};
-use crate::{Error, ErrorKind, JsonObject, RawJson, RawObject, Requester, Result};
+use crate::ports::{Introduction, McpConnection, Request};
+use crate::sync::{Guarded, OnDrop};
+use crate::{Error, ErrorKind, RawObject, Result};
 
 const FIRST_PAUSE_MS: u64 = 1000;
 const LONGEST_PAUSE_MS: u64 = 60_000;
-const MAX_OPENING_AT_ONCE: usize = 64;
-const LONGEST_QUOTE: usize = 500;
-
-/// What the upstreams of one runtime share.
-pub(crate) struct Context {
-    pub ports: Arc<Ports>,
-    pub requester: Option<Requester>,
-    pub wants_updates: bool,
-    /// Declared to each server from its next connection on.
-    pub capabilities: Guarded<JsonObject>,
-    pub observer: Guarded<Option<Arc<dyn Observer>>>,
-    /// Rises whenever the catalog may have changed.
-    pub generation: AtomicU64,
-    pub background: Background,
-    opening: Semaphore,
-}
-
-impl Context {
-    pub(crate) fn new(ports: &Arc<Ports>, requester: Option<Requester>, wants_updates: bool) -> Arc<Self> {
-        let (capabilities, observer, generation, background) = Default::default();
-        let opening = Semaphore::new(MAX_OPENING_AT_ONCE);
-        Arc::new(Self {
-            ports: ports.clone(),
-            requester,
-            wants_updates,
-            capabilities,
-            observer,
-            generation,
-            background,
-            opening,
-        })
-    }
-
-    pub(crate) fn now(&self) -> u64 {
-        self.ports.clock.now_ms()
-    }
-
-    pub(super) fn observer(&self) -> Option<Arc<dyn Observer>> {
-        self.observer.lock().clone()
-    }
-
-    pub(crate) fn announce(&self, update: Update<'_>) {
-        self.observer().inspect(|observer| observer.updated(update));
-    }
-
-    pub(super) fn announce_every_list(&self) {
-        ["tools", "prompts", "resources"].into_iter().for_each(|list| self.announce(Update::List(list)));
-    }
-}
-
-/// What a server offered when it was last asked.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Offer {
-    pub greeting: Greeting,
-    /// The usable tools, before the filter.
-    pub tools: Vec<Arc<Tool>>,
-    /// How many tools it listed, usable or not.
-    pub listed: usize,
-    pub warnings: Vec<String>,
-}
-
-impl Offer {
-    pub(crate) fn has(&self, capability: &str) -> bool {
-        !self.greeting.capabilities[capability].is_null()
-    }
-}
 
 type Connection = Arc<dyn McpConnection>;
 type Attempt = Shared<BoxFuture<'static, Result<(Connection, Arc<Offer>)>>>;
@@ -126,6 +56,8 @@ pub(crate) struct Upstream {
     pub(super) has_apps: bool,
     state: Guarded<State>,
     relisting: tokio::sync::Mutex<()>,
+    /// Those of the latest connection, under OAuth.
+    pub(super) tokens: Guarded<Option<Arc<Tokens>>>,
     /// How many clients follow each resource.
     pub(super) subscriptions: Guarded<HashMap<String, usize>>,
 }
@@ -133,7 +65,7 @@ pub(crate) struct Upstream {
 impl Upstream {
     pub(crate) fn new(context: &Arc<Context>, server: ResolvedServer, has_apps: bool) -> Arc<Self> {
         let switchboard = Switchboard::new(context.clone(), server.name.clone());
-        let (state, relisting, subscriptions) = Default::default();
+        let (state, relisting, tokens, subscriptions) = Default::default();
         Arc::new(Self {
             context: context.clone(),
             switchboard,
@@ -141,6 +73,7 @@ impl Upstream {
             has_apps,
             state,
             relisting,
+            tokens,
             subscriptions,
         })
     }
@@ -262,7 +195,8 @@ impl Upstream {
         let (server, ports) = (self.server(), &self.context.ports);
         let endpoint = server.connectable()?;
         let transport = ports.transport.as_ref().ok_or_else(|| Error::unsupported("connections to servers"))?;
-        let tokens = Tokens::of(ports, &server, self.context.requester.as_ref())?;
+        let tokens = Tokens::of(ports, &server, self.context.requester.as_ref())?.map(Arc::new);
+        self.tokens.lock().clone_from(&tokens);
         if let Some(tokens) = &tokens {
             tokens.check().await?;
         }
@@ -275,7 +209,7 @@ impl Upstream {
         let introduction = Introduction {
             capabilities: capabilities.into(),
             wants_updates: self.context.wants_updates,
-            bearer: tokens.map(|tokens| Arc::new(tokens) as _),
+            bearer: tokens.map(|tokens| tokens as _),
             listener: self.switchboard.clone(),
         };
         let _slot = self.context.opening.acquire().await;
@@ -299,74 +233,6 @@ impl Upstream {
                 Err(self.explain(error))
             }
         }
-    }
-
-    async fn read_offer(&self, connection: &dyn McpConnection) -> Result<Arc<Offer>> {
-        self.switchboard.has_stale_tools.store(false, Ordering::Relaxed);
-        let greeting = connection.greeting().clone();
-        let listed = self.list_on(connection, ListKind::TOOLS).await?;
-        let (tools, warnings) = usable_tools(&listed, greeting.mirrors_arguments);
-        Ok(Arc::new(Offer {
-            greeting,
-            tools: tools.into_iter().map(Arc::new).collect(),
-            listed: listed.len(),
-            warnings,
-        }))
-    }
-
-    /// Every page of a list, under one deadline. A server that does not have the list has an empty one.
-    pub(super) async fn list_on(&self, connection: &dyn McpConnection, kind: ListKind) -> Result<Vec<RawJson>> {
-        let capabilities = &connection.greeting().capabilities;
-        let is_declared = !capabilities[kind.capability].is_null();
-        // Some servers declare nothing at all, and have tools.
-        let may_have_tools =
-            kind == ListKind::TOOLS && capabilities["prompts"].is_null() && capabilities["resources"].is_null();
-        let all_pages = async {
-            let (mut pages, mut next) = (Pages::new(kind), (is_declared || may_have_tools).then(RawObject::default));
-            while let Some(params) = next {
-                next = match connection.request(Request::new(kind.method, params)).await? {
-                    Ok(page) if is_declared => pages.add(page)?,
-                    Ok(page) => pages.add(page).unwrap_or_default(),
-                    Err(refusal)
-                        if !is_declared || (refusal.code == RpcError::METHOD_NOT_FOUND && kind != ListKind::TOOLS) =>
-                    {
-                        None
-                    }
-                    Err(refusal) => return Err(self.refusal(kind.method, &refusal)),
-                };
-            }
-            Ok(pages.items)
-        };
-        let limit = self.server().request_timeout;
-        self.context
-            .ports
-            .clock
-            .timeout(limit, all_pages)
-            .await
-            .unwrap_or_else(|| Err(self.too_slow(kind.method, limit, "--timeout")))
-    }
-
-    pub(super) fn too_slow(&self, what: &str, limit: Duration, flag: &str) -> Error {
-        let command = command_for("configure", &self.server().name, &format!("{flag} SECONDS"));
-        Error::new(ErrorKind::Timeout, format!("It did not answer {what} within {} s.", limit.as_secs_f64()))
-            .with_hint(format!("If it is only slow, run `{command}`."))
-    }
-
-    /// A server's JSON-RPC error as ours.
-    pub(crate) fn refusal(&self, method: &str, refusal: &RpcError) -> Error {
-        let words = excerpt(&self.server().scrub(&refusal.message), LONGEST_QUOTE);
-        Error::new(ErrorKind::Protocol, format!("It answered {method} with the error {}: {words}", refusal.code))
-    }
-
-    /// The failure with what the process last printed, and without the server's secrets.
-    pub(super) fn explain(&self, error: Error) -> Error {
-        let server = self.server();
-        let is_silent_failure = matches!(error.kind(), ErrorKind::Unavailable | ErrorKind::Timeout);
-        let printed =
-            server.scrub(&if is_silent_failure { self.switchboard.last_printed().join("\n") } else { String::new() });
-        let printed: String = printed.lines().map(|line| format!("\n  | {}", excerpt(line, LONGEST_QUOTE))).collect();
-        let heading = if printed.is_empty() { "" } else { " It last printed:" };
-        error.map_message(|message| format!("{}{heading}{printed}", excerpt(&server.scrub(message), 2 * LONGEST_QUOTE)))
     }
 
     /// Whether someone waits for this server to come back, and its pause is over.

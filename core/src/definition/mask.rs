@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::ServerDefinition;
-use super::redact::{Span, after_scheme, replace_spans, spans_in_arguments, spans_in_pair, spans_in_text};
+use super::redact::{
+    Span, after_scheme, is_secret_key, replace_spans, spans_in_arguments, spans_in_pair, spans_in_text,
+};
 use crate::config::template::{Piece, pieces};
 use crate::{Error, Result};
 
@@ -62,7 +64,10 @@ fn rewrite_within(field: &str, key: &str, value: &mut Value, rewrite: &mut impl 
     match value {
         Value::Array(items) => {
             let texts: Vec<String> = items.iter().map(scalar_text).collect();
-            let spans = spans_in_arguments(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+            let spans = match is_secret_key(key) {
+                true => texts.iter().map(|text| spans_in_pair(key, text)).collect(),
+                false => spans_in_arguments(&texts.iter().map(String::as_str).collect::<Vec<_>>()),
+            };
             items.iter_mut().zip(spans).for_each(|(item, spans)| rewrite_text(item, spans));
             let nested = items.iter_mut().filter(|item| item.is_object() || item.is_array());
             nested.for_each(|item| rewrite_within(field, key, item, rewrite));

@@ -78,7 +78,7 @@ pub(crate) fn after_scheme(value: &str) -> usize {
 }
 
 /// The secrets in any text, in order: URL users and passwords, secret parameters, values assigned to secret names,
-/// bearer tokens, and tokens of well-known shapes.
+/// bearer tokens, private keys, and tokens of well-known shapes.
 pub(crate) fn spans_in_text(text: &str) -> Vec<Span> {
     let in_word = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let mut spans = Vec::new();
@@ -87,6 +87,8 @@ pub(crate) fn spans_in_text(text: &str) -> Vec<Span> {
         let word = span_until(text, start, |c| !in_word(c));
         if text[word.end..].starts_with("://") {
             spans.extend(user_and_password(text, word.end + 3));
+        } else if let Some(key) = private_key(text, word.clone()) {
+            spans.push(key);
         } else if is_token(&text[word.clone()]) {
             spans.push(word.clone());
         } else {
@@ -96,6 +98,15 @@ pub(crate) fn spans_in_text(text: &str) -> Vec<Span> {
     }
     spans.retain(|span| !span.is_empty());
     spans
+}
+
+/// A PEM block, to its end or to the end of the text.
+fn private_key(text: &str, word: Span) -> Option<Span> {
+    const LABEL: &str = "PRIVATE KEY-----";
+    const LONGEST_KIND: usize = 16;
+    let rest = text[word.clone()].ends_with("-----BEGIN").then(|| &text[word.end..])?;
+    let body = (0..LONGEST_KIND).find_map(|kind| rest.get(kind..)?.strip_prefix(LABEL))?;
+    Some(word.start..text.len() - body.split_once(LABEL).map_or(0, |(_, after)| after.len()))
 }
 
 fn user_and_password(text: &str, start: usize) -> Vec<Span> {
@@ -229,6 +240,7 @@ mod tests {
         for (text, shown) in [
             ("run --api-key abc -e GH_TOKEN=def x", "run --api-key *** -e GH_TOKEN=*** x"),
             (r#"{"accessToken": "a b", "n": 1}"#, r#"{"accessToken": "***", "n": 1}"#),
+            ("key -----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- is bad", "key *** is bad"),
             ("Authorization:Bearer abc, sent Bearer def", "Authorization:Bearer ***, sent Bearer ***"),
             ("postgres://app:pw@db/x ghp_0123456789abcdefghij.", "postgres://***:***@db/x ***"),
             ("docker run acme/auth:latest sk-learn-model-server", "docker run acme/auth:latest sk-learn-model-server"),

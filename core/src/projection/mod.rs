@@ -2,16 +2,18 @@
 
 mod client;
 mod codex;
+mod draft;
 mod export;
 mod import;
 mod json_clients;
 mod merge;
+mod outcome;
 mod portable;
 mod writer;
 
 pub use client::Client;
-pub use export::{EnvironmentVariable, Omission, Projection, ProjectionOptions};
 pub use import::{FoundConfig, ImportOptions, ImportOutcome, ImportReport, ImportedServer};
+pub use outcome::{EnvironmentVariable, Omission, Projection, ProjectionOptions};
 
 #[cfg(test)]
 mod tests;

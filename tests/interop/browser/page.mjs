@@ -34,6 +34,9 @@ export async function assertAccessible(page) {
 }
 
 /** Keeps a picture if SCREENSHOTS names a directory. */
-export async function picture(page, name, options) {
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), ...options });
+export async function picture(page, name) {
+  if (!process.env.SCREENSHOTS) return;
+  await page.locator('#path').evaluate((path) => (path.textContent = '~/.openclaw/openclaw.json'));
+  await page.locator('#toast').evaluate((toast) => toast.replaceChildren());
+  await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
 }
