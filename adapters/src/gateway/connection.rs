@@ -17,7 +17,7 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dial::Stream;
-use crate::wire::Exchange;
+use crate::wire::{Exchange, unavailable};
 
 const MAX_REQUEST_BYTES: usize = 25 << 20;
 const QUEUED_EVENTS: usize = 2048;
@@ -43,10 +43,6 @@ pub(super) struct Socket {
     events: Mutex<mpsc::Receiver<GatewayEvent>>,
     longest_silence_ms: Arc<AtomicU64>,
     _pump: AbortOnDropHandle<()>,
-}
-
-fn lost(reason: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Unavailable, reason)
 }
 
 impl Socket {
@@ -89,22 +85,22 @@ async fn pump(
             Some(request) = requests.recv() => {
                 silence.as_mut().reset(deadline(heard));
                 if !request.is_empty() && !matches!(tokio::time::timeout_at(deadline(Instant::now()), stream.send(request.into())).await, Ok(Ok(()))) {
-                    break lost("It takes no more requests.");
+                    break unavailable("It takes no more requests.");
                 }
             }
             message = stream.next() => {
                 heard = Instant::now();
                 match message {
-                    Some(Ok(Message::Text(text))) if take_frame(&text, &exchange, &arrivals).await.is_none() => break lost("Its events came faster than they could be taken."),
-                    Some(Ok(Message::Close(Some(frame)))) => break lost(format!("It closed the connection ({}): {}.", frame.code, excerpt(&frame.reason, 200))),
-                    Some(Ok(Message::Close(None))) | None => break lost("It closed the connection."),
-                    Some(Err(cause)) => break lost(format!("The socket failed: {cause}.")),
+                    Some(Ok(Message::Text(text))) if take_frame(&text, &exchange, &arrivals).await.is_none() => break unavailable("Its events came faster than they could be taken."),
+                    Some(Ok(Message::Close(Some(frame)))) => break unavailable(format!("It closed the connection ({}): {}.", frame.code, excerpt(&frame.reason, 200))),
+                    Some(Ok(Message::Close(None))) | None => break unavailable("It closed the connection."),
+                    Some(Err(cause)) => break unavailable(format!("The socket failed: {cause}.")),
                     Some(Ok(_)) => tokio::task::coop::consume_budget().await,
                 }
             }
             () = &mut silence => match deadline(heard) {
                 later if later > Instant::now() => silence.as_mut().reset(later),
-                _ => break lost("It has gone silent."),
+                _ => break unavailable("It has gone silent."),
             },
         }
     };
@@ -147,6 +143,6 @@ impl GatewayConnection for Socket {
             .await
             .recv()
             .await
-            .ok_or_else(|| self.exchange.ending().unwrap_or_else(|| lost("It closed the connection.")))
+            .ok_or_else(|| self.exchange.ending().unwrap_or_else(|| unavailable("It closed the connection.")))
     }
 }

@@ -13,9 +13,9 @@ use reqwest::Response;
 use url::Url;
 
 use super::client::Client;
-use super::link::unavailable;
 use super::{sse, streamable};
 use crate::http::{self as web, HttpClients};
+use crate::wire::unavailable;
 
 const MAX_REDIRECTS: usize = 5;
 /// How long a URL of unstated transport may take to show that it is SSE before the other transport is tried too.

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use openclaw_mcp_core::ports::{Listener, Reply};
-use openclaw_mcp_core::{Error, ErrorKind, RawJson, Result};
+use openclaw_mcp_core::{RawJson, Result};
 use serde_json::json;
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 
-use crate::wire::{self, Exchange, MAX_MESSAGE_BYTES, Message, ProtocolVersion, meta};
+use crate::wire::{self, Exchange, Message, ProtocolVersion, meta};
 
 /// How long a message that nobody waits for may take to go out.
 const POSTING_PATIENCE: Duration = Duration::from_secs(30);
@@ -114,15 +114,4 @@ impl Inbox {
             }
         }
     }
-}
-
-pub(super) fn too_large() -> Error {
-    Error::new(
-        ErrorKind::LimitExceeded,
-        format!("It sent a message past the limit of {} MiB.", MAX_MESSAGE_BYTES >> 20),
-    )
-}
-
-pub(super) fn unavailable(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Unavailable, message)
 }

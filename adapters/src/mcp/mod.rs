@@ -3,8 +3,7 @@
 #[cfg(feature = "http")]
 mod channel;
 mod client;
-#[cfg(feature = "http")]
-mod events;
+
 mod handshake;
 mod link;
 #[cfg(feature = "http")]

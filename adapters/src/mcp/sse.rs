@@ -13,9 +13,10 @@ use url::Url;
 
 use super::channel::{Call, Channel, header};
 use super::client::Client;
-use super::events::{self, Events};
-use super::link::{Inbox, Outgoing, Wire, unavailable};
+use super::link::{Inbox, Outgoing, Wire};
+use crate::wire::events::{self, Events};
 use crate::wire::headers::{EVENT_STREAM_MIME_TYPE, HEADER_MCP_PROTOCOL_VERSION, JSON_MIME_TYPE};
+use crate::wire::unavailable;
 
 struct Legacy {
     channel: Channel,

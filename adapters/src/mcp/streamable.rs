@@ -15,11 +15,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::channel::{Call, Channel, header};
 use super::client::Client;
-use super::events;
-use super::link::{Inbox, Outgoing, Wire, too_large, unavailable};
+use super::link::{Inbox, Outgoing, Wire};
 use crate::http as web;
 use crate::wire::headers::{HEADER_LAST_EVENT_ID, HEADER_MCP_PROTOCOL_VERSION, HEADER_SESSION_ID, JSON_MIME_TYPE};
-use crate::wire::{MAX_MESSAGE_BYTES, Message};
+use crate::wire::{MAX_MESSAGE_BYTES, Message, events, too_large, unavailable};
 
 const RESUME_PAUSE: Duration = Duration::from_secs(1);
 const SHORTEST_RESUME_PAUSE: Duration = Duration::from_millis(50);

@@ -4,6 +4,8 @@
 //! for one odd tool, and they do not keep notifications in order. So its versions, codes and header names are used
 //! here, and its message loop is not.
 
+#[cfg(feature = "http")]
+pub mod events;
 mod exchange;
 pub mod headers;
 pub mod lines;
@@ -11,6 +13,7 @@ mod message;
 
 pub use exchange::{Exchange, Expected};
 pub use message::{Message, notification, request, response};
+use openclaw_mcp_core::{Error, ErrorKind};
 pub use rmcp::model::{ErrorCode, ProtocolVersion};
 use serde_json::{Value, json};
 
@@ -36,4 +39,17 @@ pub fn implementation() -> Value {
 /// The protocol version of that name, if it is one that we speak.
 pub fn known_version(name: &str) -> Option<&'static ProtocolVersion> {
     ProtocolVersion::KNOWN_VERSIONS.iter().find(|known| known.as_str() == name)
+}
+
+/// The error for a peer past [`MAX_MESSAGE_BYTES`].
+pub fn too_large() -> Error {
+    Error::new(
+        ErrorKind::LimitExceeded,
+        format!("It sent a message past the limit of {} MiB.", MAX_MESSAGE_BYTES >> 20),
+    )
+}
+
+/// The error for a peer that is gone.
+pub fn unavailable(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Unavailable, message)
 }

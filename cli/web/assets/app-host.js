@@ -25,7 +25,9 @@ export class AppHost {
   /** @param {View} view @param {string} sandboxOrigin @param {Forward} forward */
   constructor(view, sandboxOrigin, forward) {
     if (sandboxOrigin === location.origin) throw new Error('The sandbox must have an origin of its own.');
-    [this.#view, this.#origin, this.#forward] = [view, sandboxOrigin, forward];
+    this.#view = view;
+    this.#origin = sandboxOrigin;
+    this.#forward = forward;
     const src = `${sandboxOrigin}/sandbox?csp=${encodeURIComponent(JSON.stringify(view.csp))}`;
     this.#frame = h('iframe', { src, title: `The App of ${view.descriptor.tool}`, sandbox: 'allow-scripts allow-same-origin allow-forms', referrerpolicy: 'no-referrer' });
     fill(this.element, this.#frame, this.#links);

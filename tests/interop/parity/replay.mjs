@@ -21,7 +21,7 @@ export function corpus() {
 }
 
 /** `command` is a program and its leading arguments. */
-export async function replay({ expect: _, ...template }, command) {
+export async function replay({ expect, ...template }, command) {
   const home = new Home();
   try {
     home.env.PATH = join(import.meta.dirname, 'bin') + delimiter + home.env.PATH;

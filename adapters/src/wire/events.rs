@@ -12,23 +12,24 @@ use openclaw_mcp_core::Result;
 use reqwest::Response;
 use sse_stream::{Sse, SseStream};
 
-use super::link::{too_large, unavailable};
-use crate::wire::MAX_MESSAGE_BYTES;
-use crate::wire::headers::EVENT_STREAM_MIME_TYPE;
+use super::headers::EVENT_STREAM_MIME_TYPE;
+use super::{MAX_MESSAGE_BYTES, too_large, unavailable};
 
-pub(super) type Events = BoxStream<'static, Result<Sse>>;
+/// The events of one stream.
+pub type Events = BoxStream<'static, Result<Sse>>;
 
-pub(super) fn is_event_stream(response: &Response) -> bool {
+pub(crate) fn is_event_stream(response: &Response) -> bool {
     let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
     response.status().is_success()
         && kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENT_STREAM_MIME_TYPE))
 }
 
-pub(super) fn of(response: Response) -> Events {
+pub(crate) fn of(response: Response) -> Events {
     parse(response.bytes_stream().map_err(|cause| io::Error::other(cause.without_url())))
 }
 
-fn parse(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Events {
+/// The events in these bytes.
+pub fn parse(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Events {
     let since_last_event = Arc::new(AtomicUsize::new(0));
     let counted = since_last_event.clone();
     let bounded = chunks.map(move |chunk| {
@@ -51,7 +52,7 @@ fn parse(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Even
 }
 
 /// The JSON-RPC text of an event, if it has any.
-pub(super) fn message(event: &Sse) -> Option<&str> {
+pub fn message(event: &Sse) -> Option<&str> {
     event.data.as_deref().filter(|_| event.event.as_deref().is_none_or(|kind| kind == "message"))
 }
 
