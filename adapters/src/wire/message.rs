@@ -79,7 +79,10 @@ enum Body<'a, Params> {
 
 /// On one line: within JSON, a line break can only be white space that came with a raw value.
 fn encode<Id: Serialize, Params: Serialize>(id: Option<Id>, body: Body<'_, Params>) -> String {
-    let text = serde_json::to_string(&Outgoing { jsonrpc: "2.0", id, body }).unwrap_or_default();
+    // Most messages fit, with their line end.
+    let mut bytes = Vec::with_capacity(1000);
+    let _ = serde_json::to_writer(&mut bytes, &Outgoing { jsonrpc: "2.0", id, body });
+    let text = String::from_utf8(bytes).unwrap_or_default();
     if text.contains('\n') || text.contains('\r') { text.replace(['\n', '\r'], " ") } else { text }
 }
 

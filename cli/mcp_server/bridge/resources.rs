@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use openclaw_mcp_adapters::wire::ErrorCode;
 use openclaw_mcp_core::ports::{Reply, RpcError};
@@ -19,6 +20,8 @@ const JSON: &str = "application/json";
 /// What a URI template's expansion escapes.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const MAX_KNOWN_CONVERSATIONS: usize = 10_000;
+/// A burst of messages makes one round of notices.
+const NOTICE_PAUSE: Duration = Duration::from_millis(5);
 
 pub enum Resource {
     Approvals,
@@ -113,5 +116,8 @@ pub async fn announce_changes(bridge: Bridge, audience: Arc<Audience>) {
             changed.iter().for_each(|uri| audience.resource_updated(&RawObject::default().with("uri", uri)));
         }
         query.after_cursor = page.next_cursor;
+        if bridge.last_cursor() == page.next_cursor {
+            tokio::time::sleep(NOTICE_PAUSE).await;
+        }
     }
 }

@@ -38,10 +38,13 @@ impl Marks {
 
     /// Notes a message, and says whether it is new.
     pub(super) fn note(&mut self, session_key: &str, id: Option<&str>, time_ms: Option<u64>, is_live: bool) -> bool {
-        if self.sessions.len() >= MAX_MARKS && !self.sessions.contains_key(session_key) {
-            self.forget_older_half();
-        }
-        let mark = self.sessions.entry(session_key.into()).or_default();
+        let Some(mark) = self.sessions.get_mut(session_key) else {
+            if self.sessions.len() >= MAX_MARKS {
+                self.forget_older_half();
+            }
+            self.sessions.insert(session_key.into(), Mark::default());
+            return self.note(session_key, id, time_ms, is_live);
+        };
         if let Some(id) = id {
             if !is_live {
                 mark.caught_up.insert(id.into());

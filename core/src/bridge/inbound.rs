@@ -7,11 +7,11 @@ use serde_json::Value;
 use super::catch_up::Marks;
 use super::{ApprovalKind, Bridge, Conversation, Event, Session};
 use crate::Result;
-use crate::json::text_of;
 use crate::ports::GatewayEvent;
 
-fn owned(value: &Value) -> Option<String> {
-    text_of(value).map(Into::into)
+fn owned(value: Value) -> Option<String> {
+    let Value::String(text) = value else { return None };
+    Some(if text.trim().len() < text.len() { text.trim().into() } else { text }).filter(|text| !text.is_empty())
 }
 
 fn first_text(content: Value) -> Option<String> {
@@ -55,9 +55,9 @@ impl Bridge {
     /// The one way in, for a live message and for one that was caught up.
     pub(super) fn take_message(&self, event: GatewayEvent, marks: &mut Marks, is_live: bool) {
         let payload = *event.facts;
-        let Some(session_key) = owned(&payload.session_key) else { return };
+        let Some(session_key) = owned(payload.session_key) else { return };
         let (message, message_id, channel) =
-            (payload.message.unwrap_or_default(), owned(&payload.message_id), owned(&payload.last_channel));
+            (payload.message.unwrap_or_default(), owned(payload.message_id), owned(payload.last_channel));
         let time_ms =
             message.record.and_then(|record| record.record_timestamp_ms.as_u64()).or(message.timestamp.as_u64());
         if !self.0.options.admits(Some(&session_key), channel.as_deref())
@@ -65,16 +65,16 @@ impl Bridge {
         {
             return;
         }
-        let (role, text) = (owned(&message.role), first_text(message.content));
+        let (role, text) = (owned(message.role), first_text(message.content));
         let is_owners = role.as_deref() == Some("user") && payload.sender_is_owner == true;
         if is_owners && text.as_deref().is_some_and(|text| self.takes_as_verdict(text)) {
             return;
         }
-        let conversation = channel.zip(owned(&payload.last_to)).map(|(channel, to)| Conversation {
+        let conversation = channel.zip(owned(payload.last_to)).map(|(channel, to)| Conversation {
             session_key: session_key.clone(),
             channel: channel.to_lowercase(),
             to,
-            account_id: owned(&payload.last_account_id),
+            account_id: owned(payload.last_account_id),
             thread_id: Some(payload.last_thread_id).filter(|id| !id.is_null()),
             ..Conversation::default()
         });
