@@ -23,8 +23,8 @@ install_node() {
 install_packages() {
   cmp -s "$1" "$2/installed.json" && return
   mkdir -p "$2"
-  cp "$1" "$2/package.json"
-  (cd "$2" && npm install --ignore-scripts --no-audit --no-fund --loglevel=error >&2)
+  [ "$1" -ef "$2/package.json" ] || cp "$1" "$2/package.json"
+  (cd "$2" && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error >&2)
   cp "$1" "$2/installed.json"
 }
 
