@@ -32,3 +32,22 @@ fn reload_counts_the_processes_that_run() {
     home.run(&["unset", "s"]).succeeds();
     until(|| proxy.call("s__echo", json!({"text": "old"})).contains("no tool named"));
 }
+
+/// Node gives its children sockets, and this result is larger than one holds.
+#[cfg(unix)]
+#[test]
+fn a_large_result_passes_through_sockets_whole() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+
+    let home = Home::with_servers(json!({"s": fixture(&[])}));
+    let [(mut requests, stdin), (replies, stdout)] = [(); 2].map(|()| UnixStream::pair().unwrap());
+    let mut proxy = home.command(&["proxy"]).stdin(OwnedFd::from(stdin)).stdout(OwnedFd::from(stdout)).spawn().unwrap();
+    let params = json!({"name": "s__echo", "arguments": {"text": "x", "times": 3_000_000}});
+    writeln!(requests, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})).unwrap();
+    replies.set_read_timeout(Some(std::time::Duration::from_secs(60))).unwrap();
+    let reply: Value = serde_json::from_str(&BufReader::new(&replies).lines().next().unwrap().unwrap()).unwrap();
+    drop(requests);
+    assert!(proxy.wait().unwrap().success() && reply["result"]["content"][0]["text"] == "x".repeat(3_000_000));
+}

@@ -33,7 +33,8 @@ pub fn too_large(path: &Path, max_bytes: u64) -> Error {
 
 /// The bytes of a file, or `None` if there is none.
 pub(crate) fn read(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
-    let mut bytes = Vec::new();
+    // With room for a usual file, it takes one read.
+    let mut bytes = Vec::with_capacity(8 << 10);
     match File::open(path).and_then(|file| file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)) {
         Ok(length) if length as u64 > max_bytes => Err(too_large(path, max_bytes)),
         Ok(_) => Ok(Some(bytes)),

@@ -33,10 +33,16 @@ mod unix {
     use std::fs::{self, DirBuilder, File, Metadata};
     use std::io;
     use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+    use std::os::unix::net::UnixStream;
     use std::path::Path;
+    use std::pin::Pin;
+    use std::sync::Arc;
+    use std::task::{Context, Poll, ready};
 
     use rustix::io::Errno;
     use rustix::process::Pid;
+    use tokio::io::unix::AsyncFd;
+    use tokio::io::{AsyncWrite, Interest};
     use tokio::signal::unix::{SignalKind, signal};
 
     pub(crate) const INHERITED_VARIABLES: &[&str] = &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
@@ -114,14 +120,40 @@ mod unix {
     pub(super) fn standard_sockets() -> Option<super::StandardStreams> {
         use std::os::fd::{AsFd, BorrowedFd};
         let socket = |stream: BorrowedFd<'_>| {
-            Some(std::os::unix::net::UnixStream::from(stream.try_clone_to_owned().ok()?))
-                .filter(|socket| socket.local_addr().is_ok())
-        };
-        let unblocked = |socket: std::os::unix::net::UnixStream| {
-            socket.set_nonblocking(true).and_then(|()| tokio::net::UnixStream::from_std(socket)).ok()
+            Some(UnixStream::from(stream.try_clone_to_owned().ok()?)).filter(|socket| socket.local_addr().is_ok())
         };
         let (stdin, stdout) = (socket(io::stdin().as_fd())?, socket(io::stdout().as_fd())?);
-        Some((Box::new(unblocked(stdin)?), Box::new(unblocked(stdout)?)))
+        stdin.set_nonblocking(true).and(stdout.set_nonblocking(true)).ok()?;
+        let stdout = SocketWriter { socket: stdout.into(), watched: None };
+        Some((Box::new(tokio::net::UnixStream::from_std(stdin).ok()?), Box::new(stdout)))
+    }
+
+    /// Watches its socket only while that is full. One that is always watched wakes us each time that its peer reads.
+    struct SocketWriter {
+        socket: Arc<UnixStream>,
+        watched: Option<AsyncFd<Arc<UnixStream>>>,
+    }
+
+    impl AsyncWrite for SocketWriter {
+        fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+            loop {
+                let (outcome, watched) = (io::Write::write(&mut &*self.socket, bytes), self.watched.take());
+                if !outcome.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock) {
+                    return Poll::Ready(outcome);
+                }
+                let watched =
+                    watched.map_or_else(|| AsyncFd::with_interest(self.socket.clone(), Interest::WRITABLE), Ok)?;
+                ready!(self.watched.insert(watched).poll_write_ready(context))?.clear_ready();
+            }
+        }
+
+        fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+            Poll::Ready(Ok(()))
+        }
+
+        fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+            Poll::Ready(Ok(()))
+        }
     }
 
     /// Whether a browser could open a window.
