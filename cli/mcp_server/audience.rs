@@ -11,6 +11,7 @@ use openclaw_mcp_core::{RawJson, RawObject};
 use tokio::sync::{Notify, mpsc};
 
 pub const MAX_SUBSCRIPTIONS: usize = 1024;
+const UPDATED: &str = "notifications/resources/updated";
 const MAX_WAITING: usize = 2 * MAX_SUBSCRIPTIONS;
 
 #[derive(Default)]
@@ -62,11 +63,19 @@ impl Audience {
         self.followers.lock().iter().filter_map(Weak::upgrade).any(|follower| !follower.uris.lock().is_empty())
     }
 
+    /// For when it is not known what has changed.
+    pub fn every_resource_updated(&self) {
+        self.list_changed("resources");
+        self.each(|follower| {
+            follower.uris.lock().iter().for_each(|uri| follower.tell(UPDATED, RawObject::default().with("uri", uri)));
+        });
+    }
+
     pub fn resource_updated(&self, params: &RawObject) {
         let uri: String = params.get("uri").unwrap_or_default();
         self.each(|follower| {
             if follower.uris.lock().contains(&uri) {
-                follower.tell("notifications/resources/updated", params.clone());
+                follower.tell(UPDATED, params.clone());
             }
         });
     }

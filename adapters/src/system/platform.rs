@@ -36,13 +36,11 @@ mod unix {
     use std::os::unix::net::UnixStream;
     use std::path::Path;
     use std::pin::Pin;
-    use std::sync::Arc;
-    use std::task::{Context, Poll, ready};
+    use std::task::{Context, Poll};
 
     use rustix::io::Errno;
     use rustix::process::Pid;
-    use tokio::io::unix::AsyncFd;
-    use tokio::io::{AsyncWrite, Interest};
+    use tokio::io::AsyncWrite;
     use tokio::signal::unix::{SignalKind, signal};
 
     pub(crate) const INHERITED_VARIABLES: &[&str] = &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
@@ -124,27 +122,28 @@ mod unix {
         };
         let (stdin, stdout) = (socket(io::stdin().as_fd())?, socket(io::stdout().as_fd())?);
         stdin.set_nonblocking(true).and(stdout.set_nonblocking(true)).ok()?;
-        let stdout = SocketWriter { socket: stdout.into(), watched: None };
+        let stdout = SocketWriter { socket: stdout, watched: None };
         Some((Box::new(tokio::net::UnixStream::from_std(stdin).ok()?), Box::new(stdout)))
     }
 
     /// Watches its socket only while that is full. One that is always watched wakes us each time that its peer reads.
     struct SocketWriter {
-        socket: Arc<UnixStream>,
-        watched: Option<AsyncFd<Arc<UnixStream>>>,
+        socket: UnixStream,
+        watched: Option<tokio::net::UnixStream>,
     }
 
     impl AsyncWrite for SocketWriter {
         fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-            loop {
-                let (outcome, watched) = (io::Write::write(&mut &*self.socket, bytes), self.watched.take());
-                if !outcome.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock) {
-                    return Poll::Ready(outcome);
+            let mut watched = match (self.watched.take(), io::Write::write(&mut self.socket, bytes)) {
+                (Some(watched), Err(cause)) if cause.kind() == io::ErrorKind::WouldBlock => watched,
+                (None, Err(cause)) if cause.kind() == io::ErrorKind::WouldBlock => {
+                    self.socket.try_clone()?.try_into()?
                 }
-                let watched =
-                    watched.map_or_else(|| AsyncFd::with_interest(self.socket.clone(), Interest::WRITABLE), Ok)?;
-                ready!(self.watched.insert(watched).poll_write_ready(context))?.clear_ready();
-            }
+                (_, outcome) => return Poll::Ready(outcome),
+            };
+            let outcome = Pin::new(&mut watched).poll_write(context, bytes);
+            self.watched = Some(watched);
+            outcome
         }
 
         fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {

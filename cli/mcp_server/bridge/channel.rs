@@ -1,7 +1,7 @@
 //! Claude Code's channel: inbound messages are pushed into its session, and its permission prompts go out.
 
 use openclaw_mcp_adapters::wire;
-use openclaw_mcp_core::{Bridge, Event, EventQuery, PermissionRequest};
+use openclaw_mcp_core::{Bridge, Event, PermissionRequest};
 use serde::Serialize;
 use serde_json::json;
 use tokio::sync::mpsc::Sender;
@@ -29,22 +29,20 @@ struct Meta<'a> {
 }
 
 /// Reads the queue at the client's own pace, so a slow one holds nothing up.
-pub async fn push_messages(bridge: Bridge, after: u64, outbox: Sender<String>) {
-    let mut query = EventQuery::default();
-    (query.after_cursor, query.omit_raw) = (after, true);
-    while let Some(page) = bridge.follow_events(&query).await {
-        if let Some(gap) = page.gap {
-            output::warn(&format!(
-                "A client read too slowly, and was not pushed the events before cursor {}.",
-                gap.oldest_available_cursor
-            ));
-        }
-        for text in page.events.iter().filter_map(notification) {
-            if outbox.send(text).await.is_err() {
+pub async fn push_messages(bridge: Bridge, mut cursor: u64, outbox: Sender<String>) {
+    loop {
+        for event in bridge.glance_after(cursor).await {
+            if std::mem::replace(&mut cursor, event.cursor) + 1 < event.cursor {
+                output::warn(&format!(
+                    "A client read too slowly, and was not pushed the events before cursor {cursor}."
+                ));
+            }
+            if let Some(text) = notification(&event)
+                && outbox.send(text).await.is_err()
+            {
                 return;
             }
         }
-        query.after_cursor = page.next_cursor;
     }
 }
 

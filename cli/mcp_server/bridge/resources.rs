@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use openclaw_mcp_adapters::wire::ErrorCode;
 use openclaw_mcp_core::ports::{Reply, RpcError};
-use openclaw_mcp_core::{
-    Bridge, Conversation, ConversationQuery, Error, ErrorKind, EventKind, EventQuery, RawJson, RawObject,
-};
+use openclaw_mcp_core::{Bridge, Conversation, ConversationQuery, Error, ErrorKind, EventKind, RawJson, RawObject};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::json;
 
@@ -21,7 +19,7 @@ const JSON: &str = "application/json";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const MAX_KNOWN_CONVERSATIONS: usize = 10_000;
 /// A burst of messages makes one round of notices.
-const NOTICE_PAUSE: Duration = Duration::from_millis(5);
+const NOTICE_PAUSE: Duration = Duration::from_millis(50);
 
 pub enum Resource {
     Approvals,
@@ -91,13 +89,16 @@ pub async fn read(bridge: &Bridge, uri: &str) -> Reply {
     Ok(json!({"contents": [{"uri": uri, "mimeType": JSON, "text": content.to_string()}]}).into())
 }
 
-/// Turns events into notices, until the bridge is closed.
+/// Turns events into notices, for as long as it is polled.
 pub async fn announce_changes(bridge: Bridge, audience: Arc<Audience>) {
-    let (mut query, mut known) = (EventQuery::default(), HashSet::new());
-    query.omit_raw = true;
-    while let Some(page) = bridge.follow_events(&query).await {
-        let has_subscribers = audience.has_subscribers();
-        for event in page.events {
+    let (mut cursor, mut known) = (0, HashSet::new());
+    loop {
+        let (events, has_subscribers) = (bridge.glance_after(cursor).await, audience.has_subscribers());
+        for event in events {
+            let has_missed = std::mem::replace(&mut cursor, event.cursor) + 1 < event.cursor;
+            if has_missed || (event.kind == EventKind::MessageGap && event.session_key.is_none()) {
+                audience.every_resource_updated();
+            }
             if event.conversation.as_ref().is_some_and(|route| !known.contains(&route.session_key)) {
                 if known.len() >= MAX_KNOWN_CONVERSATIONS {
                     known.clear();
@@ -105,18 +106,15 @@ pub async fn announce_changes(bridge: Bridge, audience: Arc<Audience>) {
                 known.extend(event.session_key.clone());
                 audience.list_changed("resources");
             }
-            let changed = match (event.kind, &event.session_key) {
-                _ if !has_subscribers => continue,
-                (EventKind::ClaudePermissionRequest, _) => continue,
+            let changed = match &event.session_key {
+                _ if !has_subscribers || event.kind == EventKind::ClaudePermissionRequest => continue,
                 // A client may have written the key into the template without escaping it.
-                (_, Some(key)) => vec![uri_of(key), format!("{CONVERSATIONS}/{key}"), CONVERSATIONS.into()],
-                (EventKind::MessageGap, None) => vec![CONVERSATIONS.into()],
-                (_, None) => vec![APPROVALS.into()],
+                Some(key) => vec![uri_of(key), format!("{CONVERSATIONS}/{key}"), CONVERSATIONS.into()],
+                None => vec![APPROVALS.into()],
             };
             changed.iter().for_each(|uri| audience.resource_updated(&RawObject::default().with("uri", uri)));
         }
-        query.after_cursor = page.next_cursor;
-        if bridge.last_cursor() == page.next_cursor {
+        if bridge.last_cursor() == cursor {
             tokio::time::sleep(NOTICE_PAUSE).await;
         }
     }

@@ -1,6 +1,7 @@
 //! The last events, each with a cursor. Reading consumes nothing, so any number of clients can follow them.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ const MAX_EVENTS: usize = 1000;
 const MAX_QUEUED_BYTES: usize = 64 << 20;
 const MAX_WAITERS: usize = 256;
 const MAX_PAGE: u32 = 200;
+const FOLLOWED_AT_ONCE: u32 = 32;
 const LONGEST_WAIT_MS: u32 = 300_000;
 
 /// What happened.
@@ -101,9 +103,6 @@ pub struct EventQuery {
     /// Only the messages of this session.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub session_key: Option<String>,
-    /// Leaves out `raw`, which is most of an event's size.
-    #[cfg_attr(feature = "uniffi", uniffi(default))]
-    pub omit_raw: bool,
 }
 
 /// Says that events after the requested cursor have left the queue.
@@ -148,7 +147,7 @@ pub struct WaitedEvent {
 }
 
 struct Queued {
-    event: Event,
+    event: Arc<Event>,
     /// Holds a message's `raw`.
     frame: Option<EventFrame>,
 }
@@ -168,16 +167,14 @@ impl Default for Queue {
 
 impl Queued {
     fn size(&self) -> usize {
-        let Event { text, description, input_preview, tool_name, raw, .. } = &self.event;
+        let Event { text, description, input_preview, tool_name, raw, .. } = &*self.event;
         let texts = [text, description, input_preview, tool_name].into_iter().flatten().map(String::len);
         texts.chain(raw.as_ref().map(|raw| raw.as_str().len())).chain(self.frame.as_ref().map(EventFrame::size)).sum()
     }
 
-    fn read(&self, query: &EventQuery) -> Event {
-        let mut event = self.event.clone();
-        event.raw =
-            if query.omit_raw { None } else { event.raw.or_else(|| self.frame.as_ref().map(EventFrame::payload)) };
-        event
+    fn whole(&self) -> Event {
+        let event = Event::clone(&self.event);
+        Event { raw: event.raw.or_else(|| self.frame.as_ref().map(EventFrame::payload)), ..event }
     }
 }
 
@@ -186,9 +183,10 @@ impl Queue {
         self.push_with(event, None);
     }
 
-    pub(super) fn push_with(&self, event: Event, frame: Option<EventFrame>) {
-        let ((events, bytes), mut queued) = (&mut *self.events.lock(), Queued { event, frame });
-        queued.event.cursor = events.back().map_or(1, |last| last.event.cursor + 1);
+    pub(super) fn push_with(&self, mut event: Event, frame: Option<EventFrame>) {
+        let (events, bytes) = &mut *self.events.lock();
+        event.cursor = events.back().map_or(1, |last| last.event.cursor + 1);
+        let queued = Queued { event: event.into(), frame };
         *bytes += queued.size();
         while (events.len() >= MAX_EVENTS || *bytes > MAX_QUEUED_BYTES)
             && let Some(oldest) = events.pop_front()
@@ -208,22 +206,32 @@ impl Queue {
                 || event.session_key.as_deref() == key
                 || (event.kind == EventKind::MessageGap && event.session_key.is_none())
         };
-        let newer = events.range(after.saturating_sub(oldest - 1).min(events.len() as u64) as usize..);
-        let events: Vec<Event> = newer.filter(concerns).take(limit as usize).map(|queued| queued.read(query)).collect();
+        let events: Vec<Event> =
+            newer(events, after).filter(concerns).take(limit as usize).map(Queued::whole).collect();
         let gap =
             (after < oldest - 1).then_some(Gap { requested_after_cursor: after, oldest_available_cursor: oldest });
         EventPage { next_cursor: events.last().map_or(after.max(oldest - 1), |last| last.cursor), events, gap }
     }
 
     async fn next_page(&self, query: &EventQuery, limit: u32) -> EventPage {
+        self.when(|| Some(self.page(query, limit)).filter(|page| !page.events.is_empty() || page.gap.is_some())).await
+    }
+
+    /// What `look` finds, as soon as it finds anything.
+    async fn when<T>(&self, look: impl Fn() -> Option<T>) -> T {
         loop {
             let grown = self.grown.notified();
-            match self.page(query, limit) {
-                page if page.events.is_empty() && page.gap.is_none() => grown.await,
-                page => return page,
+            match look() {
+                Some(found) => return found,
+                None => grown.await,
             }
         }
     }
+}
+
+fn newer(events: &VecDeque<Queued>, after: u64) -> impl Iterator<Item = &Queued> {
+    let skipped = events.front().map_or(0, |oldest| after.saturating_sub(oldest.event.cursor - 1));
+    events.range(skipped.min(events.len() as u64) as usize..)
 }
 
 /// The given number or the default. One out of range is refused, as OpenClaw refuses it.
@@ -253,7 +261,19 @@ impl Bridge {
 
     /// The next events, however long they take. `None` once the bridge is closed.
     pub async fn follow_events(&self, query: &EventQuery) -> Option<EventPage> {
-        self.until_closed(self.0.queue.next_page(query, 32)).await
+        self.until_closed(self.0.queue.next_page(query, FOLLOWED_AT_ONCE)).await
+    }
+
+    /// Like [`Self::follow_events`], without a copy, without a message's `raw`, and without an end. A gap shows in the
+    /// first event's cursor.
+    #[doc(hidden)]
+    pub async fn glance_after(&self, cursor: u64) -> Vec<Arc<Event>> {
+        let look = || {
+            let (events, _) = &*self.0.queue.events.lock();
+            let found = newer(events, cursor).take(FOLLOWED_AT_ONCE as usize).map(|queued| queued.event.clone());
+            Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
+        };
+        self.0.queue.when(look).await
     }
 
     /// The cursor of the newest event, or 0.

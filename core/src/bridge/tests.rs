@@ -15,8 +15,7 @@ async fn started(world: &World, settings: Value) -> Bridge {
 }
 
 fn events(bridge: &Bridge) -> Vec<Event> {
-    let page =
-        |after_cursor| bridge.poll_events(&EventQuery { after_cursor, ..Default::default() }, Some(200)).unwrap();
+    let page = |after_cursor| bridge.poll_events(&EventQuery { after_cursor, session_key: None }, Some(200)).unwrap();
     let pages = std::iter::successors(Some(page(0)), |last| Some(page(last.next_cursor)));
     pages.take_while(|page| !page.events.is_empty()).flat_map(|page| page.events).collect()
 }
