@@ -681,11 +681,7 @@ afterCursor: number,
 /**
  * Only the messages of this session.
  */
-sessionKey?: string,
-/**
- * Leaves out `raw`, which is most of an event's size.
- */
-omitRaw: boolean, }>;
+sessionKey?: string, }>;
 
 /**
  * Who can reach a published origin.

@@ -1,7 +1,12 @@
 // Keeps the registry in memory, and calls a tool of the server whose URL is the first argument.
 import kotlinx.coroutines.runBlocking
-import uniffi.openclaw_mcp_core.*
-import uniffi.openclaw_mcp_ffi.*
+import uniffi.openclaw_mcp_core.ErrorKind
+import uniffi.openclaw_mcp_core.Probing
+import uniffi.openclaw_mcp_ffi.ConfigStore
+import uniffi.openclaw_mcp_ffi.McpException
+import uniffi.openclaw_mcp_ffi.OpenClawMcp
+import uniffi.openclaw_mcp_ffi.OpenOptions
+import uniffi.openclaw_mcp_ffi.StoredConfig
 
 class MemoryStore : ConfigStore {
     private var stored = StoredConfig(mcp = "{}", revision = "0")

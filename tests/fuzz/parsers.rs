@@ -11,16 +11,17 @@ use openclaw_mcp_core::testing::{World, definition, options};
 use openclaw_mcp_core::{Client, ImportOutcome, Secrets, content_security_policy, json5_text, text};
 use serde_json::{Value, json};
 
-static SUBJECT: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("FUZZ_SUBJECT").unwrap_or_default().as_str() {
-    "edits" => edits,
-    "variables" => variables,
-    "redaction" => redaction,
-    "importers" => importers,
-    "events" => events,
-    "frames" => frames,
-    "csp" => csp,
-    other => panic!("FUZZ_SUBJECT names no subject: {other}"),
-});
+static SUBJECT: LazyLock<fn(&str)> =
+    LazyLock::new(|| match std::env::var("FUZZ_SUBJECT").unwrap_or_default().as_str() {
+        "edits" => edits,
+        "variables" => variables,
+        "redaction" => redaction,
+        "importers" => importers,
+        "events" => events,
+        "frames" => frames,
+        "csp" => csp,
+        other => panic!("FUZZ_SUBJECT names no subject: {other}"),
+    });
 
 libfuzzer_sys::fuzz_target!(|input: &str| SUBJECT(input));
 
@@ -45,7 +46,8 @@ fn variables(input: &str) {
     let world = World::with_servers(json!({"s": {"command": "x", "args": [value], "env": {"API_KEY": value}}}));
     world.host.set_file("/home/user/.openclaw/.env", dotenv);
     run(async {
-        let launch = async || world.mcp().project(Client::ClaudeCode, &options(json!({"launchDirectory": "/d"}))).await.unwrap();
+        let launch =
+            async || world.mcp().project(Client::ClaudeCode, &options(json!({"launchDirectory": "/d"}))).await.unwrap();
         let before = launch().await;
         let _ = world.mcp().doctor(&options(json!({"moveSecrets": true}))).await;
         assert!(before.servers.is_empty() || before.config == launch().await.config);
@@ -106,5 +108,11 @@ fn csp(input: &str) {
     let policy = content_security_policy(&json!({"connectDomains": input.split('|').collect::<Vec<_>>()}));
     let sources = policy.split("; ").find_map(|directive| directive.strip_prefix("connect-src ")).unwrap();
     assert_eq!(policy.matches([';', ',']).count(), 10);
-    assert!(sources == "'none'" || sources.split(' ').all(|source| source.contains("://") && source.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\'')));
+    assert!(
+        sources == "'none'"
+            || sources
+                .split(' ')
+                .all(|source| source.contains("://")
+                    && source.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\''))
+    );
 }

@@ -1,10 +1,21 @@
 // Runs the shared table, and then what is particular to Kotlin.
 package runner
 
+import kotlinx.coroutines.CompletableDeferred
+import kotlinx.coroutines.cancelAndJoin
+import kotlinx.coroutines.coroutineScope
+import kotlinx.coroutines.launch
+import kotlinx.coroutines.runBlocking
+import uniffi.openclaw_mcp_core.Client
+import uniffi.openclaw_mcp_core.Progress
+import uniffi.openclaw_mcp_core.ServerPatch
+import uniffi.openclaw_mcp_core.ToolSelection
+import uniffi.openclaw_mcp_ffi.CredentialStore
+import uniffi.openclaw_mcp_ffi.McpException
+import uniffi.openclaw_mcp_ffi.OpenClawMcp
+import uniffi.openclaw_mcp_ffi.OpenOptions
+import uniffi.openclaw_mcp_ffi.ProgressListener
 import java.io.File
-import kotlinx.coroutines.*
-import uniffi.openclaw_mcp_core.*
-import uniffi.openclaw_mcp_ffi.*
 
 fun quoted(text: String) = "\"" + text.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + "\""
 fun listed(texts: List<String>) = texts.joinToString(",", "[", "]", transform = ::quoted)
@@ -25,7 +36,9 @@ suspend fun perform(mcp: OpenClawMcp, row: List<String>): String? = when (row[0]
 class Keystore : CredentialStore {
     val records = mutableMapOf<String, String>()
     override suspend fun read(key: String) = records[key]
-    override suspend fun write(key: String, record: String) { records[key] = record }
+    override suspend fun write(key: String, record: String) {
+        records[key] = record
+    }
     override suspend fun keys() = records.keys.toList()
 }
 
@@ -39,7 +52,9 @@ suspend fun checkPortsAndCancellation(url: String) = coroutineScope {
     val runtime = mcp.runtime()
     val firstStep = CompletableDeferred<Double>()
     val listener = object : ProgressListener {
-        override fun progressed(progress: Progress) { firstStep.complete(progress.progress) }
+        override fun progressed(progress: Progress) {
+            firstStep.complete(progress.progress)
+        }
     }
     val call = launch { runtime.call("s__trigger-long-running-operation", """{"duration": 600, "steps": 6000}""", listener) }
     check(firstStep.await() == 1.0)
@@ -50,7 +65,13 @@ suspend fun checkPortsAndCancellation(url: String) = coroutineScope {
 fun main(args: Array<String>) = runBlocking {
     val mcp = OpenClawMcp(OpenOptions())
     for (row in File("cases.tsv").readLines().map { it.split("\t") }) {
-        println(try { perform(mcp, row) } catch (failure: McpException.Failed) { """{"error":${quoted(failure.reason.lines()[0])}}""" })
+        println(
+            try {
+                perform(mcp, row)
+            } catch (failure: McpException.Failed) {
+                """{"error":${quoted(failure.reason.lines()[0])}}"""
+            },
+        )
     }
     checkPortsAndCancellation(args[0])
 }
