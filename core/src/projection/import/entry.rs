@@ -1,5 +1,7 @@
 //! Translates one entry. The clients' keys rarely clash, so one reading serves all of them.
 
+use std::str::FromStr;
+
 use serde_json::{Value, json};
 
 use super::placeholders::{Placeholders, reference};
@@ -42,16 +44,11 @@ pub(super) fn translate(
         .iter()
         .any(|(key, value)| (is_same_key(key, "command") || key == "executable") && !value.is_null() && *value != "");
     let mut entry = if has_command && !is_remote { reader.stdio()? } else { reader.remote(kind.as_deref(), name)? };
-    reader.add_timeouts(&mut entry);
+    reader.add_timeouts(&mut entry)?;
     reader.add_filter(&mut entry, &source.hidden_tools)?;
-    let switches = [
-        reader.take(&["enabled"]) == Some(false.into()),
-        reader.take(&["disabled"]) == Some(true.into()),
-        source.is_disabled,
-    ];
+    let switches = [reader.flag("enabled")? == Some(false), reader.flag("disabled")? == Some(true), source.is_disabled];
     entry["enabled"] = json!(switches.contains(&true).then_some(false));
-    entry["supportsParallelToolCalls"] =
-        json!(reader.take(&["supports_parallel_tool_calls"]).filter(|is_on| *is_on == true));
+    entry["supportsParallelToolCalls"] = json!(reader.flag("supports_parallel_tool_calls")?.filter(|is_on| *is_on));
     entry["codex"] =
         without_blanks(json!({"defaultToolsApprovalMode": reader.take(&["default_tools_approval_mode"])})).into();
     let unread: Vec<_> = without_blanks(reader.fields.into()).into_iter().map(|(key, _)| key).collect();
@@ -71,6 +68,18 @@ impl Reader<'_> {
             .find_map(|wanted| self.fields.iter().find(|(key, value)| is_same_key(key, wanted) && !value.is_null()));
         let key = found?.0.clone();
         self.fields.shift_remove(&key)
+    }
+
+    /// A number or a flag, with or without quotes.
+    fn scalar<T: FromStr>(&mut self, key: &str, expected: &str) -> Result<Option<T>> {
+        let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
+        self.take(&[key])
+            .map(|value| text(value).parse().map_err(|_| format!("Its {key} is not {expected}.")))
+            .transpose()
+    }
+
+    fn flag(&mut self, key: &str) -> Result<Option<bool>> {
+        self.scalar(key, "true or false")
     }
 
     fn text_of(&mut self, what: &str, value: &Value) -> Result<String> {
@@ -196,19 +205,25 @@ impl Reader<'_> {
         self.notes.push(format!("Logins do not carry over: run `{login}`."));
     }
 
-    fn add_timeouts(&mut self, entry: &mut Value) {
-        let mut limit =
-            |key: &str, per_second: f64| self.take(&[key]).and_then(|limit| milliseconds(limit.as_f64()? / per_second));
-        let (general, request) = (limit("timeout", 1000.0), limit("tool_timeout_sec", 1.0));
-        let connection = limit("startup_timeout_sec", 1.0).or(limit("startup_timeout_ms", 1000.0));
+    fn add_timeouts(&mut self, entry: &mut Value) -> Result<()> {
+        let mut limit = |key: &str, per_second: f64| -> Result<_> {
+            Ok(self.scalar(key, "a number")?.and_then(|limit: f64| milliseconds(limit / per_second)))
+        };
+        let (general, request) = (limit("timeout", 1000.0)?, limit("tool_timeout_sec", 1.0)?);
+        let connection = limit("startup_timeout_sec", 1.0)?.or(limit("startup_timeout_ms", 1000.0)?);
         let (request, connection) = match self.placeholders.client {
             // Its timeout is for listing tools, as a server starts.
             Client::Opencode => (None, general),
             Client::Gemini => (general, None),
-            // Claude Code ignores one under a second, and elsewhere such a number is likelier seconds than meant.
-            _ => (request.or(general.filter(|limit| *limit >= 1000)), connection),
+            // Claude Code ignores one under a second, and elsewhere such a number was likelier meant as seconds.
+            _ if general.is_some_and(|limit| limit < 1000) => {
+                self.notes.push("Its timeout is under 1000 ms, and was left out.".into());
+                (request, connection)
+            }
+            _ => (request.or(general), connection),
         };
         (entry["requestTimeoutMs"], entry["connectionTimeoutMs"]) = (json!(request), json!(connection));
+        Ok(())
     }
 
     fn add_filter(&mut self, entry: &mut Value, hidden: &[String]) -> Result<()> {

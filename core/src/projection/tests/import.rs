@@ -94,6 +94,11 @@ async fn units_switches_and_placeholders_are_translated() {
             "{projects: {'/project': {mcpServers: {s: {command: '${UNSET:-x}'}}}}}",
             json!({"command": "x"}),
         ),
+        (
+            Client::Cursor,
+            "{mcpServers: {s: {command: 'x', timeout: '5000', disabled: 'True'}}}",
+            json!({"command": "x", "requestTimeoutMs": 5000, "enabled": false}),
+        ),
     ] {
         let world = World::default();
         import(&world, client, text, json!({})).await.unwrap();
