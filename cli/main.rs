@@ -40,6 +40,7 @@ fn main() -> ExitCode {
     let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
     match Cli::try_parse_from(arguments) {
         Ok(cli) => with_registry(async |mcp| cli.command.run(mcp).await)
+            .and_then(|code| output::check_stdout().map(|()| code))
             .unwrap_or_else(|error| output::report_failure(&error, wants_json)),
         Err(usage) => output::report_usage(&usage, wants_json),
     }
@@ -73,6 +74,7 @@ fn with_registry<T>(work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>) -> Result<
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
     let outcome = runtime.block_on(Box::pin(async { work(openclaw_mcp_adapters::open(Options::default())?).await }));
+    runtime.block_on(signals::settle());
     // A pending read of stdin would otherwise keep the process alive. Tasks are dropped, which ends their children.
     runtime.shutdown_background();
     outcome

@@ -5,8 +5,10 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
+use openclaw_mcp_adapters::system::files;
 use openclaw_mcp_core::text::{printable, printable_line};
 use openclaw_mcp_core::{ConfigIssue, Error, ErrorKind};
 use serde::Serialize;
@@ -24,6 +26,17 @@ pub const COMMAND: Style = AnsiColor::Cyan.on_default();
 /// What a shell reports for a process that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
+static STDOUT_FAULT: OnceLock<io::Error> = OnceLock::new();
+
+fn note_outcome(written: io::Result<()>) {
+    written.err().filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe).map(|cause| STDOUT_FAULT.set(cause));
+}
+
+/// Fails if any output was lost, as on a full disk.
+pub fn check_stdout() -> Result<(), Error> {
+    STDOUT_FAULT.get().map_or(Ok(()), |cause| Err(files::failure("write", "stdout".as_ref(), cause)))
+}
+
 /// Untrusted text, on one line.
 pub fn plain(text: &str) -> String {
     printable_line(text).into_owned()
@@ -36,7 +49,7 @@ pub fn styled(style: Style, text: &str) -> String {
 
 /// Prints a line to stdout.
 pub fn line(text: impl Display) {
-    let _ = anstream::stdout().write_all(format!("{text}\n").as_bytes());
+    note_outcome(anstream::stdout().write_all(format!("{text}\n").as_bytes()));
 }
 
 /// Prints a line to stderr.
@@ -72,13 +85,14 @@ pub fn no_servers(path: &str) {
 
 /// Prints the text of a file to stdout. Its own format has escaped what a terminal would obey.
 pub fn document(text: &str) {
-    let _ = io::stdout().write_all(text.as_bytes());
+    note_outcome(io::stdout().write_all(text.as_bytes()));
 }
 
 /// Prints indented JSON to stdout.
 pub fn json(value: &impl Serialize) {
     let mut stdout = BufWriter::new(io::stdout().lock());
-    let _ = serde_json::to_writer_pretty(&mut stdout, value).map_err(io::Error::from).and_then(|()| writeln!(stdout));
+    let written = serde_json::to_writer_pretty(&mut stdout, value).map_err(io::Error::from);
+    note_outcome(written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()));
 }
 
 /// Aligned columns under a heading. The last column is not padded, so a long cell there costs no other row.
@@ -119,7 +133,7 @@ pub fn failure_json(error: &Error) -> Value {
 }
 
 pub fn report_failure(error: &Error, as_json: bool) -> ExitCode {
-    if as_json {
+    if as_json && STDOUT_FAULT.get().is_none() {
         json(&failure_json(error));
     } else {
         remark(format_args!("{} {}", styled(BAD, "error:"), printable(&error.to_string())));

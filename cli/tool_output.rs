@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
 use openclaw_mcp_adapters::system::files;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use serde_json::Value;
@@ -51,7 +51,7 @@ pub fn print(result: &Value, was_saved: bool) {
 /// Writes each binary block to a new file. The server has no say in where, and nothing is replaced.
 pub fn save(result: &Value, directory: &Path) -> Result<()> {
     for (block, encoded) in blocks(result).filter_map(|(_, block)| Some((block, encoded_bytes(block)?))) {
-        let bytes = BASE64_STANDARD.decode(encoded.split_whitespace().collect::<String>());
+        let bytes = BASE64_STANDARD_NO_PAD.decode(encoded.split_whitespace().collect::<String>().trim_end_matches('='));
         let bytes = bytes.map_err(|cause| {
             Error::new(ErrorKind::Protocol, format!("The server's binary content is not base64: {cause}"))
         })?;

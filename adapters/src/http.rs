@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use http::header::WWW_AUTHENTICATE;
+use http::header::{LOCATION, WWW_AUTHENTICATE};
 use openclaw_mcp_core::ports::{Challenge, HttpEndpoint, TlsSettings};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use reqwest::{Certificate, Client, Identity, Response, redirect};
@@ -100,6 +100,10 @@ pub(crate) async fn body(mut response: Response, max_bytes: usize) -> Result<Opt
         bytes.extend_from_slice(&chunk);
     }
     Ok(Some(bytes))
+}
+
+pub(crate) fn location(response: &Response) -> Option<Url> {
+    response.url().join(response.headers().get(LOCATION)?.to_str().ok()?).ok()
 }
 
 pub(crate) fn www_authenticate(response: &Response) -> String {

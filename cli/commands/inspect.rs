@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use clap::Args;
 use openclaw_mcp_core::text::excerpt;
 use openclaw_mcp_core::{InspectedTool, Inspection, OpenClawMcp, RawJson, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::call::with_server;
 use crate::output::{self, CAUTION, COMMAND, FAINT, PLAIN, STRONG};
@@ -30,12 +30,12 @@ impl Inspect {
             let tool =
                 with_server(mcp, &self.name, async |runtime| runtime.inspect_tool(&self.name, tool).await).await?;
             drop(spinner);
-            if self.json { output::json(&json!(tool)) } else { print_tool(&tool) }
+            if self.json { output::json(&tool) } else { print_tool(&tool) }
         } else {
             let inspection = with_server(mcp, &self.name, async |runtime| runtime.inspect(&self.name).await).await?;
             drop(spinner);
             if self.json {
-                output::json(&json!(inspection))
+                output::json(&inspection)
             } else {
                 print_server(&inspection)
             }

@@ -1,5 +1,6 @@
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, ValueEnum};
 use openclaw_mcp_core::{OpenClawMcp, Result};
@@ -55,11 +56,17 @@ impl Serve {
             has_claude_channel,
             is_shared: self.listening.http.is_some(),
         };
-        let (link, verbose) = (bridge.clone(), self.verbose);
-        let report = move |change: Result<String>| match change {
-            Err(error) => output::warn(&error.with_advice()),
-            Ok(news) if verbose => output::remark(output::plain(&news)),
-            Ok(_) => {}
+        let (link, verbose, clients, was_down) =
+            (bridge.clone(), self.verbose, audience.clone(), AtomicBool::new(false));
+        let report = move |change: Result<String>| {
+            if was_down.swap(change.is_err(), Ordering::Relaxed) && change.is_ok() {
+                clients.every_resource_updated();
+            }
+            match change {
+                Err(error) => output::warn(&error.with_advice()),
+                Ok(news) if verbose => output::remark(output::plain(&news)),
+                Ok(_) => {}
+            }
         };
         tokio::spawn(async move { link.run(report).await });
         tokio::spawn(announce_changes(bridge.clone(), audience.clone()));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive};
@@ -22,6 +23,7 @@ use tokio::sync::{Mutex, Semaphore, mpsc, oneshot};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::backlog::{Backlog, Room};
 use super::session::{Asked, Session};
 use super::{Audience, Listening, Service, stateless};
 use crate::commands::secret_in;
@@ -46,11 +48,14 @@ struct Server {
     allowed_hosts: Vec<String>,
     sessions: Guarded<HashMap<String, Arc<Seat>>>,
     requests: Arc<Semaphore>,
+    /// Shared by the clients that have no session.
+    backlog: Backlog,
 }
 
 /// A session, with the messages that wait for its standing stream.
 struct Seat {
     session: Arc<Session>,
+    backlog: Backlog,
     waiting: Arc<Mutex<mpsc::Receiver<String>>>,
     /// Ends the standing stream.
     stream: Guarded<CancellationToken>,
@@ -87,6 +92,7 @@ pub async fn serve(
         allowed_hosts: flags.http_allow_host.clone(),
         sessions,
         requests,
+        backlog: Backlog::default(),
     });
     let sweep = async {
         loop {
@@ -106,8 +112,18 @@ fn refusal(status: StatusCode, message: &str) -> Refusal {
     (status, RpcError::new(ErrorCode::INVALID_REQUEST.0, message))
 }
 
-fn json_response(status: StatusCode, id: &RawJson, reply: &Reply) -> Response {
-    (status, [(header::CONTENT_TYPE, headers::JSON_MIME_TYPE)], wire::response(id, reply)).into_response()
+/// Keeps its room until its last byte is written.
+struct Unread(String, #[expect(dead_code, reason = "it is only held")] Room);
+
+impl AsRef<[u8]> for Unread {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
+}
+
+fn json_response(status: StatusCode, id: &RawJson, reply: &Reply, room: Room) -> Response {
+    let body = Bytes::from_owner(Unread(wire::response(id, reply), room));
+    (status, [(header::CONTENT_TYPE, headers::JSON_MIME_TYPE)], body).into_response()
 }
 
 fn event_stream(messages: impl Stream<Item = String> + Send + 'static) -> Response {
@@ -121,7 +137,7 @@ async fn respond(State(server): State<Arc<Server>>, request: Request) -> Respons
     let mut id = RawJson::default();
     server.route(request, &mut id).await.unwrap_or_else(|(status, error)| {
         let challenge = (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (challenge, json_response(status, &id, &Err(error))).into_response()
+        (challenge, json_response(status, &id, &Err(error), None)).into_response()
     })
 }
 
@@ -171,14 +187,14 @@ impl Server {
         request_id.clone_from(&id);
         if stateless::is_meant(&method, &params) || (has_stateless_header && method != "initialize") {
             self.check_stateless(headers, &method, &params).map_err(|error| (StatusCode::BAD_REQUEST, error))?;
-            let session = Session::new(self.service.clone(), self.audience.clone(), mpsc::channel(1).0);
-            return self.answer(&session, id, method, params, true).await;
+
+            return self.answer(None, id, method, params).await;
         }
         if method != "initialize" {
-            return self.answer(&self.seat(headers)?.session, id, method, params, false).await;
+            return self.answer(Some(self.seat(headers)?), id, method, params).await;
         }
         let (key, seat) = self.open_seat()?;
-        Ok(([(HEADER_SESSION_ID, key)], self.answer(&seat.session, id, method, params, false).await?).into_response())
+        Ok(([(HEADER_SESSION_ID, key)], self.answer(Some(seat), id, method, params).await?).into_response())
     }
 
     fn check_stateless(&self, headers: &HeaderMap, method: &str, params: &RawObject) -> Result<(), RpcError> {
@@ -229,6 +245,7 @@ impl Server {
         let session = Session::new(self.service.clone(), self.audience.clone(), outbox);
         let seat = Arc::new(Seat {
             session,
+            backlog: Backlog::default(),
             waiting: Arc::new(waiting.into()),
             stream: Guarded::default(),
             last_used: Guarded::new(Instant::now()),
@@ -248,26 +265,34 @@ impl Server {
     /// Plain JSON if the reply comes first and soon, and otherwise a stream. A client that hangs up cancels the request.
     async fn answer(
         &self,
-        session: &Arc<Session>,
+        seat: Option<Arc<Seat>>,
         id: RawJson,
         method: String,
         params: RawObject,
-        is_stateless: bool,
     ) -> Result<Response, Refusal> {
+        let is_stateless = seat.is_none();
+        let (session, backlog) = match seat {
+            Some(seat) => (seat.session.clone(), seat.backlog.clone()),
+            None => {
+                (Session::new(self.service.clone(), self.audience.clone(), mpsc::channel(1).0), self.backlog.clone())
+            }
+        };
         let crowded = |error| (StatusCode::TOO_MANY_REQUESTS, error);
         let place = self.requests.clone().try_acquire_owned().map_err(|_| {
             crowded(RpcError::new(RpcError::INTERNAL, format!("{MAX_REQUESTS} requests are under way already.")))
         })?;
         let ((sink, mut related), (done, mut reply)) = (mpsc::channel(QUEUED_MESSAGES), oneshot::channel());
         let task = session
-            .start(Asked { id: id.clone(), method, params, sink }, |reply| async move { drop(done.send(reply)) })
+            .start(Asked { id: id.clone(), method, params, sink }, |reply| async move {
+                drop(done.send(backlog.admit(reply)))
+            })
             .map_err(crowded)?;
         let in_flight = (OnDrop::new(move || task.abort()), place);
         let first = tokio::select! {
             biased;
             Some(text) = related.recv() => Some(text),
             reply = &mut reply => return Ok(match reply {
-                Ok(reply) => json_response(if is_stateless { status_of(&reply) } else { StatusCode::OK }, &id, &reply),
+                Ok((reply, room)) => json_response(if is_stateless { status_of(&reply) } else { StatusCode::OK }, &id, &reply, room),
                 Err(_cancelled) => event_stream(stream::empty()),
             }),
             () = sleep(JSON_PATIENCE) => None,
@@ -277,7 +302,7 @@ impl Server {
             tokio::select! {
                 biased;
                 Some(text) = related.recv() => Some((text, Some((related, reply, id, in_flight)))),
-                reply = &mut reply => Some((wire::response(&id, &reply.ok()?), None)),
+                reply = &mut reply => Some((wire::response(&id, &reply.ok()?.0), None)),
             }
         });
         Ok(event_stream(stream::iter(first).chain(rest)))

@@ -1,6 +1,7 @@
 //! The MCP server behind `serve` and `proxy`: both protocol generations, on stdio or streamable HTTP.
 
 mod audience;
+mod backlog;
 pub mod bridge;
 mod http;
 pub mod proxy;

@@ -1,9 +1,11 @@
 //! One client, whatever carries its messages.
 
 use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use futures::FutureExt;
 use openclaw_mcp_adapters::wire::{self, Exchange, Message, ProtocolVersion};
 use openclaw_mcp_core::ports::{Listener, LogLevel, Reply, RpcError};
 use openclaw_mcp_core::proxy::Client;
@@ -81,7 +83,10 @@ impl Session {
         finish: impl FnOnce(Reply) -> F + Send + 'static,
     ) -> Result<AbortHandle, RpcError> {
         let (session, id) = (self.clone(), asked.id.clone());
-        let task = self.exchange.serve(&id, async move { finish(session.answer(asked).await).await });
+        let task = self.exchange.serve(&id, async move {
+            let reply = AssertUnwindSafe(session.answer(asked)).catch_unwind().await;
+            finish(reply.unwrap_or_else(|_| Err(RpcError::new(RpcError::INTERNAL, "The request broke off.")))).await;
+        });
         task.ok_or_else(|| {
             RpcError::new(RpcError::INTERNAL, "Too many requests are under way, or one with this id is.")
         })

@@ -131,5 +131,5 @@ async fn listen(session: &Session, asked: &Asked) -> Reply {
     follower.tell("notifications/subscriptions/acknowledged", RawObject::default().with("notifications", &granted));
     follower.uris.lock().extend(uris);
     follower.deliver(&asked.sink).await;
-    Ok(json!({"_meta": {meta::SUBSCRIPTION_ID: asked.id}}).into())
+    Ok(json!({"_meta": {meta::SUBSCRIPTION_ID: asked.id.to_value()}}).into())
 }

@@ -10,6 +10,7 @@ use openclaw_mcp_core::Result;
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
+use super::backlog::Backlog;
 use super::session::{Asked, Session};
 use super::{Audience, Service};
 use crate::output;
@@ -24,16 +25,18 @@ pub async fn serve(service: Arc<dyn Service>, audience: Arc<Audience>) -> Result
     let session = Session::new(service, audience.clone(), outbox);
     *audience.sole_client.lock() = Some(session.standing_client().listener);
     let reading = async {
-        let mut lines = LineReader::new(stdin, MAX_MESSAGE_BYTES);
+        let (mut lines, backlog) = (LineReader::new(stdin, MAX_MESSAGE_BYTES), Backlog::default());
         while let Some(line) = lines.next().await {
-            take_line(&session, line).await;
+            take_line(&session, &backlog, line).await;
         }
         let drained = async {
             while session.exchange.is_serving() {
                 sleep(Duration::from_millis(2)).await;
             }
         };
-        let _ = timeout(LAST_REQUESTS, drained).await;
+        if timeout(LAST_REQUESTS, drained).await.is_err() {
+            output::warn("The input has ended, so the requests that were still under way are cancelled.");
+        }
     };
     let has_writer = tokio::select! {
         biased;
@@ -48,24 +51,32 @@ pub async fn serve(service: Arc<dyn Service>, audience: Arc<Audience>) -> Result
     Ok(())
 }
 
-async fn take_line(session: &Arc<Session>, line: Line) {
+async fn take_line(session: &Arc<Session>, backlog: &Backlog, line: Line) {
     let Line::Whole(text) = line else {
         return output::warn(&format!("A line past the limit of {} MiB was skipped.", MAX_MESSAGE_BYTES >> 20));
     };
-    match Message::parse(&text) {
-        Some(Message::Request { id, method, params }) => {
-            let (outbox, answered) = (session.outbox.clone(), id.clone());
-            let finish = move |reply| async move { drop(outbox.send(wire::response(&answered, &reply)).await) };
-            if let Err(refusal) =
-                session.start(Asked { id: id.clone(), method, params, sink: session.outbox.clone() }, finish)
-            {
-                let _ = session.outbox.send(wire::response(&id, &Err(refusal))).await;
+    let messages = Message::parse_all(&text);
+    if messages.is_empty() && !text.trim().is_empty() {
+        output::warn("A line that is not a JSON-RPC message was skipped.");
+    }
+    for message in messages {
+        let Message::Request { id, method, params } = message else {
+            session.receive(message);
+            continue;
+        };
+        let (outbox, backlog, answered) = (session.outbox.clone(), backlog.clone(), id.clone());
+        let finish = async move |reply| {
+            let (reply, room) = backlog.admit(reply);
+            // A large reply keeps its room until the queue is nearly empty.
+            if let Ok(mut places) = outbox.reserve_many(if room.is_some() { QUEUED_MESSAGES - 2 } else { 1 }).await {
+                places.next().into_iter().for_each(|place| place.send(wire::response(&answered, &reply)));
             }
-            // Reading from the buffer never waits, and would otherwise keep the requests from starting.
-            tokio::task::coop::consume_budget().await;
+        };
+        let asked = Asked { id: id.clone(), method, params, sink: session.outbox.clone() };
+        if let Err(refusal) = session.start(asked, finish) {
+            let _ = session.outbox.send(wire::response(&id, &Err(refusal))).await;
         }
-        Some(message) => session.receive(message),
-        None if text.trim().is_empty() => {}
-        None => output::warn("A line that is not a JSON-RPC message was skipped."),
+        // Reading from the buffer never waits, and would otherwise keep the requests from starting.
+        tokio::task::coop::consume_budget().await;
     }
 }

@@ -80,7 +80,7 @@ async fn run(State(ui): Page, Json(run): Json<Run>) -> Answer<Value> {
             .unwrap_or_else(|error| output::warn(&error.with_advice()));
         outcome.view_problem = sandbox.as_ref().err().map(|error| error.with_advice());
     }
-    let mut answer = json!(outcome);
+    let mut answer = RawJson::of(&outcome).to_value();
     (answer["sandboxOrigin"], answer["canLink"]) = (json!(sandbox.ok()), json!(ui.options.public_origin.is_some()));
     Ok(Json(answer))
 }
@@ -128,7 +128,7 @@ async fn ticket_page(State(ui): Page, Path(ticket): Path<String>) -> (StatusCode
 }
 
 async fn open_ticket(State(ui): Page, Path(ticket): Path<String>, headers: HeaderMap) -> Answer<Value> {
-    let mut answer = json!(ui.apps.open_ticket(&ticket)?);
+    let mut answer = RawJson::of(&ui.apps.open_ticket(&ticket)?).to_value();
     answer["sandboxOrigin"] = ui.sandbox_origin(is_forwarded(&headers))?.into();
     Ok(Json(answer))
 }

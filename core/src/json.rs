@@ -1,11 +1,14 @@
 //! JSON that passes through without being taken apart.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
+
+const SALVAGED_LEVELS: usize = 6;
 
 /// Any JSON value, kept as the text that it arrived as, so that no field, order or digit is lost.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -29,10 +32,34 @@ impl RawJson {
         serde_json::from_str(self.as_str()).ok()
     }
 
-    /// It as a tree, or `null` if it nests deeper than 128 levels.
+    /// It as a tree. A part that no tree can hold, for its depth or the size of a number, is `null`.
     pub fn to_value(&self) -> Value {
-        self.parse().unwrap_or_default()
+        salvage(&self.0, SALVAGED_LEVELS)
     }
+}
+
+fn salvage(raw: &RawValue, levels: usize) -> Value {
+    let (text, part) = (raw.get(), |raw| salvage(raw, levels - 1));
+    let by_parts = || match serde_json::from_str::<IndexMap<String, &RawValue>>(text) {
+        Ok(fields) => Some(fields.into_iter().map(|(key, field)| (key, part(field))).collect()),
+        Err(_) => Some(serde_json::from_str::<Vec<&RawValue>>(text).ok()?.into_iter().map(part).collect()),
+    };
+    serde_json::from_str(text).ok().or_else(|| (levels > 0).then(by_parts)?).unwrap_or_default()
+}
+
+/// JSON text with U+FFFD for each escape of half a character, which JavaScript writes when it cuts an emoji.
+pub fn well_formed(json: &str) -> Cow<'_, str> {
+    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut from) = (Cow::Borrowed(json), 0);
+    while let Some(at) = json.as_bytes().get(from..).and_then(|rest| memchr::memchr(b'\\', rest)).map(|at| from + at) {
+        from = at + 2;
+        match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => from = at + 12,
+            (Some(0xd800..0xe000), _) => mended.to_mut().replace_range(at + 2..at + 6, "fffd"),
+            _ => {}
+        }
+    }
+    mended
 }
 
 impl PartialEq for RawJson {
@@ -114,6 +141,15 @@ pub(crate) fn text_of(value: &Value) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn half_a_character_or_one_odd_part_costs_nothing_else() {
+        let text = r#"["\ud83d\ud83d\ude00\uDE00 \\ud83d é\"#;
+        assert_eq!(well_formed(text), r#"["\ufffd\ud83d\ude00\ufffd \\ud83d é\"#);
+        let odd = format!(r#"{{"deep":{}{},"huge":[1e999,1],"isError":true}}"#, "[".repeat(200), "]".repeat(200));
+        let read = serde_json::from_str::<RawJson>(&odd).unwrap().to_value();
+        assert!(read["isError"] == true && read["huge"][1] == 1 && read["deep"].is_array());
+    }
 
     #[test]
     fn untouched_fields_keep_every_digit() {

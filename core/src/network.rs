@@ -1,4 +1,4 @@
-//! Which addresses stay within a machine or its own network.
+//! What the network allows: which addresses stay near this machine, and which names a header can have.
 
 use std::net::{IpAddr, Ipv4Addr};
 
@@ -14,6 +14,11 @@ fn address(url: &Url) -> Option<IpAddr> {
 
 fn domain(url: &Url) -> &str {
     url.domain().unwrap_or_default().trim_end_matches('.')
+}
+
+/// Whether the text can name a header.
+pub(crate) fn is_http_token(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
 }
 
 /// Whether the URL names this machine.

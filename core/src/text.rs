@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+pub use crate::json::well_formed;
+
 /// Escapes what a terminal would obey or what would reorder the text. Line feeds and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
     escape(text, |c| !matches!(c, '\n' | '\t') && steers_display(c))

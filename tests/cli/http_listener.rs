@@ -67,6 +67,10 @@ async fn clients_are_bounded_and_one_that_stops_reading_delays_nobody() {
         let params = json!({"name": "s__echo", "arguments": {"text": "x", "times": times}});
         listener.post(1, "tools/call", params).header("mcp-session-id", &sessions[client]).send()
     };
-    let _unread = echo(0, 12 << 20).await.unwrap();
+    let mut unread = Vec::new();
+    for _ in 0..5 {
+        unread.push(echo(0, 15 << 20).await.unwrap());
+    }
+    assert!(unread.pop().unwrap().text().await.unwrap().contains("64 MiB of replies are unread"));
     assert!(echo(1, 2).await.unwrap().text().await.unwrap().contains("\"xx\""));
 }

@@ -53,6 +53,14 @@ fn a_failure_is_judged_by_its_status() {
         let run = home_for(&server).run(&["probe", "--json"]).fails_with(&format!("HTTP status {status}"));
         assert_eq!(run.json()["diagnostics"][0]["kind"], kind);
     }
+    let server = HttpServer::start(None, |seen| match seen.method.as_str() {
+        "tools/call" => with((
+            StatusCode::BAD_REQUEST,
+            json!({"jsonrpc": "2.0", "error": {"code": -32602, "message": "No such date"}}).to_string(),
+        )),
+        _ => Answer::Usual,
+    });
+    home_for(&server).run(&["call", "s", "fail"]).fails_with("No such date");
     let server = HttpServer::start(None, |_| with((STREAM, format!("data: {}", "x".repeat(17 << 20)))));
     home_for(&server).run(&["probe"]).fails_with("limit of 16 MiB");
 }

@@ -48,3 +48,10 @@ fn a_closed_pipe_is_a_quiet_exit() {
     drop(reader);
     assert_eq!(home.finish(home.command(&["status", "--json"]).stdout(writer).output().unwrap()).succeeds().stderr, "");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_finds_no_room_is_a_failure() {
+    let (home, full) = (Home::new(), std::fs::File::create("/dev/full").unwrap());
+    home.finish(home.command(&["list", "--json"]).stdout(full).output().unwrap()).fails_with("Cannot write stdout");
+}

@@ -68,9 +68,26 @@ impl ConfigFile {
 fn edited_bytes(file: &SourceFile, value: &Value, max_bytes: u64) -> Result<Vec<u8>> {
     let nothing = JsonObject::new();
     let (before, after) = (file.value.as_object().unwrap_or(&nothing), value.as_object().unwrap_or(&nothing));
-    let text = json5_text::edit(&file.path, &file.text, before, after)?;
+    let edit = |after: &JsonObject| json5_text::edit(&file.path, &file.text, before, after);
+    let (mut text, emptied) = (edit(after)?, with_emptied_containers(before, after));
+    // An emptied container stays for the sake of its comments.
+    if emptied != *after {
+        text = std::cmp::max_by_key(edit(&emptied)?, text, |text| json5_text::comment_length(text));
+    }
     let bytes = files::encode_like(file.bytes.as_deref(), &text);
     if bytes.len() as u64 > max_bytes { Err(files::too_large(&file.path, max_bytes)) } else { Ok(bytes) }
+}
+
+fn with_emptied_containers(before: &JsonObject, after: &JsonObject) -> JsonObject {
+    let mut kept = after.clone();
+    for (key, old) in ["mcp", "servers"].into_iter().filter_map(|key| Some((key, before.get(key)?.as_object()?))) {
+        if let Value::Object(new) = kept.entry(key).or_insert(JsonObject::new().into())
+            && key == "mcp"
+        {
+            *new = with_emptied_containers(old, new);
+        }
+    }
+    kept
 }
 
 /// An emptied `mcp` or `mcp.servers` stays behind where it is included, and means the same as none.

@@ -155,3 +155,11 @@ async fn a_lock_is_taken_over_only_from_a_holder_that_is_gone() {
     tokio::join!(state.save(json!({"sessionIdleTtlMs": 2})), release).0.unwrap();
     assert_eq!(state.value("c.json")["mcp"]["sessionIdleTtlMs"], 2);
 }
+
+#[tokio::test]
+async fn removing_the_last_server_keeps_the_comments_around_it() {
+    let text = "{mcp: {\n  // about\n  servers: {\n    a: {},\n    // later: {},\n  },\n}}";
+    let state = State::with(&[("c.json", text)]);
+    state.save(json!({})).await.unwrap();
+    assert_eq!(state.text("c.json").unwrap(), text.replace("    a: {},\n", ""));
+}

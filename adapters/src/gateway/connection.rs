@@ -7,16 +7,16 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures::{SinkExt, StreamExt};
 use openclaw_mcp_core::ports::{GatewayConnection, GatewayEvent, Hello, Refusal};
-use openclaw_mcp_core::text::excerpt;
+use openclaw_mcp_core::text::{excerpt, well_formed};
 use openclaw_mcp_core::{Error, ErrorKind, RawJson, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::{Instant, sleep_until};
-use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::{self, Message};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::dial::Stream;
+use super::dial::{MAX_FRAME_BYTES, Stream};
 use crate::wire::{Exchange, unavailable};
 
 const MAX_REQUEST_BYTES: usize = 25 << 20;
@@ -91,9 +91,10 @@ async fn pump(
             message = stream.next() => {
                 heard = Instant::now();
                 match message {
-                    Some(Ok(Message::Text(text))) if take_frame(&text, &exchange, &arrivals).await.is_none() => break unavailable("Its events came faster than they could be taken."),
+                    Some(Ok(Message::Text(text))) if take_frame(&well_formed(&text), &exchange, &arrivals).await.is_none() => break unavailable("Its events came faster than they could be taken."),
                     Some(Ok(Message::Close(Some(frame)))) => break unavailable(format!("It closed the connection ({}): {}.", frame.code, excerpt(&frame.reason, 200))),
                     Some(Ok(Message::Close(None))) | None => break unavailable("It closed the connection."),
+                    Some(Err(tungstenite::Error::Capacity(_))) => break Error::new(ErrorKind::LimitExceeded, format!("The Gateway sent a frame past the limit of {} MiB.", MAX_FRAME_BYTES >> 20)),
                     Some(Err(cause)) => break unavailable(format!("The socket failed: {cause}.")),
                     Some(Ok(_)) => tokio::task::coop::consume_budget().await,
                 }

@@ -21,7 +21,7 @@ use crate::system::blocking;
 use crate::tls::{self, TrustedRoots};
 
 /// Above the Gateway's own limit of 25 MiB.
-const MAX_FRAME_BYTES: usize = 32 << 20;
+pub(super) const MAX_FRAME_BYTES: usize = 32 << 20;
 /// The library zeroes this much before every read, so a large buffer would cost more than the message.
 const READ_BUFFER_BYTES: usize = 16 << 10;
 

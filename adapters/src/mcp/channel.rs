@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::FutureExt;
-use http::header::{AUTHORIZATION, LOCATION};
+use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use openclaw_mcp_core::ports::{Bearer, HttpEndpoint, HttpFlavor, Introduction};
 use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
@@ -156,8 +156,7 @@ impl Channel {
             // After a 303 the server has acted, and the request must not be sent again.
             let is_moved = response.status().is_redirection()
                 && (response.status() != StatusCode::SEE_OTHER || call.method == Method::GET);
-            let target = response.headers().get(LOCATION).and_then(|location| url.join(location.to_str().ok()?).ok());
-            match target.filter(|_| is_moved) {
+            match web::location(&response).filter(|_| is_moved) {
                 None => return Ok(response),
                 Some(target) if url.scheme() == "https" && target.scheme() != "https" => {
                     return Err(Error::new(ErrorKind::Forbidden, "It redirects from https to an address without TLS."));

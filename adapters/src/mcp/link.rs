@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use openclaw_mcp_core::ports::{Listener, Reply};
+use openclaw_mcp_core::text::excerpt;
 use openclaw_mcp_core::{RawJson, Result};
 use serde_json::json;
 use tokio::runtime::Handle;
@@ -74,6 +75,9 @@ impl Inbox {
         let held_any = !messages.is_empty();
         for message in messages {
             match message {
+                Message::Response { id, .. } if id == RawJson::default() => {
+                    self.listener.printed(excerpt(text, 500).as_str())
+                }
                 Message::Response { id, reply } => self.exchange.settle(id.as_str(), reply),
                 Message::Notification { method, mut params } => match method.as_str() {
                     "notifications/cancelled" => self.exchange.cancel(&params.get("requestId").unwrap_or_default()),

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
-use futures::{StreamExt, TryStreamExt};
 use http::Method;
 use openclaw_mcp_core::ports::Introduction;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
@@ -45,16 +44,11 @@ pub(super) async fn connect(channel: Channel, introduction: &Introduction) -> Re
             channel.refusal(&response)
         });
     }
-    let (base, mut events) = (response.url().clone(), events::of(response));
-    let named = loop {
-        let event =
-            events.try_next().await?.ok_or_else(|| broken("Its event stream ended without naming an endpoint."))?;
-        if event.event.as_deref() == Some("endpoint") {
-            break event.data.unwrap_or_default();
-        }
-    };
-    let mut post_to = base.join(named.trim()).ok().filter(|url| url.origin() == base.origin());
-    let post_to = post_to.take().ok_or_else(|| {
+    let (base, mut events) = (response.url().clone(), Events::of(response));
+    let named =
+        events.next("endpoint").await?.ok_or_else(|| broken("Its event stream ended without naming an endpoint."))?;
+    let post_to = base.join(named.trim()).ok().filter(|url| url.origin() == base.origin());
+    let post_to = post_to.ok_or_else(|| {
         Error::new(ErrorKind::Forbidden, "It names an endpoint on another origin, which is not followed.")
     })?;
     let inbox = Inbox::new(introduction.listener.clone());
@@ -69,10 +63,10 @@ pub(super) async fn connect(channel: Channel, introduction: &Introduction) -> Re
 
 async fn read(mut events: Events, inbox: Arc<Inbox>) {
     let reason = loop {
-        match events.next().await {
-            Some(Ok(event)) => drop(events::message(&event).map(|text| inbox.receive(text, None))),
-            Some(Err(failure)) => break failure,
-            None => break unavailable("It closed its event stream."),
+        match events.next("message").await {
+            Ok(Some(text)) => drop(inbox.receive(&text, None)),
+            Ok(None) => break unavailable("It closed its event stream."),
+            Err(failure) => break failure,
         }
     };
     inbox.exchange.end(reason);

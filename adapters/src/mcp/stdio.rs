@@ -102,7 +102,9 @@ async fn read_messages(stdout: impl AsyncRead + Unpin, inbox: Arc<Inbox>) -> Opt
     let mut lines = LineReader::new(stdout, MAX_MESSAGE_BYTES);
     loop {
         let Line::Whole(line) = lines.next().await? else { return Some(too_large()) };
-        if !inbox.receive(&line, None) && !line.is_empty() && line.len() <= MAX_PRINTED_LINE_BYTES {
+        // A banner without a line end runs into the first message.
+        let after_noise = || line.find("{\"").is_some_and(|start| start > 0 && inbox.receive(&line[start..], None));
+        if !inbox.receive(&line, None) && !after_noise() && !line.is_empty() && line.len() <= MAX_PRINTED_LINE_BYTES {
             inbox.listener.printed(&format!("(on stdout) {line}"));
         }
         tokio::task::coop::consume_budget().await;

@@ -5,9 +5,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures::StreamExt;
 use http::{Method, StatusCode};
-use openclaw_mcp_core::ports::{Introduction, Listener};
+use openclaw_mcp_core::ports::{Introduction, Listener, RpcError};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use reqwest::Response;
 use tokio::time::{sleep, timeout};
@@ -17,9 +16,11 @@ use super::channel::{Call, Channel, header};
 use super::client::Client;
 use super::link::{Inbox, Outgoing, Wire};
 use crate::http as web;
+use crate::wire::events::{self, Events};
 use crate::wire::headers::{HEADER_LAST_EVENT_ID, HEADER_MCP_PROTOCOL_VERSION, HEADER_SESSION_ID, JSON_MIME_TYPE};
-use crate::wire::{MAX_MESSAGE_BYTES, Message, events, too_large, unavailable};
+use crate::wire::{MAX_MESSAGE_BYTES, Message, too_large, unavailable};
 
+const ABOUT_THE_REQUEST: [i32; 3] = [RpcError::INVALID_PARAMS, RpcError::METHOD_NOT_FOUND, RpcError::INTERNAL];
 const RESUME_PAUSE: Duration = Duration::from_secs(1);
 const SHORTEST_RESUME_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_RESUME_PAUSE: Duration = Duration::from_secs(30);
@@ -88,21 +89,21 @@ impl Streamable {
         listener: Option<&Arc<dyn Listener>>,
         resumption: &mut Resumption,
     ) -> Result<()> {
-        let mut events = events::of(response);
-        while let Some(event) = events.next().await.transpose()? {
-            events::message(&event).map(|text| self.inbox.receive(text, listener));
-            resumption.last_event_id = event.id.or(resumption.last_event_id.take());
-            resumption.pause = event
-                .retry
-                .map_or(resumption.pause, Duration::from_millis)
-                .clamp(SHORTEST_RESUME_PAUSE, LONGEST_RESUME_PAUSE);
-            if id.is_some_and(|id| !self.inbox.exchange.awaits(id)) {
-                // A stream that is read to its end leaves its connection fit for the next request.
-                tokio::spawn(async move { timeout(PARTING_PATIENCE, events.next()).await });
-                break;
+        let (mut events, mut outcome) = (Events::of(response), Ok(()));
+        while id.is_none_or(|id| self.inbox.exchange.awaits(id)) {
+            match events.next("message").await {
+                Ok(Some(text)) => drop(self.inbox.receive(&text, listener)),
+                ending => {
+                    outcome = ending.map(drop);
+                    break;
+                }
             }
         }
-        Ok(())
+        resumption.last_event_id = events.last_id().or(resumption.last_event_id.take());
+        resumption.pause = events.pause.unwrap_or(resumption.pause).clamp(SHORTEST_RESUME_PAUSE, LONGEST_RESUME_PAUSE);
+        // A stream that is read to its end leaves its connection fit for the next request.
+        tokio::spawn(async move { timeout(PARTING_PATIENCE, events.next("message")).await });
+        outcome
     }
 
     async fn read_reply(&self, mut response: Response, id: u64, listener: Option<&Arc<dyn Listener>>) -> Result<()> {
@@ -130,29 +131,25 @@ impl Streamable {
 
     async fn refused(&self, response: Response, message: &Outgoing) -> Result<()> {
         let (status, refusal) = (response.status(), self.channel.refusal(&response));
-        let may_be_protocol_level = matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND);
-        // The specification asks for 404 here, and many servers answer 400.
-        if may_be_protocol_level && self.session.get().is_some() && message.id.is_some() {
-            self.is_lost.store(true, Ordering::Relaxed);
-            return Err(unavailable(format!(
-                "It no longer knows the session (HTTP status {status}). The request was not repeated."
-            ))
-            .with_hint("The next request starts a new session."));
-        }
-        // The stateless protocol sends JSON-RPC errors under these statuses.
-        let Some(id) = message.id.filter(|_| may_be_protocol_level && !message.routing.is_empty()) else {
+        let Some(id) = message.id.filter(|_| matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND)) else {
             return Err(refusal);
         };
-        match web::body(response, MAX_MESSAGE_BYTES)
-            .await?
-            .and_then(|body| Message::parse(&String::from_utf8_lossy(&body)))
+        let body = web::body(response, MAX_MESSAGE_BYTES).await?.unwrap_or_default();
+        // The stateless protocol sends JSON-RPC errors under these statuses, and so do some older servers.
+        if let Some(Message::Response { reply: Err(error), .. }) = Message::parse(&String::from_utf8_lossy(&body))
+            && (!message.routing.is_empty()
+                || (status == StatusCode::BAD_REQUEST && ABOUT_THE_REQUEST.contains(&error.code)))
         {
-            Some(Message::Response { reply: Err(error), .. }) => {
-                self.inbox.exchange.settle(&id.to_string(), Err(error))
-            }
-            _ => return Err(refusal),
+            self.inbox.exchange.settle(&id.to_string(), Err(error));
+            return Ok(());
         }
-        Ok(())
+        // For a lost session the specification asks for 404, and many servers answer 400.
+        self.session.get().ok_or(refusal)?;
+        self.is_lost.store(true, Ordering::Relaxed);
+        Err(unavailable(format!(
+            "It no longer knows the session (HTTP status {status}). The request was not repeated."
+        ))
+        .with_hint("The next request starts a new session."))
     }
 }
 

@@ -74,27 +74,36 @@ impl HttpOAuthProvider {
         if !is_secure && web::url_of(server)?.scheme() == "https" {
             return Err(Error::new(ErrorKind::Forbidden, "It names an endpoint without TLS."));
         }
-        let response =
-            self.0.client(Some(&server.tls), is_secure).await?.execute(request).await.map_err(web::failure)?;
+        let (client, again) = (self.0.client(Some(&server.tls), is_secure).await?, request.try_clone());
+        let mut response = client.execute(request).await.map_err(web::failure)?;
+        let moved = web::location(&response)
+            .filter(|to| matches!(response.status().as_u16(), 307 | 308) && to.origin() == response.url().origin());
+        if let Some((to, mut again)) = moved.zip(again) {
+            *again.url_mut() = to;
+            response = client.execute(again).await.map_err(web::failure)?;
+        }
         let status = response.status();
         let body = web::body(response, MAX_RESPONSE_BYTES).await?.unwrap_or_default();
         let fields: JsonObject = serde_json::from_slice(&body).unwrap_or_default();
         let code = fields
             .get("error")
-            .and_then(Value::as_str)
+            .and_then(|error| error.get("code").unwrap_or(error).as_str())
             .filter(|code| !matches!(*code, "server_error" | "temporarily_unavailable"));
         match code {
             _ if status.is_success() && fields.get(granted).is_some_and(Value::is_string) => {
                 Ok(Verdict::Granted(Credentials(fields)))
             }
-            Some(code) if !status.is_server_error() && status != 429 => Ok(Verdict::Refused(excerpt(code, 60))),
+            Some(code) if !status.is_server_error() && !matches!(status.as_u16(), 408 | 429) => {
+                Ok(Verdict::Refused(excerpt(code, 60)))
+            }
             None if matches!(status.as_u16(), 400 | 401 | 403) && granted == "client_id" => {
                 Ok(Verdict::Refused(status.to_string()))
             }
             _ => Err(Error::new(
                 ErrorKind::Unavailable,
                 format!("It answered with HTTP status {status}, and no {granted}."),
-            )),
+            )
+            .with_hint("If that goes on, log in again.")),
         }
     }
 }
@@ -186,7 +195,7 @@ fn tidy(tokens: &mut JsonObject) {
     }
     tokens.retain(|field, value| match field.as_str() {
         "expires_in" => value.is_number(),
-        "token_type" | "refresh_token" | "scope" | "id_token" => value.is_string(),
+        "token_type" | "refresh_token" | "scope" | "id_token" => value.as_str().is_some_and(|text| !text.is_empty()),
         _ => true,
     });
     tokens.entry("token_type").or_insert("Bearer".into());

@@ -10,11 +10,12 @@ use openclaw_mcp_core::{Error, ErrorKind, Result};
 use rusqlite::{Transaction, params};
 use tokio::time::{Instant, sleep};
 use tokio_util::task::AbortOnDropHandle;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Database;
 use super::credentials::{machine_state, stored_text};
 use super::database::{Fault, has_table, is_blank};
-use crate::system::blocking;
+use crate::system::{LOGIN_CHANGES, blocking};
 
 const SCOPE: &str = "core:mcp-oauth";
 const LIFETIME_MS: i64 = 60_000;
@@ -44,6 +45,7 @@ struct Claim {
 pub(super) struct SqliteLease {
     claim: Arc<Claim>,
     _heartbeat: AbortOnDropHandle<()>,
+    _counted: TaskTrackerToken,
 }
 
 pub(super) async fn take(database: &Database, key: &str, is_supervisor: bool) -> Result<SqliteLease> {
@@ -58,7 +60,11 @@ pub(super) async fn take(database: &Database, key: &str, is_supervisor: bool) ->
         let attempt = claim.clone();
         if database.write(move |transaction| attempt.try_take(transaction, is_supervisor)).await? {
             let heartbeat = tokio::spawn(keep_alive(Arc::downgrade(&claim)));
-            return Ok(SqliteLease { claim, _heartbeat: AbortOnDropHandle::new(heartbeat) });
+            return Ok(SqliteLease {
+                claim,
+                _heartbeat: AbortOnDropHandle::new(heartbeat),
+                _counted: LOGIN_CHANGES.token(),
+            });
         }
         if started.elapsed() > PATIENCE {
             return Err(Error::new(ErrorKind::Timeout, "Another program keeps this login locked.")

@@ -8,6 +8,8 @@ pub(crate) mod platform;
 #[cfg(feature = "stdio")]
 pub(crate) mod process;
 
+use std::sync::LazyLock;
+
 pub(crate) use clock::SystemClock;
 pub(crate) use host::SystemHost;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
@@ -15,6 +17,15 @@ pub use overlay::Overlay;
 #[cfg(feature = "stdio")]
 pub use platform::run_in_foreground;
 pub use platform::{has_desktop, standard_streams};
+
+/// Counts the leases on logins that this process holds.
+pub(crate) static LOGIN_CHANGES: LazyLock<tokio_util::task::TaskTracker> = LazyLock::new(Default::default);
+
+/// Returns once no login is being changed. A process that ends before would lose a token that the provider has rotated.
+pub async fn logins_settled() {
+    LOGIN_CHANGES.close();
+    LOGIN_CHANGES.wait().await;
+}
 
 /// Runs work that blocks, off the async threads. It runs to its end even if the caller stops waiting.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

@@ -1,8 +1,8 @@
 //! Server-sent events, each within the limit of a message.
 
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures::stream::BoxStream;
@@ -10,13 +10,21 @@ use futures::{Stream, StreamExt, TryStreamExt};
 use http::header::CONTENT_TYPE;
 use openclaw_mcp_core::Result;
 use reqwest::Response;
-use sse_stream::{Sse, SseStream};
+use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
 use super::headers::EVENT_STREAM_MIME_TYPE;
 use super::{MAX_MESSAGE_BYTES, too_large, unavailable};
 
+const LIMIT: NonZeroUsize = NonZeroUsize::new(MAX_MESSAGE_BYTES).unwrap();
+
 /// The events of one stream.
-pub type Events = BoxStream<'static, Result<Sse>>;
+pub struct Events {
+    chunks: BoxStream<'static, io::Result<Bytes>>,
+    unread: Bytes,
+    decoder: SseDecoder,
+    /// How long the server wants a client to wait before it resumes.
+    pub(crate) pause: Option<Duration>,
+}
 
 pub(crate) fn is_event_stream(response: &Response) -> bool {
     let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
@@ -24,46 +32,47 @@ pub(crate) fn is_event_stream(response: &Response) -> bool {
         && kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENT_STREAM_MIME_TYPE))
 }
 
-pub(crate) fn of(response: Response) -> Events {
-    parse(response.bytes_stream().map_err(|cause| io::Error::other(cause.without_url())))
-}
+impl Events {
+    /// The events in these bytes.
+    pub fn new(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Self {
+        Self { chunks: chunks.boxed(), unread: Bytes::new(), decoder: SseDecoder::with_limit(LIMIT), pause: None }
+    }
 
-/// The events in these bytes.
-pub fn parse(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Events {
-    let since_last_event = Arc::new(AtomicUsize::new(0));
-    let counted = since_last_event.clone();
-    let bounded = chunks.map(move |chunk| {
-        chunk.and_then(|chunk| match counted.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len() {
-            ..=MAX_MESSAGE_BYTES => Ok(chunk),
-            _ => Err(io::ErrorKind::FileTooLarge.into()),
-        })
-    });
-    let explain = move |event: Result<Sse, sse_stream::Error>| {
-        let length = since_last_event.swap(0, Ordering::Relaxed);
-        event.map_err(|cause| {
-            if length > MAX_MESSAGE_BYTES {
-                too_large()
-            } else {
-                unavailable(format!("Its event stream broke off: {cause}."))
+    pub(crate) fn of(response: Response) -> Self {
+        Self::new(response.bytes_stream().map_err(|cause| io::Error::other(cause.without_url())))
+    }
+
+    /// The data of the next event of that kind, or `None` at the end.
+    pub async fn next(&mut self, kind: &str) -> Result<Option<String>> {
+        let broken = |cause| unavailable(format!("Its event stream broke off: {cause}."));
+        loop {
+            match self.decoder.next(&mut self.unread).transpose().map_err(|_| too_large())? {
+                Some(SseEvent::Message(MessageEvent { event, data, .. })) if event == kind => return Ok(Some(data)),
+                Some(SseEvent::Message(_)) => {}
+                Some(SseEvent::Retry(pause)) => self.pause = Some(Duration::from_millis(pause.into())),
+                None => match self.chunks.try_next().await.map_err(broken)? {
+                    Some(chunk) => self.unread = chunk,
+                    None => return Ok(None),
+                },
             }
-        })
-    };
-    SseStream::from_bytes_stream(bounded).map(explain).boxed()
-}
+        }
+    }
 
-/// The JSON-RPC text of an event, if it has any.
-pub fn message(event: &Sse) -> Option<&str> {
-    event.data.as_deref().filter(|_| event.event.as_deref().is_none_or(|kind| kind == "message"))
+    pub(crate) fn last_id(&self) -> Option<String> {
+        self.decoder.last_event_id().map(ToString::to_string).filter(|id| !id.is_empty())
+    }
 }
 
 #[cfg(test)]
 proptest::proptest! {
     #![proptest_config(openclaw_mcp_core::testing::seeded())]
+
     #[test]
-    fn events_do_not_depend_on_how_bytes_arrive(size in 1_usize..9, line_end in "\n|\r\n") {
-        let text = "\u{feff}: hi\n\nevent: message\ndata: é1\ndata: 2\n\nevent: other\ndata: x\n\nid: 7\ndata:3\n\n".replace('\n', &line_end);
-        let chunks: Vec<_> = text.as_bytes().chunks(size).map(|chunk| Ok(Bytes::copy_from_slice(chunk))).collect();
-        let events: Vec<Sse> = futures::FutureExt::now_or_never(parse(futures::stream::iter(chunks)).try_collect()).unwrap().unwrap();
-        assert_eq!(events.iter().filter_map(message).collect::<Vec<_>>(), ["é1\n2", "3"]);
+    fn events_do_not_depend_on_odd_lines_or_on_how_bytes_arrive(size in 1_usize..9, line_end in "\n|\r\n|\r") {
+        let text = "\u{feff}: hi\nping\nfoo: bar\nretry: 1.5\n\nevent: x\nevent: message\ndata: é1\ndata\n\nevent: other\ndata: x\n\nevent:\ndata:3\n\nid: 7\n\n";
+        let chunks: Vec<_> = text.replace('\n', &line_end).as_bytes().chunks(size).map(|chunk| Ok(Bytes::copy_from_slice(chunk))).collect();
+        let mut events = Events::new(futures::stream::iter(chunks));
+        let read: Vec<_> = std::iter::from_fn(|| futures::FutureExt::now_or_never(events.next("message"))?.unwrap()).collect();
+        assert_eq!((read, events.last_id()), (vec!["é1\n".into(), "3".into()], Some("7".into())));
     }
 }

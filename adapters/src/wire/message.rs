@@ -1,6 +1,7 @@
 //! Reads and writes single messages.
 
 use openclaw_mcp_core::ports::{Reply, RpcError};
+use openclaw_mcp_core::text::well_formed;
 use openclaw_mcp_core::{RawJson, RawObject};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
@@ -23,17 +24,22 @@ struct Incoming<'a> {
     params: Option<&'a RawValue>,
     #[serde(default, deserialize_with = "even_if_null")]
     result: Option<RawJson>,
-    error: Option<RpcError>,
+    error: Option<RawJson>,
 }
 
 fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<RawJson>, D::Error> {
     RawJson::deserialize(deserializer).map(Some)
 }
 
+/// An error of another shape is still one.
+fn error_in(error: &RawJson) -> RpcError {
+    error.parse().unwrap_or_else(|| RpcError::new(RpcError::INTERNAL, error.as_str()))
+}
+
 impl Message {
     /// `None` for anything else, such as a banner or a line of a JSON log.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.trim_start_matches('\u{feff}').trim_start();
+        let text = &well_formed(text.trim_start_matches('\u{feff}').trim_start());
         let incoming: Incoming<'_> = text.starts_with('{').then(|| serde_json::from_str(text).ok())??;
         incoming.jsonrpc?;
         let params = incoming.params.and_then(|params| serde_json::from_str(params.get()).ok()).unwrap_or_default();
@@ -42,7 +48,7 @@ impl Message {
             (Some(method), None) => Self::Notification { method, params },
             (None, id) => Self::Response {
                 id: id.unwrap_or_default(),
-                reply: incoming.error.map(Err).or(incoming.result.map(Ok))?,
+                reply: incoming.error.map(|error| Err(error_in(&error))).or(incoming.result.map(Ok))?,
             },
         })
     }
@@ -113,6 +119,12 @@ mod tests {
         let text = "\u{feff}{\"jsonrpc\":\"2.0\",\"id\":\"a\",\"result\":{\n\"x\": 1.50,\"s\":\"\\n\"}}";
         let Some(Message::Response { id, reply }) = Message::parse(text) else { panic!("no response") };
         assert_eq!(response(&id, &reply), r#"{"jsonrpc":"2.0","id":"a","result":{ "x": 1.50,"s":"\n"}}"#);
+    }
+
+    #[test]
+    fn an_error_of_any_shape_answers_its_request() {
+        let answer = Message::parse(r#"{"jsonrpc":"2.0","id":1,"error":"cut \ud83d"}"#);
+        assert!(matches!(answer, Some(Message::Response { reply: Err(error), .. }) if error.message.contains("cut")));
     }
 
     #[test]

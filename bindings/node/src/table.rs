@@ -31,7 +31,7 @@ pub struct Arguments(std::vec::IntoIter<RawJson>);
 
 impl Arguments {
     pub fn of(text: &str) -> Result<Self> {
-        let list: Vec<RawJson> = serde_json::from_str(text)
+        let list: Vec<RawJson> = serde_json::from_str(&openclaw_mcp_core::text::well_formed(text))
             .map_err(|_| Error::new(ErrorKind::InvalidInput, "The arguments are not valid text."))?;
         Ok(Self(list.into_iter()))
     }

@@ -56,9 +56,10 @@ pub async fn list(bridge: &Bridge) -> Reply {
     let resource = |uri: &str, name: &str, description: &str| json!({"uri": uri, "name": name, "description": description, "mimeType": JSON});
     let mut resources = vec![
         resource(APPROVALS, "Open approvals", "The approvals that wait for a decision."),
-        resource(CONVERSATIONS, "Conversations", "All conversations. It changes with every message."),
+        resource(CONVERSATIONS, "Conversations", "The 500 most recent conversations. It changes with every message."),
     ];
-    for conversation in all_conversations(bridge).await? {
+    // Clients hear of the others once the Gateway is there.
+    for conversation in all_conversations(bridge).await.unwrap_or_default() {
         let name =
             conversation.label.as_ref().or(conversation.display_name.as_ref()).unwrap_or(&conversation.session_key);
         resources.push(resource(
@@ -77,16 +78,17 @@ pub fn templates() -> RawJson {
 
 pub async fn read(bridge: &Bridge, uri: &str) -> Reply {
     let content = async |resource| match resource {
-        Resource::Approvals => Ok::<_, Error>(json!(bridge.open_approvals().await?)),
-        Resource::Conversations => Ok(json!({"conversations": all_conversations(bridge).await?})),
-        Resource::Conversation(key) => Ok(
-            json!({"conversation": bridge.conversation(&key).await?, "messages": bridge.messages(&key, None).await?}),
-        ),
+        Resource::Approvals => Ok::<_, Error>(RawJson::of(&bridge.open_approvals().await?)),
+        Resource::Conversations => Ok(json!({"conversations": all_conversations(bridge).await?}).into()),
+        Resource::Conversation(key) => {
+            let route = RawObject::default().with("conversation", &bridge.conversation(&key).await?);
+            Ok(RawJson::of(&route.with("messages", &bridge.messages(&key, None).await?)))
+        }
     };
     let content = content(Resource::at(uri)?).await.map_err(|error| {
         if error.kind() == ErrorKind::NotFound { not_found(uri, error.with_advice()) } else { error.into() }
     })?;
-    Ok(json!({"contents": [{"uri": uri, "mimeType": JSON, "text": content.to_string()}]}).into())
+    Ok(json!({"contents": [{"uri": uri, "mimeType": JSON, "text": content.as_str()}]}).into())
 }
 
 /// Turns events into notices, for as long as it is polled.

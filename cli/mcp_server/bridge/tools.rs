@@ -67,6 +67,14 @@ fn named(key: &str, value: impl Serialize) -> RawJson {
     RawJson::of(&RawObject::default().with(key, &value))
 }
 
+/// The queue can be read while the Gateway is away, and its silence must not pass for a quiet chat.
+fn with_outage(bridge: &Bridge, events: &impl Serialize) -> RawJson {
+    match bridge.outage() {
+        Some(outage) => RawJson::of(&RawObject::of(events).with("warning", &outage.with_advice())),
+        None => RawJson::of(events),
+    }
+}
+
 /// The tool's structured content.
 pub async fn call(bridge: &Bridge, tool: &str, arguments: RawObject) -> Result<RawJson> {
     let given = Arguments(arguments);
@@ -78,8 +86,10 @@ pub async fn call(bridge: &Bridge, tool: &str, arguments: RawObject) -> Result<R
         "attachments_fetch" => {
             RawJson::of(&bridge.attachments(&key()?, &message_id()?, given.optional("limit")?).await?)
         }
-        "events_poll" => RawJson::of(&bridge.poll_events(&given.events()?, given.optional("limit")?)?),
-        "events_wait" => RawJson::of(&bridge.wait_for_event(&given.events()?, given.optional("timeout_ms")?).await?),
+        "events_poll" => with_outage(bridge, &bridge.poll_events(&given.events()?, given.optional("limit")?)?),
+        "events_wait" => {
+            with_outage(bridge, &bridge.wait_for_event(&given.events()?, given.optional("timeout_ms")?).await?)
+        }
         "permissions_list_open" => RawJson::of(&bridge.open_approvals().await?),
         "permissions_respond" => named(
             "result",

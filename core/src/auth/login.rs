@@ -107,8 +107,11 @@ impl Account {
         let mut discovery = provider.discover(&self.server, record.resource_metadata_url()).await?;
         record.save_discovery(&mut discovery);
         let scopes = self.scopes(record, &discovery);
-        let redirect_url = self.choose_client(record, &discovery, &scopes, options).await?;
-        let (url, verifier) = provider.authorization_url(&self.client(record, &discovery)?, &redirect_url, &scopes)?;
+        let mut next = record.clone();
+        let redirect_url = self.choose_client(&mut next, &discovery, &scopes, options).await?;
+        let (url, verifier) = provider.authorization_url(&self.client(&next, &discovery)?, &redirect_url, &scopes)?;
+        next.defer_client(record);
+        *record = next;
         let under_way = record.pending().map(|pending| pending.authorization_url.to_owned());
         // Both users of two overlapping logins can then finish, since neither verifier replaces the other.
         let authorization_url =
@@ -193,15 +196,17 @@ impl Account {
         let code = self.code_in(answer, asked.get("state"), &discovery.authorization_server_metadata)?;
         let grant =
             Grant::Code { code, verifier: Secret::new(pending.verifier), redirect_url: pending.redirect_url.into() };
-        match provider.exchange(&self.client(record, &discovery)?, grant).await? {
+        let next = record.with_deferred_client();
+        match provider.exchange(&self.client(&next, &discovery)?, grant).await? {
             Verdict::Granted(tokens) => {
+                *record = next;
                 record.forget_pending();
                 record.save_discovery(&mut discovery.clone());
                 record.save_tokens(tokens, &[("scope", asked.get("scope").map(String::as_str))], self.now());
                 Ok(())
             }
             Verdict::Refused(code) => {
-                if code == "invalid_client" {
+                if code == "invalid_client" && next == *record {
                     record.forget_registration();
                 }
                 Err(self.needs_login(&format!("was not logged in: its provider refused the code ({code})")))
@@ -209,10 +214,12 @@ impl Account {
         }
     }
 
-    /// A bare code is taken as it is. A URL has to belong to this login and come from its provider (RFC 9207).
+    /// A bare code may come from an address bar. A URL has to belong to this login and come from its provider (RFC 9207).
     fn code_in(&self, answer: &str, state: Option<&String>, metadata: &Value) -> Result<Secret> {
-        if !answer.contains("://") && !answer.contains("code=") {
-            return Ok(Secret::new(answer));
+        if answer.is_empty() {
+            return Err(Error::invalid_input("The code is empty."));
+        } else if !answer.contains("://") && !answer.contains("code=") {
+            return Ok(Secret::new(percent_encoding::percent_decode_str(answer).decode_utf8_lossy()));
         }
         let mut given = query(answer);
         let is_from_issuer = match given.get("iss") {

@@ -12,7 +12,11 @@ use crate::{JsonObject, Result};
 pub(crate) async fn forget_orphaned(ports: &Ports, before: &Config, after: &JsonObject) -> Result<()> {
     let Some(store) = &ports.credentials else { return Ok(()) };
     let login_of = |name: &str, entry: &Value| {
-        let server = before.resolve_entry(name, entry).ok()?;
+        // A fault elsewhere in the entry must not keep its login stored.
+        let identity = entry["oauth"]["identity"].as_str().map(|identity| ("identity", identity));
+        let fields = ["command", "url", "auth"].into_iter().filter_map(|key| Some((key, entry.get(key)?.clone())));
+        let essentials = fields.chain([("oauth", identity.into_iter().collect())]).collect();
+        let server = before.resolve_entry(name, &essentials).ok()?;
         Some((shared_key(name, server.http()?), server.oauth?.is_per_requester()))
     };
     for (name, old) in before.servers().iter().filter(|(_, entry)| entry.get("auth").is_some()) {

@@ -12,7 +12,10 @@ const REFRESH_FENCE: &str = "openclaw-oauth-refresh-fence:";
 
 pub(super) async fn access_token(ports: &Ports, id: &str) -> Result<Secret> {
     if let Some(source) = &ports.token_source {
-        return source.access_token(id).await;
+        let token = source.access_token(id).await.map_err(|error| error.map_message(crate::text::without_secrets))?;
+        return Some(token)
+            .filter(|token| !token.expose().trim().is_empty())
+            .ok_or_else(|| unusable(id, "has no token"));
     }
     let profile = ports.credentials()?.auth_profile(id).await?.ok_or_else(|| unusable(id, "does not exist"))?;
     let profile = Value::from(profile.0);

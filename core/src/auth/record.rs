@@ -9,6 +9,8 @@ use crate::{Error, ErrorKind, Result, Secret};
 const EXPIRY_MARGIN_MS: u64 = 30_000;
 const TOKEN_FIELDS: [&str; 3] = ["tokens", "tokenExpiresAt", "tokensAuthorizationServerUrl"];
 const LOGIN_FIELDS: [&str; 3] = ["codeVerifier", "lastAuthorizationUrl", "redirectUrl"];
+/// Ours. OpenClaw keeps it, and does not read it.
+const PENDING_CLIENT: &str = "pendingClientInformation";
 const CHALLENGE: &str = "pendingAuthorizationChallenge";
 
 /// Always an object.
@@ -129,6 +131,23 @@ impl Record {
     pub(super) fn save_client(&mut self, mut client: Credentials) {
         client.0.retain(|_, value| !value.is_null());
         self.0["clientInformation"] = client.0.into();
+    }
+
+    /// Tokens can be refreshed only by the client that got them, so another waits until its own login is complete.
+    pub(super) fn defer_client(&mut self, working: &Self) {
+        self.remove(&[PENDING_CLIENT]);
+        if self.refresh_token().is_some() && working.has("clientInformation") && self.client() != working.client() {
+            self.0[PENDING_CLIENT] = std::mem::replace(&mut self.0["clientInformation"], working.client().clone());
+        }
+    }
+
+    pub(super) fn with_deferred_client(&self) -> Self {
+        let mut record = self.clone();
+        if record.has(PENDING_CLIENT) {
+            record.0["clientInformation"] = record.0[PENDING_CLIENT].take();
+        }
+        record.remove(&[PENDING_CLIENT]);
+        record
     }
 
     /// Drops a client that can be registered again. One that the user gave lists no redirect URLs, and stays.

@@ -107,6 +107,7 @@ async fn a_new_url_or_a_removal_clears_the_login_and_another_change_does_not() {
     for (entry, is_kept) in [
         (Some(json!({"url": URL, "auth": "oauth", "requestTimeoutMs": 1})), true),
         (Some(json!({"url": "https://other.example/mcp", "auth": "oauth"})), false),
+        (Some(json!({"url": URL})), false),
         (None, false),
     ] {
         let world = logged_in().await;
@@ -188,4 +189,22 @@ async fn a_damaged_record_is_named_and_cleared_by_a_logout() {
     assert_fails(token(&world).await, "damaged tokens. Clear it with `openclaw-mcp logout s`");
     world.mcp().logout("s", None).await.unwrap();
     assert_eq!(state(&world).await, AuthState::Unauthenticated);
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_client_takes_over_only_when_its_login_is_complete() {
+    let world = logged_in().await;
+    let client = || world.credentials.all()[0]["clientInformation"]["client_id"].clone();
+    begin(&world, json!({"clientId": "typo"})).await.unwrap();
+    assert_eq!(client(), "registered");
+    world.mcp().complete_login("s", "go%6Fd", None).await.unwrap();
+    assert_eq!(client(), "typo");
+}
+
+#[tokio::test(start_paused = true)]
+async fn removing_an_invalid_entry_clears_its_login_too() {
+    let world = logged_in().await;
+    world.config.replace(json!({"mcp": {"servers": {"s": {"url": URL, "auth": "oauth", "enabled": "yes"}}}}));
+    world.mcp().unset("s").await.unwrap();
+    assert_eq!(world.credentials.all(), [json!({"credentialState": "cleared"})]);
 }

@@ -8,7 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::conversations::MAX_MESSAGES;
+use super::conversations::{MAX_MESSAGES, no_such_message};
 use super::{Bridge, Conversation};
 use crate::json::text_of;
 use crate::text::excerpt;
@@ -19,8 +19,18 @@ const SENT_REMEMBERED: usize = 1000;
 /// How long an interrupted change waits for the link to come back.
 const RECONNECT_PATIENCE: Duration = Duration::from_secs(30);
 
-/// The idempotency key and the channel's id of the last messages sent. Their copies in the transcript lack that id.
-pub(super) type Sent = VecDeque<(String, String)>;
+/// The last messages sent. Their copies in the transcript have the idempotency key, and lack the channel's id.
+pub(super) type Sent = VecDeque<SentMessage>;
+
+pub(super) struct SentMessage {
+    key: String,
+    id: String,
+    session_key: String,
+}
+
+fn channel_id_of(message: &Value) -> Option<&str> {
+    text_of(&message["__openclaw"]["transport"]["messageId"])
+}
 
 /// A message to send.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -128,27 +138,32 @@ impl Bridge {
 
     /// The channel's own id for a message that is named by that or by its id in the transcript.
     async fn channel_id(&self, route: &Conversation, id: &str) -> Result<String> {
-        let Some(message) = self.message(&route.session_key, id.trim(), MAX_MESSAGES).await? else {
-            let foreign = || {
-                Error::new(
-                    ErrorKind::NotFound,
-                    format!("That conversation has no message with the id {}.", excerpt(id, 200)),
-                )
-            };
-            return Some(id.trim().to_owned())
-                .filter(|id| !id.is_empty() && uuid::Uuid::try_parse(id).is_err())
-                .ok_or_else(foreign);
+        let id = id.trim();
+        let Some(message) = self.message(&route.session_key, id, MAX_MESSAGES).await? else {
+            let is_own = !id.is_empty() && uuid::Uuid::try_parse(id).is_err() && self.has_channel_id(route, id).await?;
+            return is_own.then(|| id.into()).ok_or_else(|| no_such_message(id));
         };
         let message = message.to_value();
         let own =
-            || self.0.sent.lock().iter().find(|(key, _)| message["idempotencyKey"] == **key).map(|(_, id)| id.clone());
-        text_of(&message["__openclaw"]["transport"]["messageId"]).map(Into::into).or_else(own).ok_or_else(|| {
+            || self.0.sent.lock().iter().find(|sent| message["idempotencyKey"] == sent.key).map(|sent| sent.id.clone());
+        channel_id_of(&message).map(Into::into).or_else(own).ok_or_else(|| {
             Error::new(
                 ErrorKind::Unsupported,
                 "The Gateway keeps no channel id for that message, as for an agent's reply.",
             )
             .with_hint("Use the id of an inbound message, or the messageId that sending returned.")
         })
+    }
+
+    /// A channel's ids count within a chat, so one of a thread could name a message of another.
+    async fn has_channel_id(&self, route: &Conversation, id: &str) -> Result<bool> {
+        if route.thread_id.is_none()
+            || self.0.sent.lock().iter().any(|sent| sent.id == id && sent.session_key == route.session_key)
+        {
+            return Ok(true);
+        }
+        let recent = self.messages(&route.session_key, Some(MAX_MESSAGES)).await?;
+        Ok(recent.iter().any(|message| channel_id_of(&message.to_value()) == Some(id)))
     }
 
     /// The Gateway does a request with the same key only once, for as long as it runs.
@@ -184,7 +199,11 @@ impl Bridge {
             ));
         }
         let mut sent = self.0.sent.lock();
-        sent.extend(text_of(&fields["messageId"]).map(|id| (key, id.into())));
+        sent.extend(text_of(&fields["messageId"]).map(|id| SentMessage {
+            key,
+            id: id.into(),
+            session_key: route.session_key.clone(),
+        }));
         if sent.len() > SENT_REMEMBERED {
             sent.pop_front();
         }

@@ -177,7 +177,8 @@ impl Bridge {
             created_at_ms: fields["createdAtMs"].as_u64(),
             expires_at_ms: fields["expiresAtMs"].as_u64(),
         };
-        let expires_at = approval.expires_at_ms.unwrap_or(self.now() + DEFAULT_LIFETIME_MS);
+        let expires_at =
+            approval.expires_at_ms.map_or(self.now() + DEFAULT_LIFETIME_MS, |time| session.local_time(time));
         let mut open = self.0.approvals.lock();
         if open.len() >= MAX_OPEN {
             open.shift_remove_index(0);

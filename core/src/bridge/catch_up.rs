@@ -21,42 +21,55 @@ pub(super) struct Marks {
     floor_ms: u64,
     /// Nothing before this time is unseen.
     seen_until_ms: u64,
+    /// How many messages to ask for, of the sessions whose tail was too large for one frame.
+    shorter_tails: HashMap<String, u32>,
 }
 
 #[derive(Default)]
 struct Mark {
     last_id: String,
     last_time_ms: u64,
+    last_seq: Option<u64>,
     /// What was caught up and may yet arrive live.
     caught_up: HashSet<String>,
 }
 
 impl Marks {
     pub(super) fn since(time_ms: u64) -> Self {
-        Self { sessions: HashMap::new(), floor_ms: time_ms, seen_until_ms: time_ms }
+        Self { sessions: HashMap::new(), floor_ms: time_ms, seen_until_ms: time_ms, shorter_tails: HashMap::new() }
     }
 
-    /// Notes a message, and says whether it is new.
-    pub(super) fn note(&mut self, session_key: &str, id: Option<&str>, time_ms: Option<u64>, is_live: bool) -> bool {
+    /// Notes a message with its time and its number, and says whether it is new.
+    pub(super) fn note(
+        &mut self,
+        session_key: &str,
+        id: Option<&str>,
+        place: (Option<u64>, Option<u64>),
+        is_live: bool,
+    ) -> bool {
         let Some(mark) = self.sessions.get_mut(session_key) else {
             if self.sessions.len() >= MAX_MARKS {
                 self.forget_older_half();
             }
             self.sessions.insert(session_key.into(), Mark::default());
-            return self.note(session_key, id, time_ms, is_live);
+            return self.note(session_key, id, place, is_live);
         };
+        let (time_ms, seq) = (place.0.unwrap_or(mark.last_time_ms), place.1);
         if let Some(id) = id {
             if !is_live {
                 mark.caught_up.insert(id.into());
             } else if mark.caught_up.remove(id) {
                 return false;
+            } else if !mark.caught_up.is_empty() && (time_ms, seq) < (mark.last_time_ms, mark.last_seq) {
+                // It was on its way during the catching up, which passed it over.
+                return true;
             } else {
                 // Live events come in order, so whatever was caught up is behind this one.
                 mark.caught_up = HashSet::new();
             }
             id.clone_into(&mut mark.last_id);
         }
-        mark.last_time_ms = mark.last_time_ms.max(time_ms.unwrap_or(0));
+        (mark.last_time_ms, mark.last_seq) = (mark.last_time_ms.max(time_ms), seq);
         if is_live {
             self.seen_until_ms = self.seen_until_ms.max(mark.last_time_ms);
         }
@@ -103,18 +116,27 @@ impl Bridge {
         let mut missed = Vec::new();
         for row in &rows {
             let key = row["key"].as_str().unwrap_or_default();
-            let tail: Vec<Value> =
-                match session.request("sessions.get", json!({"key": key, "limit": MAX_MESSAGES})).await {
-                    Err(refused) if refused.kind() != ErrorKind::Unavailable => {
-                        gaps.push(Some(key.into()));
-                        continue;
-                    }
-                    outcome => messages_in(&outcome?).iter().map(RawJson::to_value).collect(),
-                };
+            let limit = marks.shorter_tails.get(key).copied().unwrap_or(MAX_MESSAGES);
+            let outcome = match limit {
+                0 => Err(crate::Error::unsupported("messages of that size")),
+                _ => session.request("sessions.get", json!({"key": key, "limit": limit})).await,
+            };
+            let tail: Vec<Value> = match outcome {
+                // That has ended the connection.
+                Err(oversized) if oversized.kind() == ErrorKind::LimitExceeded => {
+                    marks.shorter_tails.insert(key.into(), limit / 12);
+                    return Err(oversized);
+                }
+                Err(refused) if refused.kind() != ErrorKind::Unavailable => {
+                    gaps.push(Some(key.into()));
+                    continue;
+                }
+                outcome => messages_in(&outcome?).iter().map(RawJson::to_value).collect(),
+            };
             let seen = marks.seen_in(key, &tail);
             if seen.is_none()
                 && tail.first().is_some_and(|first| {
-                    first["__openclaw"]["seq"].as_u64().map_or(tail.len() >= MAX_MESSAGES as usize, |seq| seq > 1)
+                    first["__openclaw"]["seq"].as_u64().map_or(tail.len() >= limit as usize, |seq| seq > 1)
                 })
             {
                 gaps.push(Some(key.into()));
@@ -135,6 +157,7 @@ impl Bridge {
         missed.sort_by_key(|(time, _)| *time);
         missed.into_iter().for_each(|(_, event)| self.take_message(event, marks, false));
         marks.seen_until_ms = marks.seen_until_ms.max(session.hello().time_ms);
+        marks.shorter_tails.clear();
         Ok(())
     }
 

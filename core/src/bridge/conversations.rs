@@ -147,6 +147,10 @@ impl SessionPages {
     }
 }
 
+pub(super) fn no_such_message(id: &str) -> Error {
+    Error::new(ErrorKind::NotFound, format!("That conversation has no message with the id {}.", excerpt(id, 200)))
+}
+
 fn no_such_conversation(session_key: &str) -> Error {
     Error::new(ErrorKind::NotFound, format!("There is no conversation with the key {}.", excerpt(session_key, 200)))
         .with_hint("List the conversations to see their keys.")
@@ -200,12 +204,7 @@ impl Bridge {
         limit: Option<u32>,
     ) -> Result<MessageAttachments> {
         let message = self.message(session_key, message_id, within("limit", limit, 100, MAX_MESSAGES)?).await?;
-        let message = message.ok_or_else(|| {
-            Error::new(
-                ErrorKind::NotFound,
-                format!("That conversation has no message with the id {}.", excerpt(message_id, 200)),
-            )
-        })?;
+        let message = message.ok_or_else(|| no_such_message(message_id))?;
         let fields = message.to_value();
         let blocks = fields["content"]
             .as_array()

@@ -28,26 +28,25 @@ impl Bridge {
         let mut last_seq = 0_u64;
         loop {
             let event = session.connection().next_event().await?;
+            let approval = match event.name() {
+                "exec.approval.requested" => Some((ApprovalKind::Exec, true)),
+                "plugin.approval.requested" => Some((ApprovalKind::Plugin, true)),
+                "exec.approval.resolved" => Some((ApprovalKind::Exec, false)),
+                "plugin.approval.resolved" => Some((ApprovalKind::Plugin, false)),
+                _ => None,
+            };
+            match approval {
+                Some((kind, true)) => self.approval_opened(session, kind, event.payload(), true).await?,
+                Some((kind, false)) => self.approval_closed(session, kind, event.payload()).await?,
+                None => {}
+            }
             if event.seq.is_some_and(|seq| seq > last_seq.saturating_add(1)) {
-                Box::pin(self.sync_approvals(session, true)).await?;
-                Box::pin(self.catch_up(session, marks)).await?;
+                self.sync_approvals(session, true).await?;
+                self.catch_up(session, marks).await?;
             }
             last_seq = event.seq.unwrap_or(last_seq);
-            let (kind, is_opened) = match event.name() {
-                "session.message" => {
-                    self.take_message(event, marks, true);
-                    continue;
-                }
-                "exec.approval.requested" => (ApprovalKind::Exec, true),
-                "plugin.approval.requested" => (ApprovalKind::Plugin, true),
-                "exec.approval.resolved" => (ApprovalKind::Exec, false),
-                "plugin.approval.resolved" => (ApprovalKind::Plugin, false),
-                _ => continue,
-            };
-            if is_opened {
-                self.approval_opened(session, kind, event.payload(), true).await?;
-            } else {
-                self.approval_closed(session, kind, event.payload()).await?;
+            if event.name() == "session.message" {
+                self.take_message(event, marks, true);
             }
         }
     }
@@ -61,7 +60,7 @@ impl Bridge {
         let time_ms =
             message.record.and_then(|record| record.record_timestamp_ms.as_u64()).or(message.timestamp.as_u64());
         if !self.0.options.admits(Some(&session_key), channel.as_deref())
-            || !marks.note(&session_key, message_id.as_deref(), time_ms, is_live)
+            || !marks.note(&session_key, message_id.as_deref(), (time_ms, payload.message_seq.as_u64()), is_live)
         {
             return;
         }

@@ -32,6 +32,7 @@ pub(crate) struct Session {
     connection: Box<dyn GatewayConnection>,
     ports: Arc<Ports>,
     endpoint: GatewayEndpoint,
+    opened_ms: u64,
 }
 
 /// Why there is no session, and how long to wait at least. With no wait, trying again cannot help.
@@ -111,6 +112,7 @@ impl Session {
             connection: outcome?.map_err(|refusal| endpoint.rejection(&refusal))?,
             ports: ports.clone(),
             endpoint: endpoint.clone(),
+            opened_ms: ports.clock.now_ms(),
         };
         if !session.has_scope(READ) && !session.has_scope(WRITE) {
             let error = Error::new(
@@ -127,6 +129,14 @@ impl Session {
 
     pub(crate) fn hello(&self) -> &Hello {
         self.connection.hello()
+    }
+
+    /// A time of the Gateway's clock, on ours.
+    pub(super) fn local_time(&self, time_ms: u64) -> u64 {
+        match self.hello().time_ms {
+            0 => time_ms,
+            theirs => time_ms.saturating_add(self.opened_ms).saturating_sub(theirs),
+        }
     }
 
     pub(crate) fn has_scope(&self, scope: &str) -> bool {
@@ -177,6 +187,11 @@ impl Bridge {
             () = self.closed() => {}
             () = self.stay_connected(&report) => {}
         }
+    }
+
+    /// Why the link is down, if it is. No events arrive meanwhile.
+    pub fn outage(&self) -> Option<Error> {
+        if let State::Down { error, .. } = &*self.0.link.borrow() { Some(error.clone()) } else { None }
     }
 
     /// Ends the link and every wait.

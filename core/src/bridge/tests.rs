@@ -226,3 +226,42 @@ async fn the_gateway_and_its_secret_are_found_as_openclaw_finds_them() {
     }
     assert_fails(World::default().mcp().bridge(options(json!({"url": "ws://far.example"}))).await, "in the clear");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_flood_during_the_catching_up_repeats_nothing() {
+    for delay_ms in 250..262 {
+        let world = World::default();
+        let bridge = started(&world, json!({})).await;
+        world.gateway.say(CHAT, "first", false);
+        world.gateway.cut();
+        pass(delay_ms).await;
+        (0..205).for_each(|n| world.gateway.say(CHAT, &n.to_string(), false));
+        pass(1000).await;
+        let texts = texts(&bridge);
+        assert!(
+            texts.len() > 200 && texts.iter().collect::<std::collections::HashSet<_>>().len() == texts.len(),
+            "{delay_ms}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tail_that_is_too_large_is_a_gap_and_holds_up_no_other() {
+    let world = World::default();
+    let bridge = started(&world, json!({})).await;
+    world.gateway.cut();
+    world.gateway.say("telegram:2", &"x".repeat(1 << 20), false);
+    world.gateway.say(CHAT, "small", false);
+    pass(30_000).await;
+    assert_eq!((events(&bridge)[0].kind, texts(&bridge)), (EventKind::MessageGap, vec!["small".into()]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_channel_id_does_not_reach_from_one_thread_into_another() {
+    let world = World::default();
+    ["telegram:1#5", "telegram:1#7", "telegram:1#7"].iter().for_each(|key| world.gateway.say(key, "hello", false));
+    world.gateway.state().answers.insert("message.action", json!({}));
+    let bridge = started(&world, json!({})).await;
+    assert_fails(bridge.delete_message("telegram:1#5", "2").await, "no message with the id 2");
+    bridge.delete_message("telegram:1#7", "2").await.unwrap();
+}

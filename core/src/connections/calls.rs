@@ -75,7 +75,7 @@ impl Upstream {
 
     /// Adds a follower of a resource. The server hears only of the first.
     pub(crate) async fn subscribe(self: &Arc<Self>, uri: &str, caller: &Caller) -> Result<Reply> {
-        let mut reply = Ok(serde_json::json!({}).into());
+        let (_turn, mut reply) = (self.subscribing.lock().await, Ok(serde_json::json!({}).into()));
         if !self.subscriptions.lock().contains_key(uri) {
             reply = self.request("resources/subscribe", RawObject::default().with("uri", &uri), caller).await?;
         }
@@ -85,7 +85,7 @@ impl Upstream {
         Ok(reply)
     }
 
-    pub(crate) fn unsubscribe(&self, uri: &str) {
+    pub(crate) fn unsubscribe(self: &Arc<Self>, uri: &str) {
         let mut subscriptions = self.subscriptions.lock();
         subscriptions.entry(uri.into()).and_modify(|followers| *followers -= 1);
         if subscriptions.get(uri) != Some(&0) {
@@ -93,10 +93,20 @@ impl Upstream {
         }
         subscriptions.remove(uri);
         drop(subscriptions);
-        let Some(connection) = self.open_connection() else { return };
-        let request = Request::new("resources/unsubscribe", RawObject::default().with("uri", &uri));
-        let (clock, limit) = (self.context.ports.clock.clone(), self.server().request_timeout);
-        self.context.background.start(async move { drop(clock.timeout(limit, connection.request(request)).await) });
+        let (upstream, uri) = (self.clone(), uri.to_owned());
+        self.context.background.start(async move {
+            let _turn = upstream.subscribing.lock().await;
+            let is_followed_again = upstream.subscriptions.lock().contains_key(&uri);
+            if let Some(connection) = upstream.open_connection().filter(|_| !is_followed_again) {
+                let request = Request::new("resources/unsubscribe", RawObject::default().with("uri", &uri));
+                upstream
+                    .context
+                    .ports
+                    .clock
+                    .timeout(upstream.server().request_timeout, connection.request(request))
+                    .await;
+            }
+        });
     }
 
     /// Tells the server, if it is running.
@@ -115,7 +125,7 @@ impl Upstream {
             let reply = tokio::select! {
                 biased;
                 reply = self.send(&request) => reply?,
-                () = line.call.silence(limit) => return Err(self.too_slow(request.method, limit, "--timeout")),
+                () = line.call.silence(limit) => return Err(self.explain(self.too_slow(request.method, limit, "--timeout"))),
             };
             let Some(wanted) = reply.as_ref().ok().filter(|_| !caller.takes_input_required).and_then(input_required)
             else {

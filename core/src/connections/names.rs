@@ -15,6 +15,10 @@ impl Names {
         self.claim(safe_server_name(name), SAFE_SERVER_NAME_LENGTH)
     }
 
+    pub(crate) fn reserve(&mut self, name: &str) {
+        self.0.insert(name.to_ascii_lowercase(), 2);
+    }
+
     pub(crate) fn claim_tool(&mut self, safe_server: &str, tool: &str) -> String {
         self.claim(format!("{safe_server}__{}", safe_name(tool, "tool")), LONGEST_TOOL_NAME)
     }
@@ -28,7 +32,7 @@ impl Names {
             *next += 1;
             name = format!("{}{suffix}", &wanted[..wanted.len().min(longest - suffix.len())]);
         }
-        self.0.insert(name.to_ascii_lowercase(), 2);
+        self.reserve(&name);
         name
     }
 }

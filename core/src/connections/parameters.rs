@@ -54,7 +54,8 @@ fn one_or_many(value: &Value) -> &[Value] {
 
 fn types_of(schemas: &[&Value]) -> Vec<String> {
     let types = schemas.iter().flat_map(|schema| one_or_many(&schema["type"])).filter_map(Value::as_str);
-    let mut types: indexmap::IndexSet<_> = types.collect();
+    let has_words = |schema: &&Value| schema["enum"].as_array().is_some_and(|all| all.iter().all(Value::is_string));
+    let mut types: indexmap::IndexSet<_> = types.chain(schemas.iter().any(has_words).then_some("string")).collect();
     types.sort_by_key(|kind| *kind == "null");
     types.into_iter().map(Into::into).collect()
 }
@@ -78,7 +79,7 @@ impl Parameter {
         let items: Vec<_> =
             all.iter().filter_map(|schema| schema.get("items")).take(4).flat_map(|items| union(root, items)).collect();
         let is_open = |schema: &&Value| {
-            schema["type"].as_str().is_some_and(|kind| kind != "null")
+            one_or_many(&schema["type"]).iter().any(|kind| kind.is_string() && kind != "null")
                 && ["enum", "const", "oneOf", "anyOf"].iter().all(|key| schema.get(key).is_none())
         };
         let choices =
@@ -134,28 +135,25 @@ impl Parameter {
     }
 }
 
-/// Text stays text wherever a string is allowed, so that `007` or `true` is not changed by the way.
+/// Where a string is allowed, text that is not exactly the JSON of another allowed type stays text, as `007` does.
 fn typed(text: &str, types: &[String]) -> Option<Value> {
     let allows = |kind: &str| types.is_empty() || types.iter().any(|allowed| allowed == kind);
-    if !types.is_empty() && allows("string") {
-        return Some(text.into());
-    }
-    let word = text.trim().to_ascii_lowercase();
-    let parsed = serde_json::from_str::<Value>(if !types.is_empty() && ["true", "false"].contains(&word.as_str()) {
+    let (is_text, word) = (allows("string"), text.trim().to_ascii_lowercase());
+    let parsed = serde_json::from_str::<Value>(if !is_text && ["true", "false"].contains(&word.as_str()) {
         &word
     } else {
         text
-    })
-    .ok();
+    });
     let fits = |value: &Value| match value {
-        Value::Null => allows("null"),
+        Value::Null => types.is_empty() || (allows("null") && !is_text),
         Value::Bool(_) => allows("boolean"),
+        Value::Number(number) if is_text && number.to_string() != text => false,
         Value::Number(number) => allows("number") || (allows("integer") && !number.is_f64()),
         Value::String(_) => false,
         Value::Array(_) => allows("array"),
         Value::Object(_) => allows("object"),
     };
-    parsed.filter(fits).or_else(|| types.is_empty().then(|| text.into()))
+    parsed.ok().filter(fits).or_else(|| is_text.then(|| text.into()))
 }
 
 /// `name(required: type, optional?: type)`.
@@ -181,6 +179,9 @@ pub fn typed_arguments(schema: &Value, mut arguments: JsonObject, texts: &[(Stri
             typed_in.get_mut(key),
         ) {
             (Value::Array(more), Some(Value::Array(list))) => list.extend(more),
+            (more, Some(first)) if find(key).is_some_and(|known| known.types.iter().any(|kind| kind == "array")) => {
+                *first = [one_or_many(first), one_or_many(&more)].concat().into();
+            }
             (_, Some(_)) => return Err(Error::invalid_input(format!("The argument \"{key}\" is given twice."))),
             (value, None) => drop(typed_in.insert(key.clone(), value)),
         }
@@ -239,6 +240,14 @@ mod tests {
             arguments(r#"path=007 count=7 deep=TRUE tags=1 tags=["b"] order=Desc free={"a":1}"#).unwrap(),
             json!({"path": "007", "count": 7, "deep": true, "tags": ["1", "b"], "order": "desc", "free": {"a": 1}})
         );
+    }
+
+    #[test]
+    fn a_union_takes_the_type_that_the_text_spells() {
+        let properties = json!({"n": {"anyOf": [{"enum": ["auto"]}, {"type": "integer"}]}, "u": {"type": ["string", "array"]}, "e": {"type": "array", "items": {"enum": ["1"]}}});
+        let pairs = [("n", "5"), ("u", "a"), ("u", "b"), ("e", "1")].map(|(key, text)| (key.into(), text.into()));
+        let typed = typed_arguments(&json!({"properties": properties}), JsonObject::new(), &pairs).unwrap();
+        assert_eq!(Value::from(typed), json!({"n": 5, "u": ["a", "b"], "e": ["1"]}));
     }
 
     #[test]

@@ -46,7 +46,9 @@ impl Roster {
         servers: Vec<(String, Result<ResolvedServer>)>,
         has_apps: bool,
     ) -> Self {
+        // A server keeps its prefix, or a client's call could reach another after an edit.
         let mut names = Names::default();
+        servers.iter().filter_map(|(name, _)| self.0.get(name)).for_each(|member| names.reserve(&member.safe_name));
         let member = |(name, server): (String, Result<ResolvedServer>)| {
             let kept = self.0.get(&name).and_then(|member| member.upstream.clone().ok());
             let upstream = match (server, kept) {
@@ -58,7 +60,9 @@ impl Roster {
                 (Err(_), Some(kept)) => Ok(kept),
                 (server, _) => server.map(|server| Upstream::new(context, server, has_apps)),
             };
-            (name.clone(), Member { safe_name: names.claim_server(&name), name, upstream })
+            let safe_name =
+                self.0.get(&name).map_or_else(|| names.claim_server(&name), |member| member.safe_name.clone());
+            (name.clone(), Member { safe_name, name, upstream })
         };
         Self(servers.into_iter().map(member).collect())
     }

@@ -16,8 +16,10 @@ use crate::{JsonObject, RawJson, RawObject};
 const PRINTED_LINES_KEPT: usize = 20;
 /// How long a server's request waits for the calls of other clients to end, so that its owner is beyond doubt.
 const OWNER_PATIENCE: Duration = Duration::from_secs(10);
-/// What a server sends this soon after a call was cancelled may still belong to that call.
-const AFTERMATH_MS: u64 = 1000;
+/// A server may ignore a cancellation, so what it asks this soon after one may still belong to that call.
+const QUESTION_AFTERMATH_MS: u64 = 60_000;
+/// The same for its log, where less is at stake.
+const LOG_AFTERMATH_MS: u64 = 1000;
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
@@ -135,12 +137,12 @@ impl Switchboard {
         self.printed.lock().iter().cloned().collect()
     }
 
-    /// The newest call begun up to `latest`, if all of those are one client's and no other's has just been given up.
+    /// The newest call begun up to `latest`, if all of those are one client's and no other's was given up since.
     fn owner(&self, latest: u64, since_ms: u64) -> Option<Arc<Call>> {
         let calls = self.calls.lock();
         let mut candidates = calls.range(..=latest).map(|(_, call)| call);
         let newest = candidates.next_back()?;
-        let is_rival = |(caller, at): &(u64, u64)| *caller != newest.caller && at + AFTERMATH_MS > since_ms;
+        let is_rival = |(caller, at): &(u64, u64)| *caller != newest.caller && *at > since_ms;
         let is_sole =
             candidates.all(|call| call.caller == newest.caller) && !self.abandoned.lock().iter().any(is_rival);
         is_sole.then(|| newest.clone())
@@ -157,8 +159,9 @@ impl Listener for Switchboard {
         } else if method == "notifications/progress" {
             let call = params.get("progressToken").and_then(|id: u64| self.calls.lock().get(&id).cloned());
             call.inspect(|call| call.progressed(params));
-        } else if let Some(call) =
-            (method != "notifications/resources/updated").then(|| self.owner(u64::MAX, self.context.now())).flatten()
+        } else if let Some(call) = (method != "notifications/resources/updated")
+            .then(|| self.owner(u64::MAX, self.context.now().saturating_sub(LOG_AFTERMATH_MS)))
+            .flatten()
         {
             call.listener.as_ref().inspect(|listener| listener.notified(method, params));
         } else {
@@ -174,7 +177,7 @@ impl Listener for Switchboard {
                 let ended = self.call_ended.notified();
                 let latest = latest?;
                 self.calls.lock().range(..=latest).next()?;
-                match self.owner(latest, now) {
+                match self.owner(latest, now.saturating_sub(QUESTION_AFTERMATH_MS)) {
                     Some(call) => return Some(call),
                     None => ended.await,
                 }

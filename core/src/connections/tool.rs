@@ -132,11 +132,11 @@ impl Tool {
 /// `None` if an annotation breaks the rules: it has to be an HTTP token, on a string, an integer or a boolean.
 fn collect_mirrored(schema: &Value, path: &mut Vec<String>, found: &mut Vec<(String, Vec<String>)>) -> Option<()> {
     if let Some(header) = schema.get(MIRROR_KEY) {
-        let is_token = |name: &&str| {
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
-        };
         let is_primitive = matches!(schema["type"].as_str(), Some("string" | "integer" | "boolean"));
-        found.push((header.as_str().filter(|name| is_primitive && is_token(name))?.into(), path.clone()));
+        found.push((
+            header.as_str().filter(|name| is_primitive && crate::network::is_http_token(name))?.into(),
+            path.clone(),
+        ));
     }
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         path.push(name.clone());

@@ -58,6 +58,8 @@ pub(crate) struct Upstream {
     relisting: tokio::sync::Mutex<()>,
     /// Those of the latest connection, under OAuth.
     pub(super) tokens: Guarded<Option<Arc<Tokens>>>,
+    /// Keeps the changes of subscriptions in order.
+    pub(super) subscribing: tokio::sync::Mutex<()>,
     /// How many clients follow each resource.
     pub(super) subscriptions: Guarded<HashMap<String, usize>>,
 }
@@ -65,7 +67,7 @@ pub(crate) struct Upstream {
 impl Upstream {
     pub(crate) fn new(context: &Arc<Context>, server: ResolvedServer, has_apps: bool) -> Arc<Self> {
         let switchboard = Switchboard::new(context.clone(), server.name.clone());
-        let (state, relisting, tokens, subscriptions) = Default::default();
+        let (state, relisting, tokens, subscribing, subscriptions) = Default::default();
         Arc::new(Self {
             context: context.clone(),
             switchboard,
@@ -74,6 +76,7 @@ impl Upstream {
             state,
             relisting,
             tokens,
+            subscribing,
             subscriptions,
         })
     }

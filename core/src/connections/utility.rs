@@ -45,7 +45,12 @@ impl Utility {
         let mut arguments: RawObject = params.get("arguments").unwrap_or_default();
         arguments.remove("_meta");
         let caller = &Caller { takes_input_required: false, ..caller.clone() };
-        let listed = async |kind: ListKind| upstream.list(kind).await.map(|items| json!({kind.field: items}));
+        let listed = async |kind: ListKind| {
+            upstream
+                .list(kind)
+                .await
+                .map(|items| RawJson::of(&RawObject::default().with(kind.field, &items)).to_value())
+        };
         let found: Value = match self {
             Self::ListResources => listed(ListKind::RESOURCES).await?,
             Self::ListPrompts => listed(ListKind::PROMPTS).await?,

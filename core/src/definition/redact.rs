@@ -51,7 +51,8 @@ pub(crate) fn is_secret_key(name: &str) -> bool {
         is_among("key pass pwd jwt dsn session signature", last)
             || ["token", "secret", "password"].iter().any(|word| last.ends_with(word))
     };
-    is_secret_name(name) || last_words(name).first().is_some_and(ends_like_one)
+    let is_qualifier = |word: &&String| is_among("base value", word) || word.chars().all(|c| c.is_ascii_digit());
+    is_secret_name(name) || last_words(name).iter().find(|word| !is_qualifier(word)).is_some_and(ends_like_one)
 }
 
 fn is_secret_parameter(name: &str) -> bool {
@@ -126,14 +127,22 @@ fn value_named_by(text: &str, word: Span) -> Option<Span> {
     let is_bearer = name.eq_ignore_ascii_case("bearer");
     let value = match rest.trim_start_matches(['"', '\'', '\\']).trim_start_matches(' ').strip_prefix(['=', ':']) {
         // In `@scope/auth:latest` and `auth:8080` the colon assigns nothing.
-        Some(_) if rest.starts_with(':') && !rest.starts_with(": ") && !name.contains(char::is_uppercase) => {
+        Some(_)
+            if rest.starts_with(':')
+                && !rest.starts_with(": ")
+                && !name.contains(char::is_uppercase)
+                && !name.starts_with("x-")
+                && name != "authorization" =>
+        {
             return None;
         }
         Some(assigned) => assigned,
         None if name.starts_with("--") || is_bearer => rest.strip_prefix(' ')?,
         None => return None,
     };
-    if !is_secret_name(name) {
+    // A capital shows a variable, or a field of a connection string.
+    let is_variable = rest.starts_with('=') && name.starts_with(char::is_uppercase) && name != "PWD";
+    if !(is_secret_name(name) || (is_variable && is_secret_key(name))) {
         return None;
     }
     let value = value.trim_start_matches([' ', '\\']);
@@ -241,6 +250,10 @@ mod tests {
             ("run --api-key abc -e GH_TOKEN=def x", "run --api-key *** -e GH_TOKEN=*** x"),
             (r#"{"accessToken": "a b", "n": 1}"#, r#"{"accessToken": "***", "n": 1}"#),
             ("key -----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- is bad", "key *** is bad"),
+            (
+                "PGPASSWORD=a OPENAI_KEY_2=b;Pwd=c x-api-key:d key=e PWD=/f",
+                "PGPASSWORD=*** OPENAI_KEY_2=***;Pwd=*** x-api-key:*** key=e PWD=/f",
+            ),
             ("Authorization:Bearer abc, sent Bearer def", "Authorization:Bearer ***, sent Bearer ***"),
             ("postgres://app:pw@db/x ghp_0123456789abcdefghij.", "postgres://***:***@db/x ***"),
             ("docker run acme/auth:latest sk-learn-model-server", "docker run acme/auth:latest sk-learn-model-server"),

@@ -275,7 +275,12 @@ impl Resolver<'_> {
 
     fn note_secret(&mut self, text: &str, shortest: usize) {
         if text.len() >= shortest && super::is_literal(text) {
-            self.secrets.push(Secret::new(text));
+            // A server may quote it within JSON or a URL.
+            let (quoted, encoded) =
+                (Value::from(text).to_string(), url::form_urlencoded::byte_serialize(text.as_bytes()));
+            let other_forms = [quoted[1..quoted.len() - 1].to_owned(), encoded.collect()];
+            self.secrets
+                .extend(other_forms.into_iter().filter(|form| form != text).chain([text.into()]).map(Secret::new));
         }
     }
 }

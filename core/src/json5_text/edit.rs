@@ -63,19 +63,26 @@ fn edit_within(node: &CstNode, before: &Value, after: &Value) -> bool {
     .is_some()
 }
 
-/// Keeps the items at both ends that stay the same, with their comments.
+/// Keeps the items that stay, with their comments.
 fn edit_array(array: &CstArray, before: &[Value], after: &[Value]) {
-    let head = before.iter().zip(after).take_while(|(old, new)| old == new).count();
-    let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(|(old, new)| old == new).count();
-    let mut written = array.elements().into_iter().zip(before).take(before.len() - tail).skip(head);
-    for (index, new) in after.iter().enumerate().take(after.len() - tail).skip(head) {
-        match written.next() {
-            Some((node, old)) if old == new || edit_within(&node, old, new) => {}
-            Some((node, _)) => replace(node, input(new)),
+    let last_places = |items: &[Value]| items.iter().enumerate().map(|(at, item)| (item.to_string(), at)).collect();
+    let (in_before, in_after): (HashMap<_, _>, HashMap<_, _>) = (last_places(before), last_places(after));
+    let follows = |places: &HashMap<String, usize>, item: &Value, at| {
+        places.get(&item.to_string()).is_some_and(|last| *last > at)
+    };
+    let mut written = array.elements().into_iter().zip(before).enumerate().peekable();
+    for (index, new) in after.iter().enumerate() {
+        while let Some((_, (gone, _))) = written.next_if(|(at, (_, old))| *old != new && follows(&in_before, new, *at))
+        {
+            gone.remove();
+        }
+        match written.next_if(|(_, (_, old))| *old == new || !follows(&in_after, old, index)) {
+            Some((_, (node, old))) if old == new || edit_within(&node, old, new) => {}
+            Some((_, (node, _))) => replace(node, input(new)),
             None => drop(array.insert(index, input(new))),
         }
     }
-    written.for_each(|(node, _)| node.remove());
+    written.for_each(|(_, (node, _))| node.remove());
 }
 
 fn replace(node: CstNode, value: CstInputValue) {

@@ -1,6 +1,6 @@
 //! Finds the lines on which values are written.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
@@ -12,9 +12,7 @@ use super::outline::Editable;
 pub fn lines_of(text: &str, paths: &[&[String]]) -> Vec<Option<u32>> {
     let text = Editable::new(text).text;
     let mut offsets = vec![None; paths.len()];
-    if let Ok(Some(root)) = jsonc_parser::parse_to_ast(&text, &CollectOptions::default(), &ParseOptions::default())
-        .map(|parsed| parsed.value)
-    {
+    if let Some(root) = tree(&text) {
         descend(&root, root.start(), paths.iter().copied().enumerate().collect(), &mut offsets);
     }
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
@@ -45,4 +43,22 @@ fn descend(value: &Value<'_>, start: usize, sought: Vec<(usize, &[String])>, off
         }
         _ => {}
     }
+}
+
+/// The first key that an object has twice, with the line of the second.
+pub fn repeated_key(text: &str) -> Option<(String, usize)> {
+    fn within(value: &Value<'_>) -> Option<(String, usize)> {
+        let mut seen = HashSet::new();
+        value.as_object()?.properties.iter().find_map(|field| match seen.insert(field.name.as_str()) {
+            true => within(&field.value),
+            false => Some((field.name.as_str().into(), field.start())),
+        })
+    }
+    let text = Editable::new(text).text;
+    let (key, offset) = within(&tree(&text)?)?;
+    Some((key, text[..offset].matches('\n').count() + 1))
+}
+
+fn tree(text: &str) -> Option<Value<'_>> {
+    jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default()).ok()?.value
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use crate::{ConfigIssue, Error, ErrorKind, Result};
 pub use edit::edit;
-pub use lines::lines_of;
+pub use lines::{lines_of, repeated_key};
 use serde_json::Value;
 
 /// Both parsers recurse, so nesting is bounded before either runs.
@@ -20,6 +20,12 @@ pub const MAX_DEPTH: usize = 64;
 /// Whether the text holds nothing but white space and comments.
 pub fn is_blank(text: &str) -> bool {
     outline::tokens(text).next().is_none()
+}
+
+/// How many characters of the text are in comments.
+pub fn comment_length(text: &str) -> usize {
+    let visible = |text: &str| text.chars().filter(|c| !c.is_whitespace()).count();
+    visible(text) - outline::tokens(text).map(|token| visible(&text[token])).sum::<usize>()
 }
 
 /// The value in a file's text.

@@ -37,6 +37,17 @@ fn the_last_of_two_equal_keys_is_edited_and_both_are_removed() {
 fn untouched_items_of_a_list_keep_their_comments() {
     let text = "{args: [\n  '-y', // yes\n  'old',\n  'z', // last\n]}";
     assert_eq!(edited(text, |root| root["args"][1] = json!("new")), text.replace("'old'", "\"new\""));
+    let reshaped = edited(text, |root| root["args"] = json!(["a", "-y", "z", "b"]));
+    assert!(reshaped.contains("'-y', // yes") && reshaped.contains("'z', // last"), "{reshaped}");
+}
+
+#[test]
+fn what_the_editor_cannot_read_is_refused() {
+    let before = object(json!({"a": 1}));
+    crate::testing::assert_fails(
+        edit(Path::new("f"), "{a: 1, \u{feff}}", &before, &JsonObject::new()),
+        "Nothing was changed",
+    );
 }
 
 #[test]

@@ -63,11 +63,11 @@ pub(crate) struct Record {
 impl GatewayEvent {
     /// The event in a frame's text. `None` for any other frame.
     pub fn of_frame(text: &str) -> Option<Self> {
-        let of_another_shape = || {
-            let Envelope::<serde::de::IgnoredAny> { event, seq, .. } = serde_json::from_str(text).ok()?;
-            Some(Envelope { event, seq, payload: None })
+        let of_odd_shape = || {
+            let Envelope::<RawJson> { event, seq, payload } = serde_json::from_str(text).ok()?;
+            Some(Envelope { event, seq, payload: payload.and_then(|raw| serde_json::from_value(raw.to_value()).ok()) })
         };
-        let Envelope { event, seq, payload } = serde_json::from_str(text).ok().or_else(of_another_shape)?;
+        let Envelope { event, seq, payload } = serde_json::from_str(text).ok().or_else(of_odd_shape)?;
         Some(Self { name: event, seq, facts: payload.unwrap_or_default(), frame: EventFrame(text.into()) })
     }
 

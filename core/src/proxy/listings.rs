@@ -1,7 +1,7 @@
 //! Prompts, resources, templates and completions.
 //!
 //! Prompts are named like tools. A resource keeps its URI, since results link to it. Where two servers have the same
-//! one, the later in the file offers it as `openclaw-mcp://<server>/<uri>`.
+//! one, the later to list it offers it as `openclaw-mcp://<server>/<uri>`.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,13 +10,17 @@ use futures::future::join_all;
 use serde_json::json;
 
 use super::{Client, Proxy, list_of, text_param};
-use crate::connections::{Caller, ListKind, Member, Names, Upstream};
+use crate::connections::{Caller, ListKind, Member, Names, Update, Upstream};
+use crate::definition::glob_matches;
 use crate::ports::{Reply, RpcError};
 use crate::{RawJson, RawObject};
 
 const ALIAS_SCHEME: &str = "openclaw-mcp://";
 const RESOURCE_NOT_FOUND: i32 = -32002;
 const MAX_CLAIMS: usize = 100_000;
+
+/// By server and method.
+pub(super) type LateLists = HashMap<(String, &'static str), Vec<RawJson>>;
 
 /// Which server each URI and each template belongs to.
 #[derive(Default)]
@@ -35,16 +39,18 @@ impl Routes {
     }
 
     fn owner(&self, uri: &str) -> Option<&String> {
-        let stems =
-            self.templates.iter().map(|(template, server)| (template.split('{').next().unwrap_or_default(), server));
         let by_template = || {
-            stems
-                .filter(|(stem, _)| uri.starts_with(stem))
-                .max_by_key(|(stem, server)| (stem.len(), *server))
-                .map(|(_, server)| server)
+            let patterns = self.templates.iter().map(|(template, server)| (as_pattern(template), server));
+            let matching = patterns.filter(|(pattern, _)| glob_matches(pattern, uri));
+            matching.max_by_key(|(pattern, server)| (pattern.len(), *server)).map(|(_, server)| server)
         };
         self.uris.get(uri).or(self.templates.get(uri)).or(self.claimed.get(uri)).or_else(by_template)
     }
+}
+
+/// A URI template with a wildcard for each expression.
+fn as_pattern(template: &str) -> String {
+    template.split('{').map(|part| part.rsplit('}').next().unwrap_or_default()).collect::<Vec<_>>().join("*")
 }
 
 /// Asks the servers in turn until one has the resource.
@@ -87,28 +93,45 @@ impl Proxy {
         self.runtime.roster().0.values().cloned().collect()
     }
 
-    /// Each item with its server. One that is slow or fails is left out.
-    async fn gather(&self, members: Vec<Member>, kind: ListKind) -> Vec<(Member, RawObject)> {
-        let (clock, wait) = (&self.runtime.context().ports.clock, self.runtime.wait().unwrap_or_default());
-        let lists =
-            self.members_with(members, kind.capability).await.into_iter().map(|(member, upstream)| async move {
-                let items = clock.timeout(wait, upstream.list(kind)).await.and_then(Result::ok).unwrap_or_default();
+    /// Each item with its server. One that fails is left out.
+    async fn gather(&self, kind: ListKind) -> Vec<(Member, RawObject)> {
+        let lists = self.members_with(self.all_members(), kind.capability).await.into_iter().map(
+            |(member, upstream)| async move {
+                let items = self.list_in_time(upstream, kind).await;
                 items.iter().filter_map(|item| Some((member.clone(), item.parse()?))).collect::<Vec<_>>()
-            });
+            },
+        );
         join_all(lists).await.into_iter().flatten().collect()
     }
 
-    async fn named_prompts(&self, members: Vec<Member>) -> Vec<(String, Member, RawObject)> {
+    /// A slow server's last list stands in while it answers, and a change is announced.
+    async fn list_in_time(&self, upstream: Arc<Upstream>, kind: ListKind) -> Vec<RawJson> {
+        let (context, key) = (self.runtime.context().clone(), (upstream.server().name.clone(), kind.method));
+        let mut listing = Box::pin(async move { upstream.list(kind).await.unwrap_or_default() });
+        if let Some(items) = context.ports.clock.timeout(self.runtime.wait().unwrap_or_default(), &mut listing).await {
+            return items;
+        }
+        let (last, late_lists) = (self.late_lists.lock().get(&key).cloned(), self.late_lists.clone());
+        self.runtime.context().background.start(async move {
+            let items = listing.await;
+            if late_lists.lock().insert(key, items.clone()).unwrap_or_default() != items {
+                context.announce(Update::List(kind.capability));
+            }
+        });
+        last.unwrap_or_default()
+    }
+
+    fn named_prompts(&self, prompts: Vec<(Member, RawObject)>) -> Vec<(String, Member, RawObject)> {
         let mut names = Names::default();
         let name = |(member, prompt): (Member, RawObject)| {
             let own: String = prompt.get("name")?;
             Some((if self.options.no_prefix { own } else { names.claim_tool(&member.safe_name, &own) }, member, prompt))
         };
-        self.gather(members, ListKind::PROMPTS).await.into_iter().filter_map(name).collect()
+        prompts.into_iter().filter_map(name).collect()
     }
 
     pub(super) async fn list_prompts(&self) -> RawJson {
-        let prompts = self.named_prompts(self.all_members()).await;
+        let prompts = self.named_prompts(self.gather(ListKind::PROMPTS).await);
         list_of("prompts", &prompts.into_iter().map(|(name, _, prompt)| prompt.with("name", &name)).collect::<Vec<_>>())
     }
 
@@ -119,7 +142,12 @@ impl Proxy {
         if let (true, [member]) = (self.options.no_prefix, &members[..]) {
             return Ok((member.upstream.clone()?, holder));
         }
-        let found = self.named_prompts(members).await.into_iter().find(|(exposed, ..)| *exposed == name);
+        let mut prompts = Vec::new();
+        for member in members {
+            let listed = member.upstream.clone()?.list(ListKind::PROMPTS).await?;
+            prompts.extend(listed.iter().filter_map(|prompt| Some((member.clone(), prompt.parse()?))));
+        }
+        let found = self.named_prompts(prompts).into_iter().find(|(exposed, ..)| *exposed == name);
         let (_, member, prompt) =
             found.ok_or_else(|| RpcError::new(RpcError::INVALID_PARAMS, "There is no prompt of that name."))?;
         Ok((member.upstream?, holder.with("name", &prompt.get::<String>("name"))))
@@ -131,15 +159,19 @@ impl Proxy {
     }
 
     pub(super) async fn list_resources(&self, kind: ListKind) -> RawJson {
-        let (key, mut owners) = (if kind == ListKind::RESOURCES { "uri" } else { "uriTemplate" }, HashMap::new());
-        let expose = |(member, item): (Member, RawObject)| {
-            let uri: String = item.get(key)?;
-            let is_first = *owners.entry(uri.clone()).or_insert_with(|| member.name.clone()) == member.name;
-            Some(if is_first { item } else { item.with(key, &format!("{ALIAS_SCHEME}{}/{uri}", member.safe_name)) })
-        };
-        let items: Vec<_> = self.gather(self.all_members(), kind).await.into_iter().filter_map(expose).collect();
+        let (key, listed) = (if kind == ListKind::RESOURCES { "uri" } else { "uriTemplate" }, self.gather(kind).await);
+        let listed: Vec<(String, _, _)> =
+            listed.into_iter().filter_map(|(member, item)| Some((item.get(key)?, member, item))).collect();
         let mut routes = self.routes.lock();
-        *(if kind == ListKind::RESOURCES { &mut routes.uris } else { &mut routes.templates }) = owners;
+        let owners = if kind == ListKind::RESOURCES { &mut routes.uris } else { &mut routes.templates };
+        // A URI stays with its server for as long as that lists it.
+        let kept = listed.iter().filter(|(uri, member, _)| owners.get(uri) == Some(&member.name));
+        *owners = kept.map(|(uri, member, _)| (uri.clone(), member.name.clone())).collect();
+        let expose = |(uri, member, item): (String, Member, RawObject)| {
+            let is_owner = *owners.entry(uri.clone()).or_insert_with(|| member.name.clone()) == member.name;
+            if is_owner { item } else { item.with(key, &format!("{ALIAS_SCHEME}{}/{uri}", member.safe_name)) }
+        };
+        let items: Vec<_> = listed.into_iter().map(expose).collect();
         list_of(kind.field, &items)
     }
 

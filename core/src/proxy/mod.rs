@@ -114,6 +114,7 @@ pub struct Proxy {
     options: ProxyOptions,
     front: Arc<dyn Front>,
     routes: Guarded<listings::Routes>,
+    late_lists: Arc<Guarded<listings::LateLists>>,
     parked: Guarded<HashMap<String, questions::Parked>>,
 }
 
@@ -155,7 +156,14 @@ impl OpenClawMcp {
             ..RuntimeOptions::default()
         };
         let runtime = self.runtime_named(selection, !options.no_prefix).await?;
-        let proxy = Arc::new(Proxy { runtime, options, front, routes: Guarded::default(), parked: Guarded::default() });
+        let proxy = Arc::new(Proxy {
+            runtime,
+            options,
+            front,
+            routes: Guarded::default(),
+            late_lists: Arc::default(),
+            parked: Guarded::default(),
+        });
         *proxy.runtime.context().observer.lock() = Some(Arc::new(Watcher(Arc::downgrade(&proxy))));
         let any = json!({"sampling": {}, "elicitation": {"form": {}, "url": {}}, "roots": {}});
         proxy

@@ -116,7 +116,7 @@ impl Proxy {
                 Ok(self.search(&query, arguments.get("limit").unwrap_or(DEFAULT_MATCHES)).await)
             }
             ("describe_tool", Some(name)) => Ok(match self.runtime.target(&name).await {
-                Ok(target) => data(json!(target.tool.definition.clone().with("name", &name))),
+                Ok(target) => data(RawJson::of(&target.tool.definition.clone().with("name", &name)).to_value()),
                 Err(error) => tool_error(&error.with_advice()),
             }),
             ("call_tool", Some(name)) => {

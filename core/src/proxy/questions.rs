@@ -122,7 +122,7 @@ impl Proxy {
             ));
         }
         let state = format!("{STATE_PREFIX}{}", uuid::Uuid::new_v4());
-        let result = json!({"resultType": "input_required", "inputRequests": {QUESTION_KEY: question.request}, "requestState": state});
+        let result = json!({"resultType": "input_required", "inputRequests": {QUESTION_KEY: question.request.to_value()}, "requestState": state});
         parked.insert(state, Parked { work, question, until_ms: self.runtime.context().now() + LIFETIME_MS });
         Ok(result.into())
     }

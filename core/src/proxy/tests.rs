@@ -88,6 +88,9 @@ async fn names_do_not_depend_on_who_is_first_and_a_late_server_is_announced() {
     pass(20_000).await;
     assert_eq!(front.heard(), ["tools", "prompts", "resources"]);
     assert_eq!(fields(&ask(&proxy, "tools/list", json!({})).await["tools"], "name"), ["a-b__t", "a-b-2__t"]);
+    world.mcp().unset("a.b").await.unwrap();
+    pass(1000).await;
+    assert_eq!(ask(&proxy, "tools/list", json!({})).await["tools"], json!([early]));
 }
 
 #[tokio::test(start_paused = true)]
@@ -119,7 +122,10 @@ async fn a_uri_that_two_servers_have_stays_reachable_on_both() {
     for (uri, owner) in [("file:///x", "a"), (alias, "b")] {
         assert_eq!(ask(&proxy, "resources/read", json!({"uri": uri})).await["from"], owner);
     }
+    drop(proxy.subscribe(alias).await.unwrap());
     let _following = proxy.subscribe(alias).await.unwrap();
+    pass(10).await;
+    assert_eq!(servers[1].lock().methods.last(), Some(&"resources/subscribe"));
     servers[1].lock().notify("notifications/resources/updated", json!({"uri": "file:///x"}));
     assert_eq!(front.heard(), [json!({"uri": alias})]);
 }
@@ -162,4 +168,44 @@ async fn on_demand_a_search_ranks_five_hundred_tools() {
         call("call_tool", json!({"name": "s__close_issue", "arguments": "{\"n\": 1}"})).await["arguments"],
         json!({"n": 1})
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_of_a_cancelled_call_does_not_go_to_the_next_client() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let (server, proxy, next) =
+        (world.servers.add("x", &["t"]), started(&world, false).await.0, Arc::<Ears>::default());
+    let params = json!({"name": "s__t", "arguments": {"ms": 30_000}});
+    tokio::time::timeout(Duration::from_millis(200), ask(&proxy, "tools/call", params.clone())).await.unwrap_err();
+    let late_question = async {
+        pass(5000).await;
+        let listener = server.lock().clients().remove(0).listener;
+        listener.asked("elicitation/create", RawObject::default()).await
+    };
+    let client = client(&next);
+    assert!(tokio::join!(late_question, proxy.handle(&client, "tools/call", RawObject::of(&params))).0.is_err());
+    assert!(next.heard().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_list_joins_later_and_a_template_is_matched_whole() {
+    let world = World::with_servers(json!({"a": {"command": "a"}, "b": {"command": "b"}}));
+    for (name, answer_ms) in [("a", 6000), ("b", 0)] {
+        let (server, templates) =
+            (world.servers.add(name, &[]), json!([{"uriTemplate": format!("db://{{id}}/{name}")}]));
+        server.lock().answer_ms = answer_ms;
+        server.lock().answers = [
+            ("resources/templates/list", json!({"resourceTemplates": templates})),
+            ("resources/read", json!({"from": name})),
+        ]
+        .into();
+    }
+    let (proxy, front) = started(&world, false).await;
+    let count = async || {
+        ask(&proxy, "resources/templates/list", json!({})).await["resourceTemplates"].as_array().unwrap().len()
+    };
+    assert_eq!(count().await, 1);
+    pass(2000).await;
+    assert_eq!((front.heard(), count().await), (vec![json!("resources")], 2));
+    assert_eq!(ask(&proxy, "resources/read", json!({"uri": "db://1/a"})).await["from"], "a");
 }

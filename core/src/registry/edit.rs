@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::auth;
 use crate::config::Config;
 use crate::definition::schema::{self, Fault, Placeholders};
+use crate::network::is_http_token;
 use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, Result, ServerDefinition};
 
 /// Each lost attempt means that another writer landed, so this is how many may overtake one edit.
@@ -88,6 +89,14 @@ impl Config {
         let mut faults = faults_of(&definition, Placeholders::Refuse);
         faults.retain(|fault| always.contains(fault) || !known.contains(fault));
         refuse(faults, &subject)?;
+        let was_saved = |header: &str| {
+            saved.as_ref().is_some_and(|saved| saved.0.get("headers").is_some_and(|all| all.get(header).is_some()))
+        };
+        if definition.pairs("headers").iter().any(|(header, _)| !is_http_token(header.trim()) && !was_saved(header)) {
+            // Such a name often holds the secret that was meant as its value.
+            return Err(Error::invalid_input(format!("{subject}: a header has a name that HTTP does not allow."))
+                .with_hint("Give it as NAME=VALUE, such as Authorization=Bearer ${TOKEN}."));
+        }
         Ok(if definition.retired_keys().is_empty() { definition } else { definition.normalized() })
     }
 }

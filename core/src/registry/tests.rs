@@ -57,6 +57,7 @@ async fn nothing_is_saved_that_openclaw_would_reject() {
     for (name, entry, fault) in [
         ("s", json!({"url": "${UNSET}"}), "a variable in it is not set"),
         ("s", json!({"url": "http://h", "oauth": {"clientId": "x"}}), "unknown key \"clientId\""),
+        ("s", json!({"url": "http://h", "headers": {"Authorization: Bearer abc": ""}}), "NAME=VALUE"),
         ("__proto__", json!({"command": "x"}), "cannot store"),
         (" ", json!({"command": "x"}), "needs a name"),
     ] {

@@ -32,6 +32,10 @@ impl Config {
         let text = text.trim_start_matches('\u{feff}');
         let mut section = json5_text::parse(Path::new(""), text)
             .map_err(|error| refusal(error.issues().iter().map(unplaced).collect()))?;
+        if let Some((key, line)) = json5_text::repeated_key(text) {
+            let message = format!("has \"{key}\" twice, and the first would be lost");
+            return Err(refusal(vec![unplaced(&ConfigIssue::in_file("", line.try_into().ok(), message))]));
+        }
         let mut faults: Vec<(Vec<String>, ConfigIssue)> = schema::section_faults(&section, &self.variables)
             .into_iter()
             .map(|fault| (fault.written_at[1..].to_vec(), fault.into()))

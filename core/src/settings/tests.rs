@@ -13,6 +13,7 @@ async fn the_text_holds_no_secret_and_saving_it_keeps_them() {
 
     let issues = world.mcp().save_section_text(&edited("command: 1")).await.unwrap_err().issues().to_vec();
     assert_eq!((issues[0].path.as_str(), issues[0].line), ("mcp.servers.s.command", Some(4)));
+    assert_fails(world.mcp().save_section_text(&edited("command: 'y', env: {}")).await, "\"env\" twice");
     world.mcp().save_section_text(&edited("command: 'y'")).await.unwrap();
     assert_eq!((&world.saved()["s"]["args"], &world.saved()["s"]["env"]), (&saved["args"], &saved["env"]));
     assert_fails(world.mcp().save_section_text(&edited("command: 'z'")).await, "changed elsewhere");

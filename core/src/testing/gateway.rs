@@ -11,8 +11,10 @@ use crate::ports::{Clock, GatewayConnection, GatewayEndpoint, GatewayEvent, Gate
 use crate::sync::Guarded;
 use crate::{Error, ErrorKind, RawJson, Result};
 
+const MAX_FRAME_BYTES: usize = 1 << 20;
+
 /// A Gateway whose requests take a millisecond each way. A session's key is `channel:chat`; one without a colon has no
-/// route.
+/// route, and `channel:chat#thread` has a thread.
 #[derive(Clone, Default)]
 pub struct FakeGateway {
     state: Arc<Guarded<GatewayState>>,
@@ -45,7 +47,8 @@ struct Connection {
 
 fn row(key: &str, transcript: &[Value]) -> Value {
     let (channel, to) = key.split_once(':').unzip();
-    json!({"key": key, "lastChannel": channel, "lastTo": to, "updatedAt": transcript.last().map(|last| &last["timestamp"])})
+    let thread = key.split('#').nth(1);
+    json!({"key": key, "lastChannel": channel, "lastTo": to, "lastThreadId": thread, "updatedAt": transcript.last().map(|last| &last["timestamp"])})
 }
 
 fn lost() -> Error {
@@ -88,7 +91,7 @@ impl FakeGateway {
             json!({"id": id, "seq": seq, "senderIsOwner": is_owner, "transport": {"messageId": seq.to_string()}});
         transcript.push(json!({"role": "user", "content": text, "timestamp": self.now(), "__openclaw": record}));
         let mut payload = row(key, &transcript);
-        (payload["sessionKey"], payload["messageId"]) = (key.into(), id.into());
+        (payload["sessionKey"], payload["messageId"], payload["messageSeq"]) = (key.into(), id.into(), seq.into());
         (payload["message"], payload["senderIsOwner"]) = (json!(transcript.last()), is_owner.into());
         state.transcripts.shift_insert(0, key.into(), transcript);
         drop(state);
@@ -158,6 +161,10 @@ impl GatewayConnection for Connection {
         self.travel().await?;
         let answer = self.gateway.answer(method, params);
         self.travel().await?;
+        if answer.as_ref().is_some_and(|answer| answer.to_string().len() > MAX_FRAME_BYTES) {
+            self.gateway.cut();
+            return Err(Error::new(ErrorKind::LimitExceeded, "The frame is too large."));
+        }
         Ok(answer.map(Into::into).ok_or_else(|| Refusal { message: "unknown method".into(), ..Refusal::default() }))
     }
 

@@ -25,10 +25,13 @@ pub struct FakeServer {
     /// The results of other methods.
     pub answers: HashMap<&'static str, Value>,
     pub start_ms: u64,
+    /// How long those take.
+    pub answer_ms: u64,
     pub is_down: bool,
     pub starts: usize,
     /// The tools that were called, with `cancelled` after one that was.
     pub calls: Vec<String>,
+    pub methods: Vec<&'static str>,
     links: Vec<Weak<Link>>,
 }
 
@@ -133,7 +136,10 @@ impl McpConnection for Connection {
         if method == "tools/call" {
             return self.call(&json!(params)).await.map(Ok);
         }
-        let server = self.server.lock();
+        let answer_ms = self.server.lock().answer_ms;
+        pass(if method == "tools/list" { 0 } else { answer_ms }).await;
+        let mut server = self.server.lock();
+        server.methods.push(method);
         let answer = if method == "tools/list" {
             Some(json!({"tools": server.tools}))
         } else {

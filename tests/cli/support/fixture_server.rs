@@ -34,7 +34,7 @@ fn main() {
             }
             _ => {}
         }
-        println!("{}{}", if mode == "noisy" { "\u{feff}" } else { "" }, answers::reply(&request, result));
+        println!("{}{}", if mode == "noisy" { "Ready... \u{feff}" } else { "" }, answers::reply(&request, result));
     }
     if mode == "stubborn" {
         thread::sleep(LONGEST_LIFE);

@@ -16,7 +16,9 @@ fn any_definition(client: Client) -> impl Strategy<Value = Value> {
     let parts =
         (any::<bool>(), HOSTILE, prop::collection::vec(HOSTILE, 0..3), pairs(), 1000..99_999_u32, any::<bool>());
     parts.prop_map(move |(is_remote, text, args, pairs, timeout, is_sse)| {
-        let mut pairs = json!(pairs);
+        // A header's name has no room for most of them.
+        let usable = |name: String| if is_remote { name.replace(|c: char| !c.is_ascii_alphanumeric(), "-") } else { name };
+        let mut pairs: Value = pairs.into_iter().map(|(name, value)| (usable(name), value)).collect();
         if client != Client::ClaudeDesktop {
             pairs["K"] = "${K}".into();
         }
