@@ -31,6 +31,14 @@ function rethrow(thrown) {
   throw new McpError(kind, message, hint ?? undefined, issues);
 }
 
+/** JSON would turn NaN and Infinity into null, which means "not given". @param {unknown[]} args */
+function encode(args) {
+  return JSON.stringify(args, (key, value) => {
+    if (typeof value === 'number' && !Number.isFinite(value)) throw new McpError('invalidInput', `${key} is ${value}, and must be a finite number.`);
+    return value;
+  });
+}
+
 /** @template T @param {() => T} work @returns {T} */
 function now(work) {
   try {
@@ -48,16 +56,17 @@ async function invoke(handle, className, method, args, { signal, onProgress } = 
   /** What the progress callback threw, which ends the call. @type {unknown[]} */
   const faults = [];
   /** @param {string} text */
-  function report(text) {
+  async function report(text) {
     try {
-      if (text) onProgress?.(JSON.parse(text));
+      if (text) await onProgress?.(JSON.parse(text));
     } catch (fault) {
       faults.push(fault);
       cancel();
     }
   }
+  const encoded = encode(args);
   signal?.addEventListener('abort', cancel);
-  const [outcome] = await Promise.allSettled([handle.invoke(className, method, JSON.stringify(args), cancellation, onProgress && report)]);
+  const [outcome] = await Promise.allSettled([handle.invoke(className, method, encoded, cancellation, onProgress && ((text) => void report(text)))]);
   signal?.removeEventListener('abort', cancel);
   if (faults.length) throw faults[0];
   if (outcome.status === 'fulfilled') return JSON.parse(outcome.value);
@@ -108,7 +117,7 @@ function open(options = {}) {
   const settings = JSON.stringify([{ ...plain, hasConfigStore: Boolean(configStore), hasTokenSource: Boolean(tokenSource) }]);
   /** @type {Handle} */
   const handle = now(() => native.Handle.open(settings, hostOf(options)));
-  const start = (/** @type {string} */ className, given = {}) => handle.start(className, JSON.stringify([given])).catch(rethrow);
+  const start = async (/** @type {string} */ className, given = {}) => handle.start(className, encode([given])).catch(rethrow);
   return {
     ...methodsOf(handle, 'OpenClawMcp'),
     runtime: (given = {}) => start('Runtime', given).then((started) => ({ ...methodsOf(started, 'Runtime'), apps: methodsOf(started, 'Apps') })),
@@ -117,7 +126,7 @@ function open(options = {}) {
 }
 
 /** @param {string} name */
-const pure = (name) => (/** @type {unknown[]} */ ...args) => JSON.parse(now(() => native.compute(name, JSON.stringify(args))));
+const pure = (name) => (/** @type {unknown[]} */ ...args) => JSON.parse(now(() => native.compute(name, encode(args))));
 
 module.exports = {
   McpError,

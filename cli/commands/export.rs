@@ -65,12 +65,18 @@ impl Export {
         let projection = terminal::waiting("Projecting", mcp.project(self.target, &options)).await?;
         report(&projection.omissions);
         if self.write {
-            let path = mcp.write_projection(&projection, self.file.as_deref()).await?;
-            output::line(format_args!(
-                "Merged {} into {}.",
-                counted(projection.servers.len(), "server"),
-                output::plain(&path)
-            ));
+            let merge = mcp.write_projection(&projection, self.file.as_deref()).await?;
+            let path = output::plain(&merge.path);
+            for name in &merge.replaced {
+                output::warn(&format!("\"{name}\" was in that file with other settings, which its .bak keeps."));
+            }
+            for name in &merge.left_behind {
+                output::warn(&format!("\"{name}\" is still in that file, as it was. Remove it there if it should go."));
+            }
+            match projection.servers.len() {
+                0 => output::line(format_args!("There is no server to merge into {path}.")),
+                count => output::line(format_args!("Merged {} into {path}.", counted(count, "server"))),
+            }
         } else {
             output::document(&projection.config);
         }

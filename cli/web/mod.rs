@@ -110,6 +110,9 @@ pub async fn serve(mcp: &OpenClawMcp, runtime: &Runtime, mut options: UiOptions)
         output::remark(format_args!(
             "{origin} can be reached from {readers}. It serves links to Apps, and never the settings."
         ));
+        if ui.sandbox_origin(true).is_ok_and(|sandbox| sandbox.starts_with("http://127.0.0.1:")) {
+            output::warn("Without mcp.apps.sandboxOrigin, those links show their App only on this machine.");
+        }
     }
     if ui.options.opens_browser {
         terminal::open_browser(url);

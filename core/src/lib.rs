@@ -59,8 +59,8 @@ pub use error::{ConfigIssue, Error, ErrorKind, Result};
 pub use handle::OpenClawMcp;
 pub use json::{RawJson, RawObject};
 pub use projection::{
-    Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport, ImportedServer, Omission,
-    Projection, ProjectionOptions,
+    Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport, ImportedServer, MergeReport,
+    Omission, Projection, ProjectionOptions,
 };
 pub use registry::{ListedServer, Listing, Probing, Saved, Secrets, ServerPatch, ToolSelection};
 pub use secret::Secret;

@@ -1,8 +1,8 @@
 //! `openclaw.json` and the files that it includes, shared with a running OpenClaw.
 
-mod backup;
 mod lock;
 mod placement;
+mod rollback;
 mod save;
 mod tree;
 

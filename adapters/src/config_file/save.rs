@@ -4,10 +4,10 @@ use openclaw_mcp_core::ports::Revision;
 use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result};
 use serde_json::Value;
 
-use super::backup::{self, Backup};
 use super::lock::ConfigLock;
 use super::tree::{MAX_CONFIG_BYTES, MAX_INCLUDED_BYTES, SourceFile};
-use super::{ConfigFile, placement};
+use super::{ConfigFile, placement, rollback};
+use crate::system::backup::Backup;
 use crate::system::files;
 use openclaw_mcp_core::json5_text;
 
@@ -44,7 +44,8 @@ impl ConfigFile {
             let replacement = files::stage(&file.path, &bytes)?;
             let back_up = |old: &[u8]| {
                 let is_watched = is_root && before.get("gateway").is_some_and(|gateway| gateway.get("mode").is_some());
-                let at_risk = is_watched && backup::risks_rollback(&self.path, &self.state_dir, old.len(), bytes.len());
+                let at_risk =
+                    is_watched && rollback::risks_rollback(&self.path, &self.state_dir, old.len(), bytes.len());
                 Backup::stage(&file.path, old, at_risk)
             };
             staged.push((file.bytes.as_deref().map(back_up).transpose()?, replacement));

@@ -68,7 +68,7 @@ impl Host for SystemHost {
                 )
                 .with_hint("Try again."));
             }
-            bytes.map(|bytes| files::stage_at(files::with_suffix(&path, ".bak"), &bytes)?.commit()).transpose()?;
+            bytes.map(|bytes| super::backup::Backup::stage(&path, &bytes, false)?.commit()).transpose()?;
             replacement.commit()
         })
         .await

@@ -1,5 +1,6 @@
 //! The clock, the environment and the file system.
 
+pub(crate) mod backup;
 mod clock;
 pub mod files;
 mod host;

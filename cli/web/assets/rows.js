@@ -36,6 +36,8 @@ export class Row {
   #name;
   #shown = '';
   #isLoggedIn = false;
+  /** @type {Awaited<ReturnType<typeof toolList>> | undefined} */
+  #tools;
   #switch = h('input', { type: 'checkbox', role: 'switch', class: 'switch' });
   #badges = h('span', { class: 'badges' });
   #details = h('div');
@@ -52,7 +54,7 @@ export class Row {
     this.#switch.ariaLabel = `Enable ${name}`;
     this.#switch.addEventListener('change', () => busy(this.#switch, () => this.#enable(), report));
     this.#login = button('Log in', () => (this.#isLoggedIn ? this.#act('logout') : this.#logIn()), { report });
-    this.#probe = button('Probe', async () => fill(this.#panel, await toolList(name)), { name: `Probe ${name}`, report });
+    this.#probe = button('Probe', async () => fill(this.#panel, (this.#tools = await toolList(name)).element), { name: `Probe ${name}`, report });
     const commands = button('Commands', () => void (commands.ariaExpanded = String(!(this.#snippets.hidden = !this.#snippets.hidden))), { class: 'quiet', name: `Commands for ${name}` });
     [commands.ariaExpanded, this.#snippets.hidden] = ['false', true];
     const remove = button('Remove', () => this.#confirmRemoval(), { class: 'quiet danger', name: `Remove ${name}` });
@@ -68,6 +70,7 @@ export class Row {
     const wasLoggedIn = this.#isLoggedIn;
     this.#isLoggedIn = server.authStatus?.state === 'authorized';
     if (this.#isLoggedIn !== wasLoggedIn) fill(this.#panel);
+    if (this.#tools?.element.isConnected) void this.#tools.followFilter();
     const action = this.#isLoggedIn ? 'Log out' : 'Log in';
     Object.assign(fill(this.#login, action), { hidden: !server.authStatus, ariaLabel: `${action}: ${server.name}` });
     [this.#switch.checked, this.#probe.disabled] = [server.enabled, !server.enabled];

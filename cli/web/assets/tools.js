@@ -1,25 +1,39 @@
 // A probed server's tools, each with a checkbox that edits the filter.
 /** @import { Inspection, Tool } from './types.js' */
 import { api } from './api.js';
-import { announceChange, busy, button, h, notice } from './dom.js';
+import { announceChange, busy, button, h, notice, toast } from './dom.js';
 import { openRunner } from './run.js';
 
 /** Each change reads the filter and writes it back, so they go one at a time. @type {Promise<unknown>} */
 let lastChange = Promise.resolve();
 
+/** @template T @param {() => Promise<T>} work */
+function inTurn(work) {
+  const outcome = lastChange.then(work);
+  lastChange = outcome.catch(() => {});
+  return outcome;
+}
+
 /** @param {string} server @param {Tool} tool */
 function toolItem(server, tool) {
-  const box = h('input', { type: 'checkbox', checked: tool.allowed });
+  const box = h('input', { type: 'checkbox' });
   const run = button('Run', () => openRunner(server, tool), { class: 'quiet', name: `Run ${tool.name}` });
-  const showState = () => Object.assign(run, { disabled: !tool.allowed, hidden: tool.appOnly });
+  let isChanging = false;
+  function showState(allowed = tool.allowed) {
+    if (isChanging) return;
+    box.checked = tool.allowed = allowed;
+    Object.assign(run, { disabled: !allowed, hidden: tool.appOnly });
+  }
   async function change() {
     const enabled = box.checked;
-    lastChange = lastChange.catch(() => {}).then(() => api('servers/offer-tool', { name: server, tool: tool.name, enabled }));
+    isChanging = true;
     try {
-      await lastChange;
+      /** @type {string[]} */
+      const warnings = await inTurn(() => api('servers/offer-tool', { name: server, tool: tool.name, enabled }));
       tool.allowed = enabled;
+      if (warnings.length) toast(notice('warning', warnings.join(' ')));
     } finally {
-      box.checked = tool.allowed;
+      isChanging = false;
       showState();
       announceChange();
     }
@@ -28,7 +42,8 @@ function toolItem(server, tool) {
   showState();
   const kind = (tool.appOnly && 'for Apps only') || (tool.hasApp && 'App');
   const label = h('label', { class: 'check' }, box, h('span', { class: 'mono' }, tool.name), kind && h('span', { class: 'badge' }, kind));
-  return h('li', {}, h('div', {}, label, h('p', { class: 'faint' }, tool.description.trim().split('\n')[0].slice(0, 240))), run);
+  const description = h('p', { class: 'faint' }, tool.description.trim().split('\n')[0].slice(0, 240));
+  return { element: h('li', {}, h('div', {}, label, description), run), showState };
 }
 
 /** Starts the server. @param {string} server */
@@ -36,5 +51,14 @@ export async function toolList(server) {
   /** @type {Inspection} */
   const { tools, warnings } = await api('servers/probe', { name: server });
   const summary = notice('good', `It answered, with ${tools.length} ${tools.length === 1 ? 'tool' : 'tools'}. Agents get those that are ticked.`);
-  return h('div', {}, summary, ...warnings.map((warning) => notice('warning', warning)), h('ul', { class: 'tools' }, ...tools.map((tool) => toolItem(server, tool))));
+  const items = new Map(tools.map((tool) => [tool.name, toolItem(server, tool)]));
+  const list = h('ul', { class: 'tools' }, ...[...items.values()].map((item) => item.element));
+  /** A server that no longer answers has no ticks to correct. */
+  const followFilter = () =>
+    inTurn(async () => {
+      /** @type {Inspection} */
+      const now = await api('servers/probe', { name: server });
+      now.tools.forEach((tool) => items.get(tool.name)?.showState(tool.allowed));
+    }).catch(() => {});
+  return { element: h('div', {}, summary, ...warnings.map((warning) => notice('warning', warning)), list), followFilter };
 }

@@ -13,12 +13,17 @@ pub(crate) fn is_unsafe_for_servers(name: &str) -> bool {
     NAMES.contains(name.as_str()) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// Whether a `.env` in the working directory, which any cloned project may bring, is barred from setting this name.
-pub(super) fn is_unsafe_from_working_directory(name: &str) -> bool {
-    const ENDINGS: [&str; 5] = ["_API_HOST", "_BASE_URL", "_ENDPOINT", "_HOMESERVER", "_PROXY"];
+/// Whether this name changes what most programs load or whom they trust.
+pub(crate) fn steers_programs(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     is_unsafe_for_servers(&name)
         || ["PATH", "HOME", "COMSPEC", "NODE_TLS_REJECT_UNAUTHORIZED"].contains(&name.as_str())
-        || name.starts_with("OPENCLAW_")
-        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || name.ends_with("_PROXY")
+}
+
+/// Whether a `.env` in the working directory, which any cloned project may bring, is barred from setting this name.
+pub(super) fn is_unsafe_from_working_directory(name: &str) -> bool {
+    const ENDINGS: [&str; 4] = ["_API_HOST", "_BASE_URL", "_ENDPOINT", "_HOMESERVER"];
+    let name = name.to_ascii_uppercase();
+    steers_programs(&name) || name.starts_with("OPENCLAW_") || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }

@@ -24,7 +24,7 @@ pub fn is_blank(text: &str) -> bool {
 
 /// How many characters of the text are in comments.
 pub fn comment_length(text: &str) -> usize {
-    let visible = |text: &str| text.chars().filter(|c| !c.is_whitespace()).count();
+    let visible = |text: &str| text.chars().filter(|c| !outline::is_space(*c)).count();
     visible(text) - outline::tokens(text).map(|token| visible(&text[token])).sum::<usize>()
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::JsonObject;
 use serde_json::Value;
 
-const PUNCTUATION: &[u8] = b"{}[]:,";
+const PUNCTUATION: [char; 6] = ['{', '}', '[', ']', ':', ','];
 
 /// The punctuation marks, strings and bare words of the text, which need not be valid.
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -21,32 +21,36 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
                     at = text[at..].find(['\n', '\r', '\u{2028}', '\u{2029}']).map_or(text.len(), |end| at + end)
                 }
                 [b'/', b'*', ..] => at = after(at + 2, "*/"),
-                [byte, ..] if byte.is_ascii_whitespace() => at += 1,
-                [byte, rest @ ..] => {
-                    at += 1 + length_after(*byte, rest);
-                    return Some(start..at);
+                _ => {
+                    let first = text[at..].chars().next()?;
+                    at += first.len_utf8();
+                    if !is_space(first) {
+                        at += length_after(first, &text[at..]);
+                        return Some(start..at);
+                    }
                 }
             }
         }
     })
 }
 
+pub(super) fn is_space(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
+}
+
 /// How much of `rest` belongs to the token that starts with `first`.
-fn length_after(first: u8, rest: &[u8]) -> usize {
+fn length_after(first: char, rest: &str) -> usize {
     let mut is_escaped = false;
     let end = match first {
-        b'"' | b'\'' => rest
-            .iter()
-            .position(|byte| {
-                let closes = *byte == first && !is_escaped;
-                is_escaped = *byte == b'\\' && !is_escaped;
+        '"' | '\'' => rest
+            .find(|c| {
+                let closes = c == first && !is_escaped;
+                is_escaped = c == '\\' && !is_escaped;
                 closes
             })
             .map(|quote| quote + 1),
         _ if PUNCTUATION.contains(&first) => Some(0),
-        _ => rest
-            .iter()
-            .position(|byte| byte.is_ascii_whitespace() || PUNCTUATION.contains(byte) || b"/\"'".contains(byte)),
+        _ => rest.find(|c| is_space(c) || PUNCTUATION.contains(&c) || "/\"'".contains(c)),
     };
     end.unwrap_or(rest.len())
 }

@@ -20,6 +20,14 @@ fn new_text_follows_the_layout_of_the_file() {
 }
 
 #[test]
+fn any_white_space_may_surround_a_key() {
+    for space in ['\u{a0}', '\u{b}', '\u{2003}'] {
+        let text = format!("{{{space}a{space} {space}:{space}1}}");
+        assert_eq!(edited(&text, |root| root["a"] = json!(2)), text.replace('1', "2"));
+    }
+}
+
+#[test]
 fn rare_bare_keys_stay_as_written() {
     let text = "{null_a: 1, b/*c*/: 2, \\u0063: 3, e\u{301}: 4, true: 5, z: 0}";
     assert_eq!(edited(text, |root| root["z"] = json!(9)), text.replace("z: 0", "z: 9"));

@@ -8,6 +8,7 @@ use super::json_clients::without_blanks;
 use super::portable::{Link, Pairs, Portable};
 use super::writer::{Mode, Writer};
 use crate::JsonObject;
+use crate::config::unsafe_variables::steers_programs;
 use crate::ports::HttpFlavor;
 use crate::text::command_for;
 
@@ -56,7 +57,8 @@ fn add_environment(entry: &mut Value, env: &Pairs, writer: &mut Writer<'_>) -> R
         if writer.mode == Mode::Launch && text.is_secret {
             let value = writer.value_of(text)?;
             let known = writer.shared_environment.get(name).cloned().or_else(|| writer.variables.of_process(name));
-            let steers_codex = ["OPENAI_", "CODEX_"].iter().any(|prefix| name.starts_with(prefix));
+            let steers_codex =
+                ["OPENAI_", "CODEX_", "SSL_"].iter().any(|prefix| name.starts_with(prefix)) || steers_programs(name);
             if known.map_or(steers_codex, |known| known != value) {
                 return Err(writer.omit(format!(
                     "Its secret {name} would have to replace a variable that Codex or another server uses."

@@ -11,7 +11,8 @@ use crate::config::Config;
 use crate::definition::ResolvedServer;
 use crate::{JsonObject, Result, ServerDefinition};
 
-const PROXY_NAME: &str = "openclaw";
+/// Not `openclaw`, which is the usual name of an entry that runs `serve`.
+const PROXY_NAME: &str = "openclaw-proxy";
 const LOCATION_VARIABLES: [&str; 4] =
     ["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_INCLUDE_ROOTS"];
 
@@ -112,21 +113,29 @@ impl<'a> Draft<'a> {
     pub(super) fn add_proxy(
         &mut self,
         program: &str,
+        working_dir: &std::path::Path,
         chosen: &[(ServerDefinition, ResolvedServer)],
         options: &ProjectionOptions,
     ) {
         let variables = &self.config.variables;
-        let names: Vec<_> = chosen.iter().map(|(_, server)| server.name.as_str()).collect();
+        let mut names: Vec<_> = chosen.iter().map(|(_, server)| server.name.as_str()).collect();
         let has_agents = self.client == Client::Codex
             && self.config.servers().values().any(|entry| entry["codex"].get("agents").is_some());
         let is_fixed = has_agents || !options.servers.is_empty();
+        let unnameable = names.extract_if(.., |name| is_fixed && name.contains(','));
+        self.omissions
+            .extend(unnameable.map(|name| Omission::of_server(name, "--servers cannot hold a name with a comma.")));
         if is_fixed && names.is_empty() {
             return;
         }
         let args = ["proxy".to_owned()].into_iter().chain(is_fixed.then(|| format!("--servers={}", names.join(","))));
+        // The client starts the proxy in a directory of its own choice.
+        let anchored = |path: String| {
+            if path.trim().starts_with('~') { path } else { working_dir.join(path.trim()).to_string_lossy().into() }
+        };
         let mut env: IndexMap<String, Text> = LOCATION_VARIABLES
             .iter()
-            .filter_map(|name| Some(((*name).into(), Text::literal(&variables.of_process(name)?))))
+            .filter_map(|name| Some(((*name).into(), Text::literal(&anchored(variables.of_process(name)?)))))
             .collect();
         // Clients give their servers a thin environment, so the variables that only this one holds are handed on.
         let portables: Vec<_> = chosen
@@ -137,14 +146,16 @@ impl<'a> Draft<'a> {
             .iter()
             .flat_map(Portable::texts)
             .flat_map(Text::variables)
-            .filter(|name| variables.of_process(name).is_some());
-        for name in needed {
-            if self.client == Client::ClaudeDesktop && name != "HOME" {
-                let reason = "Claude Desktop cannot hand a variable on.";
-                self.omissions.push(
-                    Omission::of_field(PROXY_NAME, &format!("the value of {name}"), reason)
-                        .with_hint("Put it in the .env file of OpenClaw's state directory."),
-                );
+            .filter(|name| !variables.is_only_stored(name));
+        for name in needed.collect::<indexmap::IndexSet<_>>() {
+            let goes_without = |reason: &str| {
+                Omission::of_field(PROXY_NAME, &format!("the value of {name}"), reason)
+                    .with_hint("Put it in the .env file of OpenClaw's state directory.")
+            };
+            if variables.of_process(name).is_none() {
+                self.omissions.push(goes_without("It is not set."));
+            } else if self.client == Client::ClaudeDesktop && name != "HOME" {
+                self.omissions.push(goes_without("Claude Desktop cannot hand a variable on."));
             } else {
                 env.insert(name.into(), Text::of(&format!("${{{name}}}"), &[], true, variables));
             }

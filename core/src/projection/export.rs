@@ -31,7 +31,7 @@ impl OpenClawMcp {
         let mut draft = Draft::new(client, mode, &config);
         let chosen = draft.choose(options)?;
         match &options.proxy_program {
-            Some(program) => draft.add_proxy(program, &chosen, options),
+            Some(program) => draft.add_proxy(program, &self.locations().working_dir, &chosen, options),
             None if client == Client::Openclaw => {
                 chosen.iter().for_each(|(definition, server)| draft.add_canonical(definition, &server.name))
             }

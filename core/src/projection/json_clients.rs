@@ -31,6 +31,8 @@ pub(super) fn entry(server: &Portable, writer: &mut Writer<'_>) -> Result<JsonOb
             let longest = writer
                 .shared_environment
                 .get("MCP_TIMEOUT")
+                .cloned()
+                .or_else(|| writer.variables.of_process("MCP_TIMEOUT"))
                 .and_then(|known| known.parse().ok())
                 .unwrap_or(30_000)
                 .max(limit);
@@ -54,7 +56,7 @@ pub(super) fn entry(server: &Portable, writer: &mut Writer<'_>) -> Result<JsonOb
                 .extend(filter.exclude.iter().map(|tool| format!("mcp__{}__{}", plain(&server.name), plain(tool))));
             if writer.mode != Mode::Launch && !filter.exclude.is_empty() {
                 let reason = format!(
-                    "Claude Code takes it only as an argument: --disallowedTools {}",
+                    "Claude Code takes it only as an argument: `--disallowedTools {}`.",
                     writer.denied_tools.join(",")
                 );
                 writer.notes.push(

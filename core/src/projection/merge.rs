@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
-use super::{Client, Projection, codex};
+use super::{Client, MergeReport, Projection, codex};
 use crate::ports::Host;
 use crate::{Error, JsonObject, OpenClawMcp, Result, json5_text};
 
@@ -82,9 +82,9 @@ pub(super) fn object_at<'a>(value: &'a mut Value, keys: &[&str]) -> &'a mut Json
 }
 
 impl OpenClawMcp {
-    /// Merges a projection into the client's own file, or into `file`, and returns that file's path.
-    /// The old content stays beside it as `.bak`. Nothing is written if nothing changes.
-    pub async fn write_projection(&self, projection: &Projection, file: Option<&str>) -> Result<String> {
+    /// Merges a projection into the client's own file, or into `file`.
+    /// The last five contents stay beside it, as `.bak` to `.bak.4`. Nothing is written if nothing changes.
+    pub async fn write_projection(&self, projection: &Projection, file: Option<&str>) -> Result<MergeReport> {
         let (host, client) = (&*self.ports.host, projection.client);
         let path = match file {
             Some(file) => self.locations().absolute(file),
@@ -93,20 +93,39 @@ impl OpenClawMcp {
                     .with_hint("Name one with --file.")
             })?,
         };
-        let (old, new) = if client == Client::Codex {
-            let (old, document) = read_toml(host, &path).await?;
-            let new = merged_toml(&path, document, projection)?;
-            let has_crlf = old.as_ref().is_some_and(|old| old.contains("\r\n"));
-            (old, if has_crlf { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new })
+        if host.is_same_file(&path, &self.locations().config_path).await {
+            return Err(Error::invalid_input(format!("{} is the registry itself.", path.display()))
+                .with_hint("Name another file with --file."));
+        }
+        let (old, new, before, after) = if client == Client::Codex {
+            let (old, mut document) = read_toml(host, &path).await?;
+            let before = toml_as_json(document.as_item());
+            merge_toml(&path, &mut document, projection)?;
+            let (new, has_crlf) = (document.to_string(), old.as_ref().is_some_and(|old| old.contains("\r\n")));
+            let new = if has_crlf { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
+            (old, new, before, toml_as_json(document.as_item()))
         } else {
-            let (old, document) = read_json(host, &path).await?;
-            let new = merged_json(&path, old.as_deref().unwrap_or_default(), &document, projection)?;
-            (old, new)
+            let (old, before) = read_json(host, &path).await?;
+            let (new, after) = merged_json(&path, old.as_deref().unwrap_or_default(), &before, projection)?;
+            (old, new, before.into(), after)
         };
         if !projection.servers.is_empty() && old.as_ref() != Some(&new) {
             host.revise(&path, old.as_deref(), &new).await?;
         }
-        Ok(path.display().to_string())
+        let [before, after] = [&before, &after].map(|all| client.section().iter().fold(all, |value, key| &value[key]));
+        let was_there = |name: &&String| before.get(name).is_some();
+        let left_out = projection.omissions.iter().filter(|omission| omission.field.is_none());
+        Ok(MergeReport {
+            path: path.display().to_string(),
+            replaced: projection
+                .servers
+                .iter()
+                .filter(was_there)
+                .filter(|name| before[name] != after[name])
+                .cloned()
+                .collect(),
+            left_behind: left_out.map(|omission| &omission.server).filter(was_there).cloned().collect(),
+        })
     }
 }
 
@@ -114,7 +133,7 @@ fn not_a_table(path: &Path, client: Client) -> Error {
     json5_text::damaged(path, None, format!("has a {} that is not an object of servers", client.section().join(".")))
 }
 
-fn merged_json(path: &Path, text: &str, before: &JsonObject, projection: &Projection) -> Result<String> {
+fn merged_json(path: &Path, text: &str, before: &JsonObject, projection: &Projection) -> Result<(String, Value)> {
     let (client, mut after) = (projection.client, Value::from(before.clone()));
     let is_in_the_way = |depth| {
         !matches!(
@@ -128,7 +147,9 @@ fn merged_json(path: &Path, text: &str, before: &JsonObject, projection: &Projec
     let mut projected: Value = serde_json::from_str(&projection.config).unwrap_or_default();
     for (name, entry) in object_at(&mut projected, client.section()) {
         let own = object_at(object_at(&mut after, client.section()).entry(name).or_insert(Value::Null), &[]);
-        own.retain(|key, _| entry.get(key).is_some() || !(is_projected(key) || client == Client::Openclaw));
+        own.retain(|key, _| {
+            entry.get(key).is_some() || !(is_projected(key) || (client == Client::Openclaw && key != "codex"))
+        });
         own.append(object_at(entry, &[]));
     }
     let text = if json5_text::is_blank(text) {
@@ -136,10 +157,10 @@ fn merged_json(path: &Path, text: &str, before: &JsonObject, projection: &Projec
     } else {
         text.into()
     };
-    json5_text::edit(path, &text, before, object_at(&mut after, &[]))
+    Ok((json5_text::edit(path, &text, before, object_at(&mut after, &[]))?, after))
 }
 
-fn merged_toml(path: &Path, mut document: DocumentMut, projection: &Projection) -> Result<String> {
+fn merge_toml(path: &Path, document: &mut DocumentMut, projection: &Projection) -> Result<()> {
     let projected =
         projection.config.parse::<DocumentMut>().map(|projected| toml_as_json(projected.as_item())).unwrap_or_default();
     let servers = document
@@ -171,5 +192,5 @@ fn merged_toml(path: &Path, mut document: DocumentMut, projection: &Projection) 
             }
         }
     }
-    Ok(document.to_string())
+    Ok(())
 }

@@ -13,7 +13,7 @@ mod writer;
 
 pub use client::Client;
 pub use import::{FoundConfig, ImportOptions, ImportOutcome, ImportReport, ImportedServer};
-pub use outcome::{EnvironmentVariable, Omission, Projection, ProjectionOptions};
+pub use outcome::{EnvironmentVariable, MergeReport, Omission, Projection, ProjectionOptions};
 
 #[cfg(test)]
 mod tests;

@@ -84,6 +84,18 @@ pub struct Projection {
     pub omissions: Vec<Omission>,
 }
 
+/// What a projection did to a client's file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MergeReport {
+    /// The file.
+    pub path: String,
+    /// Its entries that were changed, as a projected one has their name.
+    pub replaced: Vec<String>,
+    /// Its entries that stay as they are, though the projection leaves out a server of their name.
+    pub left_behind: Vec<String>,
+}
+
 impl fmt::Debug for Projection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Projection")

@@ -11,6 +11,8 @@ use crate::definition::{ResolvedServer, is_literal};
 use crate::ports::{Endpoint, HttpFlavor};
 use crate::{ApprovalMode, ServerDefinition};
 
+const NEVER_SECRET: [&str; 6] = ["HOME", "PATH", "USER", "TMPDIR", "USERPROFILE", "APPDATA"];
+
 #[derive(Clone, PartialEq, Eq)]
 pub(super) enum Part {
     Literal(String),
@@ -49,7 +51,7 @@ impl Text {
         text.value = is_set.then(|| variables.expand(authored));
         text.has_literal_secret = secrets.iter().any(|span| is_literal(&authored[span.clone()]));
         text.is_secret = !secrets.is_empty()
-            || text.variables().any(|name| (is_pair && name != "HOME") || is_secret_key(name))
+            || text.variables().any(|name| (is_pair && !NEVER_SECRET.contains(&name)) || is_secret_key(name))
             || text.value.as_ref().is_some_and(|value| !spans_in_text(value).is_empty());
         text
     }

@@ -75,9 +75,10 @@ impl OpenClawMcp {
     /// Changes the filter as little as it takes to offer or hide one tool. `all` are the server's tools.
     pub async fn offer_tool(&self, server: &str, tool: &str, is_offered: bool, all: &[String]) -> Result<Saved> {
         let mut filter = self.config().await?.server(server).await?.tool_filter.unwrap_or_default();
+        let mut hiding = Vec::new();
         if is_offered {
             // A pattern that hid it gives way to the other tools that it hid.
-            let hiding: Vec<_> = filter.exclude.extract_if(.., |pattern| glob_matches(pattern.trim(), tool)).collect();
+            hiding = filter.exclude.extract_if(.., |pattern| glob_matches(pattern.trim(), tool)).collect();
             filter.exclude.extend(
                 all.iter()
                     .filter(|other| *other != tool && hiding.iter().any(|pattern| glob_matches(pattern.trim(), other)))
@@ -87,10 +88,11 @@ impl OpenClawMcp {
         if filter.allows(tool) != is_offered {
             if is_offered { &mut filter.include } else { &mut filter.exclude }.push(tool.into());
         }
-        self.select_tools(
-            server,
-            &ToolSelection { include: Some(filter.include), exclude: Some(filter.exclude), clear: false },
-        )
-        .await
+        let selection = ToolSelection { include: Some(filter.include), exclude: Some(filter.exclude), clear: false };
+        let mut saved = self.select_tools(server, &selection).await?;
+        saved.warnings.extend(hiding.iter().filter(|pattern| pattern.contains('*')).map(|pattern| {
+            format!("{pattern} gave way to the names that it matches now, so it will not hide a new tool.")
+        }));
+        Ok(saved)
     }
 }

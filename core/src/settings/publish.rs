@@ -85,8 +85,13 @@ impl OpenClawMcp {
                 json!({"raw": patch.to_string(), "baseHash": state["hash"], "replacePaths": lists}),
             )
             .await?;
-        let remark =
-            if kept.is_empty() { String::new() } else { format!(" It keeps servers of its own: {}.", kept.join(", ")) };
+        let settings = state["sourceConfig"]["mcp"].as_object().into_iter().flatten().map(|(key, _)| key.clone());
+        let settings: Vec<_> = settings.filter(|key| wanted.get(key).is_none()).collect();
+        let own = [("servers", kept), ("settings", settings)].into_iter().filter(|(_, names)| !names.is_empty());
+        let remark = own
+            .map(|(kind, names)| format!(" It keeps {kind} of its own: {}.", names.join(", ")))
+            .collect::<Vec<_>>()
+            .concat();
         Ok(Publication {
             message: format!("The Gateway at {url} has a config of its own, which was patched to match.{remark}"),
         })

@@ -101,9 +101,12 @@ test('servers are added, probed, filtered, logged in to and removed', async (t) 
   const filter = 'delete_observations,delete_relations,read_graph';
   await until(async () => String((await saved(home)).memory.toolFilter.exclude) === filter);
   await sees('Without delete_observations');
+  await sees('will not hide a new tool');
   await assertAccessible(page);
   await page.evaluate(() => scrollTo(0, 0));
   await picture(page, 'settings');
+  await home.ours('tools', 'memory', '--clear');
+  await page.getByRole('checkbox', { name: 'read_graph', checked: true }).waitFor();
 
   await click('Log out: docs');
   await sees('Not logged in');

@@ -86,7 +86,7 @@ test('Claude Code connects through an export and through launch', async (t) => {
 test('Codex and Claude Code list the tools of both servers through the proxy', async (t) => {
   const home = await setUp(t);
   for (const client of ['codex', 'claude-code']) await home.ours('export', client, '--via-proxy', '--write');
-  const [{ openclaw: codex }, claude] = [await codexTools(home, 'codex', ['app-server']), await claudeTools(home, 'claude', [])];
-  for (const tool of ['memory__read_graph', 'everything__echo']) assert.ok(codex.includes(tool) && claude.includes(`mcp__openclaw__${tool}`), `${tool} in ${codex} and ${claude}`);
+  const [{ 'openclaw-proxy': codex }, claude] = [await codexTools(home, 'codex', ['app-server']), await claudeTools(home, 'claude', [])];
+  for (const tool of ['memory__read_graph', 'everything__echo']) assert.ok(codex.includes(tool) && claude.includes(`mcp__openclaw-proxy__${tool}`), `${tool} in ${codex} and ${claude}`);
   assert.ok(!codex.includes('memory__create_entities'));
 });

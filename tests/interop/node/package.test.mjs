@@ -47,6 +47,7 @@ test('results equal --json, and the pure functions need no store', async (t) => 
   assert.deepEqual(library.validate({ enabled: 'yes' }, 'n').map(({ path }) => path), ['mcp.servers.n.enabled']);
   assert.deepEqual(library.redact({ env: { TOKEN: 's3cret' } }), { env: { TOKEN: '__OPENCLAW_REDACTED__' } });
   await assert.rejects(openIn(home).configure('a', { enable: true }), { name: 'McpError', kind: 'invalidInput', message: /unknown field `enable`/ });
+  await assert.rejects(openIn(home).set('a', { command: 'x', requestTimeoutMs: NaN }), { kind: 'invalidInput', message: /requestTimeoutMs is NaN/ });
 });
 
 test('a call reports progress, and can be aborted', async (t) => {

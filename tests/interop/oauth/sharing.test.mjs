@@ -107,3 +107,16 @@ test('a running proxy takes up a login, and outlives its token', async (t) => {
   assert.deepEqual(await Promise.all([1, 2, 3].map(() => proxy.call('docs__search'))), ['found', 'found', 'found']);
   assert.deepEqual(counts(), [1, 0]);
 });
+
+test('a refresh that is interrupted still stores the token that the provider has rotated', async (t) => {
+  const { home, provider, logIn, expire, counts } = await setUp(t);
+  await logIn(BINARY, 'login', 'docs');
+  provider.refreshMs = 1000;
+  expire();
+  const probe = home.start(BINARY, ['probe']);
+  await until(() => provider.refreshes === 1);
+  probe.process.kill('SIGINT');
+  await probe.finish();
+  await home.ours('probe');
+  assert.deepEqual(counts(), [1, 0]);
+});

@@ -1,5 +1,6 @@
 //! Translates one entry. The clients' keys rarely clash, so one reading serves all of them.
 
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use serde_json::{Value, json};
@@ -7,6 +8,7 @@ use serde_json::{Value, json};
 use super::placeholders::{Placeholders, reference};
 use super::sources::{Source, is_same_key};
 use crate::config::Variables;
+use crate::config::template::escape;
 use crate::definition::milliseconds;
 use crate::ports::Locations;
 use crate::projection::Client;
@@ -44,6 +46,17 @@ pub(super) fn translate(
         .iter()
         .any(|(key, value)| (is_same_key(key, "command") || key == "executable") && !value.is_null() && *value != "");
     let mut entry = if has_command && !is_remote { reader.stdio()? } else { reader.remote(kind.as_deref(), name)? };
+    if source.needs_workspace && entry.get("command").is_some() {
+        let cwd = entry["cwd"].as_str().unwrap_or_default();
+        if !cwd.starts_with(['~', '$']) {
+            let absolute: PathBuf =
+                Path::new(&escape(&source.workspace.to_string_lossy())).join(cwd).components().collect();
+            entry["cwd"] = absolute.to_string_lossy().into();
+        }
+    }
+    reader
+        .notes
+        .extend(source.hides_another.then(|| "It is defined more than once. This is the one that wins there.".into()));
     reader.add_timeouts(&mut entry)?;
     reader.add_filter(&mut entry, &source.hidden_tools)?;
     let switches = [reader.flag("enabled")? == Some(false), reader.flag("disabled")? == Some(true), source.is_disabled];
@@ -201,6 +214,9 @@ impl Reader<'_> {
         );
         let has_own_client = client_id.is_some()
             || block.as_object().is_some_and(|block| block.keys().any(|key| is_same_key(key, "clientId")));
+        let is_read = |key: &str| ["enabled", "scope", "scopes", "clientId"].iter().any(|read| is_same_key(key, read));
+        let unread = block.as_object().into_iter().flatten().filter(|(key, _)| !is_read(key));
+        self.fields.extend(unread.map(|(key, value)| (format!("oauth.{key}"), value.clone())));
         let login = command_for("login", name, if has_own_client { "--client-id ID" } else { "" });
         self.notes.push(format!("Logins do not carry over: run `{login}`."));
     }

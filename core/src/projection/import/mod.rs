@@ -141,7 +141,7 @@ impl OpenClawMcp {
         self.edit(|config, section| {
             let mut servers = Vec::new();
             for (name, source) in &read.servers {
-                let (name, mut notes) = (name.trim(), Vec::new());
+                let mut notes = Vec::new();
                 let translated =
                     entry::translate(client, name, source, &config.variables, self.locations(), &mut notes);
                 let judged = translated

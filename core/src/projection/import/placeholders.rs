@@ -47,9 +47,10 @@ impl Placeholders<'_> {
             let inner = &inner[..inner.find(['}', '{']).filter(|end| inner[*end..].starts_with('}'))?];
             Some((opening.len() + inner.len() + 1, inner))
         };
-        let bare = |opening: &str| {
+        let bare = || {
+            let opening = if self.client == Gemini { "$" } else { "$env:" };
             let name = text.strip_prefix(opening)?.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
-            is_variable_name(name).then(|| (opening.len() + name.len(), format!("${{{name}}}")))
+            Some((opening.len() + name.len(), name))
         };
         let (length, replacement) = match (self.client, braced("${"), braced("{")) {
             (ClaudeCode | Gemini | Mcporter, Some((length, inner)), _) => (length, self.shell_style(inner, notes)?),
@@ -57,8 +58,7 @@ impl Placeholders<'_> {
             (Opencode, _, Some((length, inner))) if inner.starts_with("env:") || inner.starts_with("file:") => {
                 (length, self.editor_style(inner, notes)?)
             }
-            (Gemini, ..) => return Ok(bare("$")),
-            (Mcporter, ..) => return Ok(bare("$env:")),
+            (Gemini | Mcporter, ..) if let Some((length, name)) = bare() => (length, self.shell_style(name, notes)?),
             _ => return Ok(None),
         };
         Ok(replacement.map(|replacement| (length, replacement)))

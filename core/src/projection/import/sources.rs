@@ -1,5 +1,6 @@
 //! Collects a client's entries from its files, with what those say about them elsewhere.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -16,6 +17,11 @@ pub(super) struct Source {
     pub entry: Value,
     /// What `${workspaceFolder}` means for it.
     pub workspace: PathBuf,
+    /// Whether it belongs to one project, and so starts in `workspace`.
+    is_of_project: bool,
+    /// Whether it names a file of that project by a relative path.
+    pub needs_workspace: bool,
+    pub hides_another: bool,
     pub is_disabled: bool,
     pub hidden_tools: Vec<String>,
 }
@@ -68,6 +74,7 @@ pub(super) async fn read(host: &dyn Host, client: Client, file: Option<&str>) ->
             &path,
             candidates.into_iter().find(|block| !block.is_null()).unwrap_or(&Value::Null),
             &locations.working_dir,
+            path.starts_with(&locations.working_dir) && !locations.user_home.starts_with(&locations.working_dir),
         )?;
         sources.files.push(path.display().to_string());
         documents.push((path, document));
@@ -75,7 +82,7 @@ pub(super) async fn read(host: &dyn Host, client: Client, file: Option<&str>) ->
     for (path, document) in &documents {
         let project = &document["projects"][&*locations.working_dir.to_string_lossy()];
         if client == Client::ClaudeCode {
-            sources.add(client, path, &project["mcpServers"], &locations.working_dir)?;
+            sources.add(client, path, &project["mcpServers"], &locations.working_dir, true)?;
         }
         let toggles = if client == Client::Gemini {
             read_json(host, &path.with_file_name("mcp-server-enablement.json")).await.unwrap_or_default().1.into()
@@ -84,11 +91,50 @@ pub(super) async fn read(host: &dyn Host, client: Client, file: Option<&str>) ->
         };
         sources.apply_switches(client, document, project, &toggles);
     }
+    if client == Client::ClaudeCode && file.is_none() {
+        let (home, project) = (locations.user_home.join(".claude"), locations.working_dir.join(".claude"));
+        for path in [home.join("settings.json"), project.join("settings.json"), project.join("settings.local.json")] {
+            sources.apply_switches(client, &read_json(host, &path).await?.1.into(), &Value::Null, &Value::Null);
+        }
+    }
+    for source in sources.servers.values_mut().filter(|source| source.is_of_project) {
+        source.needs_workspace = names_own_file(host, source).await;
+    }
     Ok(sources)
 }
 
+async fn names_own_file(host: &dyn Host, Source { entry, workspace, .. }: &Source) -> bool {
+    let words = ["command", "args", "cwd"].into_iter().map(|key| field(entry, key));
+    let words = words.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    let paths: Vec<_> = words.filter_map(Value::as_str).filter(|word| !word.is_empty()).map(Path::new).collect();
+    for path in paths.into_iter().filter(|path| !path.has_root()) {
+        if host.path_kind(&workspace.join(path)).await != PathKind::Missing {
+            return true;
+        }
+    }
+    false
+}
+
+/// The patterns for what may follow `start` in a text that `pattern` matches. `?` is widened to `*`.
+fn patterns_after(pattern: &str, start: &str) -> Vec<String> {
+    let mut rests = BTreeSet::from([pattern]);
+    for next in start.chars() {
+        let staying = rests.iter().copied().filter(|rest| rest.starts_with('*'));
+        let advancing = rests.iter().filter_map(|rest| rest.trim_start_matches('*').strip_prefix([next, '?']));
+        rests = staying.chain(advancing).collect();
+    }
+    rests.into_iter().filter(|rest| !rest.is_empty()).map(|rest| rest.replace('?', "*")).collect()
+}
+
 impl Sources {
-    fn add(&mut self, client: Client, path: &Path, block: &Value, working_dir: &Path) -> Result<()> {
+    fn add(
+        &mut self,
+        client: Client,
+        path: &Path,
+        block: &Value,
+        working_dir: &Path,
+        is_of_project: bool,
+    ) -> Result<()> {
         if !block.is_null() && !block.is_object() {
             return Err(json5_text::damaged(
                 path,
@@ -107,14 +153,17 @@ impl Sources {
             })
             .unwrap_or(working_dir);
         for (name, entry) in block.as_object().into_iter().flatten() {
-            let source = self.servers.entry(name.clone()).or_default();
+            let source = self.servers.entry(name.trim().into()).or_default();
             match (&mut source.entry, entry) {
                 (Value::Object(earlier), Value::Object(later)) if client == Client::Opencode => {
                     earlier.extend(later.clone())
                 }
-                (earlier, _) => *earlier = entry.clone(),
+                (earlier, _) => {
+                    source.hides_another |= !earlier.is_null() && earlier != entry;
+                    *earlier = entry.clone();
+                }
             }
-            source.workspace = workspace.into();
+            (source.workspace, source.is_of_project) = (workspace.into(), is_of_project);
         }
         Ok(())
     }
@@ -138,11 +187,9 @@ impl Sources {
                 .into_iter()
                 .flatten()
                 .filter(|(_, is_on)| **is_on == false);
-            let own = |pattern: &str| match pattern.strip_prefix(name.as_str())? {
-                "*" => Some("*".into()),
-                rest => Some(rest.strip_prefix('_')?.replace('?', "*")),
-            };
-            source.hidden_tools.extend(switched_off.filter_map(|(pattern, _)| own(pattern)));
+            source
+                .hidden_tools
+                .extend(switched_off.flat_map(|(pattern, _)| patterns_after(pattern, &format!("{name}_"))));
         }
     }
 }

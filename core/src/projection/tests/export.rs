@@ -113,3 +113,42 @@ async fn a_merge_keeps_all_else_in_the_file_and_a_backup() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_merge_names_what_it_replaced_and_what_it_left_behind() {
+    let entry = json!({"command": "x"});
+    let world = World::with_servers(
+        json!({"same": entry, "other": entry, "new": entry, "off": {"command": "x", "enabled": false}}),
+    );
+    let own = "{mcpServers: {same: {command: 'x'}, other: {command: 'mine'}, off: {command: 'x'}}}";
+    world.host.set_file("/home/user/.gemini/settings.json", own);
+    let projection = project(&world, Client::Gemini, json!({})).await.1;
+    let report = world.mcp().write_projection(&projection, None).await.unwrap();
+    assert_eq!([report.replaced, report.left_behind], [["other"], ["off"]]);
+    let registry = "/home/user/.openclaw/openclaw.json";
+    crate::testing::assert_fails(
+        world.mcp().write_projection(&projection, Some(registry)).await,
+        "the registry itself",
+    );
+}
+
+#[tokio::test]
+async fn a_server_cannot_steer_the_codex_that_is_launched() {
+    let with_env = |name: &str, value: &str| json!({"command": "x", "env": {name: value}});
+    let servers =
+        json!({"path": with_env("PATH", "/x:${PATH}"), "proxy": with_env("https_proxy", "http://u:s3cret@h")});
+    let world = World::with_servers(servers);
+    world.host.set_variable("PATH", "/bin");
+    let (servers, launch) = project(&world, Client::Codex, json!({"launchDirectory": "/f"})).await;
+    assert_eq!((servers, launch.environment.len()), (json!({"path": with_env("PATH", "/x:/bin")}), 0));
+}
+
+#[tokio::test]
+async fn the_proxy_entry_finds_the_registry_from_any_directory() {
+    let world = World::with_servers(json!({"s": {"command": "x", "env": {"A": "${SET}", "B": "${UNSET}"}}}));
+    world.host.set_variable("OPENCLAW_STATE_DIR", "state");
+    world.host.set_variable("SET", "1");
+    let (servers, projection) = project(&world, Client::ClaudeCode, json!({"proxyProgram": "p"})).await;
+    assert_eq!(servers["openclaw-proxy"]["env"], json!({"OPENCLAW_STATE_DIR": "/project/state", "SET": "${SET}"}));
+    assert_eq!(left_out(&projection), ["the value of UNSET"]);
+}

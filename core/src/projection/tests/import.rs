@@ -105,3 +105,22 @@ async fn units_switches_and_placeholders_are_translated() {
         assert_eq!(world.saved()["s"], expected, "{client}");
     }
 }
+
+#[tokio::test]
+async fn what_stands_beside_an_entry_counts() {
+    let world = World::default();
+    let text = "{mcp: {'my-2': {command: ['x']}}, tools: {'*_delete': false, 'other*': false, 'my-?_put': false}}";
+    import(&world, Client::Opencode, text, json!({})).await.unwrap();
+    assert_eq!(world.saved()["my-2"]["toolFilter"], json!({"exclude": ["*_delete", "delete", "put"]}));
+
+    let world = World::default();
+    let servers = "{mcpServers: {own: {command: 'node', args: ['tools/s.js']}, off: {command: 'npx', args: ['a/b']}}}";
+    world.host.set_file("/project/.mcp.json", servers);
+    world.host.set_file("/project/tools/s.js", "");
+    world.host.set_file("/project/.claude/settings.local.json", "{disabledMcpjsonServers: ['off']}");
+    world.host.set_file("/home/user/.claude.json", "{mcpServers: {' own': {command: 'older'}}}");
+    let report = world.mcp().import(Client::ClaudeCode, &Default::default()).await.unwrap();
+    assert!(report.servers[0].notes[0].contains("more than once"));
+    let own = json!({"command": "node", "args": ["tools/s.js"], "cwd": "/project"});
+    assert_eq!(world.saved(), json!({"own": own, "off": {"command": "npx", "args": ["a/b"], "enabled": false}}));
+}
