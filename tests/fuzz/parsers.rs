@@ -30,14 +30,18 @@ fn run<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(work)
 }
 
-/// Any file that can be read can be edited, unless it has a byte-order mark within. An edit checks its own result.
+/// Any file that can be read can be edited, unless it has a stray byte-order mark or Unicode line separator.
+/// An edit checks its own result.
 fn edits(input: &str) {
     let Ok(Value::Object(before)) = json5_text::parse(Path::new(""), input) else { return };
     let mut after = before.clone();
     after.keys().next().cloned().map(|first| after.shift_remove(&first));
     after.values_mut().take(1).for_each(|value| *value = json!([value, 1]));
     after.insert("added".into(), json!({"a": [1]}));
-    assert!(json5_text::edit(Path::new(""), input, &before, &after).is_ok() || input.contains('\u{feff}'));
+    assert!(
+        json5_text::edit(Path::new(""), input, &before, &after).is_ok()
+            || input.contains(['\u{feff}', '\u{2028}', '\u{2029}'])
+    );
     json5_text::lines_of(input, &[&before.keys().cloned().collect::<Vec<_>>()]);
 }
 

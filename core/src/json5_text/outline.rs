@@ -112,7 +112,7 @@ impl<'a> Editable<'a> {
 fn is_awkward(source: &str, key: Range<usize>) -> bool {
     let word = &source[key.clone()];
     !word.starts_with(['"', '\''])
-        && (source[key.end..].starts_with('/')
+        && (!source[key.end..].starts_with([':', ' ', '\t', '\r', '\n'])
             || !word.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
             || ["true", "false", "null", "Infinity", "NaN"].iter().any(|keyword| word.starts_with(keyword)))
 }

@@ -52,10 +52,9 @@ fn untouched_items_of_a_list_keep_their_comments() {
 #[test]
 fn what_the_editor_cannot_read_is_refused() {
     let before = object(json!({"a": 1}));
-    crate::testing::assert_fails(
-        edit(Path::new("f"), "{a: 1, \u{feff}}", &before, &JsonObject::new()),
-        "Nothing was changed",
-    );
+    for text in ["{a: 1, \u{feff}}", "{// why\u{2028}a: 1}"] {
+        crate::testing::assert_fails(edit(Path::new("f"), text, &before, &JsonObject::new()), "Nothing was changed");
+    }
 }
 
 #[test]
