@@ -24,7 +24,7 @@ pub fn result(request: &Value) -> Option<Value> {
             let others = ["fail", "image", "ask", "environment"]
                 .map(|name| json!({"name": name, "inputSchema": {"type": "object"}}));
             let echo = json!({"name": "echo", "description": "Says it again.", "inputSchema": schema});
-            json!({"tools": others.into_iter().chain([echo]).collect::<Value>(), "nextCursor": null})
+            json!({"tools": others.into_iter().chain([echo]).collect::<Value>()})
         }
         ("tools/call", Some("echo")) => text(
             params["arguments"]["text"].as_str()?.repeat(params["arguments"]["times"].as_u64().unwrap_or(1) as usize),
