@@ -241,7 +241,8 @@ impl Server {
                 &format!("The limit of {MAX_SESSIONS} clients is reached."),
             ));
         }
-        let ((outbox, waiting), key) = (mpsc::channel(QUEUED_MESSAGES), guard::random_token());
+        // Many clients never open their stream. Without a queue here, repeated notices merge where they arise.
+        let ((outbox, waiting), key) = (mpsc::channel(1), guard::random_token());
         let session = Session::new(self.service.clone(), self.audience.clone(), outbox);
         let seat = Arc::new(Seat {
             session,

@@ -91,3 +91,14 @@ test('on demand, three tools find and call the rest', async (t) => {
   assert.deepEqual((await proxy.call('describe_tool', { name })).inputSchema.required, ['a', 'b']);
   assert.match(await proxy.call('call_tool', { name, arguments: { a: 1, b: 2 } }), /is 3/);
 });
+
+test('notices do not pile up for a client that has no stream open', async (t) => {
+  const home = new Home(t).withServers({ memory });
+  const { url, headers } = await listen(home, ['proxy']);
+  const greeting = { jsonrpc: '2.0', id: 1, method: 'initialize', params: { protocolVersion: '2025-11-25', capabilities: {} } };
+  headers['mcp-session-id'] = (await fetch(url, { method: 'POST', headers, body: JSON.stringify(greeting) })).headers.get('mcp-session-id');
+  for (let round = 0; round < 10; round++) await home.ours('reload', '--restart');
+  const stream = await fetch(url, { headers });
+  await fetch(url, { method: 'DELETE', headers });
+  assert.ok((await stream.text()).match(/tools\/list_changed/g).length <= 2);
+});
