@@ -1,6 +1,7 @@
 //! The `openclaw-mcp` command: parses the arguments, asks core, and prints the answer.
 
 mod commands;
+mod flood;
 mod login_callback;
 mod mcp_server;
 mod output;
@@ -71,7 +72,8 @@ fn completing() -> clap::Command {
 
 /// Runs work with the registry, on this thread alone.
 fn with_registry<T>(work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().on_thread_park(flood::nap_if_flooded).build();
     let runtime = runtime.map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
     let outcome = runtime.block_on(Box::pin(async { work(openclaw_mcp_adapters::open(Options::default())?).await }));
     runtime.block_on(signals::settle());
