@@ -15,7 +15,7 @@ after(() => project.close());
 
 const checkedIn = readFileSync(join(SOURCE, 'generated.d.ts'), 'utf8');
 await project.succeed('node', [join(SOURCE, 'build.mjs'), '--from', BUILT]);
-const tarball = (await project.succeed('npm', ['pack', '--silent', SOURCE])).stdout.trim();
+const tarball = (await project.succeed('npm', ['pack', '--silent', '--ignore-scripts', SOURCE])).stdout.trim();
 await project.write('package.json', { type: 'module' }).succeed('npm', ['install', '--offline', '--no-audit', tarball]);
 const library = createRequire(project.path('package.json'))('openclaw-mcp');
 const openIn = (home, options) => library.open({ env: home.env, ...options });
