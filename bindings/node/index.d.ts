@@ -1,9 +1,20 @@
 import type {
-  AppsMethods, BridgeMethods, BridgeOptions, ConfigIssue, ErrorKind, Event, EventQuery, JsonValue, OpenClawMcpMethods, Progress, RuntimeMethods,
-  RuntimeOptions, ServerDefinition,
-} from './generated.js';
+  AppsMethods,
+  BridgeMethods,
+  BridgeOptions,
+  ConfigIssue,
+  ErrorKind,
+  Event,
+  EventQuery,
+  JsonValue,
+  OpenClawMcpMethods,
+  Progress,
+  RuntimeMethods,
+  RuntimeOptions,
+  ServerDefinition,
+} from "./generated.js";
 
-export type * from './generated.js';
+export type * from "./generated.js";
 
 /** The last argument of every method. */
 export interface CallControl {
@@ -16,7 +27,11 @@ export interface CallControl {
 /** Keeps the configuration in place of `openclaw.json`. */
 export interface ConfigStore {
   /** The whole document, with the servers under `mcp.servers`. The revision changes whenever it does. */
-  load(): Promise<{ document: { [key: string]: JsonValue }; revision: string; location?: string }>;
+  load(): Promise<{
+    document: { [key: string]: JsonValue };
+    revision: string;
+    location?: string;
+  }>;
   /** Replaces `mcp` and gives the new revision. If the store has changed since `base`, throw `new McpError('conflict', …)`. */
   save(mcp: { [key: string]: JsonValue }, base: string): Promise<string>;
 }
@@ -49,12 +64,20 @@ export interface Runtime extends RuntimeMethods {
 
 export interface Bridge extends BridgeMethods {
   /** Every event until the bridge is closed. A reader that falls behind the queue gets a `message_gap`. */
-  events(query?: EventQuery, control?: CallControl): AsyncGenerator<Event, void>;
+  events(
+    query?: EventQuery,
+    control?: CallControl,
+  ): AsyncGenerator<Event, void>;
 }
 
 /** Every failure. Its text holds no secret. */
 export class McpError extends Error {
-  constructor(kind: ErrorKind, message: string, hint?: string, issues?: ConfigIssue[]);
+  constructor(
+    kind: ErrorKind,
+    message: string,
+    hint?: string,
+    issues?: ConfigIssue[],
+  );
   readonly kind: ErrorKind;
   /** What to do next. */
   readonly hint?: string;
@@ -67,7 +90,10 @@ export function open(options?: OpenOptions): OpenClawMcp;
 /** The definition in canonical keys. */
 export function normalize(definition: ServerDefinition): ServerDefinition;
 /** What OpenClaw would reject in the definition. */
-export function validate(definition: ServerDefinition, name?: string): ConfigIssue[];
+export function validate(
+  definition: ServerDefinition,
+  name?: string,
+): ConfigIssue[];
 /** The definition with its literal secrets masked. */
 export function redact(definition: ServerDefinition): ServerDefinition;
 /** The policy for the sandbox page of a view, from its `csp`. */

@@ -1,3 +1,10 @@
-import library from './index.cjs';
+import library from "./index.cjs";
 
-export const { McpError, open, normalize, validate, redact, contentSecurityPolicy } = library;
+export const {
+  McpError,
+  open,
+  normalize,
+  validate,
+  redact,
+  contentSecurityPolicy,
+} = library;

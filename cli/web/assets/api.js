@@ -1,14 +1,14 @@
 // Requests to the process that serves this page.
 /** @import { Issue } from './types.js' */
 
-const KEY = 'openclaw-mcp-key';
+const KEY = "openclaw-mcp-key";
 
 /** Moves the key that came with the address into this origin's storage. */
 export function takeKey() {
-  const key = new URLSearchParams(location.hash.slice(1)).get('key');
+  const key = new URLSearchParams(location.hash.slice(1)).get("key");
   if (!key) return;
   localStorage.setItem(KEY, key);
-  history.replaceState(null, '', location.pathname);
+  history.replaceState(null, "", location.pathname);
 }
 
 export class Failure extends Error {
@@ -27,13 +27,25 @@ export class Failure extends Error {
  * @returns {Promise<T>}
  */
 export async function send(path, body, signal, headers) {
-  const options = { method: body ? 'POST' : 'GET', body: body && JSON.stringify(body), signal, headers: { 'content-type': 'application/json', ...headers } };
+  const options = {
+    method: body ? "POST" : "GET",
+    body: body && JSON.stringify(body),
+    signal,
+    headers: { "content-type": "application/json", ...headers },
+  };
   const response = await fetch(path, options).catch(() => {
-    throw signal?.aborted ? new Failure('Cancelled.') : new Failure('openclaw-mcp does not answer.', 'If it has ended, run `openclaw-mcp ui` again and open its new URL.');
+    throw signal?.aborted
+      ? new Failure("Cancelled.")
+      : new Failure(
+          "openclaw-mcp does not answer.",
+          "If it has ended, run `openclaw-mcp ui` again and open its new URL.",
+        );
   });
-  if (!response.headers.get('content-type')?.includes('json')) throw new Failure(await response.text());
+  if (!response.headers.get("content-type")?.includes("json"))
+    throw new Failure(await response.text());
   const answer = await response.json();
-  if (!response.ok) throw new Failure(answer.error.message, answer.error.hint, answer.issues);
+  if (!response.ok)
+    throw new Failure(answer.error.message, answer.error.hint, answer.issues);
   return answer;
 }
 
@@ -43,5 +55,7 @@ export async function send(path, body, signal, headers) {
  * @returns {Promise<T>}
  */
 export function api(path, body, signal) {
-  return send(`/api/${path}`, body, signal, { 'x-openclaw-key': localStorage.getItem(KEY) ?? '' });
+  return send(`/api/${path}`, body, signal, {
+    "x-openclaw-key": localStorage.getItem(KEY) ?? "",
+  });
 }

@@ -1,20 +1,36 @@
 // A scratch home, and programs run inside it.
-import assert from 'node:assert/strict';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import assert from "node:assert/strict";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 
-import { Child } from './processes.mjs';
+import { Child } from "./processes.mjs";
 
 export const BINARY = process.env.OPENCLAW_MCP;
-export const CONFIG = '.openclaw/openclaw.json';
+export const CONFIG = ".openclaw/openclaw.json";
 
-const INHERITED = ['PATH', 'TMPDIR', 'OPENCLAW_NO_AUTO_UPDATE', 'OPENCLAW_DISABLE_BONJOUR', 'DO_NOT_TRACK'];
+const INHERITED = [
+  "PATH",
+  "TMPDIR",
+  "OPENCLAW_NO_AUTO_UPDATE",
+  "OPENCLAW_DISABLE_BONJOUR",
+  "DO_NOT_TRACK",
+];
 
 /** It is also the working directory. Its programs see `env` and no other variable. */
 export class Home {
-  root = realpathSync(mkdtempSync(join(tmpdir(), 'openclaw-mcp-')));
-  env = { ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])), HOME: this.root };
+  root = realpathSync(mkdtempSync(join(tmpdir(), "openclaw-mcp-")));
+  env = {
+    ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
+    HOME: this.root,
+  };
   #children = [];
   #cleanups = [];
 
@@ -30,7 +46,11 @@ export class Home {
   /** Writes text, or any other value as JSON. */
   write(name, content, mode) {
     mkdirSync(dirname(this.path(name)), { recursive: true });
-    writeFileSync(this.path(name), typeof content === 'string' ? content : JSON.stringify(content, null, 2), { mode });
+    writeFileSync(
+      this.path(name),
+      typeof content === "string" ? content : JSON.stringify(content, null, 2),
+      { mode },
+    );
     return this;
   }
 
@@ -39,12 +59,16 @@ export class Home {
   }
 
   read(name) {
-    return readFileSync(this.path(name), 'utf8');
+    return readFileSync(this.path(name), "utf8");
   }
 
   /** Starts any program. It is stopped when the home closes. */
   start(command, args, { env, ...options } = {}) {
-    const child = new Child(command, args, { cwd: this.root, env: { ...this.env, ...env }, ...options });
+    const child = new Child(command, args, {
+      cwd: this.root,
+      env: { ...this.env, ...env },
+      ...options,
+    });
     this.#children.push(child);
     return child;
   }
@@ -68,7 +92,7 @@ export class Home {
 
   /** Runs `openclaw mcp`, which must succeed. */
   openclaw(...args) {
-    return this.succeed('openclaw', ['mcp', ...args]);
+    return this.succeed("openclaw", ["mcp", ...args]);
   }
 
   /** Runs the function when the home closes. */

@@ -14,7 +14,11 @@ export async function serve(handle) {
   const server = createServer(async (request, response) => {
     let answer;
     try {
-      answer = await handle(new URL(request.url, "http://127.0.0.1"), await readBody(request), response);
+      answer = await handle(
+        new URL(request.url, "http://127.0.0.1"),
+        await readBody(request),
+        response,
+      );
     } catch (error) {
       response.statusCode = 500;
       answer = { error: error.message };
@@ -36,10 +40,16 @@ export async function serve(handle) {
 async function readBody(request) {
   const bytes = await buffer(request);
   const type = request.headers["content-type"] ?? "";
-  if (!type.startsWith("multipart/")) return bytes.length ? JSON.parse(bytes) : {};
-  const form = await new Response(bytes, { headers: { "content-type": type } }).formData();
-  const describe = (value) => (typeof value === "string" ? value : { name: value.name, size: value.size });
-  return Object.fromEntries([...form].map(([name, value]) => [name, describe(value)]));
+  if (!type.startsWith("multipart/"))
+    return bytes.length ? JSON.parse(bytes) : {};
+  const form = await new Response(bytes, {
+    headers: { "content-type": type },
+  }).formData();
+  const describe = (value) =>
+    typeof value === "string" ? value : { name: value.name, size: value.size };
+  return Object.fromEntries(
+    [...form].map(([name, value]) => [name, describe(value)]),
+  );
 }
 
 /** Like the shared `until`, with the patience that a busy Gateway needs, and a pause so as not to add to its load. */

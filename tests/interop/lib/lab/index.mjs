@@ -21,7 +21,14 @@ export async function startLab(overrides = {}) {
   writeFileSync(tokenFile, `${token}\n`, { mode: 0o600 });
 
   const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
-  const gateway = new Gateway({ home, port: await freePort(), token, telegram, model, overrides });
+  const gateway = new Gateway({
+    home,
+    port: await freePort(),
+    token,
+    telegram,
+    model,
+    overrides,
+  });
 
   async function close() {
     await gateway.stop("SIGKILL");
@@ -35,6 +42,16 @@ export async function startLab(overrides = {}) {
     await close();
     throw error;
   }
-  const places = { url: gateway.url, tokenFile, stateDir: gateway.env.OPENCLAW_STATE_DIR, log: gateway.log };
-  return { ...places, token, ...labCommands({ gateway, telegram, model }), close };
+  const places = {
+    url: gateway.url,
+    tokenFile,
+    stateDir: gateway.env.OPENCLAW_STATE_DIR,
+    log: gateway.log,
+  };
+  return {
+    ...places,
+    token,
+    ...labCommands({ gateway, telegram, model }),
+    close,
+  };
 }
