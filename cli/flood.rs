@@ -29,13 +29,20 @@ impl Gauge {
 }
 
 pub fn watch(bridge: Bridge) {
-    let gauge = Gauge { cursor: bridge.last_cursor(), time: Instant::now() };
+    let gauge = Gauge {
+        cursor: bridge.last_cursor(),
+        time: Instant::now(),
+    };
     *WATCHED.lock() = Some((bridge, gauge));
 }
 
 /// For when the runtime has run out of work, so that the nap holds up nothing that has arrived.
 pub fn nap_if_flooded() {
-    if WATCHED.lock().as_mut().is_some_and(|(bridge, gauge)| gauge.shows_flood(bridge.last_cursor(), Instant::now())) {
+    if WATCHED
+        .lock()
+        .as_mut()
+        .is_some_and(|(bridge, gauge)| gauge.shows_flood(bridge.last_cursor(), Instant::now()))
+    {
         std::thread::sleep(NAP);
     }
 }
@@ -44,11 +51,23 @@ pub fn nap_if_flooded() {
 #[test]
 fn only_many_events_in_a_short_time_are_a_flood() {
     let start = Instant::now();
-    let mut gauge = Gauge { cursor: 0, time: start };
+    let mut gauge = Gauge {
+        cursor: 0,
+        time: start,
+    };
     // A handful at once, a calm stretch, a flood, a flood that fills the nap, and its end.
-    for (cursor, micros, expected) in
-        [(5, 1, false), (20, 2000, false), (40, 2500, true), (80, 4000, true), (81, 5000, false), (99, 9000, false)]
-    {
-        assert_eq!(gauge.shows_flood(cursor, start + Duration::from_micros(micros)), expected, "at {cursor}");
+    for (cursor, micros, expected) in [
+        (5, 1, false),
+        (20, 2000, false),
+        (40, 2500, true),
+        (80, 4000, true),
+        (81, 5000, false),
+        (99, 9000, false),
+    ] {
+        assert_eq!(
+            gauge.shows_flood(cursor, start + Duration::from_micros(micros)),
+            expected,
+            "at {cursor}"
+        );
     }
 }

@@ -27,22 +27,36 @@ pub struct Callback {
 impl Callback {
     /// `None` if the browser does not return to this machine.
     pub async fn bind(login: &PendingLogin) -> Option<io::Result<Self>> {
-        let url =
-            Url::parse(&login.redirect_url).ok().filter(|url| url.scheme() == "http" && network::is_loopback(url))?;
+        let url = Url::parse(&login.redirect_url)
+            .ok()
+            .filter(|url| url.scheme() == "http" && network::is_loopback(url))?;
         // Browsers try both of localhost's addresses.
-        let host = if url.domain().is_some() { "127.0.0.1" } else { url.host_str()? };
+        let host = if url.domain().is_some() {
+            "127.0.0.1"
+        } else {
+            url.host_str()?
+        };
         let listener = TcpListener::bind(format!("{host}:{}", url.port_or_known_default()?)).await;
-        Some(listener.map(|listener| Self { listener, path: url.path().into(), state: login.state.clone() }))
+        Some(listener.map(|listener| Self {
+            listener,
+            path: url.path().into(),
+            state: login.state.clone(),
+        }))
     }
 
     /// Returns once the login is complete, whether by the browser or by `login --code` elsewhere.
     pub async fn finish(self, mcp: &OpenClawMcp, server: &str) -> Result<()> {
         let (arrivals, mut arrived) = mpsc::channel::<Arrival>(1);
-        let Self { listener, path, state } = self;
+        let Self {
+            listener,
+            path,
+            state,
+        } = self;
         let page = move |uri: Uri| {
             let query = uri.query().unwrap_or_default();
             let is_ours = uri.path() == path
-                && url::form_urlencoded::parse(query.as_bytes()).any(|(name, value)| name == "state" && value == state);
+                && url::form_urlencoded::parse(query.as_bytes())
+                    .any(|(name, value)| name == "state" && value == state);
             answer(is_ours.then(|| (format!("http://localhost/?{query}"), arrivals.clone())))
         };
         let (stop, stopped) = oneshot::channel::<()>();
@@ -76,7 +90,9 @@ pub fn code_command(server: &str) -> String {
 }
 
 /// A request for another path or login changes nothing, so that a stray one cannot end this login.
-async fn answer(arrival: Option<(String, mpsc::Sender<Arrival>)>) -> impl axum::response::IntoResponse {
+async fn answer(
+    arrival: Option<(String, mpsc::Sender<Arrival>)>,
+) -> impl axum::response::IntoResponse {
     let complete = async {
         let ((url, arrivals), (verdict, is_done)) = (arrival?, oneshot::channel());
         arrivals.send((url, verdict)).await.ok()?;
@@ -84,21 +100,44 @@ async fn answer(arrival: Option<(String, mpsc::Sender<Arrival>)>) -> impl axum::
     };
     let (status, text) = match complete.await {
         Some(true) => (StatusCode::OK, "You are logged in. You can close this tab."),
-        Some(false) => (StatusCode::BAD_REQUEST, "The login failed. openclaw-mcp says why where you started it."),
-        None => (StatusCode::BAD_REQUEST, "This is not the login that openclaw-mcp is waiting for."),
+        Some(false) => (
+            StatusCode::BAD_REQUEST,
+            "The login failed. openclaw-mcp says why where you started it.",
+        ),
+        None => (
+            StatusCode::BAD_REQUEST,
+            "This is not the login that openclaw-mcp is waiting for.",
+        ),
     };
-    (status, [(header::CACHE_CONTROL, "no-store"), (header::CONNECTION, "close")], text)
+    (
+        status,
+        [
+            (header::CACHE_CONTROL, "no-store"),
+            (header::CONNECTION, "close"),
+        ],
+        text,
+    )
 }
 
 async fn finished_elsewhere(mcp: &OpenClawMcp, server: &str) -> Result<()> {
     loop {
         sleep(LOOK_EVERY).await;
         let report = mcp.status().await.ok();
-        let login = report
-            .and_then(|report| report.servers.into_iter().find(|status| status.name == server.trim())?.auth_status);
+        let login = report.and_then(|report| {
+            report
+                .servers
+                .into_iter()
+                .find(|status| status.name == server.trim())?
+                .auth_status
+        });
         match login.filter(|login| !login.has_code_verifier) {
             Some(login) if login.has_tokens => return Ok(()),
-            Some(_) => return Err(Error::new(ErrorKind::Conflict, "The login was cleared meanwhile.")),
+            Some(_) => {
+                return Err(Error::new(
+                    ErrorKind::Conflict,
+                    "The login was cleared meanwhile.",
+                ));
+            }
             None => {}
         }
     }

@@ -36,9 +36,14 @@ Examples:
   openclaw-mcp serve";
 
 fn main() -> ExitCode {
-    CompleteEnv::with_factory(completing).var(completions::VARIABLE).complete();
+    CompleteEnv::with_factory(completing)
+        .var(completions::VARIABLE)
+        .complete();
     let arguments = arguments();
-    let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
+    let wants_json = arguments
+        .iter()
+        .take_while(|argument| *argument != "--")
+        .any(|argument| argument == "--json");
     match Cli::try_parse_from(arguments) {
         Ok(cli) => with_registry(async |mcp| cli.command.run(mcp).await)
             .and_then(|code| output::check_stdout().map(|()| code))
@@ -64,7 +69,9 @@ fn completing() -> clap::Command {
     Cli::command().mut_subcommands(|command| {
         let names_new_server = command.get_name() == "add";
         command.mut_args(|arg| match arg.get_id().as_str() {
-            "name" | "servers" if !names_new_server => arg.add(ArgValueCompleter::new(completions::server_names)),
+            "name" | "servers" if !names_new_server => {
+                arg.add(ArgValueCompleter::new(completions::server_names))
+            }
             _ => arg,
         })
     })
@@ -72,10 +79,15 @@ fn completing() -> clap::Command {
 
 /// Runs work with the registry, on this thread alone.
 fn with_registry<T>(work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>) -> Result<T> {
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().on_thread_park(flood::nap_if_flooded).build();
-    let runtime = runtime.map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
-    let outcome = runtime.block_on(Box::pin(async { work(openclaw_mcp_adapters::open(Options::default())?).await }));
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .on_thread_park(flood::nap_if_flooded)
+        .build();
+    let runtime = runtime
+        .map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
+    let outcome = runtime.block_on(Box::pin(async {
+        work(openclaw_mcp_adapters::open(Options::default())?).await
+    }));
     runtime.block_on(signals::settle());
     // A pending read of stdin would otherwise keep the process alive. Tasks are dropped, which ends their children.
     runtime.shutdown_background();

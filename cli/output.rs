@@ -29,12 +29,17 @@ const INTERRUPTED: u8 = 130;
 static STDOUT_FAULT: OnceLock<io::Error> = OnceLock::new();
 
 fn note_outcome(written: io::Result<()>) {
-    written.err().filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe).map(|cause| STDOUT_FAULT.set(cause));
+    written
+        .err()
+        .filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe)
+        .map(|cause| STDOUT_FAULT.set(cause));
 }
 
 /// Fails if any output was lost, as on a full disk.
 pub fn check_stdout() -> Result<(), Error> {
-    STDOUT_FAULT.get().map_or(Ok(()), |cause| Err(files::failure("write", "stdout".as_ref(), cause)))
+    STDOUT_FAULT.get().map_or(Ok(()), |cause| {
+        Err(files::failure("write", "stdout".as_ref(), cause))
+    })
 }
 
 /// Untrusted text, on one line.
@@ -44,7 +49,11 @@ pub fn plain(text: &str) -> String {
 
 /// Untrusted text in a style. It may span lines.
 pub fn styled(style: Style, text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("{style}{}{style:#}", printable(text)) }
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!("{style}{}{style:#}", printable(text))
+    }
 }
 
 /// Prints a line to stdout.
@@ -58,28 +67,46 @@ pub fn remark(text: impl Display) {
 }
 
 pub fn warn(message: &str) {
-    remark(format_args!("{} {}", styled(CAUTION, "warning:"), printable(message)));
+    remark(format_args!(
+        "{} {}",
+        styled(CAUTION, "warning:"),
+        printable(message)
+    ));
 }
 
 /// Warns of each invalid value and each setting without effect.
 pub fn warn_of(issues: &[ConfigIssue], warnings: &[String]) {
-    issues.iter().map(ToString::to_string).chain(warnings.iter().cloned()).for_each(|text| warn(&text));
+    issues
+        .iter()
+        .map(ToString::to_string)
+        .chain(warnings.iter().cloned())
+        .for_each(|text| warn(&text));
 }
 
 /// Prints, to stderr, what a person might run next.
 pub fn suggest(lead: &str, command: &str) {
-    remark(format_args!("{} {}", styled(FAINT, lead), styled(COMMAND, command)));
+    remark(format_args!(
+        "{} {}",
+        styled(FAINT, lead),
+        styled(COMMAND, command)
+    ));
 }
 
 /// Untrusted text with each line indented.
 pub fn indented(text: &str, style: Style, width: usize) -> String {
-    text.lines().map(|line| " ".repeat(width) + &styled(style, line)).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .map(|line| " ".repeat(width) + &styled(style, line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// What is printed in place of a table when the registry is empty.
 pub fn no_servers(path: &str) {
     line(format_args!("No MCP servers are saved in {}.", plain(path)));
-    suggest("Add one:", "openclaw-mcp add memory --command npx --arg -y --arg @modelcontextprotocol/server-memory");
+    suggest(
+        "Add one:",
+        "openclaw-mcp add memory --command npx --arg -y --arg @modelcontextprotocol/server-memory",
+    );
     suggest("Or bring those of another client:", "openclaw-mcp import");
 }
 
@@ -92,23 +119,36 @@ pub fn document(text: &str) {
 pub fn json(value: &impl Serialize) {
     let mut stdout = BufWriter::new(io::stdout().lock());
     let written = serde_json::to_writer_pretty(&mut stdout, value).map_err(io::Error::from);
-    note_outcome(written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()));
+    note_outcome(
+        written
+            .and_then(|()| writeln!(stdout))
+            .and_then(|()| stdout.flush()),
+    );
 }
 
 /// Aligned columns under a heading. The last column is not padded, so a long cell there costs no other row.
-pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [(Style, String); N]>) -> String {
+pub fn table<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [(Style, String); N]>,
+) -> String {
     const WIDEST_PADDING: usize = 48;
     let heading = heading.map(|title| (FAINT, title.to_owned()));
-    let rows: Vec<_> =
-        [heading].into_iter().chain(rows).map(|row| row.map(|(style, text)| (style, plain(&text)))).collect();
+    let rows: Vec<_> = [heading]
+        .into_iter()
+        .chain(rows)
+        .map(|row| row.map(|(style, text)| (style, plain(&text))))
+        .collect();
     let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0).min(WIDEST_PADDING)
+        rows.iter()
+            .map(|row| row[column].1.width())
+            .max()
+            .unwrap_or(0)
+            .min(WIDEST_PADDING)
     });
     let render = |row: &[(Style, String); N]| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|((style, text), width)| styled(*style, text) + &" ".repeat(width.saturating_sub(text.width()) + 2));
+        let cells = row.iter().zip(widths).map(|((style, text), width)| {
+            styled(*style, text) + &" ".repeat(width.saturating_sub(text.width()) + 2)
+        });
         cells.collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(render).collect::<Vec<_>>().join("\n")
@@ -116,13 +156,16 @@ pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = 
 
 /// 0 or 1, the only codes that OpenClaw's commands end with.
 pub fn exit_code(is_success: bool) -> ExitCode {
-    if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if is_success {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// A failure in the shape that OpenClaw prints under `--json`, with our kind and hint beside its fields.
 pub fn failure_json(error: &Error) -> Value {
-    let mut failure =
-        json!({"ok": false, "error": {"type": "cli_error", "message": error.message(), "kind": error.kind()}});
+    let mut failure = json!({"ok": false, "error": {"type": "cli_error", "message": error.message(), "kind": error.kind()}});
     if let Some(hint) = error.hint() {
         failure["error"]["hint"] = hint.into();
     }
@@ -136,10 +179,24 @@ pub fn report_failure(error: &Error, as_json: bool) -> ExitCode {
     if as_json && STDOUT_FAULT.get().is_none() {
         json(&failure_json(error));
     } else {
-        remark(format_args!("{} {}", styled(BAD, "error:"), printable(&error.to_string())));
-        error.hint().inspect(|hint| remark(format_args!("{} {}", styled(COMMAND, "hint:"), printable(hint))));
+        remark(format_args!(
+            "{} {}",
+            styled(BAD, "error:"),
+            printable(&error.to_string())
+        ));
+        error.hint().inspect(|hint| {
+            remark(format_args!(
+                "{} {}",
+                styled(COMMAND, "hint:"),
+                printable(hint)
+            ))
+        });
     }
-    if error.kind() == ErrorKind::Cancelled { INTERRUPTED.into() } else { ExitCode::FAILURE }
+    if error.kind() == ErrorKind::Cancelled {
+        INTERRUPTED.into()
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// Prints help, the version, or what is wrong with the arguments.
@@ -151,7 +208,10 @@ pub fn report_usage(usage: &clap::Error, as_json: bool) -> ExitCode {
     // clap quotes the argument at fault, which may hold a secret.
     let text = openclaw_mcp_core::text::without_secrets(&usage.to_string());
     match text.strip_prefix("error: ") {
-        Some(message) => report_failure(&Error::new(ErrorKind::InvalidInput, message.trim_end()), as_json),
+        Some(message) => report_failure(
+            &Error::new(ErrorKind::InvalidInput, message.trim_end()),
+            as_json,
+        ),
         None => {
             remark(text.trim_end());
             ExitCode::FAILURE

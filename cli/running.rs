@@ -38,21 +38,30 @@ impl Presence {
             Ok(file.persist(&path)?)
         });
         let warn = |cause: &std::io::Error| {
-            output::warn(&format!("`reload` will not reach this process. {}", files::failure("write", &path, cause)))
+            output::warn(&format!(
+                "`reload` will not reach this process. {}",
+                files::failure("write", &path, cause)
+            ))
         };
-        Some(Self { _lock: locked.inspect_err(warn).ok()?, path })
+        Some(Self {
+            _lock: locked.inspect_err(warn).ok()?,
+            path,
+        })
     }
 
     /// Serves requests for as long as it is polled.
     pub async fn serve(presence: Option<Self>, runtime: &Runtime) -> ! {
         loop {
             sleep(LOOK_EVERY).await;
-            for (kind, request) in presence
-                .iter()
-                .flat_map(|presence| [RELOAD, RESTART].map(|kind| (kind, presence.path.with_extension(kind))))
-            {
+            for (kind, request) in presence.iter().flat_map(|presence| {
+                [RELOAD, RESTART].map(|kind| (kind, presence.path.with_extension(kind)))
+            }) {
                 if request.exists() {
-                    let outcome = if kind == RESTART { runtime.restart().await } else { runtime.reload().await };
+                    let outcome = if kind == RESTART {
+                        runtime.restart().await
+                    } else {
+                        runtime.reload().await
+                    };
                     outcome.unwrap_or_else(|error| output::warn(&error.with_advice()));
                     let _ = fs::remove_file(request);
                 }
@@ -76,10 +85,10 @@ fn forget(entry: &Path) {
 /// Asks every running process to reload. Returns how many did, and how many there are.
 pub async fn reload_all(mcp: &OpenClawMcp, restart: bool) -> Result<(usize, usize)> {
     let mut requests = Vec::new();
-    for entry in files::list(&directory(mcp))
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|extension| extension == "lock"))
-    {
+    for entry in files::list(&directory(mcp)).into_iter().filter(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "lock")
+    }) {
         if File::open(&entry).is_ok_and(|file| file.try_lock_shared().is_ok()) {
             forget(&entry);
             continue;

@@ -27,5 +27,11 @@ pub async fn settle() {
 
 /// Like [`interruptible`], for work that is meant to go on until it is stopped.
 pub async fn until_stopped(work: impl Future<Output = Result<()>>) -> Result<()> {
-    interruptible(work).await.or_else(|error| if error.kind() == ErrorKind::Cancelled { Ok(()) } else { Err(error) })
+    interruptible(work).await.or_else(|error| {
+        if error.kind() == ErrorKind::Cancelled {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }

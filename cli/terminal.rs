@@ -6,7 +6,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use indicatif::{ProgressBar, ProgressStyle};
 use openclaw_mcp_core::text::excerpt;
-use openclaw_mcp_core::{CallListener, Elicitation, ElicitationAnswer, JsonObject, Parameter, Progress, Result};
+use openclaw_mcp_core::{
+    CallListener, Elicitation, ElicitationAnswer, JsonObject, Parameter, Progress, Result,
+};
 
 use crate::output::{self, CAUTION, FAINT, STRONG};
 use crate::signals::interruptible;
@@ -26,7 +28,9 @@ impl Spinner {
         }
         let style = ProgressStyle::with_template("{spinner} {prefix} {wide_msg} {elapsed}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
-        let bar = ProgressBar::new_spinner().with_style(style).with_prefix(output::plain(activity));
+        let bar = ProgressBar::new_spinner()
+            .with_style(style)
+            .with_prefix(output::plain(activity));
         bar.enable_steady_tick(Duration::from_millis(100));
         Self(bar)
     }
@@ -40,9 +44,23 @@ pub async fn waiting<T>(activity: &str, work: impl Future<Output = Result<T>>) -
 
 #[async_trait]
 impl CallListener for Spinner {
-    fn progressed(&self, Progress { progress, total, message, .. }: Progress) {
-        let amount = total.map_or_else(|| progress.to_string(), |total| format!("{progress}/{total}"));
-        self.0.set_message(format!("{amount} {}", output::plain(&excerpt(&message.unwrap_or_default(), 200))));
+    fn progressed(
+        &self,
+        Progress {
+            progress,
+            total,
+            message,
+            ..
+        }: Progress,
+    ) {
+        let amount = total.map_or_else(
+            || progress.to_string(),
+            |total| format!("{progress}/{total}"),
+        );
+        self.0.set_message(format!(
+            "{amount} {}",
+            output::plain(&excerpt(&message.unwrap_or_default(), 200))
+        ));
     }
 
     async fn elicit(&self, question: Elicitation) -> ElicitationAnswer {
@@ -66,7 +84,10 @@ fn ask(question: &Elicitation) -> Option<ElicitationAnswer> {
         output::styled(CAUTION, "The server asks:"),
         output::styled(STRONG, &question.message)
     ));
-    question.url.as_ref().inspect(|url| output::suggest("It wants you to open", url));
+    question
+        .url
+        .as_ref()
+        .inspect(|url| output::suggest("It wants you to open", url));
     if !read_line("Go on? [y/N]")?.to_lowercase().starts_with('y') {
         return Some(ElicitationAnswer::Decline);
     }
@@ -81,11 +102,21 @@ fn ask_field(field: &Parameter) -> Option<Option<serde_json::Value>> {
     if !field.description.is_empty() {
         output::remark(output::styled(FAINT, &field.description));
     }
-    let default = field.default_value.as_ref().map(|value| format!(" [{value}]")).unwrap_or_default();
+    let default = field
+        .default_value
+        .as_ref()
+        .map(|value| format!(" [{value}]"))
+        .unwrap_or_default();
     loop {
-        let text = read_line(&format!("{} ({}){default}:", field.name, field.type_label()))?;
+        let text = read_line(&format!(
+            "{} ({}){default}:",
+            field.name,
+            field.type_label()
+        ))?;
         match field.parse(&text) {
-            _ if text.is_empty() && (!field.required || field.default_value.is_some()) => return Some(None),
+            _ if text.is_empty() && (!field.required || field.default_value.is_some()) => {
+                return Some(None);
+            }
             _ if text.is_empty() => output::warn("This one is required."),
             Ok(value) => return Some(Some(value)),
             Err(mistake) => output::warn(mistake.message()),
@@ -94,8 +125,16 @@ fn ask_field(field: &Parameter) -> Option<Option<serde_json::Value>> {
 }
 
 fn read_line(prompt: &str) -> Option<String> {
-    io::Write::write_all(&mut io::stderr(), format!("{} ", output::plain(prompt)).as_bytes()).ok()?;
-    io::stdin().lines().next()?.ok().map(|line| line.trim().to_owned())
+    io::Write::write_all(
+        &mut io::stderr(),
+        format!("{} ", output::plain(prompt)).as_bytes(),
+    )
+    .ok()?;
+    io::stdin()
+        .lines()
+        .next()?
+        .ok()
+        .map(|line| line.trim().to_owned())
 }
 
 /// Opens the page if a person is at a desktop. A browser within the terminal would take it over.

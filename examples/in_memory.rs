@@ -15,9 +15,13 @@ async fn main() -> Result<()> {
         Arc::new(FakeHost::default()),
         Arc::new(FakeClock::default()),
     ));
-    let docs =
-        r#"{"type": "http", "url": "https://docs.example/mcp", "headers": {"Authorization": "Bearer ${DOCS_TOKEN}"}}"#;
+    let docs = r#"{"type": "http", "url": "https://docs.example/mcp", "headers": {"Authorization": "Bearer ${DOCS_TOKEN}"}}"#;
     mcp.set("docs", ServerDefinition::from_json(docs)?).await?;
-    print!("{}", mcp.project(Client::Codex, &ProjectionOptions::default()).await?.config);
+    print!(
+        "{}",
+        mcp.project(Client::Codex, &ProjectionOptions::default())
+            .await?
+            .config
+    );
     Ok(())
 }

@@ -45,16 +45,27 @@ pub fn open(options: Options) -> Result<OpenClawMcp> {
 pub fn ports(options: Options) -> Result<Ports> {
     let host = Arc::new(SystemHost::new(options.variables)?);
     #[cfg_attr(
-        not(any(feature = "sqlite", feature = "stdio", feature = "http", feature = "gateway")),
+        not(any(
+            feature = "sqlite",
+            feature = "stdio",
+            feature = "http",
+            feature = "gateway"
+        )),
         expect(unused_mut)
     )]
-    let mut ports = Ports::new(Arc::new(FileConfigStore::new(&*host)), host.clone(), Arc::new(SystemClock));
+    let mut ports = Ports::new(
+        Arc::new(FileConfigStore::new(&*host)),
+        host.clone(),
+        Arc::new(SystemClock),
+    );
     #[cfg(feature = "sqlite")]
     {
         ports.credentials = Some(Arc::new(crate::sqlite::SqliteCredentialStore::new(&*host)));
     }
     #[cfg(feature = "http")]
-    let http = Arc::new(crate::http::HttpClients::new(crate::tls::TrustedRoots::of(&*host)));
+    let http = Arc::new(crate::http::HttpClients::new(crate::tls::TrustedRoots::of(
+        &*host,
+    )));
     #[cfg(feature = "http")]
     {
         ports.oauth = Some(Arc::new(crate::oauth::HttpOAuthProvider(http.clone())));

@@ -27,15 +27,28 @@ pub(crate) struct HttpClients {
 
 impl HttpClients {
     pub(crate) fn new(roots: TrustedRoots) -> Self {
-        Self { roots, built: tokio::sync::Mutex::default() }
+        Self {
+            roots,
+            built: tokio::sync::Mutex::default(),
+        }
     }
 
     /// A client that does not need TLS is spared the loading of roots.
-    pub(crate) async fn client(&self, settings: Option<&TlsSettings>, needs_tls: bool) -> Result<Client> {
-        let (key, mut built) = (needs_tls.then(|| settings.cloned().unwrap_or_default()), self.built.lock().await);
-        let has_identity = key.as_ref().is_some_and(|settings| settings.client_cert.is_some());
-        if let Some((client, _)) =
-            built.get(&key).filter(|(_, since)| !has_identity || since.elapsed() < IDENTITY_LIFETIME)
+    pub(crate) async fn client(
+        &self,
+        settings: Option<&TlsSettings>,
+        needs_tls: bool,
+    ) -> Result<Client> {
+        let (key, mut built) = (
+            needs_tls.then(|| settings.cloned().unwrap_or_default()),
+            self.built.lock().await,
+        );
+        let has_identity = key
+            .as_ref()
+            .is_some_and(|settings| settings.client_cert.is_some());
+        if let Some((client, _)) = built
+            .get(&key)
+            .filter(|(_, since)| !has_identity || since.elapsed() < IDENTITY_LIFETIME)
         {
             return Ok(client.clone());
         }
@@ -47,9 +60,19 @@ impl HttpClients {
 }
 
 fn build(roots: &TrustedRoots, settings: Option<&TlsSettings>) -> Result<Client> {
-    let mut builder = Client::builder().user_agent(USER_AGENT).redirect(redirect::Policy::none());
-    let trusted = if settings.is_some_and(|settings| !settings.skip_verification) { roots.load()? } else { Vec::new() };
-    builder = builder.tls_certs_only(trusted.iter().filter_map(|root| Certificate::from_der(root).ok()));
+    let mut builder = Client::builder()
+        .user_agent(USER_AGENT)
+        .redirect(redirect::Policy::none());
+    let trusted = if settings.is_some_and(|settings| !settings.skip_verification) {
+        roots.load()?
+    } else {
+        Vec::new()
+    };
+    builder = builder.tls_certs_only(
+        trusted
+            .iter()
+            .filter_map(|root| Certificate::from_der(root).ok()),
+    );
     if let Some(settings) = settings {
         builder = builder.tls_danger_accept_invalid_certs(settings.skip_verification);
         if settings.client_cert.is_some() || settings.client_key.is_some() {
@@ -57,7 +80,13 @@ fn build(roots: &TrustedRoots, settings: Option<&TlsSettings>) -> Result<Client>
         }
     }
     builder.build().map_err(|cause| {
-        Error::new(ErrorKind::InvalidConfig, format!("Its TLS settings cannot be used: {}.", tls::root_cause(&cause)))
+        Error::new(
+            ErrorKind::InvalidConfig,
+            format!(
+                "Its TLS settings cannot be used: {}.",
+                tls::root_cause(&cause)
+            ),
+        )
     })
 }
 
@@ -65,8 +94,10 @@ fn build(roots: &TrustedRoots, settings: Option<&TlsSettings>) -> Result<Client>
 fn identity(paths: [&Option<PathBuf>; 2]) -> Result<Identity> {
     let invalid = |message: String| Error::new(ErrorKind::InvalidConfig, message);
     let mut pem = String::new();
-    for (key, path) in
-        ["clientCert", "clientKey"].into_iter().zip(paths).filter_map(|(key, path)| Some((key, path.as_ref()?)))
+    for (key, path) in ["clientCert", "clientKey"]
+        .into_iter()
+        .zip(paths)
+        .filter_map(|(key, path)| Some((key, path.as_ref()?)))
     {
         // The path stays out of the message: the key itself is sometimes pasted in its place.
         pem += &files::read_text(path, MAX_PEM_BYTES)
@@ -76,18 +107,28 @@ fn identity(paths: [&Option<PathBuf>; 2]) -> Result<Identity> {
         pem.push('\n');
     }
     Identity::from_pem(pem.as_bytes()).map_err(|_| {
-        invalid("Its clientCert and clientKey must hold a PEM certificate and its unencrypted key.".into())
+        invalid(
+            "Its clientCert and clientKey must hold a PEM certificate and its unencrypted key."
+                .into(),
+        )
     })
 }
 
 pub(crate) fn url_of(endpoint: &HttpEndpoint) -> Result<Url> {
-    Url::parse(endpoint.url.expose())
-        .map_err(|cause| Error::new(ErrorKind::InvalidConfig, format!("Its url is invalid: {cause}.")))
+    Url::parse(endpoint.url.expose()).map_err(|cause| {
+        Error::new(
+            ErrorKind::InvalidConfig,
+            format!("Its url is invalid: {cause}."),
+        )
+    })
 }
 
 /// Why a request got no response, without its URL.
 pub(crate) fn failure(cause: reqwest::Error) -> Error {
-    tls::unreachable(&cause.without_url(), "If it asks for a client certificate, set clientCert and clientKey.")
+    tls::unreachable(
+        &cause.without_url(),
+        "If it asks for a client certificate, set clientCert and clientKey.",
+    )
 }
 
 /// The body, or `None` if it is larger than `max_bytes`.
@@ -103,7 +144,10 @@ pub(crate) async fn body(mut response: Response, max_bytes: usize) -> Result<Opt
 }
 
 pub(crate) fn location(response: &Response) -> Option<Url> {
-    response.url().join(response.headers().get(LOCATION)?.to_str().ok()?).ok()
+    response
+        .url()
+        .join(response.headers().get(LOCATION)?.to_str().ok()?)
+        .ok()
 }
 
 pub(crate) fn www_authenticate(response: &Response) -> String {

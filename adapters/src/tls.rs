@@ -17,8 +17,15 @@ pub(crate) struct TrustedRoots(Vec<PathBuf>);
 
 impl TrustedRoots {
     pub(crate) fn of(host: &dyn Host) -> Self {
-        let named = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"].into_iter().filter_map(|name| host.variable(name));
-        Self(named.filter(|path| !path.trim().is_empty()).map(|path| host.locations().absolute(&path)).collect())
+        let named = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"]
+            .into_iter()
+            .filter_map(|name| host.variable(name));
+        Self(
+            named
+                .filter(|path| !path.trim().is_empty())
+                .map(|path| host.locations().absolute(&path))
+                .collect(),
+        )
     }
 
     /// Blocks. Certificates that cannot serve as roots are left out.
@@ -26,11 +33,12 @@ impl TrustedRoots {
         let mut roots = rustls_native_certs::load_native_certs().certs;
         // Where `SSL_CERT_FILE` is set, that crate reads it in place of the system's store.
         if std::env::var_os("SSL_CERT_FILE").is_some() || roots.is_empty() {
-            let directories = platform::CERTIFICATE_DIRECTORIES.iter().map(std::path::Path::new);
-            roots.extend(
-                directories
-                    .flat_map(|directory| rustls_native_certs::load_certs_from_paths(None, Some(directory)).certs),
-            );
+            let directories = platform::CERTIFICATE_DIRECTORIES
+                .iter()
+                .map(std::path::Path::new);
+            roots.extend(directories.flat_map(|directory| {
+                rustls_native_certs::load_certs_from_paths(None, Some(directory)).certs
+            }));
         }
         for path in &self.0 {
             let pem = files::read_text(path, MAX_PEM_BYTES)?.unwrap_or_default();
@@ -45,23 +53,33 @@ fn causes<'a>(
     error: &'a (dyn std::error::Error + 'static),
 ) -> impl Iterator<Item = &'a (dyn std::error::Error + 'static)> {
     // An I/O error does not give what it wraps as its source.
-    std::iter::successors(Some(error), |error| match error.downcast_ref::<std::io::Error>() {
-        Some(io) => io.get_ref().map(|inner| inner as _),
-        None => error.source(),
+    std::iter::successors(Some(error), |error| {
+        match error.downcast_ref::<std::io::Error>() {
+            Some(io) => io.get_ref().map(|inner| inner as _),
+            None => error.source(),
+        }
     })
 }
 
 pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    causes(error).last().map(ToString::to_string).unwrap_or_default()
+    causes(error)
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
 }
 
 /// The error for a connection that failed. `on_alert` is the hint for a peer that broke off the TLS handshake.
 pub(crate) fn unreachable(error: &(dyn std::error::Error + 'static), on_alert: &str) -> Error {
     let Some(tls) = causes(error).find_map(|cause| cause.downcast_ref::<rustls::Error>()) else {
-        return Error::new(ErrorKind::Unavailable, format!("The connection failed: {}.", root_cause(error)));
+        return Error::new(
+            ErrorKind::Unavailable,
+            format!("The connection failed: {}.", root_cause(error)),
+        );
     };
     let hint = match tls {
-        rustls::Error::InvalidCertificate(_) => "If it uses a private CA, name that CA's certificate in SSL_CERT_FILE.",
+        rustls::Error::InvalidCertificate(_) => {
+            "If it uses a private CA, name that CA's certificate in SSL_CERT_FILE."
+        }
         rustls::Error::AlertReceived(_) => on_alert,
         _ => "Check that this port speaks TLS.",
     };

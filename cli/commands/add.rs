@@ -2,7 +2,9 @@ use std::process::ExitCode;
 
 use clap::Args;
 use openclaw_mcp_core::text::command_for;
-use openclaw_mcp_core::{Error, ErrorKind, OpenClawMcp, Probing, Result, ServerDefinition, Transport};
+use openclaw_mcp_core::{
+    Error, ErrorKind, OpenClawMcp, Probing, Result, ServerDefinition, Transport,
+};
 
 use super::flags::{Settings, pairs};
 use crate::{output, terminal};
@@ -53,29 +55,49 @@ pub struct Add {
 impl Add {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let mut patch = self.settings.patch();
-        (patch.enabled, patch.parallel) = (self.disabled.then_some(false), self.parallel.then_some(true));
+        (patch.enabled, patch.parallel) = (
+            self.disabled.then_some(false),
+            self.parallel.then_some(true),
+        );
         let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let definition = match (given(self.command), given(self.url)) {
             (Some(command), None) => {
-                let has_http_flags =
-                    self.transport.is_some_and(|transport| transport != Transport::Stdio) || !self.header.is_empty();
+                let has_http_flags = self
+                    .transport
+                    .is_some_and(|transport| transport != Transport::Stdio)
+                    || !self.header.is_empty();
                 if patch.drop_http_settings() || has_http_flags {
-                    output::warn("The flags for HTTP servers do not apply to --command, and were left out.");
+                    output::warn(
+                        "The flags for HTTP servers do not apply to --command, and were left out.",
+                    );
                 }
-                ServerDefinition::stdio(&command, self.arg, pairs("--env", &self.env)?, self.cwd.as_deref())
+                ServerDefinition::stdio(
+                    &command,
+                    self.arg,
+                    pairs("--env", &self.env)?,
+                    self.cwd.as_deref(),
+                )
             }
             (None, Some(url)) => {
                 if !self.arg.is_empty() || !self.env.is_empty() || self.cwd.is_some() {
-                    output::warn("--arg, --env and --cwd do not apply to --url, and were left out.");
+                    output::warn(
+                        "--arg, --env and --cwd do not apply to --url, and were left out.",
+                    );
                 }
                 ServerDefinition::remote(&url, self.transport, pairs("--header", &self.header)?)
             }
             _ => {
-                return Err(Error::new(ErrorKind::InvalidInput, "Give either --command or --url.")
-                    .with_hint("`openclaw-mcp add --help` has an example of each."));
+                return Err(
+                    Error::new(ErrorKind::InvalidInput, "Give either --command or --url.")
+                        .with_hint("`openclaw-mcp add --help` has an example of each."),
+                );
             }
         };
-        let probing = if self.no_probe { Probing::Skip } else { Probing::First };
+        let probing = if self.no_probe {
+            Probing::Skip
+        } else {
+            Probing::First
+        };
         let saved = terminal::waiting(
             &format!("Starting {}", self.name),
             mcp.add(&self.name, definition.patched(&patch)?, probing),
@@ -85,8 +107,14 @@ impl Add {
         if patch.oauth {
             output::suggest("Log in:", &command_for("login", &saved.name, ""));
         } else if saved.probe.is_some() {
-            output::suggest("See their arguments:", &command_for("inspect", &saved.name, ""));
-            output::suggest("Call one:", &(command_for("call", &saved.name, "") + " TOOL KEY=VALUE"));
+            output::suggest(
+                "See their arguments:",
+                &command_for("inspect", &saved.name, ""),
+            );
+            output::suggest(
+                "Call one:",
+                &(command_for("call", &saved.name, "") + " TOOL KEY=VALUE"),
+            );
         }
         Ok(code)
     }

@@ -7,7 +7,8 @@ use clap::Args;
 use openclaw_mcp_adapters::system::files;
 use openclaw_mcp_adapters::wire::MAX_MESSAGE_BYTES;
 use openclaw_mcp_core::{
-    Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, Result, Runtime, RuntimeOptions, json5_text, typed_arguments,
+    Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, Result, Runtime, RuntimeOptions,
+    json5_text, typed_arguments,
 };
 use serde_json::Value;
 
@@ -66,24 +67,42 @@ pub async fn with_server<T>(
 impl Call {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let (given, texts) = (
-            self.args.as_deref().map(json_arguments).transpose()?.unwrap_or_default(),
+            self.args
+                .as_deref()
+                .map(json_arguments)
+                .transpose()?
+                .unwrap_or_default(),
             pairs("Argument", &self.arguments)?,
         );
-        let result = with_server(mcp, &self.name, async |runtime| self.request(runtime, given, texts).await).await?;
+        let result = with_server(mcp, &self.name, async |runtime| {
+            self.request(runtime, given, texts).await
+        })
+        .await?;
         let fields = result.to_value();
         if self.json {
             output::json(&result)
         } else {
             tool_output::print(&fields, self.save.is_some())
         }
-        self.save.as_deref().map(|directory| tool_output::save(&fields, directory)).transpose()?;
+        self.save
+            .as_deref()
+            .map(|directory| tool_output::save(&fields, directory))
+            .transpose()?;
         if fields["isError"] == true && !self.json {
-            return Err(Error::new(ErrorKind::Protocol, format!("The tool \"{}\" reported an error.", self.tool)));
+            return Err(Error::new(
+                ErrorKind::Protocol,
+                format!("The tool \"{}\" reported an error.", self.tool),
+            ));
         }
         Ok(output::exit_code(fields["isError"] != true))
     }
 
-    async fn request(&self, runtime: &Runtime, mut given: JsonObject, texts: Vec<(String, String)>) -> Result<RawJson> {
+    async fn request(
+        &self,
+        runtime: &Runtime,
+        mut given: JsonObject,
+        texts: Vec<(String, String)>,
+    ) -> Result<RawJson> {
         let (server, name) = (&self.name, &self.tool);
         let spinner = Spinner::start(&format!("{server}: {name}"));
         if self.resource {
@@ -92,21 +111,32 @@ impl Call {
             given.extend(texts.into_iter().map(|(key, text)| (key, text.into())));
             runtime.get_prompt(server, name, given).await
         } else {
-            let schema = runtime.inspect_tool(server, name).await?.input_schema.to_value();
-            runtime.call_tool(server, name, typed_arguments(&schema, given, &texts)?, Some(Arc::new(spinner))).await
+            let schema = runtime
+                .inspect_tool(server, name)
+                .await?
+                .input_schema
+                .to_value();
+            runtime
+                .call_tool(
+                    server,
+                    name,
+                    typed_arguments(&schema, given, &texts)?,
+                    Some(Arc::new(spinner)),
+                )
+                .await
         }
     }
 }
 
 fn json_arguments(source: &str) -> Result<JsonObject> {
     let invalid = |message: String| {
-        Error::new(ErrorKind::InvalidInput, message).with_hint(r#"Give one object, such as '{"path": "a.txt"}'."#)
+        Error::new(ErrorKind::InvalidInput, message)
+            .with_hint(r#"Give one object, such as '{"path": "a.txt"}'."#)
     };
     let limit = MAX_MESSAGE_BYTES as u64;
     let text = match source.strip_prefix('@').map(Path::new) {
-        Some(file) => {
-            files::read_text(file, limit)?.ok_or_else(|| invalid(format!("{} does not exist.", file.display())))?
-        }
+        Some(file) => files::read_text(file, limit)?
+            .ok_or_else(|| invalid(format!("{} does not exist.", file.display())))?,
         None if source == "-" => {
             let (mut bytes, stdin) = (Vec::new(), Path::new("stdin"));
             std::io::stdin()
@@ -124,6 +154,8 @@ fn json_arguments(source: &str) -> Result<JsonObject> {
     match json5_text::parse(Path::new("--args"), &text) {
         Ok(Value::Object(arguments)) => Ok(arguments),
         Ok(_) => Err(invalid("The arguments are not a JSON object.".into())),
-        Err(fault) => Err(invalid("The arguments are not JSON.".into()).with_issues(fault.issues().to_vec())),
+        Err(fault) => {
+            Err(invalid("The arguments are not JSON.".into()).with_issues(fault.issues().to_vec()))
+        }
     }
 }

@@ -29,7 +29,9 @@ impl Completions {
         let written = Shells::builtins()
             .completer(&self.shell.to_ascii_lowercase())
             .map(|shell| shell.write_registration(VARIABLE, name, name, name, &mut script));
-        written.transpose().map_err(|cause| files::failure("write", "the script".as_ref(), &cause))?;
+        written
+            .transpose()
+            .map_err(|cause| files::failure("write", "the script".as_ref(), &cause))?;
         output::document(&String::from_utf8_lossy(&script));
         Ok(ExitCode::SUCCESS)
     }
@@ -38,7 +40,10 @@ impl Completions {
 /// The saved servers whose names start with what was typed. A config that cannot be read has none.
 pub fn server_names(typed: &OsStr) -> Vec<CompletionCandidate> {
     let listing = crate::with_registry(async |mcp| mcp.list(None, Secrets::Masked).await);
-    let names = listing.into_iter().flat_map(|listing| listing.servers).map(|server| server.name);
+    let names = listing
+        .into_iter()
+        .flat_map(|listing| listing.servers)
+        .map(|server| server.name);
     names
         .filter(|name| name.starts_with(&*typed.to_string_lossy()) && output::plain(name) == *name)
         .map(CompletionCandidate::new)

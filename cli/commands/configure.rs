@@ -49,12 +49,22 @@ impl Configure {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let either = |on: bool, off: bool| (on || off).then_some(on);
         let mut patch = self.settings.patch();
-        (patch.enabled, patch.parallel) = (either(self.enable, self.disable), either(self.parallel, self.no_parallel));
+        (patch.enabled, patch.parallel) = (
+            either(self.enable, self.disable),
+            either(self.parallel, self.no_parallel),
+        );
         (patch.clear_tools, patch.clear_timeouts) = (self.clear_tools, self.clear_timeouts);
         (patch.clear_auth, patch.clear_tls) = (self.clear_auth, self.clear_tls);
-        let probing = if self.probe { Probing::First } else { Probing::Skip };
-        let saved =
-            terminal::waiting(&format!("Updating {}", self.name), mcp.configure(&self.name, &patch, probing)).await?;
+        let probing = if self.probe {
+            Probing::First
+        } else {
+            Probing::Skip
+        };
+        let saved = terminal::waiting(
+            &format!("Updating {}", self.name),
+            mcp.configure(&self.name, &patch, probing),
+        )
+        .await?;
         Ok(super::report_saved("Updated", &saved))
     }
 }

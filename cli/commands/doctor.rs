@@ -37,8 +37,12 @@ pub struct Doctor {
 impl Doctor {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let mut options = DoctorOptions::default();
-        (options.name, options.probe, options.fix, options.move_secrets) =
-            (self.name, self.probe, self.fix, self.move_secrets);
+        (
+            options.name,
+            options.probe,
+            options.fix,
+            options.move_secrets,
+        ) = (self.name, self.probe, self.fix, self.move_secrets);
         let given = self.gateway_flags.options(mcp)?;
         options.gateway = (self.gateway || given.url.is_some()).then_some(given);
         let report = terminal::waiting("Checking", mcp.doctor(&options)).await?;
@@ -53,17 +57,34 @@ impl Doctor {
 
 fn print(report: &DoctorReport) {
     report.fixed.iter().for_each(|done| {
-        output::line(format_args!("{} {}", output::styled(GOOD, "fixed:"), output::styled(PLAIN, done)))
+        output::line(format_args!(
+            "{} {}",
+            output::styled(GOOD, "fixed:"),
+            output::styled(PLAIN, done)
+        ))
     });
     if report.servers.is_empty() && report.gateway.is_none() {
         output::no_servers(&report.path);
     }
     for server in report.servers.iter().chain(&report.gateway) {
-        let verdict = if server.ok { output::styled(GOOD, "ok") } else { output::styled(BAD, "failed") };
-        output::line(format_args!("{}: {verdict}", output::styled(STRONG, &output::plain(&server.name))));
-        server.issues.iter().for_each(|finding| print_finding(finding, 2));
+        let verdict = if server.ok {
+            output::styled(GOOD, "ok")
+        } else {
+            output::styled(BAD, "failed")
+        };
+        output::line(format_args!(
+            "{}: {verdict}",
+            output::styled(STRONG, &output::plain(&server.name))
+        ));
+        server
+            .issues
+            .iter()
+            .for_each(|finding| print_finding(finding, 2));
     }
-    report.findings.iter().for_each(|finding| print_finding(finding, 0));
+    report
+        .findings
+        .iter()
+        .for_each(|finding| print_finding(finding, 0));
 }
 
 fn print_finding(finding: &Finding, indent: usize) {
@@ -77,5 +98,8 @@ fn print_finding(finding: &Finding, indent: usize) {
         " ".repeat(indent),
         output::indented(&finding.message, PLAIN, indent).trim_start()
     ));
-    finding.hint.as_ref().inspect(|hint| output::line(output::indented(hint, COMMAND, indent + 2)));
+    finding
+        .hint
+        .as_ref()
+        .inspect(|hint| output::line(output::indented(hint, COMMAND, indent + 2)));
 }

@@ -2,7 +2,9 @@ use std::process::ExitCode;
 
 use clap::Args;
 use openclaw_mcp_core::text::counted;
-use openclaw_mcp_core::{Client, Error, ErrorKind, Omission, OpenClawMcp, ProjectionOptions, Result};
+use openclaw_mcp_core::{
+    Client, Error, ErrorKind, Omission, OpenClawMcp, ProjectionOptions, Result,
+};
 
 use super::flags::{client_among, required_items};
 use crate::{output, terminal};
@@ -48,12 +50,20 @@ impl Selection {
     pub fn options(self) -> Result<ProjectionOptions> {
         let own_path = || {
             std::env::current_exe().map_err(|cause| {
-                Error::new(ErrorKind::Unavailable, format!("This program's own path is unknown: {cause}."))
+                Error::new(
+                    ErrorKind::Unavailable,
+                    format!("This program's own path is unknown: {cause}."),
+                )
             })
         };
         let mut options = ProjectionOptions::default();
-        (options.agent, options.servers) = (self.agent, required_items("--servers", &self.servers)?);
-        options.proxy_program = self.via_proxy.then(own_path).transpose()?.map(|path| path.to_string_lossy().into());
+        (options.agent, options.servers) =
+            (self.agent, required_items("--servers", &self.servers)?);
+        options.proxy_program = self
+            .via_proxy
+            .then(own_path)
+            .transpose()?
+            .map(|path| path.to_string_lossy().into());
         Ok(options)
     }
 }
@@ -62,20 +72,30 @@ impl Export {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let mut options = self.selection.options()?;
         options.reveal = self.reveal;
-        let projection = terminal::waiting("Projecting", mcp.project(self.target, &options)).await?;
+        let projection =
+            terminal::waiting("Projecting", mcp.project(self.target, &options)).await?;
         report(&projection.omissions);
         if self.write {
-            let merge = mcp.write_projection(&projection, self.file.as_deref()).await?;
+            let merge = mcp
+                .write_projection(&projection, self.file.as_deref())
+                .await?;
             let path = output::plain(&merge.path);
             for name in &merge.replaced {
-                output::warn(&format!("\"{name}\" was in that file with other settings, which its .bak keeps."));
+                output::warn(&format!(
+                    "\"{name}\" was in that file with other settings, which its .bak keeps."
+                ));
             }
             for name in &merge.left_behind {
-                output::warn(&format!("\"{name}\" is still in that file, as it was. Remove it there if it should go."));
+                output::warn(&format!(
+                    "\"{name}\" is still in that file, as it was. Remove it there if it should go."
+                ));
             }
             match projection.servers.len() {
                 0 => output::line(format_args!("There is no server to merge into {path}.")),
-                count => output::line(format_args!("Merged {} into {path}.", counted(count, "server"))),
+                count => output::line(format_args!(
+                    "Merged {} into {path}.",
+                    counted(count, "server")
+                )),
             }
         } else {
             output::document(&projection.config);
@@ -85,7 +105,14 @@ impl Export {
 }
 
 pub fn report(omissions: &[Omission]) {
-    for Omission { server, field, reason, hint, .. } in omissions {
+    for Omission {
+        server,
+        field,
+        reason,
+        hint,
+        ..
+    } in omissions
+    {
         let what = field.as_ref().map_or_else(
             || format!("\"{server}\" is left out."),
             |field| format!("\"{server}\" goes without {field}."),

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use openclaw_mcp_adapters::system::files;
-use openclaw_mcp_core::{ApprovalMode, BridgeOptions, Client, Error, ErrorKind, OpenClawMcp, Result, ServerPatch};
+use openclaw_mcp_core::{
+    ApprovalMode, BridgeOptions, Client, Error, ErrorKind, OpenClawMcp, Result, ServerPatch,
+};
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
@@ -51,34 +53,53 @@ pub struct Settings {
 impl Settings {
     pub fn patch(self) -> ServerPatch {
         let mut patch = ServerPatch::default();
-        (patch.include, patch.exclude) =
-            (items(self.include).unwrap_or_default(), items(self.exclude).unwrap_or_default());
-        (patch.timeout_seconds, patch.connect_timeout_seconds) = (self.timeout, self.connect_timeout);
-        (patch.approval, patch.oauth, patch.oauth_scope) = (self.approval, self.auth.is_some(), self.oauth_scope);
+        (patch.include, patch.exclude) = (
+            items(self.include).unwrap_or_default(),
+            items(self.exclude).unwrap_or_default(),
+        );
+        (patch.timeout_seconds, patch.connect_timeout_seconds) =
+            (self.timeout, self.connect_timeout);
+        (patch.approval, patch.oauth, patch.oauth_scope) =
+            (self.approval, self.auth.is_some(), self.oauth_scope);
         (patch.oauth_redirect_url, patch.oauth_client_metadata_url) =
             (self.oauth_redirect_url, self.oauth_client_metadata_url);
-        (patch.ssl_verify, patch.client_cert, patch.client_key) = (self.ssl_verify, self.client_cert, self.client_key);
+        (patch.ssl_verify, patch.client_cert, patch.client_key) =
+            (self.ssl_verify, self.client_cert, self.client_key);
         patch
     }
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
-    text.trim().parse().map_err(|_| "give a number of seconds, such as 30 or 2.5")
+    text.trim()
+        .parse()
+        .map_err(|_| "give a number of seconds, such as 30 or 2.5")
 }
 
 /// The parts of a list with commas.
 pub fn items(list: Option<String>) -> Option<Vec<String>> {
-    list.map(|list| list.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Into::into).collect())
+    list.map(|list| {
+        list.split(',')
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .map(Into::into)
+            .collect()
+    })
 }
 
 /// Splits each `KEY=VALUE` at its first `=`. An error does not quote the text, which may be a secret.
 pub fn pairs(what: &str, texts: &[String]) -> Result<Vec<(String, String)>> {
     let split = |(index, text): (usize, &String)| {
-        let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
+        let pair = text
+            .split_once('=')
+            .filter(|(key, _)| !key.trim().is_empty());
         let mistake = || {
-            Error::new(ErrorKind::InvalidInput, format!("{what} number {} is not of the form KEY=VALUE.", index + 1))
+            Error::new(
+                ErrorKind::InvalidInput,
+                format!("{what} number {} is not of the form KEY=VALUE.", index + 1),
+            )
         };
-        pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned())).ok_or_else(mistake)
+        pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
+            .ok_or_else(mistake)
     };
     texts.iter().enumerate().map(split).collect()
 }
@@ -87,17 +108,26 @@ pub fn pairs(what: &str, texts: &[String]) -> Result<Vec<(String, String)>> {
 pub fn secret_in(mcp: &OpenClawMcp, file: &Path) -> Result<String> {
     const MAX_SECRET_BYTES: u64 = 64 << 10;
     let path = mcp.locations().absolute(&file.to_string_lossy());
-    let fault =
-        |problem| Error::new(ErrorKind::InvalidInput, format!("The secret's file {} {problem}.", path.display()));
+    let fault = |problem| {
+        Error::new(
+            ErrorKind::InvalidInput,
+            format!("The secret's file {} {problem}.", path.display()),
+        )
+    };
     let text = files::read_text(&path, MAX_SECRET_BYTES)?.ok_or_else(|| fault("does not exist"))?;
-    Some(text.trim().to_owned()).filter(|secret| !secret.is_empty()).ok_or_else(|| fault("is empty"))
+    Some(text.trim().to_owned())
+        .filter(|secret| !secret.is_empty())
+        .ok_or_else(|| fault("is empty"))
 }
 
 /// The parts of a flag that narrows something. One that is given empty must not silently mean everything.
 pub fn required_items(flag: &str, lists: &[String]) -> Result<Vec<String>> {
     let all = items(Some(lists.join(","))).unwrap_or_default();
     if all.is_empty() && !lists.is_empty() {
-        Err(Error::new(ErrorKind::InvalidInput, format!("{flag} is empty.")))
+        Err(Error::new(
+            ErrorKind::InvalidInput,
+            format!("{flag} is empty."),
+        ))
     } else {
         Ok(all)
     }
@@ -148,11 +178,17 @@ impl GatewayFlags {
 impl GatewayAddress {
     pub fn options(&self, mcp: &OpenClawMcp) -> Result<BridgeOptions> {
         let either = |text: &Option<String>, file: &Option<PathBuf>| {
-            Ok(file.as_deref().map(|file| secret_in(mcp, file)).transpose()?.or(text.clone()))
+            Ok(file
+                .as_deref()
+                .map(|file| secret_in(mcp, file))
+                .transpose()?
+                .or(text.clone()))
         };
         let mut options = BridgeOptions::default();
-        (options.token, options.password) =
-            (either(&self.token, &self.token_file)?, either(&self.password, &self.password_file)?);
+        (options.token, options.password) = (
+            either(&self.token, &self.token_file)?,
+            either(&self.password, &self.password_file)?,
+        );
         options.url = self.url.clone();
         Ok(options)
     }
@@ -160,5 +196,6 @@ impl GatewayAddress {
 
 /// Parses one of these clients, and lists them in the help.
 pub fn client_among(clients: &[Client]) -> impl TypedValueParser<Value = Client> + use<> {
-    PossibleValuesParser::new(clients.iter().map(ToString::to_string)).try_map(|name| name.parse::<Client>())
+    PossibleValuesParser::new(clients.iter().map(ToString::to_string))
+        .try_map(|name| name.parse::<Client>())
 }

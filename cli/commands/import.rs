@@ -2,7 +2,9 @@ use std::process::ExitCode;
 
 use clap::Args;
 use openclaw_mcp_core::text::counted;
-use openclaw_mcp_core::{Client, FoundConfig, ImportOptions, ImportOutcome, ImportReport, OpenClawMcp, Result};
+use openclaw_mcp_core::{
+    Client, FoundConfig, ImportOptions, ImportOutcome, ImportReport, OpenClawMcp, Result,
+};
 
 use super::flags::{client_among, required_items};
 use crate::output::{self, CAUTION, FAINT, GOOD, PLAIN, STRONG};
@@ -45,8 +47,17 @@ impl Import {
             return Ok(ExitCode::SUCCESS);
         };
         let mut options = ImportOptions::default();
-        (options.file, options.only, options.overwrite, options.dry_run) =
-            (self.file, required_items("--only", &self.only)?, self.overwrite, self.dry_run);
+        (
+            options.file,
+            options.only,
+            options.overwrite,
+            options.dry_run,
+        ) = (
+            self.file,
+            required_items("--only", &self.only)?,
+            self.overwrite,
+            self.dry_run,
+        );
         let report = mcp.import(client, &options).await?;
         if self.json {
             output::json(&report)
@@ -71,7 +82,8 @@ fn print_found(found: &[FoundConfig]) {
         ));
         let servers = format!(
             "{} {}",
-            counted(config.servers.len(), "server") + if config.servers.is_empty() { "" } else { ":" },
+            counted(config.servers.len(), "server")
+                + if config.servers.is_empty() { "" } else { ":" },
             output::plain(&config.servers.join(", "))
         );
         output::line(config.problem.as_ref().map_or_else(
@@ -79,7 +91,10 @@ fn print_found(found: &[FoundConfig]) {
             |problem| output::indented(problem, CAUTION, 2),
         ));
     }
-    output::suggest("Try:", &format!("openclaw-mcp import {} --dry-run", first.client));
+    output::suggest(
+        "Try:",
+        &format!("openclaw-mcp import {} --dry-run", first.client),
+    );
 }
 
 fn print_report(report: &ImportReport, is_dry_run: bool) {
@@ -103,7 +118,10 @@ fn print_report(report: &ImportReport, is_dry_run: bool) {
             output::styled(STRONG, &output::plain(&server.name)),
             output::styled(style, outcome)
         ));
-        server.notes.iter().for_each(|note| output::line(output::indented(note, PLAIN, 2)));
+        server
+            .notes
+            .iter()
+            .for_each(|note| output::line(output::indented(note, PLAIN, 2)));
     }
     output::line(format_args!(
         "{} {} in {}.",

@@ -19,14 +19,28 @@ pub struct List {
 
 impl List {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let mut listing = mcp.list(None, if self.reveal { Secrets::Revealed } else { Secrets::Masked }).await?;
+        let mut listing = mcp
+            .list(
+                None,
+                if self.reveal {
+                    Secrets::Revealed
+                } else {
+                    Secrets::Masked
+                },
+            )
+            .await?;
         if self.json {
             output::json(&listing.definitions());
         } else if listing.servers.is_empty() {
             output::no_servers(&listing.path);
         } else {
-            listing.servers.sort_by_cached_key(|server| openclaw_mcp_core::text::collation_key(&server.name));
-            output::line(output::table(["NAME", "STATE", "TRANSPORT", "LAUNCH"], listing.servers.iter().map(row)));
+            listing
+                .servers
+                .sort_by_cached_key(|server| openclaw_mcp_core::text::collation_key(&server.name));
+            output::line(output::table(
+                ["NAME", "STATE", "TRANSPORT", "LAUNCH"],
+                listing.servers.iter().map(row),
+            ));
         }
         output::warn_of(&listing.issues, &listing.warnings);
         Ok(ExitCode::SUCCESS)
@@ -39,7 +53,10 @@ fn row(server: &ListedServer) -> [(anstyle::Style, String); 4] {
         (true, false) => (FAINT, "disabled"),
         (true, true) => (GOOD, "enabled"),
     };
-    let transport = server.transport.map(|transport| transport.to_string()).unwrap_or_default();
+    let transport = server
+        .transport
+        .map(|transport| transport.to_string())
+        .unwrap_or_default();
     [
         (STRONG, server.name.clone()),
         (style, state.into()),

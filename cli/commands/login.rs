@@ -50,17 +50,36 @@ impl Login {
     /// Whether the login is complete.
     async fn log_in(&self, mcp: &OpenClawMcp) -> Result<bool> {
         if let Some(code) = &self.code {
-            return mcp.complete_login(&self.name, code, None).await.map(|()| true);
+            return mcp
+                .complete_login(&self.name, code, None)
+                .await
+                .map(|()| true);
         }
         let mut options = LoginOptions::default();
         (options.client_id, options.force) = (self.client_id.clone(), self.force);
-        options.client_secret = self.client_secret_file.as_deref().map(|file| secret_in(mcp, file)).transpose()?;
-        let Some(login) = mcp.begin_login(&self.name, &options).await? else { return Ok(true) };
-        let callback = Callback::bind(&login).await.transpose().unwrap_or_else(|cause| {
-            output::warn(&format!("The browser's return to {} cannot be taken here: {cause}.", login.redirect_url));
-            None
-        });
-        let lead = if callback.is_some() { "If the browser cannot reach this machine" } else { "Afterwards" };
+        options.client_secret = self
+            .client_secret_file
+            .as_deref()
+            .map(|file| secret_in(mcp, file))
+            .transpose()?;
+        let Some(login) = mcp.begin_login(&self.name, &options).await? else {
+            return Ok(true);
+        };
+        let callback = Callback::bind(&login)
+            .await
+            .transpose()
+            .unwrap_or_else(|cause| {
+                output::warn(&format!(
+                    "The browser's return to {} cannot be taken here: {cause}.",
+                    login.redirect_url
+                ));
+                None
+            });
+        let lead = if callback.is_some() {
+            "If the browser cannot reach this machine"
+        } else {
+            "Afterwards"
+        };
         output::line(format_args!(
             "Open this URL to log in to \"{}\":\n{}",
             output::plain(&self.name),

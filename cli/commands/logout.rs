@@ -17,7 +17,10 @@ pub struct Logout {
 impl Logout {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         interruptible(mcp.logout(&self.name, None)).await?;
-        output::line(format_args!("Logged out of \"{}\".", output::plain(&self.name)));
+        output::line(format_args!(
+            "Logged out of \"{}\".",
+            output::plain(&self.name)
+        ));
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -20,7 +20,10 @@ impl Man {
         let written = std::fs::create_dir_all(&self.directory)
             .and_then(|()| clap_mangen::generate_to(crate::Cli::command(), &self.directory));
         written.map_err(|cause| files::failure("write to", &self.directory, &cause))?;
-        output::line(format_args!("Wrote the man pages to {}.", output::plain(&self.directory.display().to_string())));
+        output::line(format_args!(
+            "Wrote the man pages to {}.",
+            output::plain(&self.directory.display().to_string())
+        ));
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -95,7 +95,11 @@ impl Command {
 
 /// Prints the outcome of a change to one server, as in "`verb` "docs" in path".
 fn report_saved(verb: &str, saved: &Saved) -> ExitCode {
-    let (verb, place) = if saved.definition.is_some() { (verb, "in") } else { ("Removed", "from") };
+    let (verb, place) = if saved.definition.is_some() {
+        (verb, "in")
+    } else {
+        ("Removed", "from")
+    };
     output::line(format_args!(
         "{} \"{}\" {place} {}.",
         output::styled(output::GOOD, verb),
@@ -103,6 +107,9 @@ fn report_saved(verb: &str, saved: &Saved) -> ExitCode {
         output::plain(&saved.path)
     ));
     output::warn_of(&[], &saved.warnings);
-    saved.probe.as_ref().inspect(|report| probe::print(report, true));
+    saved
+        .probe
+        .as_ref()
+        .inspect(|report| probe::print(report, true));
     ExitCode::SUCCESS
 }

@@ -39,7 +39,9 @@ pub fn print(report: &ProbeReport, with_tools: bool) {
     let name = |name: &str| output::styled(STRONG, &output::plain(name));
     for server in &report.servers {
         let extras = [
-            server.filtered_tools.map(|count| format!("{count} left out")),
+            server
+                .filtered_tools
+                .map(|count| format!("{count} left out")),
             server.resources.map(|_| "resources".into()),
             server.prompts.map(|_| "prompts".into()),
         ];
@@ -48,12 +50,19 @@ pub fn print(report: &ProbeReport, with_tools: bool) {
             .chain(extras.into_iter().flatten())
             .collect::<Vec<_>>()
             .join(", ");
-        output::line(format_args!("{}: {}", name(&server.name), output::styled(GOOD, &summary)));
+        output::line(format_args!(
+            "{}: {}",
+            name(&server.name),
+            output::styled(GOOD, &summary)
+        ));
         if with_tools && !server.tool_summaries.is_empty() {
-            let rows = server
-                .tool_summaries
-                .iter()
-                .map(|tool| [(PLAIN, String::new()), (COMMAND, tool.name.clone()), (PLAIN, tool.summary.clone())]);
+            let rows = server.tool_summaries.iter().map(|tool| {
+                [
+                    (PLAIN, String::new()),
+                    (COMMAND, tool.name.clone()),
+                    (PLAIN, tool.summary.clone()),
+                ]
+            });
             output::line(output::table(["", "TOOL", "DESCRIPTION"], rows));
         }
         warn_of(server);
@@ -65,10 +74,16 @@ pub fn print(report: &ProbeReport, with_tools: bool) {
             output::styled(BAD, "failed"),
             output::indented(&failure.message, PLAIN, 2)
         ));
-        failure.hint.as_ref().inspect(|hint| output::line(output::indented(hint, COMMAND, 2)));
+        failure
+            .hint
+            .as_ref()
+            .inspect(|hint| output::line(output::indented(hint, COMMAND, 2)));
     }
 }
 
 fn warn_of(server: &ProbedServer) {
-    server.warnings.iter().for_each(|warning| output::warn(&format!("{}: {warning}", server.name)));
+    server
+        .warnings
+        .iter()
+        .for_each(|warning| output::warn(&format!("{}: {warning}", server.name)));
 }

@@ -42,9 +42,14 @@ pub struct Proxy {
 impl Proxy {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let audience = Arc::new(Audience::default());
-        let front =
-            ProxyFront { audience: audience.clone(), call_log: self.log_calls.as_deref().map(open_log).transpose()? };
-        let (servers, is_shared) = (required_items("--servers", &self.servers)?, self.listening.http.is_some());
+        let front = ProxyFront {
+            audience: audience.clone(),
+            call_log: self.log_calls.as_deref().map(open_log).transpose()?,
+        };
+        let (servers, is_shared) = (
+            required_items("--servers", &self.servers)?,
+            self.listening.http.is_some(),
+        );
         let options = ProxyOptions {
             servers,
             no_prefix: self.no_prefix,
@@ -61,7 +66,10 @@ impl Proxy {
                 never = Presence::serve(presence, upkeep.runtime()) => never,
             }
         });
-        let outcome = self.listening.serve(mcp, Arc::new(ProxyService(proxy.clone())), audience).await;
+        let outcome = self
+            .listening
+            .serve(mcp, Arc::new(ProxyService(proxy.clone())), audience)
+            .await;
         proxy.runtime().close().await;
         outcome.map(|()| ExitCode::SUCCESS)
     }

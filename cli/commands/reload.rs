@@ -17,9 +17,15 @@ pub struct Reload {
 impl Reload {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let (reloaded, running) = running::reload_all(mcp, self.restart).await?;
-        output::line(format_args!("Reloaded {reloaded} running process{}.", if reloaded == 1 { "" } else { "es" }));
+        output::line(format_args!(
+            "Reloaded {reloaded} running process{}.",
+            if reloaded == 1 { "" } else { "es" }
+        ));
         if reloaded < running {
-            output::warn(&format!("{} more did not answer in time.", running - reloaded));
+            output::warn(&format!(
+                "{} more did not answer in time.",
+                running - reloaded
+            ));
         }
         Ok(output::exit_code(reloaded == running))
     }

@@ -18,7 +18,13 @@ use crate::{flood, output};
   openclaw-mcp serve --read-only --channels telegram --http 18830")]
 pub struct Serve {
     /// Push messages into Claude Code and relay its permission prompts. Unless off, the protocol stays at 2025-11-25
-    #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value = "auto")]
+    #[arg(
+        long,
+        value_name = "MODE",
+        value_enum,
+        ignore_case = true,
+        default_value = "auto"
+    )]
     claude_channel_mode: ChannelMode,
     /// Serve only these channels: names or * patterns, separated by commas
     #[arg(long, value_name = "CSV")]
@@ -45,8 +51,10 @@ enum ChannelMode {
 impl Serve {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let mut options = self.gateway.options(mcp)?;
-        (options.channels, options.conversations) =
-            (required_items("--channels", &self.channels)?, required_items("--conversations", &self.conversations)?);
+        (options.channels, options.conversations) = (
+            required_items("--channels", &self.channels)?,
+            required_items("--conversations", &self.conversations)?,
+        );
         let is_read_only = options.read_only;
         let (bridge, audience) = (mcp.bridge(options).await?, Arc::new(Audience::default()));
         let has_claude_channel = self.claude_channel_mode != ChannelMode::Off;
@@ -56,8 +64,12 @@ impl Serve {
             has_claude_channel,
             is_shared: self.listening.http.is_some(),
         };
-        let (link, verbose, clients, was_down) =
-            (bridge.clone(), self.verbose, audience.clone(), AtomicBool::new(false));
+        let (link, verbose, clients, was_down) = (
+            bridge.clone(),
+            self.verbose,
+            audience.clone(),
+            AtomicBool::new(false),
+        );
         let report = move |change: Result<String>| {
             if was_down.swap(change.is_err(), Ordering::Relaxed) && change.is_ok() {
                 clients.every_resource_updated();

@@ -17,6 +17,10 @@ pub struct Set {
 
 impl Set {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        Ok(super::report_saved("Saved", &mcp.set(&self.name, ServerDefinition::from_json(&self.value)?).await?))
+        Ok(super::report_saved(
+            "Saved",
+            &mcp.set(&self.name, ServerDefinition::from_json(&self.value)?)
+                .await?,
+        ))
     }
 }

@@ -21,10 +21,17 @@ pub struct Show {
 
 impl Show {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let secrets = if self.reveal { Secrets::Revealed } else { Secrets::Masked };
+        let secrets = if self.reveal {
+            Secrets::Revealed
+        } else {
+            Secrets::Masked
+        };
         let listing = mcp.list(self.name.as_deref(), secrets).await?;
         if !self.json {
-            output::line(output::styled(output::FAINT, &format!("// {}", listing.path)));
+            output::line(output::styled(
+                output::FAINT,
+                &format!("// {}", listing.path),
+            ));
         }
         match &listing.servers[..] {
             [server] if self.name.is_some() => output::json(&server.definition),

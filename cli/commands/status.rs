@@ -3,7 +3,9 @@ use std::process::ExitCode;
 use anstyle::Style;
 use clap::Args;
 use openclaw_mcp_core::text::{command_for, counted};
-use openclaw_mcp_core::{AuthState, Error, ErrorKind, OpenClawMcp, Result, ServerStatus, StatusReport};
+use openclaw_mcp_core::{
+    AuthState, Error, ErrorKind, OpenClawMcp, Result, ServerStatus, StatusReport,
+};
 use serde_json::json;
 
 use crate::output::{self, BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG};
@@ -47,7 +49,10 @@ impl Status {
         if report.servers.is_empty() {
             return output::no_servers(&report.path);
         }
-        output::line(output::table(["NAME", "STATE", "TRANSPORT", "LOGIN", "LAUNCH"], report.servers.iter().map(row)));
+        output::line(output::table(
+            ["NAME", "STATE", "TRANSPORT", "LOGIN", "LAUNCH"],
+            report.servers.iter().map(row),
+        ));
         for server in &report.servers {
             if self.verbose {
                 output::line(format_args!(
@@ -56,10 +61,17 @@ impl Status {
                     output::indented(&details(server), PLAIN, 2)
                 ));
             }
-            server.auth_error.as_ref().inspect(|error| output::warn(&format!("{}: {error}", server.name)));
+            server
+                .auth_error
+                .as_ref()
+                .inspect(|error| output::warn(&format!("{}: {error}", server.name)));
         }
         let needs_login = |server: &&ServerStatus| {
-            server.enabled && server.auth_status.as_ref().is_some_and(|login| login.state != AuthState::Authorized)
+            server.enabled
+                && server
+                    .auth_status
+                    .as_ref()
+                    .is_some_and(|login| login.state != AuthState::Authorized)
         };
         report
             .servers
@@ -77,13 +89,27 @@ fn row(server: &ServerStatus) -> [(Style, String); 5] {
     };
     let login = match (&server.auth_status, server.connected_principals) {
         (Some(login), _) => (
-            if login.state == AuthState::Authorized { GOOD } else { CAUTION },
+            if login.state == AuthState::Authorized {
+                GOOD
+            } else {
+                CAUTION
+            },
             json!(login.state).as_str().unwrap_or_default().into(),
         ),
         (None, Some(count)) => (PLAIN, counted(count as usize, "requester")),
-        (None, None) => (BAD, server.auth_error.as_ref().map(|_| "unreadable".into()).unwrap_or_default()),
+        (None, None) => (
+            BAD,
+            server
+                .auth_error
+                .as_ref()
+                .map(|_| "unreadable".into())
+                .unwrap_or_default(),
+        ),
     };
-    let transport = server.transport.map(|transport| transport.to_string()).unwrap_or_default();
+    let transport = server
+        .transport
+        .map(|transport| transport.to_string())
+        .unwrap_or_default();
     [
         (STRONG, server.name.clone()),
         (style, state.into()),
@@ -97,23 +123,46 @@ fn details(server: &ServerStatus) -> String {
     let seconds = |timeout: u32| f64::from(timeout) / 1000.0;
     let yes_no = |is_so: bool| if is_so { "yes" } else { "no" };
     let filter = server.tool_filter.clone().unwrap_or_default();
-    let patterns = |label: &str, list: &[String]| (!list.is_empty()).then(|| format!("{label}: {}", list.join(", ")));
+    let patterns = |label: &str, list: &[String]| {
+        (!list.is_empty()).then(|| format!("{label}: {}", list.join(", ")))
+    };
     let lines = [
-        server.connection_timeout_ms.zip(server.request_timeout_ms).map(|(connect, request)| {
-            format!("timeouts: {} s to connect, {} s a request", seconds(connect), seconds(request))
-        }),
-        server.supports_parallel_tool_calls.map(|is_parallel| format!("parallel calls: {}", yes_no(is_parallel))),
+        server
+            .connection_timeout_ms
+            .zip(server.request_timeout_ms)
+            .map(|(connect, request)| {
+                format!(
+                    "timeouts: {} s to connect, {} s a request",
+                    seconds(connect),
+                    seconds(request)
+                )
+            }),
+        server
+            .supports_parallel_tool_calls
+            .map(|is_parallel| format!("parallel calls: {}", yes_no(is_parallel))),
         patterns("include", &filter.include),
         patterns("exclude", &filter.exclude),
-        server.codex.as_ref().map(|codex| format!("codex: {}", json!(codex))),
+        server
+            .codex
+            .as_ref()
+            .map(|codex| format!("codex: {}", json!(codex))),
         server.auth_status.as_ref().map(|login| {
-            format!("oauth: tokens={} client={}", yes_no(login.has_tokens), yes_no(login.has_client_information))
+            format!(
+                "oauth: tokens={} client={}",
+                yes_no(login.has_tokens),
+                yes_no(login.has_client_information)
+            )
         }),
         server
             .auth_status
             .as_ref()
             .and_then(|login| login.expires_at)
-            .map(|time| format!("token expires: {}", openclaw_mcp_core::text::timestamp(time))),
+            .map(|time| {
+                format!(
+                    "token expires: {}",
+                    openclaw_mcp_core::text::timestamp(time)
+                )
+            }),
     ];
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }

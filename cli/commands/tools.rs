@@ -34,6 +34,9 @@ impl Tools {
         let mut selection = ToolSelection::default();
         (selection.include, selection.exclude, selection.clear) =
             (items(self.include), items(self.exclude), self.clear);
-        Ok(super::report_saved("Updated", &mcp.select_tools(&self.name, &selection).await?))
+        Ok(super::report_saved(
+            "Updated",
+            &mcp.select_tools(&self.name, &selection).await?,
+        ))
     }
 }

@@ -13,6 +13,9 @@ pub struct Unset {
 
 impl Unset {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        Ok(super::report_saved("Removed", &mcp.unset(&self.name).await?))
+        Ok(super::report_saved(
+            "Removed",
+            &mcp.unset(&self.name).await?,
+        ))
     }
 }

@@ -32,7 +32,11 @@ pub struct Follower {
 
 impl Audience {
     /// It follows for as long as it is kept.
-    pub fn join(&self, lists: Vec<&'static str>, subscription_id: Option<RawJson>) -> Arc<Follower> {
+    pub fn join(
+        &self,
+        lists: Vec<&'static str>,
+        subscription_id: Option<RawJson>,
+    ) -> Arc<Follower> {
         let follower = Arc::new(Follower {
             lists,
             uris: Guarded::default(),
@@ -47,27 +51,42 @@ impl Audience {
     }
 
     fn each(&self, visit: impl Fn(&Follower)) {
-        self.followers.lock().iter().filter_map(Weak::upgrade).for_each(|follower| visit(&follower));
+        self.followers
+            .lock()
+            .iter()
+            .filter_map(Weak::upgrade)
+            .for_each(|follower| visit(&follower));
     }
 
     /// `list` is `tools`, `prompts` or `resources`.
     pub fn list_changed(&self, list: &str) {
         self.each(|follower| {
             if follower.lists.contains(&list) {
-                follower.tell(&format!("notifications/{list}/list_changed"), RawObject::default());
+                follower.tell(
+                    &format!("notifications/{list}/list_changed"),
+                    RawObject::default(),
+                );
             }
         });
     }
 
     pub fn has_subscribers(&self) -> bool {
-        self.followers.lock().iter().filter_map(Weak::upgrade).any(|follower| !follower.uris.lock().is_empty())
+        self.followers
+            .lock()
+            .iter()
+            .filter_map(Weak::upgrade)
+            .any(|follower| !follower.uris.lock().is_empty())
     }
 
     /// For when it is not known what has changed.
     pub fn every_resource_updated(&self) {
         self.list_changed("resources");
         self.each(|follower| {
-            follower.uris.lock().iter().for_each(|uri| follower.tell(UPDATED, RawObject::default().with("uri", uri)));
+            follower
+                .uris
+                .lock()
+                .iter()
+                .for_each(|uri| follower.tell(UPDATED, RawObject::default().with("uri", uri)));
         });
     }
 
@@ -83,7 +102,9 @@ impl Audience {
 
 impl Follower {
     pub fn tell(&self, method: &str, mut params: RawObject) {
-        self.subscription_id.as_ref().inspect(|id| params.edit_meta(|fields| fields.set(meta::SUBSCRIPTION_ID, id)));
+        self.subscription_id
+            .as_ref()
+            .inspect(|id| params.edit_meta(|fields| fields.set(meta::SUBSCRIPTION_ID, id)));
         let (text, mut waiting) = (wire::notification(method, &params), self.waiting.lock());
         if waiting.len() < MAX_WAITING && !waiting.contains(&text) {
             waiting.push(text);

@@ -28,7 +28,11 @@ impl Backlog {
         if size <= SMALL_BYTES {
             return (reply, None);
         }
-        match self.0.clone().try_acquire_many_owned(size.min(MAX_BYTES) as u32) {
+        match self
+            .0
+            .clone()
+            .try_acquire_many_owned(size.min(MAX_BYTES) as u32)
+        {
             Ok(room) => (reply, Some(room)),
             Err(_) => {
                 let message = format!(

@@ -76,12 +76,18 @@ pub async fn serve(
     service: Arc<dyn Service>,
     audience: Arc<Audience>,
 ) -> Result<()> {
-    let given = flags.http_token_file.as_deref().map(|file| secret_in(mcp, file)).transpose()?;
+    let given = flags
+        .http_token_file
+        .as_deref()
+        .map(|file| secret_in(mcp, file))
+        .transpose()?;
     let (listener, local) = guard::bind(address).await?;
     output::remark(format_args!("Serving MCP at http://{local}/mcp"));
     let token = given.unwrap_or_else(|| {
         let token = guard::random_token();
-        output::remark(format_args!("Clients must send this header:\nAuthorization: Bearer {token}"));
+        output::remark(format_args!(
+            "Clients must send this header:\nAuthorization: Bearer {token}"
+        ));
         token
     });
     let (sessions, requests) = (Guarded::default(), Arc::new(Semaphore::new(MAX_REQUESTS)));
@@ -100,8 +106,11 @@ pub async fn serve(
             server.evict(SESSION_IDLE);
         }
     };
-    let routes =
-        ["/mcp", "/"].into_iter().fold(Router::new(), |routes, path| routes.route(path, axum::routing::any(respond)));
+    let routes = ["/mcp", "/"]
+        .into_iter()
+        .fold(Router::new(), |routes, path| {
+            routes.route(path, axum::routing::any(respond))
+        });
     tokio::select! {
         outcome = guard::serve(listener, routes.with_state(server.clone())) => outcome,
         never = sweep => never,
@@ -113,7 +122,10 @@ fn refusal(status: StatusCode, message: &str) -> Refusal {
 }
 
 /// Keeps its room until its last byte is written.
-struct Unread(String, #[expect(dead_code, reason = "it is only held")] Room);
+struct Unread(
+    String,
+    #[expect(dead_code, reason = "it is only held")] Room,
+);
 
 impl AsRef<[u8]> for Unread {
     fn as_ref(&self) -> &[u8] {
@@ -123,22 +135,33 @@ impl AsRef<[u8]> for Unread {
 
 fn json_response(status: StatusCode, id: &RawJson, reply: &Reply, room: Room) -> Response {
     let body = Bytes::from_owner(Unread(wire::response(id, reply), room));
-    (status, [(header::CONTENT_TYPE, headers::JSON_MIME_TYPE)], body).into_response()
+    (
+        status,
+        [(header::CONTENT_TYPE, headers::JSON_MIME_TYPE)],
+        body,
+    )
+        .into_response()
 }
 
 fn event_stream(messages: impl Stream<Item = String> + Send + 'static) -> Response {
     // The comment makes the headers go out at once.
     let events = stream::iter([Event::default().comment("")])
         .chain(messages.map(|text| Event::default().event("message").data(text)));
-    Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default()).into_response()
+    Sse::new(events.map(Ok::<_, Infallible>))
+        .keep_alive(KeepAlive::default())
+        .into_response()
 }
 
 async fn respond(State(server): State<Arc<Server>>, request: Request) -> Response {
     let mut id = RawJson::default();
-    server.route(request, &mut id).await.unwrap_or_else(|(status, error)| {
-        let challenge = (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (challenge, json_response(status, &id, &Err(error), None)).into_response()
-    })
+    server
+        .route(request, &mut id)
+        .await
+        .unwrap_or_else(|(status, error)| {
+            let challenge = (status == StatusCode::UNAUTHORIZED)
+                .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+            (challenge, json_response(status, &id, &Err(error), None)).into_response()
+        })
 }
 
 impl Server {
@@ -151,33 +174,54 @@ impl Server {
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         if !bearer.is_some_and(|(_, token)| self.token.matches(token.trim())) {
-            return Err(refusal(StatusCode::UNAUTHORIZED, "Send this server's token as Authorization: Bearer TOKEN."));
+            return Err(refusal(
+                StatusCode::UNAUTHORIZED,
+                "Send this server's token as Authorization: Bearer TOKEN.",
+            ));
         }
         match parts.method {
             Method::POST => {}
-            Method::GET if headers.contains_key(HEADER_SESSION_ID) => return Ok(self.seat(headers)?.standing_stream()),
+            Method::GET if headers.contains_key(HEADER_SESSION_ID) => {
+                return Ok(self.seat(headers)?.standing_stream());
+            }
             Method::DELETE => {
                 self.seat(headers)?.session.end();
-                self.sessions.lock().remove(text_of(headers, HEADER_SESSION_ID).unwrap_or_default());
+                self.sessions
+                    .lock()
+                    .remove(text_of(headers, HEADER_SESSION_ID).unwrap_or_default());
                 return Ok(StatusCode::OK.into_response());
             }
-            _ => return Err(refusal(StatusCode::METHOD_NOT_ALLOWED, "Send messages with POST.")),
+            _ => {
+                return Err(refusal(
+                    StatusCode::METHOD_NOT_ALLOWED,
+                    "Send messages with POST.",
+                ));
+            }
         }
         let too_large = |_| {
             refusal(
                 StatusCode::PAYLOAD_TOO_LARGE,
-                &format!("The body is past the limit of {} MiB.", MAX_MESSAGE_BYTES >> 20),
+                &format!(
+                    "The body is past the limit of {} MiB.",
+                    MAX_MESSAGE_BYTES >> 20
+                ),
             )
         };
-        let body = axum::body::to_bytes(body, MAX_MESSAGE_BYTES).await.map_err(too_large)?;
+        let body = axum::body::to_bytes(body, MAX_MESSAGE_BYTES)
+            .await
+            .map_err(too_large)?;
         let message = std::str::from_utf8(&body).ok().and_then(Message::parse);
         let message = message.ok_or((
             StatusCode::BAD_REQUEST,
-            RpcError::new(ErrorCode::PARSE_ERROR.0, "The body is not one JSON-RPC message."),
+            RpcError::new(
+                ErrorCode::PARSE_ERROR.0,
+                "The body is not one JSON-RPC message.",
+            ),
         ))?;
         let version = text_of(headers, HEADER_MCP_PROTOCOL_VERSION);
-        let has_stateless_header =
-            version.is_some_and(|name| wire::known_version(name).is_none_or(|version| !version.has_initialize()));
+        let has_stateless_header = version.is_some_and(|name| {
+            wire::known_version(name).is_none_or(|version| !version.has_initialize())
+        });
         let Message::Request { id, method, params } = message else {
             if !has_stateless_header || headers.contains_key(HEADER_SESSION_ID) {
                 self.seat(headers)?.session.receive(message);
@@ -185,19 +229,32 @@ impl Server {
             return Ok(StatusCode::ACCEPTED.into_response());
         };
         request_id.clone_from(&id);
-        if stateless::is_meant(&method, &params) || (has_stateless_header && method != "initialize") {
-            self.check_stateless(headers, &method, &params).map_err(|error| (StatusCode::BAD_REQUEST, error))?;
+        if stateless::is_meant(&method, &params) || (has_stateless_header && method != "initialize")
+        {
+            self.check_stateless(headers, &method, &params)
+                .map_err(|error| (StatusCode::BAD_REQUEST, error))?;
 
             return self.answer(None, id, method, params).await;
         }
         if method != "initialize" {
-            return self.answer(Some(self.seat(headers)?), id, method, params).await;
+            return self
+                .answer(Some(self.seat(headers)?), id, method, params)
+                .await;
         }
         let (key, seat) = self.open_seat()?;
-        Ok(([(HEADER_SESSION_ID, key)], self.answer(Some(seat), id, method, params).await?).into_response())
+        Ok((
+            [(HEADER_SESSION_ID, key)],
+            self.answer(Some(seat), id, method, params).await?,
+        )
+            .into_response())
     }
 
-    fn check_stateless(&self, headers: &HeaderMap, method: &str, params: &RawObject) -> Result<(), RpcError> {
+    fn check_stateless(
+        &self,
+        headers: &HeaderMap,
+        method: &str,
+        params: &RawObject,
+    ) -> Result<(), RpcError> {
         let mismatch = |name: &str| {
             RpcError::new(
                 ErrorCode::HEADER_MISMATCH.0,
@@ -205,27 +262,36 @@ impl Server {
             )
         };
         let check = |(name, expected): (&str, Option<String>)| match expected {
-            Some(expected) if text_of(headers, name).and_then(headers::decode).as_ref() != Some(&expected) => {
+            Some(expected)
+                if text_of(headers, name).and_then(headers::decode).as_ref() != Some(&expected) =>
+            {
                 Err(mismatch(name))
             }
             _ => Ok(()),
         };
         check((HEADER_MCP_PROTOCOL_VERSION, stateless::version_of(params)))?;
         stateless::check(&*self.service, method, params)?;
-        [(HEADER_MCP_METHOD, Some(method.to_owned())), (HEADER_MCP_NAME, headers::subject(method, params))]
-            .into_iter()
-            .try_for_each(check)
+        [
+            (HEADER_MCP_METHOD, Some(method.to_owned())),
+            (HEADER_MCP_NAME, headers::subject(method, params)),
+        ]
+        .into_iter()
+        .try_for_each(check)
     }
 
     fn seat(&self, headers: &HeaderMap) -> Result<Arc<Seat>, Refusal> {
-        let key = text_of(headers, HEADER_SESSION_ID)
-            .ok_or_else(|| refusal(StatusCode::BAD_REQUEST, "Send initialize first, and then its Mcp-Session-Id."))?;
-        let seat = self
-            .sessions
-            .lock()
-            .get(key)
-            .cloned()
-            .ok_or_else(|| refusal(StatusCode::NOT_FOUND, "That session has ended. Send initialize again."))?;
+        let key = text_of(headers, HEADER_SESSION_ID).ok_or_else(|| {
+            refusal(
+                StatusCode::BAD_REQUEST,
+                "Send initialize first, and then its Mcp-Session-Id.",
+            )
+        })?;
+        let seat = self.sessions.lock().get(key).cloned().ok_or_else(|| {
+            refusal(
+                StatusCode::NOT_FOUND,
+                "That session has ended. Send initialize again.",
+            )
+        })?;
         *seat.last_used.lock() = Instant::now();
         Ok(seat)
     }
@@ -274,19 +340,34 @@ impl Server {
         let is_stateless = seat.is_none();
         let (session, backlog) = match seat {
             Some(seat) => (seat.session.clone(), seat.backlog.clone()),
-            None => {
-                (Session::new(self.service.clone(), self.audience.clone(), mpsc::channel(1).0), self.backlog.clone())
-            }
+            None => (
+                Session::new(
+                    self.service.clone(),
+                    self.audience.clone(),
+                    mpsc::channel(1).0,
+                ),
+                self.backlog.clone(),
+            ),
         };
         let crowded = |error| (StatusCode::TOO_MANY_REQUESTS, error);
         let place = self.requests.clone().try_acquire_owned().map_err(|_| {
-            crowded(RpcError::new(RpcError::INTERNAL, format!("{MAX_REQUESTS} requests are under way already.")))
+            crowded(RpcError::new(
+                RpcError::INTERNAL,
+                format!("{MAX_REQUESTS} requests are under way already."),
+            ))
         })?;
-        let ((sink, mut related), (done, mut reply)) = (mpsc::channel(QUEUED_MESSAGES), oneshot::channel());
+        let ((sink, mut related), (done, mut reply)) =
+            (mpsc::channel(QUEUED_MESSAGES), oneshot::channel());
         let task = session
-            .start(Asked { id: id.clone(), method, params, sink }, |reply| async move {
-                drop(done.send(backlog.admit(reply)))
-            })
+            .start(
+                Asked {
+                    id: id.clone(),
+                    method,
+                    params,
+                    sink,
+                },
+                |reply| async move { drop(done.send(backlog.admit(reply))) },
+            )
             .map_err(crowded)?;
         let in_flight = (OnDrop::new(move || task.abort()), place);
         let first = tokio::select! {
@@ -328,7 +409,11 @@ impl Seat {
         let replaced = CancellationToken::new();
         std::mem::replace(&mut *self.stream.lock(), replaced.clone()).cancel();
         let messages = stream::unfold((None, self.waiting.clone()), |(held, waiting)| async move {
-            let mut held = if let Some(held) = held { held } else { waiting.clone().lock_owned().await };
+            let mut held = if let Some(held) = held {
+                held
+            } else {
+                waiting.clone().lock_owned().await
+            };
             Some((held.recv().await?, (Some(held), waiting)))
         });
         event_stream(messages.take_until(replaced.cancelled_owned()))

@@ -65,7 +65,12 @@ pub struct Listening {
 
 impl Listening {
     /// Returns when the client leaves, or the process is told to end.
-    pub async fn serve(&self, mcp: &OpenClawMcp, service: Arc<dyn Service>, audience: Arc<Audience>) -> Result<()> {
+    pub async fn serve(
+        &self,
+        mcp: &OpenClawMcp,
+        service: Arc<dyn Service>,
+        audience: Arc<Audience>,
+    ) -> Result<()> {
         let serving = async {
             match &self.http {
                 Some(address) => http::serve(self, address, mcp, service, audience).await,

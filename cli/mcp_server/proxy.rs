@@ -41,8 +41,10 @@ impl Front for ProxyFront {
 
     /// One write a line, so that several proxies can share the file.
     fn called(&self, record: CallRecord) {
-        if let Some(Err(cause)) =
-            self.call_log.as_ref().map(|mut file| file.write_all(format!("{}\n", json!(record)).as_bytes()))
+        if let Some(Err(cause)) = self
+            .call_log
+            .as_ref()
+            .map(|mut file| file.write_all(format!("{}\n", json!(record)).as_bytes()))
         {
             output::warn(&format!("A call could not be logged: {cause}."));
         }

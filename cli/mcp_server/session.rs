@@ -31,8 +31,17 @@ pub struct Profile {
 
 impl Profile {
     pub fn of(info: Option<Value>, capabilities: JsonObject) -> Self {
-        let name = excerpt(info.unwrap_or_default()["name"].as_str().unwrap_or("unknown"), 80);
-        Self { name: name.into(), capabilities: capabilities.into(), log_level: None }
+        let name = excerpt(
+            info.unwrap_or_default()["name"]
+                .as_str()
+                .unwrap_or("unknown"),
+            80,
+        );
+        Self {
+            name: name.into(),
+            capabilities: capabilities.into(),
+            log_level: None,
+        }
     }
 }
 
@@ -60,7 +69,11 @@ pub struct Asked {
 }
 
 impl Session {
-    pub fn new(service: Arc<dyn Service>, audience: Arc<Audience>, outbox: mpsc::Sender<String>) -> Arc<Self> {
+    pub fn new(
+        service: Arc<dyn Service>,
+        audience: Arc<Audience>,
+        outbox: mpsc::Sender<String>,
+    ) -> Arc<Self> {
         let (exchange, profile, follower, subscriptions, tasks) = Default::default();
         Arc::new(Self {
             id: Client::new_id(),
@@ -85,10 +98,16 @@ impl Session {
         let (session, id) = (self.clone(), asked.id.clone());
         let task = self.exchange.serve(&id, async move {
             let reply = AssertUnwindSafe(session.answer(asked)).catch_unwind().await;
-            finish(reply.unwrap_or_else(|_| Err(RpcError::new(RpcError::INTERNAL, "The request broke off.")))).await;
+            finish(reply.unwrap_or_else(|_| {
+                Err(RpcError::new(RpcError::INTERNAL, "The request broke off."))
+            }))
+            .await;
         });
         task.ok_or_else(|| {
-            RpcError::new(RpcError::INTERNAL, "Too many requests are under way, or one with this id is.")
+            RpcError::new(
+                RpcError::INTERNAL,
+                "Too many requests are under way, or one with this id is.",
+            )
         })
     }
 
@@ -96,10 +115,12 @@ impl Session {
     pub fn receive(self: &Arc<Self>, message: Message) {
         match message {
             Message::Response { id, reply } => self.exchange.settle(id.as_str(), reply),
-            Message::Notification { method, params } if method == "notifications/cancelled" => {
-                self.exchange.cancel(&params.get("requestId").unwrap_or_default())
+            Message::Notification { method, params } if method == "notifications/cancelled" => self
+                .exchange
+                .cancel(&params.get("requestId").unwrap_or_default()),
+            Message::Notification { method, params } => {
+                self.service.notified(self, &method, params)
             }
-            Message::Notification { method, params } => self.service.notified(self, &method, params),
             Message::Request { .. } => {}
         }
     }
@@ -118,16 +139,38 @@ impl Session {
 
     /// Cancels the client's requests and forgets its subscriptions.
     pub fn end(&self) {
-        self.exchange.end(Error::new(ErrorKind::Unavailable, "The client has left."));
+        self.exchange
+            .end(Error::new(ErrorKind::Unavailable, "The client has left."));
         self.tasks.lock().abort_all();
         self.follower.lock().take();
         self.subscriptions.lock().clear();
     }
 
-    pub fn client(&self, profile: Profile, is_stateless: bool, sink: mpsc::Sender<String>) -> Client {
-        let Profile { name, capabilities, log_level } = profile.clone();
-        let listener = Arc::new(WayBack { exchange: self.exchange.clone(), profile, is_stateless, sink });
-        Client { id: self.id, name, capabilities, log_level, is_stateless, listener }
+    pub fn client(
+        &self,
+        profile: Profile,
+        is_stateless: bool,
+        sink: mpsc::Sender<String>,
+    ) -> Client {
+        let Profile {
+            name,
+            capabilities,
+            log_level,
+        } = profile.clone();
+        let listener = Arc::new(WayBack {
+            exchange: self.exchange.clone(),
+            profile,
+            is_stateless,
+            sink,
+        });
+        Client {
+            id: self.id,
+            name,
+            capabilities,
+            log_level,
+            is_stateless,
+            listener,
+        }
     }
 
     /// The client as the handshake showed it, reached outside any request.
@@ -139,7 +182,12 @@ impl Session {
         if stateless::is_meant(&asked.method, &asked.params) {
             return Box::pin(stateless::answer(&self, asked)).await;
         }
-        let Asked { method, params, sink, .. } = asked;
+        let Asked {
+            method,
+            params,
+            sink,
+            ..
+        } = asked;
         let uri = || {
             params
                 .get::<String>("uri")
@@ -149,18 +197,19 @@ impl Session {
             "initialize" => return Box::pin(self.initialize(&params)).await,
             "ping" => {}
             "logging/setLevel" => {
-                self.profile.lock().log_level = Some(
-                    params
-                        .get("level")
-                        .ok_or_else(|| RpcError::new(RpcError::INVALID_PARAMS, "The level is unknown."))?,
-                );
+                self.profile.lock().log_level = Some(params.get("level").ok_or_else(|| {
+                    RpcError::new(RpcError::INVALID_PARAMS, "The level is unknown.")
+                })?);
                 self.introduce_sole_client();
             }
             "resources/subscribe" => self.subscribe(uri()?).await?,
             "resources/unsubscribe" => {
                 let uri = uri()?;
                 self.subscriptions.lock().remove(&uri);
-                self.follower.lock().as_ref().map(|follower| follower.uris.lock().remove(&uri));
+                self.follower
+                    .lock()
+                    .as_ref()
+                    .map(|follower| follower.uris.lock().remove(&uri));
             }
             _ => {
                 let client = self.client(self.profile.lock().clone(), false, sink);
@@ -171,26 +220,40 @@ impl Session {
     }
 
     async fn initialize(&self, params: &RawObject) -> Reply {
-        *self.profile.lock() = Profile::of(params.get("clientInfo"), params.get("capabilities").unwrap_or_default());
+        *self.profile.lock() = Profile::of(
+            params.get("clientInfo"),
+            params.get("capabilities").unwrap_or_default(),
+        );
         let instructions = self.service.welcome(&self.standing_client()).await?;
         self.introduce_sole_client();
         let (follower, outbox) = (self.audience.join(LISTS.into(), None), self.outbox.clone());
-        if Arc::ptr_eq(self.follower.lock().get_or_insert_with(|| follower.clone()), &follower) {
+        if Arc::ptr_eq(
+            self.follower.lock().get_or_insert_with(|| follower.clone()),
+            &follower,
+        ) {
             self.spawn(async move { follower.deliver(&outbox).await });
         }
         let wanted = params
             .get::<String>("protocolVersion")
             .and_then(|name| wire::known_version(&name))
             .filter(|version| version.has_initialize());
-        let version = wanted.cloned().unwrap_or(ProtocolVersion::LATEST_WITH_INITIALIZE);
+        let version = wanted
+            .cloned()
+            .unwrap_or(ProtocolVersion::LATEST_WITH_INITIALIZE);
         let mut result = json!({"protocolVersion": version, "capabilities": self.service.capabilities(), "serverInfo": wire::implementation()});
-        instructions.into_iter().for_each(|text| result["instructions"] = text.into());
+        instructions
+            .into_iter()
+            .for_each(|text| result["instructions"] = text.into());
         Ok(result.into())
     }
 
     /// On stdio there is one client, to whom all else may go too.
     fn introduce_sole_client(&self) {
-        self.audience.sole_client.lock().iter_mut().for_each(|sole| *sole = self.standing_client().listener);
+        self.audience
+            .sole_client
+            .lock()
+            .iter_mut()
+            .for_each(|sole| *sole = self.standing_client().listener);
     }
 
     async fn subscribe(&self, uri: String) -> Result<(), RpcError> {
@@ -207,7 +270,12 @@ impl Session {
         }
         // A server may announce a change before it has answered.
         let is_new = follower.uris.lock().insert(uri.clone());
-        let undo = OnDrop::new(|| follower.uris.lock().retain(|followed| !is_new || *followed != uri));
+        let undo = OnDrop::new(|| {
+            follower
+                .uris
+                .lock()
+                .retain(|followed| !is_new || *followed != uri)
+        });
         let following = self.service.subscribe(&uri).await?;
         undo.disarm();
         self.subscriptions.lock().insert(uri, following);
@@ -229,9 +297,11 @@ impl Listener for WayBack {
     fn notified(&self, method: &str, params: RawObject) {
         // A stateless client gets no logs unless it asks for them.
         let wants_log = || {
-            self.profile
-                .log_level
-                .map_or(!self.is_stateless, |least| params.get::<LogLevel>("level").is_none_or(|level| level >= least))
+            self.profile.log_level.map_or(!self.is_stateless, |least| {
+                params
+                    .get::<LogLevel>("level")
+                    .is_none_or(|level| level >= least)
+            })
         };
         if method != "notifications/message" || wants_log() {
             let _ = self.sink.try_send(wire::notification(method, &params));
@@ -239,13 +309,21 @@ impl Listener for WayBack {
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
-        if self.is_stateless || !self.profile.capabilities.contains_key(method.split('/').next().unwrap_or_default()) {
+        if self.is_stateless
+            || !self
+                .profile
+                .capabilities
+                .contains_key(method.split('/').next().unwrap_or_default())
+        {
             return Err(RpcError::unknown_method(method));
         }
         let mut expected = self.exchange.expect()?;
         let id = expected.id;
         let withdraw = OnDrop::new(|| {
-            drop(self.sink.try_send(wire::notification("notifications/cancelled", &json!({"requestId": id}))))
+            drop(self.sink.try_send(wire::notification(
+                "notifications/cancelled",
+                &json!({"requestId": id}),
+            )))
         });
         self.sink
             .send(wire::request(id, method, &params))

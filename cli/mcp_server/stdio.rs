@@ -20,12 +20,16 @@ const QUEUED_MESSAGES: usize = 1024;
 const LAST_REQUESTS: Duration = Duration::from_secs(1);
 
 pub async fn serve(service: Arc<dyn Service>, audience: Arc<Audience>) -> Result<()> {
-    let ((stdin, stdout), (outbox, messages)) = (standard_streams(), mpsc::channel(QUEUED_MESSAGES));
+    let ((stdin, stdout), (outbox, messages)) =
+        (standard_streams(), mpsc::channel(QUEUED_MESSAGES));
     let mut writer = tokio::spawn(write_lines(messages, stdout));
     let session = Session::new(service, audience.clone(), outbox);
     *audience.sole_client.lock() = Some(session.standing_client().listener);
     let reading = async {
-        let (mut lines, backlog) = (LineReader::new(stdin, MAX_MESSAGE_BYTES), Backlog::default());
+        let (mut lines, backlog) = (
+            LineReader::new(stdin, MAX_MESSAGE_BYTES),
+            Backlog::default(),
+        );
         while let Some(line) = lines.next().await {
             take_line(&session, &backlog, line).await;
         }
@@ -35,7 +39,9 @@ pub async fn serve(service: Arc<dyn Service>, audience: Arc<Audience>) -> Result
             }
         };
         if timeout(LAST_REQUESTS, drained).await.is_err() {
-            output::warn("The input has ended, so the requests that were still under way are cancelled.");
+            output::warn(
+                "The input has ended, so the requests that were still under way are cancelled.",
+            );
         }
     };
     let has_writer = tokio::select! {
@@ -53,7 +59,10 @@ pub async fn serve(service: Arc<dyn Service>, audience: Arc<Audience>) -> Result
 
 async fn take_line(session: &Arc<Session>, backlog: &Backlog, line: Line) {
     let Line::Whole(text) = line else {
-        return output::warn(&format!("A line past the limit of {} MiB was skipped.", MAX_MESSAGE_BYTES >> 20));
+        return output::warn(&format!(
+            "A line past the limit of {} MiB was skipped.",
+            MAX_MESSAGE_BYTES >> 20
+        ));
     };
     let messages = Message::parse_all(&text);
     if messages.is_empty() && !text.trim().is_empty() {
@@ -68,13 +77,31 @@ async fn take_line(session: &Arc<Session>, backlog: &Backlog, line: Line) {
         let finish = async move |reply| {
             let (reply, room) = backlog.admit(reply);
             // A large reply keeps its room until the queue is nearly empty.
-            if let Ok(mut places) = outbox.reserve_many(if room.is_some() { QUEUED_MESSAGES - 2 } else { 1 }).await {
-                places.next().into_iter().for_each(|place| place.send(wire::response(&answered, &reply)));
+            if let Ok(mut places) = outbox
+                .reserve_many(if room.is_some() {
+                    QUEUED_MESSAGES - 2
+                } else {
+                    1
+                })
+                .await
+            {
+                places
+                    .next()
+                    .into_iter()
+                    .for_each(|place| place.send(wire::response(&answered, &reply)));
             }
         };
-        let asked = Asked { id: id.clone(), method, params, sink: session.outbox.clone() };
+        let asked = Asked {
+            id: id.clone(),
+            method,
+            params,
+            sink: session.outbox.clone(),
+        };
         if let Err(refusal) = session.start(asked, finish) {
-            let _ = session.outbox.send(wire::response(&id, &Err(refusal))).await;
+            let _ = session
+                .outbox
+                .send(wire::response(&id, &Err(refusal)))
+                .await;
         }
         // Reading from the buffer never waits, and would otherwise keep the requests from starting.
         tokio::task::coop::consume_budget().await;

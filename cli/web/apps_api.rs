@@ -8,7 +8,8 @@ use axum::response::Html;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use openclaw_mcp_core::{
-    AppRunRequest, Bridge, Conversation, ConversationQuery, JsonObject, RawJson, Result, typed_arguments,
+    AppRunRequest, Bridge, Conversation, ConversationQuery, JsonObject, RawJson, Result,
+    typed_arguments,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -67,11 +68,21 @@ pub fn ticket_routes() -> Router<Arc<Ui>> {
 
 async fn run(State(ui): Page, Json(run): Json<Run>) -> Answer<Value> {
     ui.runtime.reload().await?;
-    let schema = ui.runtime.inspect_tool(&run.server, &run.tool).await?.input_schema.to_value();
+    let schema = ui
+        .runtime
+        .inspect_tool(&run.server, &run.tool)
+        .await?
+        .input_schema
+        .to_value();
     let (mut request, id) = (AppRunRequest::default(), guard::random_token());
     request.arguments = typed_arguments(&schema, JsonObject::new(), &run.texts)?;
     // Each run is a turn of its own.
-    (request.server, request.tool, request.tool_call_id, request.turn) = (run.server, run.tool, id.clone(), Some(id));
+    (
+        request.server,
+        request.tool,
+        request.tool_call_id,
+        request.turn,
+    ) = (run.server, run.tool, id.clone(), Some(id));
     let mut outcome = ui.apps.run(request, None).await?;
     let sandbox = ui.sandbox_origin(false);
     if let Some(view) = &outcome.view {
@@ -81,21 +92,36 @@ async fn run(State(ui): Page, Json(run): Json<Run>) -> Answer<Value> {
         outcome.view_problem = sandbox.as_ref().err().map(|error| error.with_advice());
     }
     let mut answer = RawJson::of(&outcome).to_value();
-    (answer["sandboxOrigin"], answer["canLink"]) = (json!(sandbox.ok()), json!(ui.options.public_origin.is_some()));
+    (answer["sandboxOrigin"], answer["canLink"]) = (
+        json!(sandbox.ok()),
+        json!(ui.options.public_origin.is_some()),
+    );
     Ok(Json(answer))
 }
 
 async fn request(State(ui): Page, Json(operation): Json<Operation>) -> Answer<RawJson> {
-    Ok(Json(ui.apps.request(&operation.id, &operation.method, &operation.params).await?))
+    Ok(Json(
+        ui.apps
+            .request(&operation.id, &operation.method, &operation.params)
+            .await?,
+    ))
 }
 
 async fn rebuild(State(ui): Page, Json(call): Json<Operation>) -> Answer<Value> {
-    let view = ui.apps.rebuild(&call.id, &view_record::read(&ui.mcp).await?).await?;
-    Ok(Json(json!({"view": view, "sandboxOrigin": ui.sandbox_origin(false)?})))
+    let view = ui
+        .apps
+        .rebuild(&call.id, &view_record::read(&ui.mcp).await?)
+        .await?;
+    Ok(Json(
+        json!({"view": view, "sandboxOrigin": ui.sandbox_origin(false)?}),
+    ))
 }
 
 /// The page holds no standing link to the Gateway.
-async fn with_bridge<T, F: Future<Output = Result<T>>>(ui: &Ui, work: impl FnOnce(Bridge) -> F) -> Result<T> {
+async fn with_bridge<T, F: Future<Output = Result<T>>>(
+    ui: &Ui,
+    work: impl FnOnce(Bridge) -> F,
+) -> Result<T> {
     let bridge = ui.mcp.bridge(ui.options.gateway.clone()).await?;
     let work_and_close = async {
         let outcome = work(bridge.clone()).await;
@@ -108,31 +134,63 @@ async fn with_bridge<T, F: Future<Output = Result<T>>>(ui: &Ui, work: impl FnOnc
 async fn conversations(State(ui): Page) -> Answer<Vec<Conversation>> {
     let mut query = ConversationQuery::default();
     (query.include_last_message, query.include_derived_titles) = (Some(false), Some(false));
-    Ok(Json(with_bridge(&ui, |bridge| async move { bridge.conversations(&query).await }).await?))
+    Ok(Json(
+        with_bridge(
+            &ui,
+            |bridge| async move { bridge.conversations(&query).await },
+        )
+        .await?,
+    ))
 }
 
 async fn send(State(ui): Page, Json(delivery): Json<Delivery>) -> Answer<Value> {
-    let (Delivery { tool_call_id, session_key, text }, apps, origin) =
-        (&delivery, &ui.apps, ui.options.public_origin.as_deref());
-    let reply =
-        with_bridge(
-            &ui,
-            |bridge| async move { apps.send_reply(&bridge, session_key, text, tool_call_id, origin).await },
-        )
-        .await?;
-    Ok(Json(json!({"hasLink": reply.button.is_some() || reply.text != *text})))
+    let (
+        Delivery {
+            tool_call_id,
+            session_key,
+            text,
+        },
+        apps,
+        origin,
+    ) = (&delivery, &ui.apps, ui.options.public_origin.as_deref());
+    let reply = with_bridge(&ui, |bridge| async move {
+        apps.send_reply(&bridge, session_key, text, tool_call_id, origin)
+            .await
+    })
+    .await?;
+    Ok(Json(
+        json!({"hasLink": reply.button.is_some() || reply.text != *text}),
+    ))
 }
 
-async fn ticket_page(State(ui): Page, Path(ticket): Path<String>) -> (StatusCode, Html<&'static str>) {
-    (if ui.apps.has_ticket(&ticket) { StatusCode::OK } else { StatusCode::NOT_FOUND }, Html(assets::TICKET_PAGE))
+async fn ticket_page(
+    State(ui): Page,
+    Path(ticket): Path<String>,
+) -> (StatusCode, Html<&'static str>) {
+    (
+        if ui.apps.has_ticket(&ticket) {
+            StatusCode::OK
+        } else {
+            StatusCode::NOT_FOUND
+        },
+        Html(assets::TICKET_PAGE),
+    )
 }
 
-async fn open_ticket(State(ui): Page, Path(ticket): Path<String>, headers: HeaderMap) -> Answer<Value> {
+async fn open_ticket(
+    State(ui): Page,
+    Path(ticket): Path<String>,
+    headers: HeaderMap,
+) -> Answer<Value> {
     let mut answer = RawJson::of(&ui.apps.open_ticket(&ticket)?).to_value();
     answer["sandboxOrigin"] = ui.sandbox_origin(is_forwarded(&headers))?.into();
     Ok(Json(answer))
 }
 
 async fn request_with_pass(State(ui): Page, Json(operation): Json<Operation>) -> Answer<RawJson> {
-    Ok(Json(ui.apps.request_with_pass(&operation.id, &operation.method, &operation.params).await?))
+    Ok(Json(
+        ui.apps
+            .request_with_pass(&operation.id, &operation.method, &operation.params)
+            .await?,
+    ))
 }

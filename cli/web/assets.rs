@@ -10,8 +10,12 @@ use super::Ui;
 
 pub const SETTINGS_PAGE: &str = include_str!("assets/settings.html");
 pub const TICKET_PAGE: &str = include_str!("assets/ticket.html");
-pub const SANDBOX_PAGE: &str =
-    concat!(include_str!("assets/sandbox.html"), "<script>", include_str!("assets/sandbox.js"), "</script>");
+pub const SANDBOX_PAGE: &str = concat!(
+    include_str!("assets/sandbox.html"),
+    "<script>",
+    include_str!("assets/sandbox.js"),
+    "</script>"
+);
 
 macro_rules! files {
     ($($name:literal),*) => { [$((concat!("/assets/", $name), include_str!(concat!("assets/", $name)))),*] };
@@ -31,8 +35,17 @@ pub fn routes() -> Router<Arc<Ui>> {
         "app-host.js",
         "ticket.js"
     );
-    files.into_iter().fold(Router::new(), |routes, (path, text)| {
-        let kind = if path.ends_with(".css") { "text/css; charset=utf-8" } else { "text/javascript; charset=utf-8" };
-        routes.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], text)))
-    })
+    files
+        .into_iter()
+        .fold(Router::new(), |routes, (path, text)| {
+            let kind = if path.ends_with(".css") {
+                "text/css; charset=utf-8"
+            } else {
+                "text/javascript; charset=utf-8"
+            };
+            routes.route(
+                path,
+                get(async move || ([(header::CONTENT_TYPE, kind)], text)),
+            )
+        })
 }

@@ -33,10 +33,17 @@ pub async fn bind(address: &str) -> Result<(TcpListener, SocketAddr)> {
         Ok(port) => format!("127.0.0.1:{port}"),
         Err(_) => address.trim().into(),
     };
-    let bound = async { TcpListener::bind(&address).await.and_then(|listener| Ok((listener.local_addr()?, listener))) };
+    let bound = async {
+        TcpListener::bind(&address)
+            .await
+            .and_then(|listener| Ok((listener.local_addr()?, listener)))
+    };
     let (local, listener) = bound.await.map_err(|cause| {
-        Error::new(ErrorKind::Unavailable, format!("Cannot listen on {address}: {cause}."))
-            .with_hint("Give a free port, or HOST:PORT. Port 0 picks one.")
+        Error::new(
+            ErrorKind::Unavailable,
+            format!("Cannot listen on {address}: {cause}."),
+        )
+        .with_hint("Give a free port, or HOST:PORT. Port 0 picks one.")
     })?;
     if !local.ip().is_loopback() {
         output::warn(&format!(
@@ -48,9 +55,12 @@ pub async fn bind(address: &str) -> Result<(TcpListener, SocketAddr)> {
 
 pub async fn serve(listener: TcpListener, routes: Router) -> Result<()> {
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    axum::serve(listener, routes)
-        .await
-        .map_err(|cause| Error::new(ErrorKind::Unavailable, format!("The listener failed: {cause}.")))
+    axum::serve(listener, routes).await.map_err(|cause| {
+        Error::new(
+            ErrorKind::Unavailable,
+            format!("The listener failed: {cause}."),
+        )
+    })
 }
 
 pub fn text_of<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -62,12 +72,17 @@ pub fn has_own_host(headers: &HeaderMap, allowed: &[String]) -> bool {
     let url = text_of(headers, "host")
         .and_then(|host| Url::parse(&format!("http://{host}")).ok())
         .filter(|url| url.username().is_empty());
-    url.as_ref().and_then(Url::host).is_some_and(|host| match host {
-        Host::Domain(name) => {
-            name == "localhost" || allowed.iter().any(|allowed| allowed.trim().eq_ignore_ascii_case(name))
-        }
-        Host::Ipv4(_) | Host::Ipv6(_) => true,
-    })
+    url.as_ref()
+        .and_then(Url::host)
+        .is_some_and(|host| match host {
+            Host::Domain(name) => {
+                name == "localhost"
+                    || allowed
+                        .iter()
+                        .any(|allowed| allowed.trim().eq_ignore_ascii_case(name))
+            }
+            Host::Ipv4(_) | Host::Ipv6(_) => true,
+        })
 }
 
 /// Whether no page of another origin made the request. Another port of this host is another origin.
@@ -78,11 +93,20 @@ pub fn has_own_origin(headers: &HeaderMap) -> bool {
             .zip(text_of(headers, "host"))
             .is_some_and(|((_, authority), host)| authority.eq_ignore_ascii_case(host))
     };
-    headers.get_all("origin").iter().all(|origin| origin.to_str().is_ok_and(is_own))
+    headers
+        .get_all("origin")
+        .iter()
+        .all(|origin| origin.to_str().is_ok_and(is_own))
 }
 
-pub fn check_host_and_origin(headers: &HeaderMap, allowed_hosts: &[String]) -> Result<(), &'static str> {
-    match (has_own_host(headers, allowed_hosts), has_own_origin(headers)) {
+pub fn check_host_and_origin(
+    headers: &HeaderMap,
+    allowed_hosts: &[String],
+) -> Result<(), &'static str> {
+    match (
+        has_own_host(headers, allowed_hosts),
+        has_own_origin(headers),
+    ) {
         (false, _) => Err("This server does not answer under that host name."),
         (_, false) => Err("Requests from other origins are refused."),
         _ => Ok(()),

@@ -17,7 +17,9 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router, middleware};
 use openclaw_mcp_core::sync::Guarded;
-use openclaw_mcp_core::{Apps, BridgeOptions, Error, ErrorKind, Exposure, OpenClawMcp, Result, Runtime};
+use openclaw_mcp_core::{
+    Apps, BridgeOptions, Error, ErrorKind, Exposure, OpenClawMcp, Result, Runtime,
+};
 use tokio_util::task::AbortOnDropHandle;
 
 use self::access::Access;
@@ -75,9 +77,19 @@ impl IntoResponse for Failure {
 
 pub async fn serve(mcp: &OpenClawMcp, runtime: &Runtime, mut options: UiOptions) -> Result<()> {
     let apps = Apps::new(runtime);
-    let exposure = options.public_origin.as_deref().map(|origin| apps.exposure(origin)).transpose()?;
-    options.public_origin =
-        options.public_origin.and_then(|origin| Some(url::Url::parse(&origin).ok()?.origin().ascii_serialization()));
+    let exposure = options
+        .public_origin
+        .as_deref()
+        .map(|origin| apps.exposure(origin))
+        .transpose()?;
+    options.public_origin = options.public_origin.and_then(|origin| {
+        Some(
+            url::Url::parse(&origin)
+                .ok()?
+                .origin()
+                .ascii_serialization(),
+        )
+    });
     let (listener, local) = guard::bind(&options.port.to_string()).await?;
     options.port = local.port();
     let origins = ["127.0.0.1", "localhost"]
@@ -106,12 +118,21 @@ pub async fn serve(mcp: &OpenClawMcp, runtime: &Runtime, mut options: UiOptions)
     output::line(&url);
     output::remark("Whoever has this URL can run commands as you. Ctrl-C ends the page.");
     if let Some((origin, exposure)) = ui.options.public_origin.as_ref().zip(exposure) {
-        let readers = if exposure == Exposure::Tailnet { "your tailnet" } else { "the public internet" };
+        let readers = if exposure == Exposure::Tailnet {
+            "your tailnet"
+        } else {
+            "the public internet"
+        };
         output::remark(format_args!(
             "{origin} can be reached from {readers}. It serves links to Apps, and never the settings."
         ));
-        if ui.sandbox_origin(true).is_ok_and(|sandbox| sandbox.starts_with("http://127.0.0.1:")) {
-            output::warn("Without mcp.apps.sandboxOrigin, those links show their App only on this machine.");
+        if ui
+            .sandbox_origin(true)
+            .is_ok_and(|sandbox| sandbox.starts_with("http://127.0.0.1:"))
+        {
+            output::warn(
+                "Without mcp.apps.sandboxOrigin, those links show their App only on this machine.",
+            );
         }
     }
     if ui.options.opens_browser {
@@ -132,9 +153,19 @@ pub async fn serve(mcp: &OpenClawMcp, runtime: &Runtime, mut options: UiOptions)
 }
 
 fn routes(ui: &Arc<Ui>) -> Router {
-    let api = settings_api::routes().merge(apps_api::routes()).layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
-    let api = api.route_layer(middleware::from_fn_with_state(ui.clone(), access::require_session));
-    let settings = access::pages().nest("/api", api).route_layer(middleware::from_fn(access::require_local));
+    let api = settings_api::routes()
+        .merge(apps_api::routes())
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
+    let api = api.route_layer(middleware::from_fn_with_state(
+        ui.clone(),
+        access::require_session,
+    ));
+    let settings = access::pages()
+        .nest("/api", api)
+        .route_layer(middleware::from_fn(access::require_local));
     let open = assets::routes().merge(apps_api::ticket_routes());
-    settings.merge(open).layer(middleware::from_fn_with_state(ui.clone(), access::protect)).with_state(ui.clone())
+    settings
+        .merge(open)
+        .layer(middleware::from_fn_with_state(ui.clone(), access::protect))
+        .with_state(ui.clone())
 }

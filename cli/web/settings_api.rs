@@ -67,12 +67,23 @@ pub fn routes() -> Router<Arc<Ui>> {
 
 async fn state(State(ui): Page) -> Answer<Value> {
     let overview = ui.mcp.overview().await?;
-    ui.seen_servers.lock().extend(overview.servers.iter().map(|server| server.status.name.clone()));
-    let recorded =
-        if overview.apps_enabled { view_record::read(&ui.mcp).await.unwrap_or_default() } else { Vec::new() };
+    ui.seen_servers.lock().extend(
+        overview
+            .servers
+            .iter()
+            .map(|server| server.status.name.clone()),
+    );
+    let recorded = if overview.apps_enabled {
+        view_record::read(&ui.mcp).await.unwrap_or_default()
+    } else {
+        Vec::new()
+    };
     let mut state = json!(overview);
     (state["recordedViews"], state["liveViews"]) = (json!(recorded), json!(ui.apps.view_ids()));
-    (state["loginFailures"], state["sandboxSources"]) = (json!(*ui.login_failures.lock()), json!(ui.sandbox_sources()));
+    (state["loginFailures"], state["sandboxSources"]) = (
+        json!(*ui.login_failures.lock()),
+        json!(ui.sandbox_sources()),
+    );
     Ok(Json(state))
 }
 
@@ -94,18 +105,28 @@ async fn publish(State(ui): Page) -> Answer<Publication> {
     Ok(Json(ui.mcp.publish(&ui.options.gateway, &seen).await?))
 }
 
-async fn add(State(ui): Page, Json(About { name, rest }): Json<About<NewServer>>) -> Answer<Vec<String>> {
-    Ok(warnings(ui.mcp.add(&name, rest.definition, rest.probing).await?))
+async fn add(
+    State(ui): Page,
+    Json(About { name, rest }): Json<About<NewServer>>,
+) -> Answer<Vec<String>> {
+    Ok(warnings(
+        ui.mcp.add(&name, rest.definition, rest.probing).await?,
+    ))
 }
 
 async fn remove(State(ui): Page, Json(server): Json<About<Nothing>>) -> Answer<Vec<String>> {
     Ok(warnings(ui.mcp.unset(&server.name).await?))
 }
 
-async fn enable(State(ui): Page, Json(About { name, rest }): Json<About<Switch>>) -> Answer<Vec<String>> {
+async fn enable(
+    State(ui): Page,
+    Json(About { name, rest }): Json<About<Switch>>,
+) -> Answer<Vec<String>> {
     let mut patch = ServerPatch::default();
     patch.enabled = Some(rest.enabled);
-    Ok(warnings(ui.mcp.configure(&name, &patch, Probing::Skip).await?))
+    Ok(warnings(
+        ui.mcp.configure(&name, &patch, Probing::Skip).await?,
+    ))
 }
 
 /// The definition stays out of the answer: the page masks more than the command line does.
@@ -118,9 +139,22 @@ async fn probe(State(ui): Page, Json(server): Json<About<Nothing>>) -> Answer<In
     Ok(Json(ui.runtime.inspect(&server.name).await?))
 }
 
-async fn offer_tool(State(ui): Page, Json(About { name, rest }): Json<About<ToolSwitch>>) -> Answer<Vec<String>> {
-    let all: Vec<String> = ui.runtime.inspect(&name).await?.tools.into_iter().map(|tool| tool.name).collect();
-    let saved = ui.mcp.offer_tool(&name, &rest.tool, rest.enabled, &all).await?;
+async fn offer_tool(
+    State(ui): Page,
+    Json(About { name, rest }): Json<About<ToolSwitch>>,
+) -> Answer<Vec<String>> {
+    let all: Vec<String> = ui
+        .runtime
+        .inspect(&name)
+        .await?
+        .tools
+        .into_iter()
+        .map(|tool| tool.name)
+        .collect();
+    let saved = ui
+        .mcp
+        .offer_tool(&name, &rest.tool, rest.enabled, &all)
+        .await?;
     ui.runtime.reload().await?;
     Ok(warnings(saved))
 }
@@ -134,16 +168,23 @@ async fn login(State(ui): Page, Json(About { name, .. }): Json<About<Nothing>>) 
         let _ = waiting.await;
     }
     ui.login_failures.lock().remove(&name);
-    let Some(login) = ui.mcp.begin_login(&name, &LoginOptions::default()).await? else { return Ok(Json(Value::Null)) };
+    let Some(login) = ui.mcp.begin_login(&name, &LoginOptions::default()).await? else {
+        return Ok(Json(Value::Null));
+    };
     let callback = Callback::bind(&login).await.and_then(Result::ok);
-    let answer = json!({"authorizationUrl": login.authorization_url, "takesCallback": callback.is_some()});
+    let answer =
+        json!({"authorizationUrl": login.authorization_url, "takesCallback": callback.is_some()});
     if let Some(callback) = callback {
         let (page, server) = (ui.clone(), name.clone());
         let waiting = tokio::spawn(async move {
             let failure = callback.finish(&page.mcp, &server).await.err();
-            page.login_failures.lock().extend(failure.map(|error| (server, error.with_advice())));
+            page.login_failures
+                .lock()
+                .extend(failure.map(|error| (server, error.with_advice())));
         });
-        ui.logins.lock().insert(name, AbortOnDropHandle::new(waiting));
+        ui.logins
+            .lock()
+            .insert(name, AbortOnDropHandle::new(waiting));
     }
     Ok(Json(answer))
 }

@@ -18,18 +18,27 @@ struct Record {
 }
 
 fn path(mcp: &OpenClawMcp) -> PathBuf {
-    mcp.locations().state_dir.join("openclaw-mcp/app-views.json")
+    mcp.locations()
+        .state_dir
+        .join("openclaw-mcp/app-views.json")
 }
 
 /// Oldest first.
 pub async fn read(mcp: &OpenClawMcp) -> Result<Vec<ViewDescriptor>> {
     let path = path(mcp);
     blocking(move || {
-        let Some(text) = files::read_text(&path, MAX_FILE_BYTES)? else { return Ok(Vec::new()) };
-        let record = serde_json::from_str::<Record>(&text).ok().filter(|record| record.version == FORMAT_VERSION);
+        let Some(text) = files::read_text(&path, MAX_FILE_BYTES)? else {
+            return Ok(Vec::new());
+        };
+        let record = serde_json::from_str::<Record>(&text)
+            .ok()
+            .filter(|record| record.version == FORMAT_VERSION);
         record.map(|record| record.views).ok_or_else(|| {
-            Error::new(ErrorKind::Storage, format!("{} is damaged, or from a newer release.", path.display()))
-                .with_hint("Remove it to start a new record.")
+            Error::new(
+                ErrorKind::Storage,
+                format!("{} is damaged, or from a newer release.", path.display()),
+            )
+            .with_hint("Remove it to start a new record.")
         })
     })
     .await
@@ -42,7 +51,15 @@ pub async fn add(mcp: &OpenClawMcp, descriptor: ViewDescriptor) -> Result<()> {
     views.push(descriptor);
     views.drain(..views.len().saturating_sub(MAX_RECORDED));
     blocking(move || {
-        files::write_private(&path, serde_json::json!(Record { version: FORMAT_VERSION, views }).to_string().as_bytes())
+        files::write_private(
+            &path,
+            serde_json::json!(Record {
+                version: FORMAT_VERSION,
+                views
+            })
+            .to_string()
+            .as_bytes(),
+        )
     })
     .await
 }

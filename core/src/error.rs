@@ -66,7 +66,12 @@ pub struct ConfigIssue {
 impl ConfigIssue {
     /// A fault of a whole file rather than of one value.
     pub fn in_file(file: impl Into<String>, line: Option<u32>, message: impl Into<String>) -> Self {
-        Self { path: "<root>".into(), message: message.into(), file: Some(file.into()), line }
+        Self {
+            path: "<root>".into(),
+            message: message.into(),
+            file: Some(file.into()),
+            line,
+        }
     }
 }
 
@@ -96,7 +101,12 @@ pub struct Error {
 impl Error {
     /// An error whose message is a sentence that names the thing at fault.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, issues: Vec::new() }
+        Self {
+            kind,
+            message: message.into(),
+            hint: None,
+            issues: Vec::new(),
+        }
     }
 
     /// Adds what the user can do about it.
@@ -135,15 +145,23 @@ impl Error {
 
     /// The message, the issues and the hint as one text, for a reader who gets nothing else.
     pub fn with_advice(&self) -> String {
-        self.hint.as_ref().map_or_else(|| self.to_string(), |hint| format!("{self} {hint}"))
+        self.hint
+            .as_ref()
+            .map_or_else(|| self.to_string(), |hint| format!("{self} {hint}"))
     }
 
     pub(crate) fn map_message(self, rewrite: impl FnOnce(&str) -> String) -> Self {
-        Self { message: rewrite(&self.message), ..self }
+        Self {
+            message: rewrite(&self.message),
+            ..self
+        }
     }
 
     pub(crate) fn unsupported(ability: &str) -> Self {
-        Self::new(ErrorKind::Unsupported, format!("This build or host has no support for {ability}."))
+        Self::new(
+            ErrorKind::Unsupported,
+            format!("This build or host has no support for {ability}."),
+        )
     }
 
     pub(crate) fn invalid_input(message: impl Into<String>) -> Self {
@@ -154,7 +172,9 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
-        self.issues.iter().try_for_each(|issue| write!(f, "\n  {issue}"))
+        self.issues
+            .iter()
+            .try_for_each(|issue| write!(f, "\n  {issue}"))
     }
 }
 

@@ -15,7 +15,9 @@ pub struct OpenClawMcp {
 impl OpenClawMcp {
     /// Joins the rules to the given ports. Nothing is read or opened until it is needed.
     pub fn new(ports: Ports) -> Self {
-        Self { ports: Arc::new(ports) }
+        Self {
+            ports: Arc::new(ports),
+        }
     }
 
     /// Where OpenClaw keeps its files on this machine.

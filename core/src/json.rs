@@ -41,17 +41,37 @@ impl RawJson {
 fn salvage(raw: &RawValue, levels: usize) -> Value {
     let (text, part) = (raw.get(), |raw| salvage(raw, levels - 1));
     let by_parts = || match serde_json::from_str::<IndexMap<String, &RawValue>>(text) {
-        Ok(fields) => Some(fields.into_iter().map(|(key, field)| (key, part(field))).collect()),
-        Err(_) => Some(serde_json::from_str::<Vec<&RawValue>>(text).ok()?.into_iter().map(part).collect()),
+        Ok(fields) => Some(
+            fields
+                .into_iter()
+                .map(|(key, field)| (key, part(field)))
+                .collect(),
+        ),
+        Err(_) => Some(
+            serde_json::from_str::<Vec<&RawValue>>(text)
+                .ok()?
+                .into_iter()
+                .map(part)
+                .collect(),
+        ),
     };
-    serde_json::from_str(text).ok().or_else(|| (levels > 0).then(by_parts)?).unwrap_or_default()
+    serde_json::from_str(text)
+        .ok()
+        .or_else(|| (levels > 0).then(by_parts)?)
+        .unwrap_or_default()
 }
 
 /// JSON text with U+FFFD for each escape of half a character, which JavaScript writes when it cuts an emoji.
 pub fn well_formed(json: &str) -> Cow<'_, str> {
-    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let unit_at =
+        |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let (mut mended, mut from) = (Cow::Borrowed(json), 0);
-    while let Some(at) = json.as_bytes().get(from..).and_then(|rest| memchr::memchr(b'\\', rest)).map(|at| from + at) {
+    while let Some(at) = json
+        .as_bytes()
+        .get(from..)
+        .and_then(|rest| memchr::memchr(b'\\', rest))
+        .map(|at| from + at)
+    {
         from = at + 2;
         match (unit_at(at), unit_at(at + 6)) {
             (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => from = at + 12,
@@ -135,7 +155,10 @@ impl RawObject {
 
 /// A string field that is not blank, trimmed.
 pub(crate) fn text_of(value: &Value) -> Option<&str> {
-    value.as_str().map(str::trim).filter(|text| !text.is_empty())
+    value
+        .as_str()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
 }
 
 #[cfg(test)]
@@ -145,8 +168,15 @@ mod tests {
     #[test]
     fn half_a_character_or_one_odd_part_costs_nothing_else() {
         let text = r#"["\ud83d\ud83d\ude00\uDE00 \\ud83d é\"#;
-        assert_eq!(well_formed(text), r#"["\ufffd\ud83d\ude00\ufffd \\ud83d é\"#);
-        let odd = format!(r#"{{"deep":{}{},"huge":[1e999,1],"isError":true}}"#, "[".repeat(200), "]".repeat(200));
+        assert_eq!(
+            well_formed(text),
+            r#"["\ufffd\ud83d\ude00\ufffd \\ud83d é\"#
+        );
+        let odd = format!(
+            r#"{{"deep":{}{},"huge":[1e999,1],"isError":true}}"#,
+            "[".repeat(200),
+            "]".repeat(200)
+        );
         let read = serde_json::from_str::<RawJson>(&odd).unwrap().to_value();
         assert!(read["isError"] == true && read["huge"][1] == 1 && read["deep"].is_array());
     }
@@ -155,6 +185,9 @@ mod tests {
     fn untouched_fields_keep_every_digit() {
         let text = r#"{"z":1.10,"name":"a","big":123456789012345678901234567890}"#;
         let object: RawObject = serde_json::from_str(text).unwrap();
-        assert_eq!(RawJson::of(&object.with("name", &"b")).as_str(), text.replace("\"a\"", "\"b\""));
+        assert_eq!(
+            RawJson::of(&object.with("name", &"b")).as_str(),
+            text.replace("\"a\"", "\"b\"")
+        );
     }
 }

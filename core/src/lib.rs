@@ -37,30 +37,32 @@ pub mod sync;
 pub mod text;
 
 pub use apps::{
-    AppRun, AppRunRequest, AppView, Apps, ChatReply, Exposure, LaunchButton, OpenedTicket, ReplyContext,
-    SandboxSettings, ViewDescriptor, content_security_policy,
+    AppRun, AppRunRequest, AppView, Apps, ChatReply, Exposure, LaunchButton, OpenedTicket,
+    ReplyContext, SandboxSettings, ViewDescriptor, content_security_policy,
 };
 pub use auth::{AuthState, AuthStatus, LoginOptions, PendingLogin, Requester};
 pub use bridge::{
-    Approval, ApprovalKind, Attachment, Bridge, BridgeOptions, Conversation, ConversationQuery, Decision, Event,
-    EventKind, EventPage, EventQuery, Gap, MessageAttachments, OpenApprovals, OutgoingMessage, PermissionRequest,
-    WaitedEvent,
+    Approval, ApprovalKind, Attachment, Bridge, BridgeOptions, Conversation, ConversationQuery,
+    Decision, Event, EventKind, EventPage, EventQuery, Gap, MessageAttachments, OpenApprovals,
+    OutgoingMessage, PermissionRequest, WaitedEvent,
 };
 pub use connections::{
-    CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool, Inspection,
-    Parameter, Progress, Runtime, RuntimeOptions, typed_arguments,
+    CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool,
+    Inspection, Parameter, Progress, Runtime, RuntimeOptions, typed_arguments,
 };
-pub use definition::{ApprovalMode, CodexSettings, REDACTED, ServerDefinition, ToolFilter, Transport};
+pub use definition::{
+    ApprovalMode, CodexSettings, REDACTED, ServerDefinition, ToolFilter, Transport,
+};
 pub use diagnose::{
-    DoctorOptions, DoctorReport, Finding, ListChanged, ProbeReport, ProbedServer, ServerHealth, ServerStatus, Severity,
-    StatusReport, ToolSummary,
+    DoctorOptions, DoctorReport, Finding, ListChanged, ProbeReport, ProbedServer, ServerHealth,
+    ServerStatus, Severity, StatusReport, ToolSummary,
 };
 pub use error::{ConfigIssue, Error, ErrorKind, Result};
 pub use handle::OpenClawMcp;
 pub use json::{RawJson, RawObject};
 pub use projection::{
-    Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport, ImportedServer, MergeReport,
-    Omission, Projection, ProjectionOptions,
+    Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport,
+    ImportedServer, MergeReport, Omission, Projection, ProjectionOptions,
 };
 pub use registry::{ListedServer, Listing, Probing, Saved, Secrets, ServerPatch, ToolSelection};
 pub use secret::Secret;

@@ -18,7 +18,10 @@ fn domain(url: &Url) -> &str {
 
 /// Whether the text can name a header.
 pub(crate) fn is_http_token(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
 }
 
 /// Whether the URL names this machine.
@@ -31,9 +34,15 @@ pub fn is_private(url: &Url) -> bool {
     let is_carrier_grade = |address: Ipv4Addr| matches!(address.octets(), [100, 64..=127, ..]);
     is_loopback(url)
         || match address(url) {
-            Some(IpAddr::V4(address)) => address.is_private() || address.is_link_local() || is_carrier_grade(address),
-            Some(IpAddr::V6(address)) => address.is_unique_local() || address.is_unicast_link_local(),
-            None => [".local", ".ts.net"].iter().any(|ending| domain(url).ends_with(ending)),
+            Some(IpAddr::V4(address)) => {
+                address.is_private() || address.is_link_local() || is_carrier_grade(address)
+            }
+            Some(IpAddr::V6(address)) => {
+                address.is_unique_local() || address.is_unicast_link_local()
+            }
+            None => [".local", ".ts.net"]
+                .iter()
+                .any(|ending| domain(url).ends_with(ending)),
         }
 }
 
@@ -54,7 +63,13 @@ fn tells_private_addresses_from_public_ones() {
     ] {
         assert!(is_private(host), "{host}");
     }
-    for host in ["192.0.2.1", "100.128.0.1", "[2001:db8::1]", "localhost.example", "ts.net.example"] {
+    for host in [
+        "192.0.2.1",
+        "100.128.0.1",
+        "[2001:db8::1]",
+        "localhost.example",
+        "ts.net.example",
+    ] {
         assert!(!is_private(host), "{host}");
     }
 }

@@ -32,7 +32,11 @@ fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
     }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        if needs_escape(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+        if needs_escape(c) {
+            escaped.extend(c.escape_default())
+        } else {
+            escaped.push(c)
+        }
     }
     escaped.into()
 }
@@ -41,13 +45,25 @@ fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
 pub fn command_for(command: &str, server: &str, flags: &str) -> String {
     let quoted = shell_word(server);
     // A name that starts with a dash would be taken for a flag.
-    let words = if server.starts_with('-') { [flags, "--", &quoted] } else { [&quoted, flags, ""] };
-    words.iter().filter(|word| !word.is_empty()).fold(format!("openclaw-mcp {command}"), |line, word| line + " " + word)
+    let words = if server.starts_with('-') {
+        [flags, "--", &quoted]
+    } else {
+        [&quoted, flags, ""]
+    };
+    words
+        .iter()
+        .filter(|word| !word.is_empty())
+        .fold(format!("openclaw-mcp {command}"), |line, word| {
+            line + " " + word
+        })
 }
 
 /// The text as one word of a POSIX shell.
 pub(crate) fn shell_word(text: &str) -> String {
-    shlex::Quoter::new().allow_nul(true).quote(text).map_or_else(|_| text.into(), Cow::into_owned)
+    shlex::Quoter::new()
+        .allow_nul(true)
+        .quote(text)
+        .map_or_else(|_| text.into(), Cow::into_owned)
 }
 
 /// The start of a peer's text, short enough for a message.
@@ -59,14 +75,22 @@ pub fn excerpt(text: &str, max_characters: usize) -> String {
 }
 
 /// "Did you mean …?" if a candidate is near, and otherwise the fallback.
-pub(crate) fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>, fallback: &str) -> String {
-    closest(typed, candidates).map_or_else(|| fallback.into(), |near| format!("Did you mean \"{near}\"?"))
+pub(crate) fn suggestion<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    fallback: &str,
+) -> String {
+    closest(typed, candidates).map_or_else(
+        || fallback.into(),
+        |near| format!("Did you mean \"{near}\"?"),
+    )
 }
 
 /// Milliseconds since 1970 in RFC 3339.
 pub fn timestamp(milliseconds: u64) -> String {
     const END_OF_9999: u64 = 253_402_300_799_999;
-    let time = std::time::UNIX_EPOCH + std::time::Duration::from_millis(milliseconds.min(END_OF_9999));
+    let time =
+        std::time::UNIX_EPOCH + std::time::Duration::from_millis(milliseconds.min(END_OF_9999));
     humantime::format_rfc3339_millis(time).to_string()
 }
 
@@ -76,12 +100,25 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The candidate that the user most likely meant.
-pub(crate) fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     const LONGEST_COMPARED: usize = 128;
-    let folded = |name: &str| name.chars().take(LONGEST_COMPARED).flat_map(char::to_lowercase).collect::<String>();
+    let folded = |name: &str| {
+        name.chars()
+            .take(LONGEST_COMPARED)
+            .flat_map(char::to_lowercase)
+            .collect::<String>()
+    };
     let typed = folded(typed);
-    let scored = candidates.into_iter().map(|candidate| (strsim::jaro_winkler(&typed, &folded(candidate)), candidate));
-    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+    let scored = candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&typed, &folded(candidate)), candidate));
+    scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
 }
 
 /// A key that sorts as OpenClaw sorts names, by ICU's root order: punctuation, digits, then letters; accents break a
@@ -96,7 +133,10 @@ pub fn collation_key(name: &str) -> impl Ord + use<> {
         }
         letters.push(match PUNCTUATION.find(c) {
             Some(rank) => (0, rank),
-            None => (1 + u8::from(c.is_alphanumeric()), c.to_lowercase().next().unwrap_or(c) as usize),
+            None => (
+                1 + u8::from(c.is_alphanumeric()),
+                c.to_lowercase().next().unwrap_or(c) as usize,
+            ),
         });
         accents.push('\0');
         capitals.push(c.is_uppercase());
@@ -116,8 +156,16 @@ pub(crate) fn safe_server_name(name: &str) -> String {
 
 /// The trimmed name in `[A-Za-z0-9_-]`, starting with a letter. Each other UTF-16 unit becomes a dash, as in OpenClaw.
 pub(crate) fn safe_name(name: &str, prefix: &str) -> String {
-    let keep = |unit| u8::try_from(unit).ok().filter(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-    let safe: String = name.trim().encode_utf16().map(|unit| keep(unit).map_or('-', char::from)).collect();
+    let keep = |unit| {
+        u8::try_from(unit)
+            .ok()
+            .filter(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+    };
+    let safe: String = name
+        .trim()
+        .encode_utf16()
+        .map(|unit| keep(unit).map_or('-', char::from))
+        .collect();
     match safe.chars().next() {
         None => prefix.into(),
         Some(first) if first.is_ascii_alphabetic() => safe,
@@ -131,7 +179,10 @@ mod tests {
 
     #[test]
     fn names_sort_in_icu_order() {
-        let sorted = ["_x", "-x", "9", "a", "A", "A-bare", "a-http", "arger", "Ärger", "b", "i_x", "i-x", "i10", "i9"];
+        let sorted = [
+            "_x", "-x", "9", "a", "A", "A-bare", "a-http", "arger", "Ärger", "b", "i_x", "i-x",
+            "i10", "i9",
+        ];
         let mut names = sorted;
         names.reverse();
         names.sort_by_cached_key(|name| collation_key(name));
@@ -140,7 +191,10 @@ mod tests {
 
     #[test]
     fn escape_sequences_become_text() {
-        assert_eq!(printable("a\u{1b}[2J\r\n\u{202e}é"), "a\\u{1b}[2J\\r\n\\u{202e}é");
+        assert_eq!(
+            printable("a\u{1b}[2J\r\n\u{202e}é"),
+            "a\\u{1b}[2J\\r\n\\u{202e}é"
+        );
         assert_eq!(printable_line("a\nb"), "a\\nb");
     }
 
@@ -150,7 +204,10 @@ mod tests {
             let words = shlex::split(&command_for("configure", name, "--enable")).unwrap();
             assert_eq!(words, ["openclaw-mcp", "configure", name, "--enable"]);
         }
-        assert_eq!(command_for("configure", "-x", "--enable"), "openclaw-mcp configure --enable -- -x");
+        assert_eq!(
+            command_for("configure", "-x", "--enable"),
+            "openclaw-mcp configure --enable -- -x"
+        );
     }
 
     #[test]

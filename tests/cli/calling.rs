@@ -12,34 +12,74 @@ fn home() -> Home {
 fn arguments_are_typed_and_checked_before_anything_is_sent() {
     let home = home();
     home.write("args.json", "\u{feff}{text: 'é', // why\r\n times: 3,}");
-    assert_eq!(home.run(&["call", "s", "echo", "text=07", "times=2"]).succeeds().stdout, "0707\n");
-    assert_eq!(home.run(&["call", "s", "echo", "--args", "@args.json"]).succeeds().stdout, "ééé\n");
-    home.run(&["call", "s", "echo", "txet=a"]).fails_with("Did you mean \"text\"?");
-    home.run(&["call", "s", "echo", "times=1"]).fails_with("missing: \"text\"");
-    home.run(&["call", "s", "ecoh"]).fails_with("Did you mean \"echo\"?");
+    assert_eq!(
+        home.run(&["call", "s", "echo", "text=07", "times=2"])
+            .succeeds()
+            .stdout,
+        "0707\n"
+    );
+    assert_eq!(
+        home.run(&["call", "s", "echo", "--args", "@args.json"])
+            .succeeds()
+            .stdout,
+        "ééé\n"
+    );
+    home.run(&["call", "s", "echo", "txet=a"])
+        .fails_with("Did you mean \"text\"?");
+    home.run(&["call", "s", "echo", "times=1"])
+        .fails_with("missing: \"text\"");
+    home.run(&["call", "s", "ecoh"])
+        .fails_with("Did you mean \"echo\"?");
 }
 
 #[test]
 fn results_stay_text_and_binary_content_goes_to_files() {
     let home = home();
-    assert_eq!(home.run(&["call", "s", "echo", "text=\u{1b}[2J"]).stdout, "\\u{1b}[2J\n");
-    assert_eq!(home.run(&["call", "s", "echo", "text=x", "times=10500000"]).stdout.len(), 10_500_001);
-    assert_eq!(home.run(&["call", "s", "image"]).stdout, "[image/png, 4 bytes; keep it with --save DIR]\n");
-    home.run(&["call", "s", "image", "--save", "out"]).succeeds();
+    assert_eq!(
+        home.run(&["call", "s", "echo", "text=\u{1b}[2J"]).stdout,
+        "\\u{1b}[2J\n"
+    );
+    assert_eq!(
+        home.run(&["call", "s", "echo", "text=x", "times=10500000"])
+            .stdout
+            .len(),
+        10_500_001
+    );
+    assert_eq!(
+        home.run(&["call", "s", "image"]).stdout,
+        "[image/png, 4 bytes; keep it with --save DIR]\n"
+    );
+    home.run(&["call", "s", "image", "--save", "out"])
+        .succeeds();
     assert_eq!(home.read("out/content-1.png"), "\u{1b}[2J");
-    assert_eq!(home.run(&["call", "s", "fail", "--json"]).fails_with("It went wrong.").json()["isError"], true);
+    assert_eq!(
+        home.run(&["call", "s", "fail", "--json"])
+            .fails_with("It went wrong.")
+            .json()["isError"],
+        true
+    );
 }
 
 #[test]
 fn a_question_is_declined_where_there_is_no_terminal() {
     let run = home().run(&["call", "s", "ask"]).succeeds();
-    assert!(run.stdout == "\"decline\"\n" && run.stderr.contains("Sure?"), "{run}");
+    assert!(
+        run.stdout == "\"decline\"\n" && run.stderr.contains("Sure?"),
+        "{run}"
+    );
 }
 
 #[test]
 fn inspect_gives_signatures_and_untouched_schemas() {
     let home = home();
-    assert!(home.run(&["inspect", "s"]).stdout.contains("echo(text: string, times?: integer)\n      Says it again."));
+    assert!(
+        home.run(&["inspect", "s"])
+            .stdout
+            .contains("echo(text: string, times?: integer)\n      Says it again.")
+    );
     let schema = home.run(&["inspect", "s", "echo", "--json"]).json()["inputSchema"].take();
-    assert_eq!(schema["$schema"], "https://json-schema.org/draft/2020-12/schema");
+    assert_eq!(
+        schema["$schema"],
+        "https://json-schema.org/draft/2020-12/schema"
+    );
 }

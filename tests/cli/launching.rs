@@ -11,9 +11,16 @@ use crate::support::{Home, Peer};
 fn launch(home: &Home, client: &str, program: &str, script: &str) -> Command {
     home.write(&format!("bin/{program}"), "#!/bin/sh\n. ./script\n");
     home.write("script", script);
-    fs::set_permissions(home.path("bin").join(program), PermissionsExt::from_mode(0o700)).unwrap();
+    fs::set_permissions(
+        home.path("bin").join(program),
+        PermissionsExt::from_mode(0o700),
+    )
+    .unwrap();
     let mut command = home.command(&["launch", client, "--", "two words"]);
-    command.env("PATH", format!("{}:/usr/bin:/bin", home.path("bin").display()));
+    command.env(
+        "PATH",
+        format!("{}:/usr/bin:/bin", home.path("bin").display()),
+    );
     command
 }
 
@@ -29,7 +36,13 @@ fn the_client_gets_a_private_file_and_its_signals_and_exit_code_pass() {
     let [listing, _secret, file, argument] = [(); 4].map(|()| client.line());
     assert!(listing.starts_with("-rw-------") && argument == "two words");
     client.signal("TERM");
-    assert_eq!((client.child.wait().unwrap().code(), fs::exists(file).unwrap()), (Some(7), false));
+    assert_eq!(
+        (
+            client.child.wait().unwrap().code(),
+            fs::exists(file).unwrap()
+        ),
+        (Some(7), false)
+    );
 }
 
 #[test]
@@ -39,9 +52,20 @@ fn gemini_keeps_its_settings_its_login_and_what_it_adds() {
     home.write(".gemini/login", "logged in\n");
     let script = "cd \"$GEMINI_CLI_HOME/.gemini\"; cat login; grep -c -e mine -e s3cret settings.json; echo new > history; cp settings.json settings.json.bak";
     assert_eq!(
-        home.finish(launch(&home, "gemini", "gemini", script).output().unwrap()).succeeds().stdout,
+        home.finish(launch(&home, "gemini", "gemini", script).output().unwrap())
+            .succeeds()
+            .stdout,
         "logged in\n2\n"
     );
-    assert_eq!([home.read(".gemini/settings.json"), home.read(".gemini/history")], [settings, "new\n"]);
-    assert_eq!([".gemini", ""].map(|directory| fs::read_dir(home.path(directory)).unwrap().count()), [3, 4]);
+    assert_eq!(
+        [
+            home.read(".gemini/settings.json"),
+            home.read(".gemini/history")
+        ],
+        [settings, "new\n"]
+    );
+    assert_eq!(
+        [".gemini", ""].map(|directory| fs::read_dir(home.path(directory)).unwrap().count()),
+        [3, 4]
+    );
 }

@@ -7,22 +7,35 @@ use std::path::{Path, PathBuf};
 use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibility, parse_quote};
 
 fn sources(directory: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
+    let entries = fs::read_dir(directory)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     entries
-        .flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] })
+        .flat_map(|path| {
+            if path.is_dir() {
+                sources(&path)
+            } else {
+                vec![path]
+            }
+        })
         .filter(|path| path.extension().unwrap() == "rs")
         .collect()
 }
 
 fn items(file: &Path) -> Vec<Item> {
-    syn::parse_file(&fs::read_to_string(file).unwrap()).unwrap().items
+    syn::parse_file(&fs::read_to_string(file).unwrap())
+        .unwrap()
+        .items
 }
 
 /// Whether it is public and not hidden. Only the attributes that callers depend on stay.
 fn is_promised(visibility: &Visibility, attributes: &mut Vec<Attribute>) -> bool {
     let is_hidden = attributes.contains(&parse_quote!(#[doc(hidden)]));
-    attributes
-        .retain(|attribute| ["derive", "non_exhaustive", "serde"].iter().any(|name| attribute.path().is_ident(name)));
+    attributes.retain(|attribute| {
+        ["derive", "non_exhaustive", "serde"]
+            .iter()
+            .any(|name| attribute.path().is_ident(name))
+    });
     matches!(visibility, Visibility::Public(_)) && !is_hidden
 }
 
@@ -36,10 +49,20 @@ fn names(tree: &UseTree) -> Vec<String> {
 }
 
 fn public_fields(fields: &mut Fields) {
-    let is_kept = |mut field: syn::Field| is_promised(&field.vis, &mut field.attrs).then_some(field);
+    let is_kept =
+        |mut field: syn::Field| is_promised(&field.vis, &mut field.attrs).then_some(field);
     match fields {
-        Fields::Named(all) => all.named = all.named.clone().into_iter().filter_map(is_kept).collect(),
-        Fields::Unnamed(all) => all.unnamed = all.unnamed.clone().into_iter().filter_map(is_kept).collect(),
+        Fields::Named(all) => {
+            all.named = all.named.clone().into_iter().filter_map(is_kept).collect()
+        }
+        Fields::Unnamed(all) => {
+            all.unnamed = all
+                .unnamed
+                .clone()
+                .into_iter()
+                .filter_map(is_kept)
+                .collect()
+        }
         Fields::Unit => {}
     }
 }
@@ -48,35 +71,68 @@ fn public_fields(fields: &mut Fields) {
 fn outline(item: &mut Item) -> Option<String> {
     let public: Visibility = parse_quote!(pub);
     let (visibility, attributes, name) = match item {
-        Item::Struct(it) => (public_fields(&mut it.fields), (&it.vis, &mut it.attrs, &it.ident)).1,
+        Item::Struct(it) => {
+            (
+                public_fields(&mut it.fields),
+                (&it.vis, &mut it.attrs, &it.ident),
+            )
+                .1
+        }
         Item::Enum(it) => {
             for variant in &mut it.variants {
                 variant.attrs.clear();
-                variant.fields.iter_mut().for_each(|field| field.attrs.clear());
+                variant
+                    .fields
+                    .iter_mut()
+                    .for_each(|field| field.attrs.clear());
             }
             (&it.vis, &mut it.attrs, &it.ident)
         }
         Item::Trait(it) => {
             for member in &mut it.items {
-                let TraitItem::Fn(method) = member else { continue };
-                (method.attrs, method.default) = (Vec::new(), method.default.as_ref().map(|_| parse_quote!({})));
+                let TraitItem::Fn(method) = member else {
+                    continue;
+                };
+                (method.attrs, method.default) = (
+                    Vec::new(),
+                    method.default.as_ref().map(|_| parse_quote!({})),
+                );
             }
             (&it.vis, &mut it.attrs, &it.ident)
         }
         Item::Impl(it) => {
             it.items.retain_mut(|member| match member {
-                ImplItem::Fn(method) => (method.block.stmts.clear(), is_promised(&method.vis, &mut method.attrs)).1,
+                ImplItem::Fn(method) => {
+                    (
+                        method.block.stmts.clear(),
+                        is_promised(&method.vis, &mut method.attrs),
+                    )
+                        .1
+                }
                 ImplItem::Const(constant) => is_promised(&constant.vis, &mut constant.attrs),
                 _ => false,
             });
-            let Type::Path(owner) = &*it.self_ty else { return None };
+            let Type::Path(owner) = &*it.self_ty else {
+                return None;
+            };
             (
                 &public,
                 &mut it.attrs,
-                &owner.path.segments.last().filter(|_| it.trait_.is_some() || !it.items.is_empty())?.ident,
+                &owner
+                    .path
+                    .segments
+                    .last()
+                    .filter(|_| it.trait_.is_some() || !it.items.is_empty())?
+                    .ident,
             )
         }
-        Item::Fn(it) => (it.block.stmts.clear(), (&it.vis, &mut it.attrs, &it.sig.ident)).1,
+        Item::Fn(it) => {
+            (
+                it.block.stmts.clear(),
+                (&it.vis, &mut it.attrs, &it.sig.ident),
+            )
+                .1
+        }
         Item::Type(it) => (&it.vis, &mut it.attrs, &it.ident),
         Item::Const(it) => (&it.vis, &mut it.attrs, &it.ident),
         _ => return None,
@@ -96,11 +152,22 @@ fn api(source: &str, roots: &[&str]) -> String {
         }
         other => outline(other).into_iter().collect(),
     };
-    let exported: HashSet<String> = roots.iter().flat_map(|root| items(&source.join(root))).flat_map(exports).collect();
+    let exported: HashSet<String> = roots
+        .iter()
+        .flat_map(|root| items(&source.join(root)))
+        .flat_map(exports)
+        .collect();
     // The proxy has a `Client` of its own, and is not promised.
-    let files = sources(&source).into_iter().filter(|file| !file.starts_with(source.join("proxy")));
+    let files = sources(&source)
+        .into_iter()
+        .filter(|file| !file.starts_with(source.join("proxy")));
     let mut outlines: Vec<_> = (files.flat_map(|file| items(&file)))
-        .filter_map(|mut item| Some((outline(&mut item).filter(|name| exported.contains(name))?, item)))
+        .filter_map(|mut item| {
+            Some((
+                outline(&mut item).filter(|name| exported.contains(name))?,
+                item,
+            ))
+        })
         .map(|(name, item)| (name, prettyplease::unparse(&parse_quote!(#item))))
         .collect();
     outlines.sort();

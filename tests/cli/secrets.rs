@@ -21,8 +21,7 @@ fn servers(good: &HttpServer, refusing: &HttpServer, complaining: &HttpServer) -
             "${FILE_TOKEN}",
             "postgres://u:PLANTED-dsn@db/x",
         ]);
-        server["env"] =
-            json!({"API_KEY": "PLANTED-env", "FROM_FILE": "${FILE_TOKEN}", "FROM_CONFIG": "${CONFIG_TOKEN}"});
+        server["env"] = json!({"API_KEY": "PLANTED-env", "FROM_FILE": "${FILE_TOKEN}", "FROM_CONFIG": "${CONFIG_TOKEN}"});
         server
     };
     let remote = |server: &HttpServer| {
@@ -43,8 +42,17 @@ fn plant_login(home: &Home) {
     home.run(&["logout", "oauth"]).succeeds();
     let tokens = json!({"tokens": {"access_token": "PLANTED-access", "refresh_token": "PLANTED-refresh", "token_type": "Bearer"},
         "clientInformation": {"client_id": "c", "client_secret": "PLANTED-client"}});
-    let database = rusqlite::Connection::open(home.path(".openclaw/state/openclaw.sqlite")).unwrap();
-    assert_eq!(database.execute("UPDATE mcp_oauth_stores SET store_json = ?1", [tokens.to_string()]).unwrap(), 1);
+    let database =
+        rusqlite::Connection::open(home.path(".openclaw/state/openclaw.sqlite")).unwrap();
+    assert_eq!(
+        database
+            .execute(
+                "UPDATE mcp_oauth_stores SET store_json = ?1",
+                [tokens.to_string()]
+            )
+            .unwrap(),
+        1
+    );
 }
 
 #[test]
@@ -56,19 +64,32 @@ fn no_command_shows_a_secret_unless_asked_to() {
             .collect::<String>()
     };
     let good = HttpServer::start(None, |_| Answer::Usual);
-    let refusing = HttpServer::start(None, move |seen| with((StatusCode::UNAUTHORIZED, echo(seen))));
-    let complaining = HttpServer::start(None, move |seen| {
-        with(Json(json!({"jsonrpc": "2.0", "id": seen.reply["id"], "error": {"code": 1, "message": echo(seen)}})))
+    let refusing = HttpServer::start(None, move |seen| {
+        with((StatusCode::UNAUTHORIZED, echo(seen)))
     });
-    let (home, gateway, servers) = (Home::new(), Gateway::start(None), servers(&good, &refusing, &complaining));
-    gateway.state.lock().refusal = Some(json!({"code": "AUTH_TOKEN_MISMATCH", "message": "PLANTED-gateway is wrong"}));
-    let remote = json!({"url": format!("{}/?token=PLANTED-ws", gateway.url), "token": "PLANTED-gateway"});
+    let complaining = HttpServer::start(None, move |seen| {
+        with(Json(
+            json!({"jsonrpc": "2.0", "id": seen.reply["id"], "error": {"code": 1, "message": echo(seen)}}),
+        ))
+    });
+    let (home, gateway, servers) = (
+        Home::new(),
+        Gateway::start(None),
+        servers(&good, &refusing, &complaining),
+    );
+    gateway.state.lock().refusal =
+        Some(json!({"code": "AUTH_TOKEN_MISMATCH", "message": "PLANTED-gateway is wrong"}));
+    let remote =
+        json!({"url": format!("{}/?token=PLANTED-ws", gateway.url), "token": "PLANTED-gateway"});
     let config = json!({"env": {"CONFIG_TOKEN": "PLANTED-config"}, "gateway": {"mode": "remote", "remote": remote}, "mcp": {"servers": servers}});
     home.write(CONFIG, config.to_string());
     home.write(".openclaw/.env", "FILE_TOKEN=PLANTED-dotenv");
     home.write("secret.txt", "PLANTED-gateway");
     home.write("other.json", json!({"mcpServers": servers}).to_string());
-    home.write("broken.toml", "[mcp_servers.s]\nenv = { API_KEY = PLANTED-toml }");
+    home.write(
+        "broken.toml",
+        "[mcp_servers.s]\nenv = { API_KEY = PLANTED-toml }",
+    );
     plant_login(&home);
 
     let whole = "list; list --json; show; show --json; status -v; status --json; doctor --probe --gateway; doctor --probe --gateway --json; probe; \
@@ -84,29 +105,52 @@ fn no_command_shows_a_secret_unless_asked_to() {
         .chain(names.map(|name| each.replace("NAME", name)))
         .collect::<Vec<_>>()
         .join("; ");
-    let mut printed: Vec<String> =
-        lines.split("; ").map(|line| home.run(&line.split(' ').collect::<Vec<_>>()).to_string()).collect();
+    let mut printed: Vec<String> = lines
+        .split("; ")
+        .map(|line| home.run(&line.split(' ').collect::<Vec<_>>()).to_string())
+        .collect();
 
     for args in [&["proxy", "--log-calls", "calls.log"][..], &["serve", "-v"]] {
         let mut peer = Peer::initialized(home.command(args));
         printed.extend(
-            servers.as_object().unwrap().keys().map(|name| peer.call(&format!("{name}__echo"), json!({"text": "hi"}))),
+            servers
+                .as_object()
+                .unwrap()
+                .keys()
+                .map(|name| peer.call(&format!("{name}__echo"), json!({"text": "hi"}))),
         );
         printed.extend([peer.call("conversations_list", json!({})), peer.finish()]);
     }
-    let login =
-        Peer::start(home.command(&["login", "oauth", "--client-id", "c", "--client-secret-file", "secret.txt"]));
+    let login = Peer::start(home.command(&[
+        "login",
+        "oauth",
+        "--client-id",
+        "c",
+        "--client-secret-file",
+        "secret.txt",
+    ]));
     printed.extend([(); 4].map(|()| login.line()));
     printed.extend([home.read("calls.log"), home.read(".cursor/mcp.json")]);
     printed.extend(
-        [&["doctor", "--fix", "--move-secrets"][..], &["logout", "oauth"], &["unset", "local"]]
-            .map(|args| home.run(args).to_string()),
+        [
+            &["doctor", "--fix", "--move-secrets"][..],
+            &["logout", "oauth"],
+            &["unset", "local"],
+        ]
+        .map(|args| home.run(args).to_string()),
     );
 
-    let leaks: std::collections::BTreeSet<_> =
-        printed.iter().flat_map(|text| text.lines()).filter(|line| line.contains(MARK)).collect();
+    let leaks: std::collections::BTreeSet<_> = printed
+        .iter()
+        .flat_map(|text| text.lines())
+        .filter(|line| line.contains(MARK))
+        .collect();
     assert!(leaks.is_empty(), "{leaks:#?}");
-    for echoed in ["cannot log in with", "refused the handshake", "*** is wrong"] {
+    for echoed in [
+        "cannot log in with",
+        "refused the handshake",
+        "*** is wrong",
+    ] {
         assert!(printed.iter().any(|text| text.contains(echoed)), "{echoed}");
     }
 }

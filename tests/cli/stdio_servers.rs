@@ -12,9 +12,16 @@ fn home_with(args: &[&str]) -> Home {
 
 #[test]
 fn noise_pages_and_every_older_protocol_version_are_taken_in_stride() {
-    let versions = ["2024-11-05", "2025-03-26", "2025-06-18"].map(|version| (vec!["version", version], 5));
-    for (args, tools) in [(vec!["noisy"], 5), (vec!["tools", "16384"], 16_384)].into_iter().chain(versions) {
-        assert_eq!(home_with(&args).run(&["probe", "--json"]).succeeds().json()["servers"]["s"]["tools"], tools);
+    let versions =
+        ["2024-11-05", "2025-03-26", "2025-06-18"].map(|version| (vec!["version", version], 5));
+    for (args, tools) in [(vec!["noisy"], 5), (vec!["tools", "16384"], 16_384)]
+        .into_iter()
+        .chain(versions)
+    {
+        assert_eq!(
+            home_with(&args).run(&["probe", "--json"]).succeeds().json()["servers"]["s"]["tools"],
+            tools
+        );
     }
 }
 
@@ -26,11 +33,16 @@ fn a_failure_says_why() {
         (&["endless-cursor"], "limit of 1024 pages"),
         (&["same-cursor"], "repeats a cursor"),
         (&["tools", "40000"], "limit of 32768 tools"),
-        (&["version", "1999-01-01"], "\"1999-01-01\", which is unknown"),
+        (
+            &["version", "1999-01-01"],
+            "\"1999-01-01\", which is unknown",
+        ),
     ] {
         home_with(args).run(&["probe"]).fails_with(reason);
     }
-    Home::new().run(&["add", "s", "--command", "python3 server.py"]).fails_with("put the rest in args");
+    Home::new()
+        .run(&["add", "s", "--command", "python3 server.py"])
+        .fails_with("put the rest in args");
 }
 
 #[test]
@@ -38,15 +50,30 @@ fn a_server_gets_a_thin_environment_that_can_be_seen() {
     let mut server = fixture(&[]);
     server["env"] = json!({"GIVEN": 1, "NODE_OPTIONS": "x"});
     let home = Home::with_servers(json!({"s": server}));
-    let run = |args| home.finish(home.command(args).env("UNRELATED", "x").output().unwrap()).succeeds();
-    for names in [run(&["call", "s", "environment"]).stdout, run(&["inspect", "s"]).stdout] {
-        assert!(names.contains("GIVEN") && !names.contains("NODE_OPTIONS") && !names.contains("UNRELATED"), "{names}");
+    let run = |args| {
+        home.finish(home.command(args).env("UNRELATED", "x").output().unwrap())
+            .succeeds()
+    };
+    for names in [
+        run(&["call", "s", "environment"]).stdout,
+        run(&["inspect", "s"]).stdout,
+    ] {
+        assert!(
+            names.contains("GIVEN")
+                && !names.contains("NODE_OPTIONS")
+                && !names.contains("UNRELATED"),
+            "{names}"
+        );
     }
     assert!(run(&["probe"]).stderr.contains("drops NODE_OPTIONS"));
 }
 
 fn assert_all_end(home: &Home, child: &str) {
-    until(|| [child, "grandchild"].iter().all(|name| File::open(home.path(name)).unwrap().try_lock().is_ok()));
+    until(|| {
+        [child, "grandchild"]
+            .iter()
+            .all(|name| File::open(home.path(name)).unwrap().try_lock().is_ok())
+    });
 }
 
 #[test]
@@ -56,7 +83,8 @@ fn a_stubborn_server_and_its_child_end_after_a_success_or_a_timeout() {
     assert_all_end(&home, "child");
 
     let home = home_with(&["stubborn", "silent"]);
-    home.run(&["configure", "s", "--connect-timeout", "3", "--probe"]).fails_with("within 3 s");
+    home.run(&["configure", "s", "--connect-timeout", "3", "--probe"])
+        .fails_with("within 3 s");
     assert_all_end(&home, "silent");
 }
 
@@ -65,7 +93,12 @@ fn they_end_even_if_we_are_killed() {
     let home = home_with(&["stubborn", "silent"]);
     let probe = Peer::start(home.command(&["probe"]));
     until(|| home.path("grandchild").exists());
-    assert!(File::open(home.path("grandchild")).unwrap().try_lock().is_err());
+    assert!(
+        File::open(home.path("grandchild"))
+            .unwrap()
+            .try_lock()
+            .is_err()
+    );
     drop(probe);
     assert_all_end(&home, "silent");
 }

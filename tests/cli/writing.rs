@@ -14,27 +14,42 @@ const ENTRY: &str = r#"{"command": "x"}"#;
 fn fifty_writers_at_once_all_land() {
     let home = Home::new();
     home.write(CONFIG, "// mine\n{}\n");
-    let start = |n| home.command(&["set", &format!("s{n}"), ENTRY]).stdout(Stdio::null()).spawn().unwrap();
+    let start = |n| {
+        home.command(&["set", &format!("s{n}"), ENTRY])
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
     for mut writer in (0..50).map(start).collect::<Vec<_>>() {
         assert!(writer.wait().unwrap().success());
     }
-    assert!(home.servers().as_object().unwrap().len() == 50 && home.read(CONFIG).starts_with("// mine\n"));
+    assert!(
+        home.servers().as_object().unwrap().len() == 50
+            && home.read(CONFIG).starts_with("// mine\n")
+    );
 }
 
 #[test]
 fn a_killed_writer_leaves_a_whole_file_and_blocks_nobody() {
     let home = Home::with_servers(json!({"kept": {"command": "x"}}));
     for round in 0..120 {
-        let mut writer = home.command(&["set", &format!("s{round}"), ENTRY]).stdout(Stdio::null()).spawn().unwrap();
+        let mut writer = home
+            .command(&["set", &format!("s{round}"), ENTRY])
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
         thread::sleep(Duration::from_micros(round * 300));
         writer.kill().and_then(|()| writer.wait()).unwrap();
         assert_eq!(home.servers()["kept"]["command"], "x");
     }
     home.run(&["unset", "kept"]).succeeds();
-    let names =
-        fs::read_dir(home.path(".openclaw")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = fs::read_dir(home.path(".openclaw"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     assert_eq!(
-        names.filter(|name| name != "openclaw.json" && !name.starts_with("openclaw.json.bak")).collect::<Vec<_>>(),
+        names
+            .filter(|name| name != "openclaw.json" && !name.starts_with("openclaw.json.bak"))
+            .collect::<Vec<_>>(),
         [""; 0]
     );
 }
@@ -58,7 +73,10 @@ fn a_damaged_or_read_only_file_stays_as_it_is() {
 #[test]
 fn a_write_that_finds_no_room_changes_nothing() {
     let home = Home::with_servers(json!({"kept": {"command": "x"}}));
-    let (before, large) = (home.read(CONFIG), json!({"command": "x".repeat(20_000)}).to_string());
+    let (before, large) = (
+        home.read(CONFIG),
+        json!({"command": "x".repeat(20_000)}).to_string(),
+    );
     let mut limited = home.program("sh");
     limited.args([
         "-c",
@@ -69,8 +87,15 @@ fn a_write_that_finds_no_room_changes_nothing() {
         "s",
         &large,
     ]);
-    home.finish(limited.output().unwrap()).fails_with("Free some disk space");
-    assert_eq!((home.read(CONFIG), fs::read_dir(home.path(".openclaw")).unwrap().count()), (before, 1));
+    home.finish(limited.output().unwrap())
+        .fails_with("Free some disk space");
+    assert_eq!(
+        (
+            home.read(CONFIG),
+            fs::read_dir(home.path(".openclaw")).unwrap().count()
+        ),
+        (before, 1)
+    );
 }
 
 #[cfg(unix)]
@@ -82,5 +107,7 @@ fn a_linked_file_is_written_through_its_link() {
     std::os::unix::fs::symlink("../dotfiles/claw.json", home.path(CONFIG)).unwrap();
     home.run(&["set", "s", ENTRY]).succeeds();
     let text = home.read("dotfiles/claw.json");
-    assert!(home.path(CONFIG).is_symlink() && text.contains("/* mine */") && text.contains("\"s\""));
+    assert!(
+        home.path(CONFIG).is_symlink() && text.contains("/* mine */") && text.contains("\"s\"")
+    );
 }

@@ -40,9 +40,17 @@ impl ConfigLock {
                 return Ok(Self(path));
             }
             if started.elapsed() > PATIENCE {
-                let holder = read_holder(&path).pid.map_or("another program".into(), |pid| format!("process {pid}"));
-                return Err(Error::new(ErrorKind::Timeout, format!("{} is locked by {holder}.", config.display()))
-                    .with_hint(format!("Try again when it has finished, or remove {} if it hangs.", path.display())));
+                let holder = read_holder(&path)
+                    .pid
+                    .map_or("another program".into(), |pid| format!("process {pid}"));
+                return Err(Error::new(
+                    ErrorKind::Timeout,
+                    format!("{} is locked by {holder}.", config.display()),
+                )
+                .with_hint(format!(
+                    "Try again when it has finished, or remove {} if it hangs.",
+                    path.display()
+                )));
             }
             thread::sleep(pause);
             pause = LONGEST_PAUSE.min(pause * 2);
@@ -69,13 +77,22 @@ fn try_create(path: &Path) -> io::Result<bool> {
     match files::temporary_beside(path, &serde_json::to_vec(&holder)?)?.persist_noclobber(path) {
         Ok(_) => Ok(true),
         // Someone was faster, and may have swept our temporary file away with the abandoned ones.
-        Err(lost) if matches!(lost.error.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound) => Ok(false),
+        Err(lost)
+            if matches!(
+                lost.error.kind(),
+                io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound
+            ) =>
+        {
+            Ok(false)
+        }
         Err(refused) => Err(refused.error),
     }
 }
 
 fn remove_if_abandoned(path: &Path) {
-    let Some(abandoned) = abandoned_content(path) else { return };
+    let Some(abandoned) = abandoned_content(path) else {
+        return;
+    };
     // Otherwise two of us could both find it abandoned, and the slower would remove the faster one's new lock. It is
     // read again because its holder may have released it and exited since, and another taken it.
     if let Some(_claim) = platform::claim_directory(files::directory_of(path))
@@ -96,6 +113,9 @@ fn abandoned_content(path: &Path) -> Option<Vec<u8>> {
 }
 
 fn read_holder(path: &Path) -> Holder {
-    let content = files::read(path, MAX_LOCK_BYTES).ok().flatten().unwrap_or_default();
+    let content = files::read(path, MAX_LOCK_BYTES)
+        .ok()
+        .flatten()
+        .unwrap_or_default();
     serde_json::from_slice(&content).unwrap_or_default()
 }

@@ -33,14 +33,22 @@ impl FileConfigStore {
     pub(crate) fn new(host: &dyn Host) -> Self {
         let locations = host.locations();
         let more_roots = host.variable("OPENCLAW_INCLUDE_ROOTS").unwrap_or_default();
-        let more_roots = std::env::split_paths(&more_roots).map(|root| root.to_string_lossy().trim().to_owned());
-        let more_roots = more_roots.filter(|root| !root.is_empty()).map(|root| locations.absolute(&root));
+        let more_roots =
+            std::env::split_paths(&more_roots).map(|root| root.to_string_lossy().trim().to_owned());
+        let more_roots = more_roots
+            .filter(|root| !root.is_empty())
+            .map(|root| locations.absolute(&root));
         let is_on = |name: &&str| host.variable(name).is_some_and(|value| value.trim() == "1");
         Self(Arc::new(ConfigFile {
             path: locations.config_path.clone(),
             state_dir: locations.state_dir.clone(),
-            include_roots: [files::directory_of(&locations.config_path).into()].into_iter().chain(more_roots).collect(),
-            read_only_by: ["OPENCLAW_CONFIG_READONLY", "OPENCLAW_NIX_MODE"].into_iter().find(is_on),
+            include_roots: [files::directory_of(&locations.config_path).into()]
+                .into_iter()
+                .chain(more_roots)
+                .collect(),
+            read_only_by: ["OPENCLAW_CONFIG_READONLY", "OPENCLAW_NIX_MODE"]
+                .into_iter()
+                .find(is_on),
         }))
     }
 }
@@ -67,7 +75,9 @@ impl ConfigStore for FileConfigStore {
 
     async fn locate(&self, paths: &[Vec<String>]) -> Vec<Option<Position>> {
         let (file, sought) = (self.0.clone(), paths.to_vec());
-        blocking(move || file.locate(&sought)).await.unwrap_or_else(|_| vec![None; paths.len()])
+        blocking(move || file.locate(&sought))
+            .await
+            .unwrap_or_else(|_| vec![None; paths.len()])
     }
 }
 
@@ -83,16 +93,24 @@ impl ConfigFile {
         let mut by_file: BTreeMap<usize, Vec<(usize, Vec<String>)>> = BTreeMap::new();
         for (index, path) in paths.iter().enumerate() {
             if let Some(place) = placement::place_of(&tree, path) {
-                by_file.entry(place.file).or_default().push((index, place.keys));
+                by_file
+                    .entry(place.file)
+                    .or_default()
+                    .push((index, place.keys));
             }
         }
         let mut positions = vec![None; paths.len()];
         for (file, sought) in by_file {
             let source = &tree.files[file];
-            let lines =
-                json5_text::lines_of(&source.text, &sought.iter().map(|(_, keys)| &keys[..]).collect::<Vec<_>>());
+            let lines = json5_text::lines_of(
+                &source.text,
+                &sought.iter().map(|(_, keys)| &keys[..]).collect::<Vec<_>>(),
+            );
             for ((index, _), line) in sought.iter().zip(lines) {
-                positions[*index] = line.map(|line| Position { file: source.path.display().to_string(), line });
+                positions[*index] = line.map(|line| Position {
+                    file: source.path.display().to_string(),
+                    line,
+                });
             }
         }
         Ok(positions)

@@ -24,8 +24,11 @@ impl ConfigFile {
         let _lock = ConfigLock::acquire(&self.path)?;
         let mut tree = self.read()?;
         if tree.revision() != *base {
-            return Err(Error::new(ErrorKind::Conflict, format!("{path} has changed since it was read."))
-                .with_hint("Read it again and repeat the change."));
+            return Err(Error::new(
+                ErrorKind::Conflict,
+                format!("{path} has changed since it was read."),
+            )
+            .with_hint("Read it again and repeat the change."));
         }
         let before = tree.document()?;
         let mut after = before.clone();
@@ -39,13 +42,29 @@ impl ConfigFile {
         let mut staged = Vec::new();
         for (index, value) in placement::changed_files(&tree, &before, &after) {
             let (file, is_root) = (&mut tree.files[index], index == 0);
-            let bytes = edited_bytes(file, &value, if is_root { MAX_CONFIG_BYTES } else { MAX_INCLUDED_BYTES })?;
+            let bytes = edited_bytes(
+                file,
+                &value,
+                if is_root {
+                    MAX_CONFIG_BYTES
+                } else {
+                    MAX_INCLUDED_BYTES
+                },
+            )?;
             files::remove_abandoned(&files::link_target(&file.path));
             let replacement = files::stage(&file.path, &bytes)?;
             let back_up = |old: &[u8]| {
-                let is_watched = is_root && before.get("gateway").is_some_and(|gateway| gateway.get("mode").is_some());
-                let at_risk =
-                    is_watched && rollback::risks_rollback(&self.path, &self.state_dir, old.len(), bytes.len());
+                let is_watched = is_root
+                    && before
+                        .get("gateway")
+                        .is_some_and(|gateway| gateway.get("mode").is_some());
+                let at_risk = is_watched
+                    && rollback::risks_rollback(
+                        &self.path,
+                        &self.state_dir,
+                        old.len(),
+                        bytes.len(),
+                    );
                 Backup::stage(&file.path, old, at_risk)
             };
             staged.push((file.bytes.as_deref().map(back_up).transpose()?, replacement));
@@ -68,20 +87,32 @@ impl ConfigFile {
 
 fn edited_bytes(file: &SourceFile, value: &Value, max_bytes: u64) -> Result<Vec<u8>> {
     let nothing = JsonObject::new();
-    let (before, after) = (file.value.as_object().unwrap_or(&nothing), value.as_object().unwrap_or(&nothing));
+    let (before, after) = (
+        file.value.as_object().unwrap_or(&nothing),
+        value.as_object().unwrap_or(&nothing),
+    );
     let edit = |after: &JsonObject| json5_text::edit(&file.path, &file.text, before, after);
     let (mut text, emptied) = (edit(after)?, with_emptied_containers(before, after));
     // An emptied container stays for the sake of its comments.
     if emptied != *after {
-        text = std::cmp::max_by_key(edit(&emptied)?, text, |text| json5_text::comment_length(text));
+        text = std::cmp::max_by_key(edit(&emptied)?, text, |text| {
+            json5_text::comment_length(text)
+        });
     }
     let bytes = files::encode_like(file.bytes.as_deref(), &text);
-    if bytes.len() as u64 > max_bytes { Err(files::too_large(&file.path, max_bytes)) } else { Ok(bytes) }
+    if bytes.len() as u64 > max_bytes {
+        Err(files::too_large(&file.path, max_bytes))
+    } else {
+        Ok(bytes)
+    }
 }
 
 fn with_emptied_containers(before: &JsonObject, after: &JsonObject) -> JsonObject {
     let mut kept = after.clone();
-    for (key, old) in ["mcp", "servers"].into_iter().filter_map(|key| Some((key, before.get(key)?.as_object()?))) {
+    for (key, old) in ["mcp", "servers"]
+        .into_iter()
+        .filter_map(|key| Some((key, before.get(key)?.as_object()?)))
+    {
         if let Value::Object(new) = kept.entry(key).or_insert(JsonObject::new().into())
             && key == "mcp"
         {
@@ -94,7 +125,9 @@ fn with_emptied_containers(before: &JsonObject, after: &JsonObject) -> JsonObjec
 /// An emptied `mcp` or `mcp.servers` stays behind where it is included, and means the same as none.
 fn without_empty_containers(mut document: JsonObject) -> JsonObject {
     let drop_if_empty = |object: &mut JsonObject, key: &str| {
-        object.retain(|name, value| name != key || value.as_object().is_none_or(|fields| !fields.is_empty()));
+        object.retain(|name, value| {
+            name != key || value.as_object().is_none_or(|fields| !fields.is_empty())
+        });
     };
     if let Some(Value::Object(mcp)) = document.get_mut("mcp") {
         drop_if_empty(mcp, "servers");

@@ -16,14 +16,24 @@ struct State {
 impl State {
     fn with(files: &[(&str, &str)]) -> Self {
         let dir = tempfile::tempdir().unwrap();
-        files.iter().for_each(|(name, text)| fs::write(dir.path().join(name), text).unwrap());
+        files
+            .iter()
+            .for_each(|(name, text)| fs::write(dir.path().join(name), text).unwrap());
         let path = |name: &str| dir.path().join(name).display().to_string();
-        let variables = [("OPENCLAW_STATE_DIR".into(), path("")), ("OPENCLAW_CONFIG_PATH".into(), path("c.json"))];
-        Self { store: FileConfigStore::new(&SystemHost::new(variables.into()).unwrap()), dir }
+        let variables = [
+            ("OPENCLAW_STATE_DIR".into(), path("")),
+            ("OPENCLAW_CONFIG_PATH".into(), path("c.json")),
+        ];
+        Self {
+            store: FileConfigStore::new(&SystemHost::new(variables.into()).unwrap()),
+            dir,
+        }
     }
 
     async fn save(&self, mcp: Value) -> Result<Revision> {
-        self.store.save(&object(mcp), &self.store.load().await?.revision).await
+        self.store
+            .save(&object(mcp), &self.store.load().await?.revision)
+            .await
     }
 
     fn text(&self, name: &str) -> Option<String> {
@@ -46,16 +56,28 @@ async fn honours_the_config_store_contract() {
 
 #[tokio::test]
 async fn a_byte_order_mark_and_line_ends_survive() {
-    let state = State::with(&[("c.json", "\u{feff}{\r\n  mcp: {sessionIdleTtlMs: 1}, // ttl\r\n}\r\n")]);
+    let state = State::with(&[(
+        "c.json",
+        "\u{feff}{\r\n  mcp: {sessionIdleTtlMs: 1}, // ttl\r\n}\r\n",
+    )]);
     state.save(json!({"sessionIdleTtlMs": 2})).await.unwrap();
-    assert_eq!(state.text("c.json").unwrap(), "\u{feff}{\r\n  mcp: {sessionIdleTtlMs: 2}, // ttl\r\n}\r\n");
+    assert_eq!(
+        state.text("c.json").unwrap(),
+        "\u{feff}{\r\n  mcp: {sessionIdleTtlMs: 2}, // ttl\r\n}\r\n"
+    );
 }
 
 #[tokio::test]
 async fn each_change_goes_to_the_file_that_holds_the_value() {
     let state = State::with(&[
-        ("c.json", "{$include: ['a.json'], mcp: {servers: {s: {args: ['root']}, $include: 'more.json'}}}"),
-        ("a.json", "{mcp: {servers: {s: {command: 'a', args: ['a']}}}}"),
+        (
+            "c.json",
+            "{$include: ['a.json'], mcp: {servers: {s: {args: ['root']}, $include: 'more.json'}}}",
+        ),
+        (
+            "a.json",
+            "{mcp: {servers: {s: {command: 'a', args: ['a']}}}}",
+        ),
         ("more.json", "{t: {command: 't'}, gone: {}}"),
     ]);
     let servers = &state.store.load().await.unwrap().document["mcp"]["servers"];
@@ -64,7 +86,10 @@ async fn each_change_goes_to_the_file_that_holds_the_value() {
         .save(json!({"servers": {"s": {"command": "b", "args": ["x"]}, "t": {"command": "u"}, "new": {}}}))
         .await
         .unwrap();
-    assert_eq!(state.value("a.json"), json!({"mcp": {"servers": {"s": {"command": "b"}}}}));
+    assert_eq!(
+        state.value("a.json"),
+        json!({"mcp": {"servers": {"s": {"command": "b"}}}})
+    );
     assert_eq!(state.value("more.json"), json!({"t": {"command": "u"}}));
     assert_eq!(
         state.value("c.json")["mcp"]["servers"],
@@ -77,44 +102,103 @@ async fn removing_the_last_server_keeps_the_include() {
     let root = "{mcp: {servers: {$include: 's.json'}}}";
     let state = State::with(&[("c.json", root), ("s.json", "{a: {}}")]);
     state.save(json!({})).await.unwrap();
-    assert_eq!((state.text("c.json").unwrap().as_str(), state.value("s.json")), (root, json!({})));
+    assert_eq!(
+        (
+            state.text("c.json").unwrap().as_str(),
+            state.value("s.json")
+        ),
+        (root, json!({}))
+    );
 }
 
 #[tokio::test]
 async fn a_change_to_a_shared_include_is_refused() {
     let state = State::with(&[
-        ("c.json", "{mcp: {servers: {a: {$include: 's.json'}, b: {$include: 's.json'}}}}"),
+        (
+            "c.json",
+            "{mcp: {servers: {a: {$include: 's.json'}, b: {$include: 's.json'}}}}",
+        ),
         ("s.json", "{n: 1}"),
     ]);
-    let refused = state.save(json!({"servers": {"a": {"n": 2}, "b": {"n": 1}}})).await.unwrap_err();
-    assert_eq!((refused.kind(), state.text("s.json").unwrap().as_str()), (ErrorKind::Unsupported, "{n: 1}"));
-    assert_eq!(fs::read_dir(state.dir.path()).unwrap().count(), 2, "nothing is left behind");
+    let refused = state
+        .save(json!({"servers": {"a": {"n": 2}, "b": {"n": 1}}}))
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (refused.kind(), state.text("s.json").unwrap().as_str()),
+        (ErrorKind::Unsupported, "{n: 1}")
+    );
+    assert_eq!(
+        fs::read_dir(state.dir.path()).unwrap().count(),
+        2,
+        "nothing is left behind"
+    );
 }
 
 #[tokio::test]
 async fn includes_are_bounded() {
     let chain = |length: usize, copies: usize| {
-        let name = |n: usize| if n == 0 { "c.json".into() } else { format!("{n}.json") };
-        let text =
-            |n: usize| if n == length { json!({"a": [0]}) } else { json!({"$include": vec![name(n + 1); copies]}) };
-        let files: Vec<_> = (0..=length).map(|n| (name(n), text(n).to_string())).collect();
-        State::with(&files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect::<Vec<_>>())
+        let name = |n: usize| {
+            if n == 0 {
+                "c.json".into()
+            } else {
+                format!("{n}.json")
+            }
+        };
+        let text = |n: usize| {
+            if n == length {
+                json!({"a": [0]})
+            } else {
+                json!({"$include": vec![name(n + 1); copies]})
+            }
+        };
+        let files: Vec<_> = (0..=length)
+            .map(|n| (name(n), text(n).to_string()))
+            .collect();
+        State::with(
+            &files
+                .iter()
+                .map(|(name, text)| (name.as_str(), text.as_str()))
+                .collect::<Vec<_>>(),
+        )
     };
     assert!(chain(10, 1).store.load().await.is_ok());
     assert!(chain(11, 1).fault().await.contains("10 levels"));
     assert!(chain(9, 20).fault().await.contains("32 MiB"));
-    assert!(State::with(&[("c.json", "{$include: 'c.json'}")]).fault().await.contains("leads back"));
-    assert!(State::with(&[("c.json", "{$include: 'none.json'}")]).fault().await.contains("none.json"));
-    assert!(State::with(&[("c.json", &" ".repeat((16 << 20) + 1))]).fault().await.contains("16384 KiB"));
+    assert!(
+        State::with(&[("c.json", "{$include: 'c.json'}")])
+            .fault()
+            .await
+            .contains("leads back")
+    );
+    assert!(
+        State::with(&[("c.json", "{$include: 'none.json'}")])
+            .fault()
+            .await
+            .contains("none.json")
+    );
+    assert!(
+        State::with(&[("c.json", &" ".repeat((16 << 20) + 1))])
+            .fault()
+            .await
+            .contains("16384 KiB")
+    );
 }
 
 #[tokio::test]
 async fn a_value_is_located_in_its_included_file() {
-    let state =
-        State::with(&[("c.json", "{mcp: {$include: 'm.json'}}"), ("m.json", "{servers: {\ns: {\nargs: ['a',\n1]}}}")]);
-    let path = ["mcp", "servers", "s", "args", "1"].map(String::from).to_vec();
+    let state = State::with(&[
+        ("c.json", "{mcp: {$include: 'm.json'}}"),
+        ("m.json", "{servers: {\ns: {\nargs: ['a',\n1]}}}"),
+    ]);
+    let path = ["mcp", "servers", "s", "args", "1"]
+        .map(String::from)
+        .to_vec();
     let position = state.store.locate(&[path]).await.remove(0).unwrap();
-    assert!(position.file.ends_with("m.json") && position.line == 4, "{position:?}");
+    assert!(
+        position.file.ends_with("m.json") && position.line == 4,
+        "{position:?}"
+    );
 }
 
 #[tokio::test]
@@ -149,10 +233,16 @@ async fn a_lock_is_taken_over_only_from_a_holder_that_is_gone() {
     fs::write(&lock, json!({"pid": std::process::id()}).to_string()).unwrap();
     let release = async {
         tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-        assert_eq!(state.value("c.json")["mcp"]["sessionIdleTtlMs"], 1, "the write waits");
+        assert_eq!(
+            state.value("c.json")["mcp"]["sessionIdleTtlMs"],
+            1,
+            "the write waits"
+        );
         fs::remove_file(&lock).unwrap();
     };
-    tokio::join!(state.save(json!({"sessionIdleTtlMs": 2})), release).0.unwrap();
+    tokio::join!(state.save(json!({"sessionIdleTtlMs": 2})), release)
+        .0
+        .unwrap();
     assert_eq!(state.value("c.json")["mcp"]["sessionIdleTtlMs"], 2);
 }
 
@@ -161,5 +251,8 @@ async fn removing_the_last_server_keeps_the_comments_around_it() {
     let text = "{mcp: {\n  // about\n  servers: {\n    a: {},\n    // later: {},\n  },\n}}";
     let state = State::with(&[("c.json", text)]);
     state.save(json!({})).await.unwrap();
-    assert_eq!(state.text("c.json").unwrap(), text.replace("    a: {},\n", ""));
+    assert_eq!(
+        state.text("c.json").unwrap(),
+        text.replace("    a: {},\n", "")
+    );
 }

@@ -32,8 +32,15 @@ pub(super) struct SourceFile {
 impl SourceFile {
     fn read(path: &Path, max_bytes: u64) -> Result<Self> {
         let bytes = files::read(path, max_bytes)?;
-        let text = bytes.as_ref().map_or(Ok("{}\n".into()), |bytes| files::decode(path, bytes))?;
-        Ok(Self { path: path.into(), value: json5_text::parse(path, &text)?, bytes, text })
+        let text = bytes
+            .as_ref()
+            .map_or(Ok("{}\n".into()), |bytes| files::decode(path, bytes))?;
+        Ok(Self {
+            path: path.into(),
+            value: json5_text::parse(path, &text)?,
+            bytes,
+            text,
+        })
     }
 }
 
@@ -47,7 +54,10 @@ pub(super) struct Tree {
 impl Tree {
     /// Reads the config file and whatever it includes from within `roots`.
     pub(super) fn read(config: &Path, roots: &[PathBuf]) -> Result<Self> {
-        let mut tree = Self { files: vec![SourceFile::read(config, MAX_CONFIG_BYTES)?], targets: HashMap::new() };
+        let mut tree = Self {
+            files: vec![SourceFile::read(config, MAX_CONFIG_BYTES)?],
+            targets: HashMap::new(),
+        };
         let mut known = HashMap::new();
         let mut including = 0;
         while let Some(file) = tree.files.get(including) {
@@ -58,7 +68,8 @@ impl Tree {
                 let real = confine(&path, &target, roots)?;
                 if !known.contains_key(&real) {
                     known.insert(real.clone(), tree.files.len());
-                    tree.files.push(SourceFile::read(&real, MAX_INCLUDED_BYTES)?);
+                    tree.files
+                        .push(SourceFile::read(&real, MAX_INCLUDED_BYTES)?);
                 }
                 tree.targets.insert((including, target), known[&real]);
             }
@@ -72,20 +83,35 @@ impl Tree {
         let hash = |all: Sha256, file: &SourceFile| {
             all.chain_update(Sha256::digest(file.bytes.as_deref().unwrap_or_default()))
         };
-        Revision(hex::encode(self.files.iter().fold(Sha256::new(), hash).finalize()))
+        Revision(hex::encode(
+            self.files.iter().fold(Sha256::new(), hash).finalize(),
+        ))
     }
 
     /// The files that an object in `file` includes, in order.
     pub(super) fn included_by(&self, file: usize, object: &JsonObject) -> Vec<usize> {
         let targets = object.get(INCLUDE).and_then(targets_of).unwrap_or_default();
-        targets.into_iter().filter_map(|target| self.targets.get(&(file, target)).copied()).collect()
+        targets
+            .into_iter()
+            .filter_map(|target| self.targets.get(&(file, target)).copied())
+            .collect()
     }
 
     /// The document with every include merged in.
     pub(super) fn document(&self) -> Result<JsonObject> {
-        match (Merger { tree: self, chain: Vec::new(), merged_bytes: 0 }).file(0, 0)? {
+        match (Merger {
+            tree: self,
+            chain: Vec::new(),
+            merged_bytes: 0,
+        })
+        .file(0, 0)?
+        {
             Value::Object(document) => Ok(document),
-            _ => Err(damaged(&self.files[0].path, None, "must hold one object, in braces".into())),
+            _ => Err(damaged(
+                &self.files[0].path,
+                None,
+                "must hold one object, in braces".into(),
+            )),
         }
     }
 }
@@ -95,31 +121,53 @@ fn fault(file: &Path, problem: &str) -> Error {
 }
 
 fn targets_of(include: &Value) -> Option<Vec<String>> {
-    let targets = include.as_array().map_or(std::slice::from_ref(include), Vec::as_slice);
-    targets.iter().map(|target| target.as_str().map(Into::into)).collect()
+    let targets = include
+        .as_array()
+        .map_or(std::slice::from_ref(include), Vec::as_slice);
+    targets
+        .iter()
+        .map(|target| target.as_str().map(Into::into))
+        .collect()
 }
 
 fn collect_targets(value: &Value, targets: &mut Vec<String>) -> Option<()> {
     match value {
-        Value::Array(items) => items.iter().try_for_each(|item| collect_targets(item, targets)),
-        Value::Object(fields) => fields.iter().try_for_each(|(key, field)| match key.as_str() {
-            INCLUDE => targets_of(field).map(|found| targets.extend(found)),
-            _ => collect_targets(field, targets),
-        }),
+        Value::Array(items) => items
+            .iter()
+            .try_for_each(|item| collect_targets(item, targets)),
+        Value::Object(fields) => fields
+            .iter()
+            .try_for_each(|(key, field)| match key.as_str() {
+                INCLUDE => targets_of(field).map(|found| targets.extend(found)),
+                _ => collect_targets(field, targets),
+            }),
         _ => Some(()),
     }
 }
 
 /// The real path of an included file, which has to lie within one of the roots.
 fn confine(including: &Path, target: &str, roots: &[PathBuf]) -> Result<PathBuf> {
-    let real = fs::canonicalize(files::directory_of(including).join(target))
-        .map_err(|cause| fault(including, &format!("names {target}, which cannot be read: {cause}")))?;
+    let real = fs::canonicalize(files::directory_of(including).join(target)).map_err(|cause| {
+        fault(
+            including,
+            &format!("names {target}, which cannot be read: {cause}"),
+        )
+    })?;
     if !real.is_file() {
-        return Err(fault(including, &format!("names {target}, which is not a file")));
+        return Err(fault(
+            including,
+            &format!("names {target}, which is not a file"),
+        ));
     }
-    if !roots.iter().any(|root| fs::canonicalize(root).is_ok_and(|root| real.starts_with(root))) {
-        return Err(fault(including, &format!("names {target}, which lies outside the config's directory"))
-            .with_hint("Move the file, or add its directory to OPENCLAW_INCLUDE_ROOTS."));
+    if !roots
+        .iter()
+        .any(|root| fs::canonicalize(root).is_ok_and(|root| real.starts_with(root)))
+    {
+        return Err(fault(
+            including,
+            &format!("names {target}, which lies outside the config's directory"),
+        )
+        .with_hint("Move the file, or add its directory to OPENCLAW_INCLUDE_ROOTS."));
     }
     Ok(real)
 }
@@ -137,9 +185,18 @@ impl Merger<'_> {
         if self.chain.contains(&index) {
             return Err(fault(&file.path, "leads back to this file"));
         } else if self.chain.len() > MAX_INCLUDE_DEPTH {
-            return Err(fault(&file.path, &format!("goes past the limit of {MAX_INCLUDE_DEPTH} levels")));
+            return Err(fault(
+                &file.path,
+                &format!("goes past the limit of {MAX_INCLUDE_DEPTH} levels"),
+            ));
         } else if self.merged_bytes > MAX_MERGED_BYTES {
-            return Err(fault(&file.path, &format!("goes past the limit of {} MiB in all", MAX_MERGED_BYTES >> 20)));
+            return Err(fault(
+                &file.path,
+                &format!(
+                    "goes past the limit of {} MiB in all",
+                    MAX_MERGED_BYTES >> 20
+                ),
+            ));
         }
         self.chain.push(index);
         let value = self.value(index, &file.value, depth);
@@ -150,8 +207,14 @@ impl Merger<'_> {
     fn value(&mut self, file: usize, value: &Value, depth: usize) -> Result<Value> {
         let path = &self.tree.files[file].path;
         match value {
-            _ if depth > MAX_DEPTH => Err(fault(path, &format!("nests values past the limit of {MAX_DEPTH} levels"))),
-            Value::Array(items) => items.iter().map(|item| self.value(file, item, depth + 1)).collect(),
+            _ if depth > MAX_DEPTH => Err(fault(
+                path,
+                &format!("nests values past the limit of {MAX_DEPTH} levels"),
+            )),
+            Value::Array(items) => items
+                .iter()
+                .map(|item| self.value(file, item, depth + 1))
+                .collect(),
             Value::Object(fields) => {
                 let mut merged = Value::Object(JsonObject::new());
                 for included in self.tree.included_by(file, fields) {
@@ -165,7 +228,12 @@ impl Merger<'_> {
                     _ if own.is_empty() => {}
                     Value::Object(included) if included.is_empty() => merged = own.into(),
                     Value::Object(_) => merge(&mut merged, own.into()),
-                    _ => return Err(fault(path, "has keys beside it, so what it names must be an object")),
+                    _ => {
+                        return Err(fault(
+                            path,
+                            "has keys beside it, so what it names must be an object",
+                        ));
+                    }
                 }
                 Ok(merged)
             }
@@ -178,7 +246,9 @@ impl Merger<'_> {
 fn merge(earlier: &mut Value, later: Value) {
     match (earlier, later) {
         (Value::Object(earlier), Value::Object(later)) => {
-            later.into_iter().for_each(|(key, field)| merge(earlier.entry(key).or_insert(Value::Null), field));
+            later
+                .into_iter()
+                .for_each(|(key, field)| merge(earlier.entry(key).or_insert(Value::Null), field));
         }
         (Value::Array(earlier), Value::Array(later)) => earlier.extend(later),
         (earlier, later) => *earlier = later,

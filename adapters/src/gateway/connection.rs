@@ -47,9 +47,19 @@ pub(super) struct Socket {
 
 impl Socket {
     pub(super) fn over(stream: Stream) -> Self {
-        let (exchange, longest_silence_ms) = (Arc::new(Exchange::default()), Arc::new(AtomicU64::new(60_000)));
-        let ((outgoing, requests), (arrivals, events)) = (mpsc::channel(64), mpsc::channel(QUEUED_EVENTS));
-        let pump = tokio::spawn(pump(stream, requests, arrivals, exchange.clone(), longest_silence_ms.clone()));
+        let (exchange, longest_silence_ms) = (
+            Arc::new(Exchange::default()),
+            Arc::new(AtomicU64::new(60_000)),
+        );
+        let ((outgoing, requests), (arrivals, events)) =
+            (mpsc::channel(64), mpsc::channel(QUEUED_EVENTS));
+        let pump = tokio::spawn(pump(
+            stream,
+            requests,
+            arrivals,
+            exchange.clone(),
+            longest_silence_ms.clone(),
+        ));
         Self {
             hello: Hello::default(),
             exchange,
@@ -63,7 +73,8 @@ impl Socket {
     /// A link that is silent for two ticks counts as dead.
     pub(super) fn accept(&mut self, hello: Hello, tick_ms: u64) {
         self.hello = hello;
-        self.longest_silence_ms.store(tick_ms.clamp(250, 600_000) * 2, Ordering::Relaxed);
+        self.longest_silence_ms
+            .store(tick_ms.clamp(250, 600_000) * 2, Ordering::Relaxed);
         // An empty message makes the pump look at that again.
         let _ = self.outgoing.try_send(String::new());
     }
@@ -76,7 +87,8 @@ async fn pump(
     exchange: Arc<Exchange<Answer>>,
     longest_silence_ms: Arc<AtomicU64>,
 ) {
-    let deadline = |heard: Instant| heard + Duration::from_millis(longest_silence_ms.load(Ordering::Relaxed));
+    let deadline =
+        |heard: Instant| heard + Duration::from_millis(longest_silence_ms.load(Ordering::Relaxed));
     let mut heard = Instant::now();
     let mut silence = std::pin::pin!(sleep_until(deadline(heard)));
     let reason = loop {
@@ -109,11 +121,28 @@ async fn pump(
 }
 
 /// A frame that does not decode is skipped. If it was an event, the gap in the sequence shows it.
-async fn take_frame(text: &str, exchange: &Exchange<Answer>, arrivals: &mpsc::Sender<GatewayEvent>) -> Option<()> {
+async fn take_frame(
+    text: &str,
+    exchange: &Exchange<Answer>,
+    arrivals: &mpsc::Sender<GatewayEvent>,
+) -> Option<()> {
     if let Some(event) = GatewayEvent::of_frame(text) {
         arrivals.send_timeout(event, BACKLOG_PATIENCE).await.ok()?;
-    } else if let Ok(Response { id, ok, payload, error }) = serde_json::from_str(text) {
-        exchange.settle(id.as_str(), if ok { Ok(payload) } else { Err(error.unwrap_or_default()) });
+    } else if let Ok(Response {
+        id,
+        ok,
+        payload,
+        error,
+    }) = serde_json::from_str(text)
+    {
+        exchange.settle(
+            id.as_str(),
+            if ok {
+                Ok(payload)
+            } else {
+                Err(error.unwrap_or_default())
+            },
+        );
     }
     Some(())
 }
@@ -131,7 +160,10 @@ impl GatewayConnection for Socket {
         if frame.len() > MAX_REQUEST_BYTES {
             return Err(Error::new(
                 ErrorKind::LimitExceeded,
-                format!("The request is past the Gateway's limit of {} MiB.", MAX_REQUEST_BYTES >> 20),
+                format!(
+                    "The request is past the Gateway's limit of {} MiB.",
+                    MAX_REQUEST_BYTES >> 20
+                ),
             ));
         }
         let _ = self.outgoing.send(frame).await;
@@ -139,11 +171,10 @@ impl GatewayConnection for Socket {
     }
 
     async fn next_event(&self) -> Result<GatewayEvent> {
-        self.events
-            .lock()
-            .await
-            .recv()
-            .await
-            .ok_or_else(|| self.exchange.ending().unwrap_or_else(|| unavailable("It closed the connection.")))
+        self.events.lock().await.recv().await.ok_or_else(|| {
+            self.exchange
+                .ending()
+                .unwrap_or_else(|| unavailable("It closed the connection."))
+        })
     }
 }

@@ -35,16 +35,26 @@ pub(super) async fn dial(to: &GatewayEndpoint, roots: &TrustedRoots) -> Result<S
     let url = Url::parse(to.url.expose()).map_err(failure)?;
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     if to.pinned_certificate.is_some() && url.scheme() != "wss" {
-        return Err(Error::new(ErrorKind::InvalidConfig, "A certificate is pinned, and the URL has no TLS.")
-            .with_hint("Use wss://, or remove gateway.remote.tlsFingerprint."));
+        return Err(Error::new(
+            ErrorKind::InvalidConfig,
+            "A certificate is pinned, and the URL has no TLS.",
+        )
+        .with_hint("Use wss://, or remove gateway.remote.tlsFingerprint."));
     }
-    let tcp = TcpStream::connect((host, url.port_or_known_default().unwrap_or(0))).await.map_err(failure)?;
+    let tcp = TcpStream::connect((host, url.port_or_known_default().unwrap_or(0)))
+        .await
+        .map_err(failure)?;
     tcp.set_nodelay(true).map_err(failure)?;
     let stream = if url.scheme() == "wss" {
         let (pin, roots) = (to.pinned_certificate, roots.clone());
-        let connector = TlsConnector::from(Arc::new(blocking(move || client_config(pin, &roots)).await?));
+        let connector = TlsConnector::from(Arc::new(
+            blocking(move || client_config(pin, &roots)).await?,
+        ));
         Either::Right(Box::new(
-            connector.connect(ServerName::try_from(host.to_owned()).map_err(failure)?, tcp).await.map_err(failure)?,
+            connector
+                .connect(ServerName::try_from(host.to_owned()).map_err(failure)?, tcp)
+                .await
+                .map_err(failure)?,
         ))
     } else {
         Either::Left(tcp)
@@ -53,16 +63,24 @@ pub(super) async fn dial(to: &GatewayEndpoint, roots: &TrustedRoots) -> Result<S
         .read_buffer_size(READ_BUFFER_BYTES)
         .max_frame_size(Some(MAX_FRAME_BYTES))
         .max_message_size(Some(MAX_FRAME_BYTES));
-    Ok(tokio_tungstenite::client_async_with_config(url.as_str(), stream, Some(limits)).await.map_err(failure)?.0)
+    Ok(
+        tokio_tungstenite::client_async_with_config(url.as_str(), stream, Some(limits))
+            .await
+            .map_err(failure)?
+            .0,
+    )
 }
 
 fn client_config(pin: Option<[u8; 32]>, roots: &TrustedRoots) -> Result<ClientConfig> {
     let provider = Arc::new(aws_lc_rs::default_provider());
     let algorithms = provider.signature_verification_algorithms;
-    let builder =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(failure)?;
+    let builder = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(failure)?;
     let builder = match pin {
-        Some(hash) => builder.dangerous().with_custom_certificate_verifier(Arc::new(Pinned { hash, algorithms })),
+        Some(hash) => builder
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(Pinned { hash, algorithms })),
         None => {
             let mut store = RootCertStore::empty();
             store.add_parsable_certificates(roots.load()?);

@@ -23,7 +23,8 @@ impl Identity {
             create(path).map_err(|cause| files::failure("write", path, &cause))?;
         }
         let stored: Value =
-            serde_json::from_str(&files::read_text(path, MAX_FILE_BYTES)?.unwrap_or_default()).unwrap_or_default();
+            serde_json::from_str(&files::read_text(path, MAX_FILE_BYTES)?.unwrap_or_default())
+                .unwrap_or_default();
         let seed = stored["ed25519Seed"]
             .as_str()
             .filter(|_| stored["version"] == FORMAT_VERSION)
@@ -53,6 +54,7 @@ impl Identity {
 fn create(path: &Path) -> std::io::Result<()> {
     let mut seed = [0; 32];
     getrandom::fill(&mut seed).map_err(|cause| std::io::Error::other(cause.to_string()))?;
-    let content = json!({"version": FORMAT_VERSION, "ed25519Seed": BASE64_URL_SAFE_NO_PAD.encode(seed)});
+    let content =
+        json!({"version": FORMAT_VERSION, "ed25519Seed": BASE64_URL_SAFE_NO_PAD.encode(seed)});
     files::create_once(path, content.to_string().as_bytes())
 }

@@ -7,7 +7,9 @@ mod identity;
 use std::path::PathBuf;
 
 use async_trait::async_trait;
-use openclaw_mcp_core::ports::{GatewayConnection, GatewayEndpoint, GatewayTransport, Hello, Host, Refusal};
+use openclaw_mcp_core::ports::{
+    GatewayConnection, GatewayEndpoint, GatewayTransport, Hello, Host, Refusal,
+};
 use openclaw_mcp_core::{Result, Secret};
 use serde_json::{Value, json};
 
@@ -26,13 +28,19 @@ pub(crate) struct WebSocketGateway {
 
 impl WebSocketGateway {
     pub(crate) fn new(host: &dyn Host) -> Self {
-        Self { key_path: host.locations().state_dir.join("openclaw-mcp/device.json"), roots: TrustedRoots::of(host) }
+        Self {
+            key_path: host.locations().state_dir.join("openclaw-mcp/device.json"),
+            roots: TrustedRoots::of(host),
+        }
     }
 }
 
 #[async_trait]
 impl GatewayTransport for WebSocketGateway {
-    async fn connect(&self, to: &GatewayEndpoint) -> Result<Result<Box<dyn GatewayConnection>, Refusal>> {
+    async fn connect(
+        &self,
+        to: &GatewayEndpoint,
+    ) -> Result<Result<Box<dyn GatewayConnection>, Refusal>> {
         // The Gateway allows little time for the handshake, so the key is loaded first.
         let path = self.key_path.clone();
         let identity = blocking(move || Identity::load_or_create(&path)).await?;
@@ -43,7 +51,10 @@ impl GatewayTransport for WebSocketGateway {
                 break event.payload().to_value();
             }
         };
-        let hello = match socket.request("connect", &connect_params(to, &identity, &challenge)).await? {
+        let hello = match socket
+            .request("connect", &connect_params(to, &identity, &challenge))
+            .await?
+        {
             Ok(hello) => hello.to_value(),
             Err(refusal) => return Ok(Err(refusal)),
         };
@@ -56,7 +67,12 @@ impl GatewayTransport for WebSocketGateway {
             methods: texts(&hello["features"]["methods"]),
             scopes: texts(&hello["auth"]["scopes"]),
         };
-        socket.accept(greeting, hello["policy"]["tickIntervalMs"].as_u64().unwrap_or(DEFAULT_TICK_MS));
+        socket.accept(
+            greeting,
+            hello["policy"]["tickIntervalMs"]
+                .as_u64()
+                .unwrap_or(DEFAULT_TICK_MS),
+        );
         Ok(Ok(Box::new(socket)))
     }
 }

@@ -31,9 +31,9 @@ pub(super) async fn connect(
     let as_sse = async { sse::connect(channel()?, &introduction).await };
     let suggest = |other: &'static str| {
         move |error: Error| match error.kind() {
-            ErrorKind::Protocol if error.hint().is_none() => {
-                error.with_hint(format!("Check the URL. If it is right, try \"transport\": \"{other}\"."))
-            }
+            ErrorKind::Protocol if error.hint().is_none() => error.with_hint(format!(
+                "Check the URL. If it is right, try \"transport\": \"{other}\"."
+            )),
             _ => error,
         }
     };
@@ -52,9 +52,13 @@ pub(super) async fn connect(
             };
             match first {
                 // A wrong transport shows as a breach of the protocol, so any other fault says more.
-                Err(failure) => {
-                    other.await.map_err(|later| if failure.kind() == ErrorKind::Protocol { later } else { failure })
-                }
+                Err(failure) => other.await.map_err(|later| {
+                    if failure.kind() == ErrorKind::Protocol {
+                        later
+                    } else {
+                        failure
+                    }
+                }),
                 connected => connected,
             }
         }
@@ -84,22 +88,37 @@ pub(super) struct Call<'a> {
 
 pub(super) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue)> {
     let invalid = |part| {
-        Error::new(ErrorKind::InvalidConfig, format!("The header \"{name}\" has a {part} that HTTP does not allow."))
+        Error::new(
+            ErrorKind::InvalidConfig,
+            format!("The header \"{name}\" has a {part} that HTTP does not allow."),
+        )
     };
-    let mut value = HeaderValue::from_bytes(value.trim().as_bytes()).map_err(|_| invalid("value"))?;
+    let mut value =
+        HeaderValue::from_bytes(value.trim().as_bytes()).map_err(|_| invalid("value"))?;
     value.set_sensitive(true);
     Ok((name.trim().parse().map_err(|_| invalid("name"))?, value))
 }
 
 /// Runs the work to its end even if the caller gives up, so that a refresh never loses the token that it was given.
-async fn uninterrupted<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
-    tokio::spawn(work).await.map_err(|cause| unavailable(format!("The token could not be fetched: {cause}.")))?
+async fn uninterrupted<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    tokio::spawn(work)
+        .await
+        .map_err(|cause| unavailable(format!("The token could not be fetched: {cause}.")))?
 }
 
 impl Channel {
-    fn new(clients: &Arc<HttpClients>, endpoint: &HttpEndpoint, bearer: Option<Arc<dyn Bearer>>) -> Result<Self> {
-        let headers =
-            endpoint.headers.iter().map(|(name, value)| header(name, value.expose())).collect::<Result<_>>()?;
+    fn new(
+        clients: &Arc<HttpClients>,
+        endpoint: &HttpEndpoint,
+        bearer: Option<Arc<dyn Bearer>>,
+    ) -> Result<Self> {
+        let headers = endpoint
+            .headers
+            .iter()
+            .map(|(name, value)| header(name, value.expose()))
+            .collect::<Result<_>>()?;
         Ok(Self {
             clients: clients.clone(),
             endpoint: endpoint.clone(),
@@ -112,7 +131,9 @@ impl Channel {
 
     /// The response, whatever its status. A token that is refused is renewed once.
     pub(super) async fn send(&self, call: Call<'_>) -> Result<Response> {
-        let Some(bearer) = &self.bearer else { return self.follow(&call, None).await };
+        let Some(bearer) = &self.bearer else {
+            return self.follow(&call, None).await;
+        };
         let mut is_retry = false;
         loop {
             let source = bearer.clone();
@@ -124,11 +145,18 @@ impl Channel {
                 return Ok(response);
             }
             let challenge = web::challenge(&response, is_retry);
-            let has_new_token = call.is_in_session && self.first_token.get().is_some_and(|first| *first != token);
+            let has_new_token =
+                call.is_in_session && self.first_token.get().is_some_and(|first| *first != token);
             if call.is_optional || response.url().origin() != self.url.origin() {
                 return Ok(response);
-            } else if has_new_token && !challenge.lacks_scope && matches!(status.as_u16(), 401 | 403 | 404) {
-                return Err(Error::new(ErrorKind::Conflict, "Its session does not accept the refreshed token."));
+            } else if has_new_token
+                && !challenge.lacks_scope
+                && matches!(status.as_u16(), 401 | 403 | 404)
+            {
+                return Err(Error::new(
+                    ErrorKind::Conflict,
+                    "Its session does not accept the refreshed token.",
+                ));
             } else if status != StatusCode::UNAUTHORIZED && !challenge.lacks_scope {
                 return Ok(response);
             }
@@ -145,13 +173,29 @@ impl Channel {
         let mut is_home = true;
         for _ in 0..=MAX_REDIRECTS {
             is_home &= url.origin() == self.url.origin();
-            let mut headers = if is_home { self.headers.clone() } else { HeaderMap::new() };
+            let mut headers = if is_home {
+                self.headers.clone()
+            } else {
+                HeaderMap::new()
+            };
             if let Some(token) = token.filter(|_| is_home) {
-                headers.extend([header(AUTHORIZATION.as_str(), &format!("Bearer {}", token.expose()))?]);
+                headers.extend([header(
+                    AUTHORIZATION.as_str(),
+                    &format!("Bearer {}", token.expose()),
+                )?]);
             }
             headers.extend(call.headers.clone());
-            let client = self.clients.client(is_home.then_some(&self.endpoint.tls), url.scheme() == "https").await?;
-            let request = client.request(call.method.clone(), url.clone()).headers(headers).body(call.body.clone());
+            let client = self
+                .clients
+                .client(
+                    is_home.then_some(&self.endpoint.tls),
+                    url.scheme() == "https",
+                )
+                .await?;
+            let request = client
+                .request(call.method.clone(), url.clone())
+                .headers(headers)
+                .body(call.body.clone());
             let response = request.send().await.map_err(web::failure)?;
             // After a 303 the server has acted, and the request must not be sent again.
             let is_moved = response.status().is_redirection()
@@ -159,12 +203,18 @@ impl Channel {
             match web::location(&response).filter(|_| is_moved) {
                 None => return Ok(response),
                 Some(target) if url.scheme() == "https" && target.scheme() != "https" => {
-                    return Err(Error::new(ErrorKind::Forbidden, "It redirects from https to an address without TLS."));
+                    return Err(Error::new(
+                        ErrorKind::Forbidden,
+                        "It redirects from https to an address without TLS.",
+                    ));
                 }
                 Some(target) => url = target,
             }
         }
-        Err(Error::new(ErrorKind::LimitExceeded, format!("It redirects past the limit of {MAX_REDIRECTS} times.")))
+        Err(Error::new(
+            ErrorKind::LimitExceeded,
+            format!("It redirects past the limit of {MAX_REDIRECTS} times."),
+        ))
     }
 
     /// The error for a response that is no success. Its body is withheld, as it may echo a secret.

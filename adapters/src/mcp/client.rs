@@ -29,7 +29,11 @@ pub(super) struct Peer {
 
 impl Peer {
     pub(super) async fn request(&self, mut request: Request, is_stateless: bool) -> Result<Reply> {
-        let routing = if is_stateless { self.make_self_contained(&mut request) } else { Vec::new() };
+        let routing = if is_stateless {
+            self.make_self_contained(&mut request)
+        } else {
+            Vec::new()
+        };
         let (mut expected, method) = (self.inbox.exchange.expect()?, request.method);
         let id = expected.id;
         let cancel = OnDrop::new(|| {
@@ -55,7 +59,11 @@ impl Peer {
     }
 
     pub(super) fn notify(&self, method: &'static str, params: &impl serde::Serialize) {
-        self.inbox.post(Outgoing { text: wire::notification(method, params), method, ..Outgoing::default() });
+        self.inbox.post(Outgoing {
+            text: wire::notification(method, params),
+            method,
+            ..Outgoing::default()
+        });
     }
 
     /// Adds what a handshake would have said, and returns the headers that repeat it.
@@ -64,26 +72,45 @@ impl Peer {
         request.params.edit_meta(|fields| {
             fields.set(meta::PROTOCOL_VERSION, &version);
             fields.set(meta::CLIENT_INFO, &wire::implementation());
-            fields.set(meta::CLIENT_CAPABILITIES, request.capabilities.as_ref().unwrap_or(&self.capabilities));
-            request.log_level.inspect(|level| fields.set(meta::LOG_LEVEL, level));
+            fields.set(
+                meta::CLIENT_CAPABILITIES,
+                request.capabilities.as_ref().unwrap_or(&self.capabilities),
+            );
+            request
+                .log_level
+                .inspect(|level| fields.set(meta::LOG_LEVEL, level));
         });
         let standard = [
-            (headers::HEADER_MCP_PROTOCOL_VERSION, Some(version.as_str().to_owned())),
+            (
+                headers::HEADER_MCP_PROTOCOL_VERSION,
+                Some(version.as_str().to_owned()),
+            ),
             (headers::HEADER_MCP_METHOD, Some(request.method.to_owned())),
-            (headers::HEADER_MCP_NAME, headers::subject(request.method, &request.params)),
+            (
+                headers::HEADER_MCP_NAME,
+                headers::subject(request.method, &request.params),
+            ),
         ];
-        let standard = standard.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        let standard = standard
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.to_owned(), value?)));
         let mirrored = request
             .mirrored_arguments
             .drain(..)
             .map(|(name, value)| (format!("{}{name}", headers::HEADER_MCP_PARAM_PREFIX), value));
-        standard.chain(mirrored).map(|(name, value)| (name, headers::encode(&value))).collect()
+        standard
+            .chain(mirrored)
+            .map(|(name, value)| (name, headers::encode(&value)))
+            .collect()
     }
 
     /// Listens for the notifications in the filter until the server ends that, and again after a broken stream.
     async fn subscribe(self, filter: Value) {
         let params = RawObject::default().with("notifications", &filter);
-        while self.request(Request::new("subscriptions/listen", params.clone()), true).await.is_err()
+        while self
+            .request(Request::new("subscriptions/listen", params.clone()), true)
+            .await
+            .is_err()
             && self.inbox.exchange.ending().is_none()
         {
             tokio::time::sleep(RELISTEN_PAUSE).await;
@@ -93,7 +120,9 @@ impl Peer {
     async fn close(self) {
         self.inbox.posted.close();
         let _ = tokio::time::timeout(FAREWELL_PATIENCE, self.inbox.posted.wait()).await;
-        self.inbox.exchange.end(unavailable("The connection was closed."));
+        self.inbox
+            .exchange
+            .end(unavailable("The connection was closed."));
         self.wire.close().await;
     }
 }
@@ -109,9 +138,17 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) async fn start(wire: Arc<dyn Wire>, inbox: Arc<Inbox>, introduction: &Introduction) -> Result<Self> {
+    pub(super) async fn start(
+        wire: Arc<dyn Wire>,
+        inbox: Arc<Inbox>,
+        introduction: &Introduction,
+    ) -> Result<Self> {
         inbox.wire.get_or_init(|| Arc::downgrade(&wire));
-        let peer = Peer { wire, inbox, capabilities: introduction.capabilities.clone() };
+        let peer = Peer {
+            wire,
+            inbox,
+            capabilities: introduction.capabilities.clone(),
+        };
         // From here on, dropping the client closes the wire.
         let mut client = Self {
             peer,
@@ -121,7 +158,12 @@ impl Client {
             listening: Guarded::default(),
         };
         client.greeting = handshake::greet(&client.peer).await?;
-        client.is_stateless = client.peer.inbox.version.get().is_some_and(|version| !version.has_initialize());
+        client.is_stateless = client
+            .peer
+            .inbox
+            .version
+            .get()
+            .is_some_and(|version| !version.has_initialize());
         if introduction.wants_updates {
             client.listen_for_changes();
         }
@@ -129,14 +171,18 @@ impl Client {
     }
 
     fn listen(&self, key: String, work: impl Future<Output = ()> + Send + 'static) {
-        self.listening.lock().insert(key, AbortOnDropHandle::new(tokio::spawn(work)));
+        self.listening
+            .lock()
+            .insert(key, AbortOnDropHandle::new(tokio::spawn(work)));
     }
 
     fn listen_for_changes(&self) {
         let announced = ["tools", "prompts", "resources"]
             .into_iter()
             .filter(|list| self.greeting.capabilities[list]["listChanged"] == true);
-        let filter: JsonObject = announced.map(|list| (format!("{list}ListChanged"), true.into())).collect();
+        let filter: JsonObject = announced
+            .map(|list| (format!("{list}ListChanged"), true.into()))
+            .collect();
         let peer = self.peer.clone();
         if !self.is_stateless {
             self.listen(String::new(), async move { peer.wire.listen().await });
@@ -151,7 +197,13 @@ impl Client {
             *self.log_level.lock() = Some(wanted);
             let _ = self
                 .peer
-                .request(Request::new("logging/setLevel", RawObject::default().with("level", &wanted)), false)
+                .request(
+                    Request::new(
+                        "logging/setLevel",
+                        RawObject::default().with("level", &wanted),
+                    ),
+                    false,
+                )
                 .await;
         }
     }
@@ -166,9 +218,12 @@ impl McpConnection for Client {
     async fn request(&self, request: Request) -> Result<Reply> {
         let uri = || request.params.get::<String>("uri").unwrap_or_default();
         match (self.is_stateless, request.method, request.log_level) {
-            (true, "resources/subscribe", _) => {
-                self.listen(uri(), self.peer.clone().subscribe(json!({"resourceSubscriptions": [uri()]})))
-            }
+            (true, "resources/subscribe", _) => self.listen(
+                uri(),
+                self.peer
+                    .clone()
+                    .subscribe(json!({"resourceSubscriptions": [uri()]})),
+            ),
             (true, "resources/unsubscribe", _) => drop(self.listening.lock().remove(&uri())),
             (is_stateless, _, log_level) => {
                 if let Some(level) = log_level.filter(|_| !is_stateless) {

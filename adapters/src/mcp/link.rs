@@ -66,7 +66,14 @@ pub(super) struct Inbox {
 impl Inbox {
     pub(super) fn new(listener: Arc<dyn Listener>) -> Arc<Self> {
         let (exchange, version, wire, posted) = Default::default();
-        Arc::new(Self { exchange, listener, version, wire, posted, runtime: Handle::current() })
+        Arc::new(Self {
+            exchange,
+            listener,
+            version,
+            wire,
+            posted,
+            runtime: Handle::current(),
+        })
     }
 
     /// Handles the messages in the text, and says whether it held any. `own` is the listener of its stream.
@@ -80,7 +87,9 @@ impl Inbox {
                 }
                 Message::Response { id, reply } => self.exchange.settle(id.as_str(), reply),
                 Message::Notification { method, mut params } => match method.as_str() {
-                    "notifications/cancelled" => self.exchange.cancel(&params.get("requestId").unwrap_or_default()),
+                    "notifications/cancelled" => self
+                        .exchange
+                        .cancel(&params.get("requestId").unwrap_or_default()),
                     "notifications/subscriptions/acknowledged" => {}
                     _ => {
                         params.edit_meta(|fields| fields.remove(meta::SUBSCRIPTION_ID));
@@ -96,7 +105,10 @@ impl Inbox {
                             listener.asked(&method, params).await
                         };
                         inbox
-                            .deliver(Outgoing { text: wire::response(&answered, &reply), ..Outgoing::default() })
+                            .deliver(Outgoing {
+                                text: wire::response(&answered, &reply),
+                                ..Outgoing::default()
+                            })
                             .await;
                     });
                 }

@@ -26,12 +26,18 @@ pub(crate) struct Transports {
 
 #[async_trait]
 impl McpTransport for Transports {
-    async fn connect(&self, to: &Endpoint, introduction: Introduction) -> Result<Box<dyn McpConnection>> {
+    async fn connect(
+        &self,
+        to: &Endpoint,
+        introduction: Introduction,
+    ) -> Result<Box<dyn McpConnection>> {
         let client = match to {
             #[cfg(feature = "stdio")]
             Endpoint::Stdio(process) => stdio::connect(process, introduction).await?,
             #[cfg(feature = "http")]
-            Endpoint::Http(endpoint) => channel::connect(&self.http, endpoint, introduction).await?,
+            Endpoint::Http(endpoint) => {
+                channel::connect(&self.http, endpoint, introduction).await?
+            }
             #[cfg(not(all(feature = "stdio", feature = "http")))]
             _ => {
                 return Err(Error::new(

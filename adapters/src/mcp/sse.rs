@@ -27,7 +27,9 @@ struct Legacy {
 
 pub(super) async fn connect(channel: Channel, introduction: &Introduction) -> Result<Client> {
     let broken = |message: &str| Error::new(ErrorKind::Protocol, message);
-    let headers = [header("accept", EVENT_STREAM_MIME_TYPE)?].into_iter().collect();
+    let headers = [header("accept", EVENT_STREAM_MIME_TYPE)?]
+        .into_iter()
+        .collect();
     let call = Call {
         method: Method::GET,
         url: &channel.url,
@@ -45,16 +47,30 @@ pub(super) async fn connect(channel: Channel, introduction: &Introduction) -> Re
         });
     }
     let (base, mut events) = (response.url().clone(), Events::of(response));
-    let named =
-        events.next("endpoint").await?.ok_or_else(|| broken("Its event stream ended without naming an endpoint."))?;
-    let post_to = base.join(named.trim()).ok().filter(|url| url.origin() == base.origin());
+    let named = events
+        .next("endpoint")
+        .await?
+        .ok_or_else(|| broken("Its event stream ended without naming an endpoint."))?;
+    let post_to = base
+        .join(named.trim())
+        .ok()
+        .filter(|url| url.origin() == base.origin());
     let post_to = post_to.ok_or_else(|| {
-        Error::new(ErrorKind::Forbidden, "It names an endpoint on another origin, which is not followed.")
+        Error::new(
+            ErrorKind::Forbidden,
+            "It names an endpoint on another origin, which is not followed.",
+        )
     })?;
     let inbox = Inbox::new(introduction.listener.clone());
     let reader = AbortOnDropHandle::new(tokio::spawn(read(events, inbox.clone())));
     Client::start(
-        Arc::new(Legacy { channel, inbox: inbox.clone(), post_to, reader, is_lost: false.into() }),
+        Arc::new(Legacy {
+            channel,
+            inbox: inbox.clone(),
+            post_to,
+            reader,
+            is_lost: false.into(),
+        }),
         inbox,
         introduction,
     )
@@ -75,8 +91,15 @@ async fn read(mut events: Events, inbox: Arc<Inbox>) {
 #[async_trait]
 impl Wire for Legacy {
     async fn send(&self, message: Outgoing) -> Result<()> {
-        let version = self.inbox.version.get().map(|version| header(HEADER_MCP_PROTOCOL_VERSION, version.as_str()));
-        let headers = [header("content-type", JSON_MIME_TYPE)].into_iter().chain(version).collect::<Result<_>>()?;
+        let version = self
+            .inbox
+            .version
+            .get()
+            .map(|version| header(HEADER_MCP_PROTOCOL_VERSION, version.as_str()));
+        let headers = [header("content-type", JSON_MIME_TYPE)]
+            .into_iter()
+            .chain(version)
+            .collect::<Result<_>>()?;
         let call = Call {
             method: Method::POST,
             url: &self.post_to,
@@ -86,13 +109,18 @@ impl Wire for Legacy {
             is_optional: false,
         };
         let response = self.channel.send(call).await;
-        let is_lost = response
-            .as_ref()
-            .map_or_else(|error| error.kind() == ErrorKind::Conflict, |response| response.status() == 404);
+        let is_lost = response.as_ref().map_or_else(
+            |error| error.kind() == ErrorKind::Conflict,
+            |response| response.status() == 404,
+        );
         self.is_lost.fetch_or(is_lost, Ordering::Relaxed);
-        response.and_then(
-            |response| if response.status().is_success() { Ok(()) } else { Err(self.channel.refusal(&response)) },
-        )
+        response.and_then(|response| {
+            if response.status().is_success() {
+                Ok(())
+            } else {
+                Err(self.channel.refusal(&response))
+            }
+        })
     }
 
     fn has_session(&self) -> bool {

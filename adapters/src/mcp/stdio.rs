@@ -33,10 +33,20 @@ struct Pipes {
     stopped: CancellationToken,
 }
 
-pub(super) async fn connect(endpoint: &StdioEndpoint, introduction: Introduction) -> Result<Client> {
+pub(super) async fn connect(
+    endpoint: &StdioEndpoint,
+    introduction: Introduction,
+) -> Result<Client> {
     let (child, tree) = process::start(endpoint)?;
-    let (inbox, (outgoing, messages)) = (Inbox::new(introduction.listener.clone()), mpsc::channel(QUEUED_MESSAGES));
-    let pipes = Pipes { outgoing, stop: CancellationToken::new(), stopped: CancellationToken::new() };
+    let (inbox, (outgoing, messages)) = (
+        Inbox::new(introduction.listener.clone()),
+        mpsc::channel(QUEUED_MESSAGES),
+    );
+    let pipes = Pipes {
+        outgoing,
+        stop: CancellationToken::new(),
+        stopped: CancellationToken::new(),
+    };
     let (stop, stopped) = (pipes.stop.clone(), pipes.stopped.clone().drop_guard());
     tokio::spawn(supervise(child, tree, messages, inbox.clone(), stop).map(|()| drop(stopped)));
     Client::start(Arc::new(pipes), inbox, &introduction).await
@@ -63,13 +73,18 @@ async fn supervise(
     inbox: Arc<Inbox>,
     stop: CancellationToken,
 ) {
-    let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    let (Some(stdin), Some(stdout), Some(stderr)) =
+        (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
         return;
     };
     let writer = tokio::spawn(write_lines(messages, stdin));
-    let reader = tokio::spawn(read_messages(stdout, inbox.clone())).map(|outcome| outcome.ok().flatten()).shared();
-    let printer = tokio::spawn(read_printed(stderr, inbox.clone())).map(drop).shared();
+    let reader = tokio::spawn(read_messages(stdout, inbox.clone()))
+        .map(|outcome| outcome.ok().flatten())
+        .shared();
+    let printer = tokio::spawn(read_printed(stderr, inbox.clone()))
+        .map(drop)
+        .shared();
     let fault = tokio::select! {
         () = stop.cancelled() => None,
         fault = reader.clone() => fault,
@@ -77,22 +92,37 @@ async fn supervise(
     };
     if !stop.is_cancelled() {
         if fault.is_none() {
-            let _ = timeout(LAST_WORDS, async { tokio::join!(child.wait(), reader.clone(), printer) }).await;
+            let _ = timeout(LAST_WORDS, async {
+                tokio::join!(child.wait(), reader.clone(), printer)
+            })
+            .await;
         }
         let ending = child
             .try_wait()
             .ok()
             .flatten()
-            .map_or("It closed its output.".into(), |status| format!("It ended with {status}."));
-        inbox.exchange.end(fault.unwrap_or_else(|| unavailable(ending)));
+            .map_or("It closed its output.".into(), |status| {
+                format!("It ended with {status}.")
+            });
+        inbox
+            .exchange
+            .end(fault.unwrap_or_else(|| unavailable(ending)));
     }
     // The writer gets a turn for the cancellations that are queued.
     tokio::task::yield_now().await;
     writer.abort();
     // The output closes only when all that share it have gone, which covers the server behind a launcher.
-    if timeout(AFTER_END_OF_INPUT, async { tokio::join!(child.wait(), reader.clone()) }).await.is_err() {
+    if timeout(AFTER_END_OF_INPUT, async {
+        tokio::join!(child.wait(), reader.clone())
+    })
+    .await
+    .is_err()
+    {
         tree.ask_to_end();
-        let _ = timeout(AFTER_REQUEST_TO_END, async { tokio::join!(child.wait(), reader) }).await;
+        let _ = timeout(AFTER_REQUEST_TO_END, async {
+            tokio::join!(child.wait(), reader)
+        })
+        .await;
     }
     drop(tree);
     let _ = child.kill().await;
@@ -101,10 +131,19 @@ async fn supervise(
 async fn read_messages(stdout: impl AsyncRead + Unpin, inbox: Arc<Inbox>) -> Option<Error> {
     let mut lines = LineReader::new(stdout, MAX_MESSAGE_BYTES);
     loop {
-        let Line::Whole(line) = lines.next().await? else { return Some(too_large()) };
+        let Line::Whole(line) = lines.next().await? else {
+            return Some(too_large());
+        };
         // A banner without a line end runs into the first message.
-        let after_noise = || line.find("{\"").is_some_and(|start| start > 0 && inbox.receive(&line[start..], None));
-        if !inbox.receive(&line, None) && !after_noise() && !line.is_empty() && line.len() <= MAX_PRINTED_LINE_BYTES {
+        let after_noise = || {
+            line.find("{\"")
+                .is_some_and(|start| start > 0 && inbox.receive(&line[start..], None))
+        };
+        if !inbox.receive(&line, None)
+            && !after_noise()
+            && !line.is_empty()
+            && line.len() <= MAX_PRINTED_LINE_BYTES
+        {
             inbox.listener.printed(&format!("(on stdout) {line}"));
         }
         tokio::task::coop::consume_budget().await;

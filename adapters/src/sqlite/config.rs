@@ -12,7 +12,8 @@ use super::Database;
 use super::database::Fault;
 
 const FORMAT_VERSION: i64 = 1;
-const TABLE: &str = "CREATE TABLE IF NOT EXISTS openclaw_mcp_config (id INTEGER PRIMARY KEY CHECK (id = 1),
+const TABLE: &str =
+    "CREATE TABLE IF NOT EXISTS openclaw_mcp_config (id INTEGER PRIMARY KEY CHECK (id = 1),
     format_version INTEGER NOT NULL, revision INTEGER NOT NULL, mcp_json TEXT NOT NULL) STRICT";
 
 /// Keeps the `mcp` section in one row of the table `openclaw_mcp_config`. The file is created by the first save.
@@ -28,7 +29,10 @@ impl SqliteConfigStore {
 /// The revision and the section's text.
 fn stored(database: &Database, connection: &Connection) -> Result<Option<(i64, String)>, Fault> {
     let query = "SELECT format_version, revision, mcp_json FROM openclaw_mcp_config";
-    match connection.query_row(query, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?))).optional()? {
+    match connection
+        .query_row(query, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+        .optional()?
+    {
         Some((version, ..)) if version != FORMAT_VERSION => Err(database.too_new(version)),
         row => Ok(row.map(|(_, revision, text)| (revision, text))),
     }
@@ -38,16 +42,36 @@ fn stored(database: &Database, connection: &Connection) -> Result<Option<(i64, S
 impl ConfigStore for SqliteConfigStore {
     async fn load(&self) -> Result<ConfigSnapshot> {
         let (database, location) = (self.0.clone(), self.0.0.display().to_string());
-        let row = self.0.read("openclaw_mcp_config", move |connection| stored(&database, connection)).await?;
+        let row = self
+            .0
+            .read("openclaw_mcp_config", move |connection| {
+                stored(&database, connection)
+            })
+            .await?;
         let (revision, text) = row.unwrap_or((0, "{}".into()));
-        let section: JsonObject = serde_json::from_str(&text)
-            .map_err(|_| Error::new(ErrorKind::InvalidConfig, format!("The config in {location} is damaged.")))?;
-        let document = (!section.is_empty()).then(|| ("mcp".into(), section.into())).into_iter().collect();
-        Ok(ConfigSnapshot { location, revision: Revision(revision.to_string()), document })
+        let section: JsonObject = serde_json::from_str(&text).map_err(|_| {
+            Error::new(
+                ErrorKind::InvalidConfig,
+                format!("The config in {location} is damaged."),
+            )
+        })?;
+        let document = (!section.is_empty())
+            .then(|| ("mcp".into(), section.into()))
+            .into_iter()
+            .collect();
+        Ok(ConfigSnapshot {
+            location,
+            revision: Revision(revision.to_string()),
+            document,
+        })
     }
 
     async fn save(&self, mcp: &JsonObject, base: &Revision) -> Result<Revision> {
-        let (database, base, text) = (self.0.clone(), base.clone(), Value::from(mcp.clone()).to_string());
+        let (database, base, text) = (
+            self.0.clone(),
+            base.clone(),
+            Value::from(mcp.clone()).to_string(),
+        );
         let change = move |transaction: &rusqlite::Transaction<'_>| {
             transaction.execute_batch(TABLE)?;
             let revision = stored(&database, transaction)?.map_or(0, |(revision, _)| revision);

@@ -36,7 +36,9 @@ pub(super) fn has_table(connection: &Connection, name: &str) -> rusqlite::Result
 }
 
 pub(super) fn is_blank(connection: &Connection) -> rusqlite::Result<bool> {
-    connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))
+    connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| {
+        row.get(0)
+    })
 }
 
 impl Database {
@@ -51,7 +53,11 @@ impl Database {
         }
         let attempt = || {
             let connection = self.open()?;
-            if has_table(&connection, table)? { query(&connection) } else { Ok(None) }
+            if has_table(&connection, table)? {
+                query(&connection)
+            } else {
+                Ok(None)
+            }
         };
         attempt().map_err(|fault| self.explain("read", fault))
     }
@@ -66,15 +72,21 @@ impl Database {
     }
 
     /// Runs a change in one immediate transaction, which a fault rolls back. Creates the file if need be. Blocks.
-    pub(super) fn write_now<T>(&self, change: impl FnOnce(&Transaction<'_>) -> Result<T, Fault>) -> Result<T> {
-        self.create().map_err(|cause| files::failure("write", &self.0, &cause))?;
+    pub(super) fn write_now<T>(
+        &self,
+        change: impl FnOnce(&Transaction<'_>) -> Result<T, Fault>,
+    ) -> Result<T> {
+        self.create()
+            .map_err(|cause| files::failure("write", &self.0, &cause))?;
         let attempt = || {
             let mut connection = self.open()?;
             if is_blank(&connection)? {
                 // Both have to precede the first page. A rival that is creating the file too sets the same.
-                let _ = connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;");
+                let _ = connection
+                    .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;");
             }
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let outcome = change(&transaction)?;
             transaction.commit()?;
             Ok(outcome)
@@ -93,16 +105,19 @@ impl Database {
     /// An existing file is never opened here: closing it would drop the locks that SQLite holds on it in this process.
     fn create(&self) -> io::Result<()> {
         match fs::metadata(&*self.0) {
-            Ok(file) if file.permissions().readonly() => {
-                Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is marked read-only"))
-            }
+            Ok(file) if file.permissions().readonly() => Err(io::Error::new(
+                io::ErrorKind::PermissionDenied,
+                "it is marked read-only",
+            )),
             _ => files::create_once(&self.0, &[]),
         }
     }
 
     fn open(&self) -> rusqlite::Result<Connection> {
-        let connection =
-            Connection::open_with_flags(&*self.0, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let connection = Connection::open_with_flags(
+            &*self.0,
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        )?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         Ok(connection)
     }
@@ -129,13 +144,21 @@ impl Database {
             rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
             other => other.to_string(),
         };
-        Error::new(ErrorKind::Storage, format!("Cannot {verb} {}: {reason}.", self.0.display())).with_hint(hint)
+        Error::new(
+            ErrorKind::Storage,
+            format!("Cannot {verb} {}: {reason}.", self.0.display()),
+        )
+        .with_hint(hint)
     }
 
     pub(super) fn too_new(&self, version: i64) -> Fault {
-        let message = format!("{} holds data in format {version}, from a newer release.", self.0.display());
+        let message = format!(
+            "{} holds data in format {version}, from a newer release.",
+            self.0.display()
+        );
         Fault::Refused(
-            Error::new(ErrorKind::Unsupported, message).with_hint("It was left as it is. Update openclaw-mcp."),
+            Error::new(ErrorKind::Unsupported, message)
+                .with_hint("It was left as it is. Update openclaw-mcp."),
         )
     }
 }

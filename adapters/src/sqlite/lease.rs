@@ -48,7 +48,11 @@ pub(super) struct SqliteLease {
     _counted: TaskTrackerToken,
 }
 
-pub(super) async fn take(database: &Database, key: &str, is_supervisor: bool) -> Result<SqliteLease> {
+pub(super) async fn take(
+    database: &Database,
+    key: &str,
+    is_supervisor: bool,
+) -> Result<SqliteLease> {
     let claim = Arc::new(Claim {
         database: database.clone(),
         key: key.into(),
@@ -58,7 +62,10 @@ pub(super) async fn take(database: &Database, key: &str, is_supervisor: bool) ->
     let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
     loop {
         let attempt = claim.clone();
-        if database.write(move |transaction| attempt.try_take(transaction, is_supervisor)).await? {
+        if database
+            .write(move |transaction| attempt.try_take(transaction, is_supervisor))
+            .await?
+        {
             let heartbeat = tokio::spawn(keep_alive(Arc::downgrade(&claim)));
             return Ok(SqliteLease {
                 claim,
@@ -67,8 +74,11 @@ pub(super) async fn take(database: &Database, key: &str, is_supervisor: bool) ->
             });
         }
         if started.elapsed() > PATIENCE {
-            return Err(Error::new(ErrorKind::Timeout, "Another program keeps this login locked.")
-                .with_hint("Try again when it has finished."));
+            return Err(Error::new(
+                ErrorKind::Timeout,
+                "Another program keeps this login locked.",
+            )
+            .with_hint("Try again when it has finished."));
         }
         sleep(pause).await;
         pause = LONGEST_PAUSE.min(pause * 2);
@@ -79,18 +89,27 @@ async fn keep_alive(claim: std::sync::Weak<Claim>) {
     loop {
         sleep(HEARTBEAT).await;
         let Some(claim) = claim.upgrade() else { return };
-        let _ = claim.database.clone().write(move |transaction| claim.renew(transaction)).await;
+        let _ = claim
+            .database
+            .clone()
+            .write(move |transaction| claim.renew(transaction))
+            .await;
     }
 }
 
 impl Claim {
     fn try_take(&self, transaction: &Transaction<'_>, is_supervisor: bool) -> Result<bool, Fault> {
         let refuse = |kind, reason: &str, hint| {
-            Fault::Refused(Error::new(kind, format!("{} {reason}.", self.database.0.display())).with_hint(hint))
+            Fault::Refused(
+                Error::new(kind, format!("{} {reason}.", self.database.0.display()))
+                    .with_hint(hint),
+            )
         };
         if is_blank(transaction)? {
             transaction.execute_batch(TABLES)?;
-        } else if !has_table(transaction, "mcp_oauth_stores")? || !has_table(transaction, "state_leases")? {
+        } else if !has_table(transaction, "mcp_oauth_stores")?
+            || !has_table(transaction, "state_leases")?
+        {
             return Err(refuse(
                 ErrorKind::Unsupported,
                 "has no table for logins that this release knows",
@@ -136,7 +155,12 @@ impl Claim {
         }
     }
 
-    fn save(&self, transaction: &Transaction<'_>, text: &str, is_same_login: bool) -> Result<(), Fault> {
+    fn save(
+        &self,
+        transaction: &Transaction<'_>,
+        text: &str,
+        is_same_login: bool,
+    ) -> Result<(), Fault> {
         self.renew(transaction)?;
         let upsert = format!(
             "INSERT INTO mcp_oauth_stores (store_key, format_version, store_json, updated_at) VALUES (?1, 1, ?2, {NOW})
@@ -145,7 +169,10 @@ impl Claim {
         transaction.execute(&upsert, params![self.key, text])?;
         // That row lets a Gateway finish a login, and must not outlive it.
         if !is_same_login && has_table(transaction, "mcp_oauth_pending_authorizations")? {
-            transaction.execute("DELETE FROM mcp_oauth_pending_authorizations WHERE store_key = ?1", [&self.key])?;
+            transaction.execute(
+                "DELETE FROM mcp_oauth_pending_authorizations WHERE store_key = ?1",
+                [&self.key],
+            )?;
         }
         Ok(())
     }
@@ -153,10 +180,11 @@ impl Claim {
     /// Blocks.
     fn release(&self) {
         if self.is_held.swap(false, Ordering::Relaxed) {
-            let delete = "DELETE FROM state_leases WHERE scope = ?1 AND lease_key = ?2 AND owner = ?3";
-            let _ = self
-                .database
-                .write_now(|transaction| Ok(transaction.execute(delete, [SCOPE, &self.key, &self.owner])?));
+            let delete =
+                "DELETE FROM state_leases WHERE scope = ?1 AND lease_key = ?2 AND owner = ?3";
+            let _ = self.database.write_now(|transaction| {
+                Ok(transaction.execute(delete, [SCOPE, &self.key, &self.owner])?)
+            });
         }
     }
 }
@@ -171,12 +199,24 @@ impl Drop for Claim {
 #[async_trait]
 impl CredentialLease for SqliteLease {
     async fn write(&self, credentials: &Credentials) -> Result<()> {
-        let (claim, text) = (self.claim.clone(), serde_json::Value::from(credentials.0.clone()).to_string());
-        let verifier = credentials.0.get("codeVerifier").and_then(|verifier| verifier.as_str()).map(str::to_owned);
+        let (claim, text) = (
+            self.claim.clone(),
+            serde_json::Value::from(credentials.0.clone()).to_string(),
+        );
+        let verifier = credentials
+            .0
+            .get("codeVerifier")
+            .and_then(|verifier| verifier.as_str())
+            .map(str::to_owned);
         blocking(move || {
             claim.database.write_now(|transaction| {
-                let stored = stored_text(&claim.database, transaction, &claim.key)?.unwrap_or_default();
-                claim.save(transaction, &text, verifier.is_some_and(|verifier| stored.contains(&verifier)))
+                let stored =
+                    stored_text(&claim.database, transaction, &claim.key)?.unwrap_or_default();
+                claim.save(
+                    transaction,
+                    &text,
+                    verifier.is_some_and(|verifier| stored.contains(&verifier)),
+                )
             })
         })
         .await

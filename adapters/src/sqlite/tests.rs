@@ -20,14 +20,30 @@ struct State {
 impl State {
     fn new() -> Self {
         let directory = tempfile::tempdir().unwrap();
-        let host = SystemHost::new([("OPENCLAW_STATE_DIR".into(), directory.path().display().to_string())].into());
-        let (path, store) =
-            (directory.path().join("state/openclaw.sqlite"), SqliteCredentialStore::new(&host.unwrap()));
-        Self { _directory: directory, path, store }
+        let host = SystemHost::new(
+            [(
+                "OPENCLAW_STATE_DIR".into(),
+                directory.path().display().to_string(),
+            )]
+            .into(),
+        );
+        let (path, store) = (
+            directory.path().join("state/openclaw.sqlite"),
+            SqliteCredentialStore::new(&host.unwrap()),
+        );
+        Self {
+            _directory: directory,
+            path,
+            store,
+        }
     }
 
     async fn write(&self, key: &str) -> Result<()> {
-        self.store.lease(key).await?.write(&Credentials(object(json!({"n": 1})))).await
+        self.store
+            .lease(key)
+            .await?
+            .write(&Credentials(object(json!({"n": 1}))))
+            .await
     }
 
     fn execute(&self, statements: &str) -> Connection {
@@ -41,16 +57,24 @@ impl State {
 async fn both_stores_honour_their_contracts() {
     let state = State::new();
     contract::credential_store(&state.store).await;
-    contract::config_store(&SqliteConfigStore::new(state.path.with_file_name("registry.sqlite"))).await;
+    contract::config_store(&SqliteConfigStore::new(
+        state.path.with_file_name("registry.sqlite"),
+    ))
+    .await;
 }
 
 #[tokio::test]
 async fn reading_creates_nothing_and_writing_a_private_file() {
     let state = State::new();
-    assert!(state.store.read("a").await.unwrap().is_none() && !state.path.parent().unwrap().exists());
+    assert!(
+        state.store.read("a").await.unwrap().is_none() && !state.path.parent().unwrap().exists()
+    );
     state.write("a").await.unwrap();
     #[cfg(unix)]
-    assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(&state.path).unwrap()) & 0o777, 0o600);
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&fs::metadata(&state.path).unwrap()) & 0o777,
+        0o600
+    );
 }
 
 #[tokio::test]
@@ -68,7 +92,13 @@ async fn a_damaged_read_only_or_newer_database_is_left_as_it_is() {
     type Spoil = fn(&State);
     let cases: [(Spoil, &str); 4] = [
         (
-            |state| fs::write(&state.path, "not a database, but long enough to have a header".repeat(9)).unwrap(),
+            |state| {
+                fs::write(
+                    &state.path,
+                    "not a database, but long enough to have a header".repeat(9),
+                )
+                .unwrap()
+            },
             "It is damaged",
         ),
         (
@@ -80,7 +110,10 @@ async fn a_damaged_read_only_or_newer_database_is_left_as_it_is() {
             },
             "newer release",
         ),
-        (|state| drop(state.execute("ALTER TABLE state_leases RENAME TO leases_v2")), "update openclaw-mcp"),
+        (
+            |state| drop(state.execute("ALTER TABLE state_leases RENAME TO leases_v2")),
+            "update openclaw-mcp",
+        ),
         (
             |state| {
                 let mut permissions = fs::metadata(&state.path).unwrap().permissions();
@@ -114,7 +147,14 @@ async fn an_expired_lease_is_taken_over_and_its_holder_cannot_write() {
     let stale = state.store.lease("a").await.unwrap();
     state.execute("UPDATE state_leases SET expires_at = 1");
     state.write("a").await.unwrap();
-    assert_eq!(stale.write(&Credentials::default()).await.unwrap_err().kind(), ErrorKind::Conflict);
+    assert_eq!(
+        stale
+            .write(&Credentials::default())
+            .await
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Conflict
+    );
     assert_eq!(state.store.read("a").await.unwrap().unwrap().0["n"], 1);
 }
 
@@ -122,7 +162,13 @@ async fn an_expired_lease_is_taken_over_and_its_holder_cannot_write() {
 async fn a_config_from_a_newer_release_is_not_read() {
     let state = State::new();
     let store = SqliteConfigStore::new(&state.path);
-    store.save(&object(json!({"servers": {}})), &store.load().await.unwrap().revision).await.unwrap();
+    store
+        .save(
+            &object(json!({"servers": {}})),
+            &store.load().await.unwrap().revision,
+        )
+        .await
+        .unwrap();
     state.execute("UPDATE openclaw_mcp_config SET format_version = 2");
     assert_fails(store.load().await, "format 2, from a newer release");
 }

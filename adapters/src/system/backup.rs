@@ -20,13 +20,22 @@ impl Backup {
     pub(crate) fn stage(file: &Path, old: &[u8], leaves_first_slot_empty: bool) -> Result<Self> {
         (0..2).for_each(|slot| files::remove_abandoned(&slot_path(file, slot)));
         let slot = usize::from(leaves_first_slot_empty);
-        Ok(Self { file: file.into(), staged: files::stage_at(slot_path(file, slot), old)?, slot })
+        Ok(Self {
+            file: file.into(),
+            staged: files::stage_at(slot_path(file, slot), old)?,
+            slot,
+        })
     }
 
     /// Moves the older backups up, the oldest out, and this one in.
     pub(crate) fn commit(self) -> Result<()> {
-        let kept: Vec<usize> = (0..SLOTS).filter(|slot| slot_path(&self.file, *slot).exists()).collect();
-        let moves = kept.into_iter().zip(self.slot + 1..SLOTS).filter(|(from, to)| from < to);
+        let kept: Vec<usize> = (0..SLOTS)
+            .filter(|slot| slot_path(&self.file, *slot).exists())
+            .collect();
+        let moves = kept
+            .into_iter()
+            .zip(self.slot + 1..SLOTS)
+            .filter(|(from, to)| from < to);
         for (from, to) in moves.collect::<Vec<_>>().into_iter().rev() {
             let from = slot_path(&self.file, from);
             fs::rename(&from, slot_path(&self.file, to))
@@ -38,9 +47,20 @@ impl Backup {
 }
 
 fn ignore_missing(cause: io::Error) -> io::Result<()> {
-    if cause.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cause) }
+    if cause.kind() == io::ErrorKind::NotFound {
+        Ok(())
+    } else {
+        Err(cause)
+    }
 }
 
 fn slot_path(file: &Path, slot: usize) -> PathBuf {
-    files::with_suffix(file, &if slot == 0 { ".bak".into() } else { format!(".bak.{slot}") })
+    files::with_suffix(
+        file,
+        &if slot == 0 {
+            ".bak".into()
+        } else {
+            format!(".bak.{slot}")
+        },
+    )
 }

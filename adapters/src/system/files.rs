@@ -13,7 +13,10 @@ const MAX_LINK_HOPS: usize = 40;
 
 /// The error for a file operation, as in "Cannot `verb` `path`".
 pub fn failure(verb: &str, path: &Path, cause: &io::Error) -> Error {
-    let error = Error::new(ErrorKind::Storage, format!("Cannot {verb} {}: {cause}.", path.display()));
+    let error = Error::new(
+        ErrorKind::Storage,
+        format!("Cannot {verb} {}: {cause}.", path.display()),
+    );
     match cause.kind() {
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
             error.with_hint("Check the permissions of the file and its directory.")
@@ -27,15 +30,23 @@ pub fn failure(verb: &str, path: &Path, cause: &io::Error) -> Error {
 
 /// The error for a file past its limit.
 pub fn too_large(path: &Path, max_bytes: u64) -> Error {
-    let message = format!("{} is past its limit of {} KiB.", path.display(), max_bytes.div_ceil(1024));
-    Error::new(ErrorKind::LimitExceeded, message).with_hint("Check that it is the right file, or make it smaller.")
+    let message = format!(
+        "{} is past its limit of {} KiB.",
+        path.display(),
+        max_bytes.div_ceil(1024)
+    );
+    Error::new(ErrorKind::LimitExceeded, message)
+        .with_hint("Check that it is the right file, or make it smaller.")
 }
 
 /// The bytes of a file, or `None` if there is none.
 pub(crate) fn read(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
     // With room for a usual file, it takes one read.
     let mut bytes = Vec::with_capacity(8 << 10);
-    match File::open(path).and_then(|file| file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)) {
+    match File::open(path).and_then(|file| {
+        file.take(max_bytes.saturating_add(1))
+            .read_to_end(&mut bytes)
+    }) {
         Ok(length) if length as u64 > max_bytes => Err(too_large(path, max_bytes)),
         Ok(_) => Ok(Some(bytes)),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -45,22 +56,35 @@ pub(crate) fn read(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
 
 /// The text of a file without its byte-order mark, or `None` if there is none.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<Option<String>> {
-    read(path, max_bytes)?.map(|bytes| decode(path, &bytes)).transpose()
+    read(path, max_bytes)?
+        .map(|bytes| decode(path, &bytes))
+        .transpose()
 }
 
 /// UTF-8, or what a byte-order mark names. Other bytes are refused, since writing them back would lose them.
 pub fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::new(ErrorKind::InvalidConfig, format!("{} is not UTF-8 text.", path.display()))
-            .with_hint("Save it as UTF-8.")),
+        _ => Err(Error::new(
+            ErrorKind::InvalidConfig,
+            format!("{} is not UTF-8 text.", path.display()),
+        )
+        .with_hint("Save it as UTF-8.")),
     }
 }
 
 /// The text as UTF-8, with a byte-order mark if the old content had that one.
 pub(crate) fn encode_like(old: Option<&[u8]>, text: &str) -> Vec<u8> {
     const MARK: &[u8] = "\u{feff}".as_bytes();
-    [if old.is_some_and(|old| old.starts_with(MARK)) { MARK } else { &[] }, text.as_bytes()].concat()
+    [
+        if old.is_some_and(|old| old.starts_with(MARK)) {
+            MARK
+        } else {
+            &[]
+        },
+        text.as_bytes(),
+    ]
+    .concat()
 }
 
 /// Replaces a file in one durable step, for its owner alone to read. Creates missing directories.
@@ -75,7 +99,15 @@ pub fn create_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let file = temporary_beside(path, bytes)?;
     file.as_file().sync_all()?;
-    file.into_temp_path().persist_noclobber(path).or_else(|lost| if path.exists() { Ok(()) } else { Err(lost.error) })
+    file.into_temp_path()
+        .persist_noclobber(path)
+        .or_else(|lost| {
+            if path.exists() {
+                Ok(())
+            } else {
+                Err(lost.error)
+            }
+        })
 }
 
 /// New content, synced to disk beside its target. Dropping it leaves the target as it was.
@@ -88,22 +120,32 @@ pub(crate) struct StagedFile {
 pub(crate) fn stage(path: &Path, bytes: &[u8]) -> Result<StagedFile> {
     // A rename needs no permission on the file itself, and would pass over the user's wish.
     if fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
-        return Err(failure("write", path, &io::Error::new(io::ErrorKind::PermissionDenied, "it is marked read-only")));
+        return Err(failure(
+            "write",
+            path,
+            &io::Error::new(io::ErrorKind::PermissionDenied, "it is marked read-only"),
+        ));
     }
     stage_at(link_target(path), bytes)
 }
 
 /// Like [`stage`], but replaces whatever has that name, even a link or a read-only file.
 pub(crate) fn stage_at(target: PathBuf, bytes: &[u8]) -> Result<StagedFile> {
-    let synced = temporary_beside(&target, bytes).and_then(|file| file.as_file().sync_all().map(|()| file));
-    Ok(StagedFile { temporary: synced.map_err(|cause| failure("write", &target, &cause))?, target })
+    let synced =
+        temporary_beside(&target, bytes).and_then(|file| file.as_file().sync_all().map(|()| file));
+    Ok(StagedFile {
+        temporary: synced.map_err(|cause| failure("write", &target, &cause))?,
+        target,
+    })
 }
 
 /// An owner-only file that holds the bytes, in the directory of `target`, which is created if need be.
 pub fn temporary_beside(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let directory = directory_of(target);
     platform::create_private_directories(directory)?;
-    let mut temporary = tempfile::Builder::new().prefix(&temporary_prefix(target)).tempfile_in(directory)?;
+    let mut temporary = tempfile::Builder::new()
+        .prefix(&temporary_prefix(target))
+        .tempfile_in(directory)?;
     if let Ok(replaced) = fs::metadata(target) {
         platform::keep_owner(temporary.as_file(), &replaced);
     }
@@ -114,13 +156,16 @@ pub fn temporary_beside(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile
 impl StagedFile {
     /// Puts the new content in place in one durable step.
     pub(crate) fn commit(self) -> Result<()> {
-        self.rename().map(|target| platform::sync_directory(directory_of(&target)))
+        self.rename()
+            .map(|target| platform::sync_directory(directory_of(&target)))
     }
 
     /// Puts the new content in place, leaving a later [`Self::commit`] in the same directory to make that durable.
     pub(crate) fn rename(self) -> Result<PathBuf> {
         let Self { temporary, target } = self;
-        temporary.persist(&target).map_err(|refused| failure("replace", &target, &refused.error))?;
+        temporary
+            .persist(&target)
+            .map_err(|refused| failure("replace", &target, &refused.error))?;
         Ok(target)
     }
 }
@@ -129,7 +174,10 @@ impl StagedFile {
 pub(crate) fn remove_abandoned(target: &Path) {
     let prefix = temporary_prefix(target);
     for path in list(directory_of(target)) {
-        if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix)) {
+        if path
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
+        {
             let _ = fs::remove_file(path);
         }
     }
@@ -137,7 +185,12 @@ pub(crate) fn remove_abandoned(target: &Path) {
 
 /// What a directory holds. Empty if it cannot be read.
 pub fn list(directory: &Path) -> Vec<PathBuf> {
-    fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    fs::read_dir(directory)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect()
 }
 
 /// The path with text added to its file name.
@@ -153,10 +206,20 @@ pub(crate) fn directory_of(path: &Path) -> &Path {
 
 /// Where symbolic links lead, even to a file that does not exist yet.
 pub(crate) fn link_target(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| fs::read_link(link).ok().map(|target| directory_of(link).join(target));
-    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINK_HOPS).last().unwrap_or_default()
+    let follow = |link: &PathBuf| {
+        fs::read_link(link)
+            .ok()
+            .map(|target| directory_of(link).join(target))
+    };
+    std::iter::successors(Some(path.to_owned()), follow)
+        .take(MAX_LINK_HOPS)
+        .last()
+        .unwrap_or_default()
 }
 
 fn temporary_prefix(target: &Path) -> String {
-    format!(".{}.staged-", target.file_name().unwrap_or_default().display())
+    format!(
+        ".{}.staged-",
+        target.file_name().unwrap_or_default().display()
+    )
 }

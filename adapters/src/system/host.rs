@@ -22,13 +22,26 @@ fn variable(overrides: &HashMap<String, String>, name: &str) -> Option<String> {
 impl SystemHost {
     pub(crate) fn new(overrides: HashMap<String, String>) -> Result<Self> {
         let working_dir = env::current_dir().map_err(|cause| {
-            Error::new(ErrorKind::Storage, format!("The working directory cannot be used: {cause}."))
-                .with_hint("Change to a directory that exists.")
+            Error::new(
+                ErrorKind::Storage,
+                format!("The working directory cannot be used: {cause}."),
+            )
+            .with_hint("Change to a directory that exists.")
         })?;
-        let named_home = variable(&overrides, "HOME").filter(|home| !home.trim().is_empty()).map(PathBuf::from);
+        let named_home = variable(&overrides, "HOME")
+            .filter(|home| !home.trim().is_empty())
+            .map(PathBuf::from);
         let home = working_dir.join(named_home.or_else(env::home_dir).unwrap_or_default());
-        let locations = Locations::find(home, working_dir, |name| variable(&overrides, name), Path::exists);
-        Ok(Self { overrides, locations })
+        let locations = Locations::find(
+            home,
+            working_dir,
+            |name| variable(&overrides, name),
+            Path::exists,
+        );
+        Ok(Self {
+            overrides,
+            locations,
+        })
     }
 }
 
@@ -39,7 +52,10 @@ impl Host for SystemHost {
     }
 
     fn inherited_variables(&self) -> Vec<(String, String)> {
-        platform::INHERITED_VARIABLES.iter().filter_map(|name| Some(((*name).into(), self.variable(name)?))).collect()
+        platform::INHERITED_VARIABLES
+            .iter()
+            .filter_map(|name| Some(((*name).into(), self.variable(name)?)))
+            .collect()
     }
 
     fn locations(&self) -> &Locations {
@@ -61,14 +77,21 @@ impl Host for SystemHost {
         blocking(move || {
             let bytes = files::read(&path, u64::MAX)?;
             let replacement = files::stage(&path, &files::encode_like(bytes.as_deref(), &new))?;
-            if bytes.as_deref().map(|bytes| files::decode(&path, bytes)).transpose()? != old {
+            if bytes
+                .as_deref()
+                .map(|bytes| files::decode(&path, bytes))
+                .transpose()?
+                != old
+            {
                 return Err(Error::new(
                     ErrorKind::Conflict,
                     format!("{} has changed since it was read.", path.display()),
                 )
                 .with_hint("Try again."));
             }
-            bytes.map(|bytes| super::backup::Backup::stage(&path, &bytes, false)?.commit()).transpose()?;
+            bytes
+                .map(|bytes| super::backup::Backup::stage(&path, &bytes, false)?.commit())
+                .transpose()?;
             replacement.commit()
         })
         .await
@@ -80,12 +103,17 @@ impl Host for SystemHost {
 
     async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
         let path = path.to_owned();
-        blocking(move || Ok(files::list(&path))).await.unwrap_or_default()
+        blocking(move || Ok(files::list(&path)))
+            .await
+            .unwrap_or_default()
     }
 
     async fn remove_file(&self, path: &Path) -> Result<()> {
         let path = path.to_owned();
-        blocking(move || fs::remove_file(&path).map_err(|cause| files::failure("remove", &path, &cause))).await
+        blocking(move || {
+            fs::remove_file(&path).map_err(|cause| files::failure("remove", &path, &cause))
+        })
+        .await
     }
 
     #[cfg(feature = "stdio")]
@@ -107,8 +135,19 @@ impl Host for SystemHost {
         }
     }
 
-    async fn find_executable(&self, command: &str, search_path: Option<&str>, cwd: &Path) -> Option<PathBuf> {
-        let (command, search_path, cwd) = (command.to_owned(), search_path.map(str::to_owned), cwd.to_owned());
-        blocking(move || Ok(which::which_in(command, search_path, cwd).ok())).await.ok()?
+    async fn find_executable(
+        &self,
+        command: &str,
+        search_path: Option<&str>,
+        cwd: &Path,
+    ) -> Option<PathBuf> {
+        let (command, search_path, cwd) = (
+            command.to_owned(),
+            search_path.map(str::to_owned),
+            cwd.to_owned(),
+        );
+        blocking(move || Ok(which::which_in(command, search_path, cwd).ok()))
+            .await
+            .ok()?
     }
 }

@@ -20,7 +20,8 @@ pub use platform::run_in_foreground;
 pub use platform::{has_desktop, standard_streams};
 
 /// Counts the leases on logins that this process holds.
-pub(crate) static LOGIN_CHANGES: LazyLock<tokio_util::task::TaskTracker> = LazyLock::new(Default::default);
+pub(crate) static LOGIN_CHANGES: LazyLock<tokio_util::task::TaskTracker> =
+    LazyLock::new(Default::default);
 
 /// Returns once no login is being changed. A process that ends before would lose a token that the provider has rotated.
 pub async fn logins_settled() {
@@ -29,9 +30,16 @@ pub async fn logins_settled() {
 }
 
 /// Runs work that blocks, off the async threads. It runs to its end even if the caller stops waiting.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     let outcome = tokio::task::spawn_blocking(work).await;
-    outcome.map_err(|cause| Error::new(ErrorKind::Cancelled, format!("The work was cut short: {cause}.")))?
+    outcome.map_err(|cause| {
+        Error::new(
+            ErrorKind::Cancelled,
+            format!("The work was cut short: {cause}."),
+        )
+    })?
 }
 
 /// Returns on Ctrl-C or a request to end the process. Once it has been polled, those no longer end the process.

@@ -15,18 +15,34 @@ impl Overlay {
     /// Links each entry of `real` beside `own_file`, which has to exist on the same file system.
     pub fn new(real: &Path, own_file: &Path) -> io::Result<Self> {
         platform::create_private_directories(real)?;
-        for entry in files::list(real).into_iter().filter(|entry| entry.file_name() != own_file.file_name()) {
-            platform::link(&entry, &own_file.with_file_name(entry.file_name().unwrap_or_default()))?;
+        for entry in files::list(real)
+            .into_iter()
+            .filter(|entry| entry.file_name() != own_file.file_name())
+        {
+            platform::link(
+                &entry,
+                &own_file.with_file_name(entry.file_name().unwrap_or_default()),
+            )?;
         }
-        Ok(Self { real: real.into(), own_file: own_file.into() })
+        Ok(Self {
+            real: real.into(),
+            own_file: own_file.into(),
+        })
     }
 }
 
 impl Drop for Overlay {
     fn drop(&mut self) {
         // Copies of the own file, such as its backups, hold its secrets too.
-        let own_name = self.own_file.file_name().unwrap_or_default().to_string_lossy();
-        for added in files::list(files::directory_of(&self.own_file)).into_iter().filter(|entry| !entry.is_symlink()) {
+        let own_name = self
+            .own_file
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        for added in files::list(files::directory_of(&self.own_file))
+            .into_iter()
+            .filter(|entry| !entry.is_symlink())
+        {
             let name = added.file_name().unwrap_or_default();
             if !name.to_string_lossy().contains(&*own_name) {
                 let _ = fs::rename(&added, self.real.join(name));

@@ -6,8 +6,10 @@ pub use unix::*;
 pub use windows::*;
 
 /// This process's stdin and stdout.
-pub type StandardStreams =
-    (Box<dyn tokio::io::AsyncRead + Send + Unpin>, Box<dyn tokio::io::AsyncWrite + Send + Unpin>);
+pub type StandardStreams = (
+    Box<dyn tokio::io::AsyncRead + Send + Unpin>,
+    Box<dyn tokio::io::AsyncWrite + Send + Unpin>,
+);
 
 /// Where they are pipes or sockets, they are served without a hop to another thread for each message.
 pub fn standard_streams() -> StandardStreams {
@@ -43,11 +45,13 @@ mod unix {
     use tokio::io::AsyncWrite;
     use tokio::signal::unix::{SignalKind, signal};
 
-    pub(crate) const INHERITED_VARIABLES: &[&str] = &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
+    pub(crate) const INHERITED_VARIABLES: &[&str] =
+        &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
 
     /// Where Linux and Android keep their root certificates.
     #[cfg(any(feature = "http", feature = "gateway"))]
-    pub(crate) const CERTIFICATE_DIRECTORIES: &[&str] = &["/etc/ssl/certs", "/system/etc/security/cacerts"];
+    pub(crate) const CERTIFICATE_DIRECTORIES: &[&str] =
+        &["/etc/ssl/certs", "/system/etc/security/cacerts"];
 
     /// A child and all that it starts, in one process group, which ends when this is dropped.
     ///
@@ -61,28 +65,49 @@ mod unix {
 
     #[cfg(feature = "stdio")]
     impl ProcessTree {
-        pub(crate) fn start(command: &mut tokio::process::Command) -> io::Result<(tokio::process::Child, Self)> {
+        pub(crate) fn start(
+            command: &mut tokio::process::Command,
+        ) -> io::Result<(tokio::process::Child, Self)> {
             use std::process::Stdio;
             let mut guard = tokio::process::Command::new("/bin/sh");
-            guard.args(["-c", "trap '' TERM HUP INT; read _; kill -s KILL 0"]).env_clear().process_group(0);
+            guard
+                .args(["-c", "trap '' TERM HUP INT; read _; kill -s KILL 0"])
+                .env_clear()
+                .process_group(0);
             // A system without a shell still gets its group, and only lacks that last resort.
-            let guard = guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
-            let id_of = |child: &tokio::process::Child| child.id().and_then(|id| i32::try_from(id).ok());
+            let guard = guard
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .ok();
+            let id_of =
+                |child: &tokio::process::Child| child.id().and_then(|id| i32::try_from(id).ok());
             let leader = guard.as_ref().and_then(id_of);
             let child = command.process_group(leader.unwrap_or(0)).spawn()?;
             let group = leader.or(id_of(&child)).and_then(Pid::from_raw);
-            Ok((child, Self { group, _guard: guard }))
+            Ok((
+                child,
+                Self {
+                    group,
+                    _guard: guard,
+                },
+            ))
         }
 
         pub(crate) fn ask_to_end(&self) {
-            self.group.map(|group| rustix::process::kill_process_group(group, rustix::process::Signal::TERM));
+            self.group.map(|group| {
+                rustix::process::kill_process_group(group, rustix::process::Signal::TERM)
+            });
         }
     }
 
     #[cfg(feature = "stdio")]
     impl Drop for ProcessTree {
         fn drop(&mut self) {
-            self.group.map(|group| rustix::process::kill_process_group(group, rustix::process::Signal::KILL));
+            self.group.map(|group| {
+                rustix::process::kill_process_group(group, rustix::process::Signal::KILL)
+            });
         }
     }
 
@@ -100,8 +125,9 @@ mod unix {
             .collect::<io::Result<Vec<_>>>()?;
         let mut child = command.spawn()?;
         loop {
-            let arrivals =
-                signals.iter_mut().map(|(kind, stream)| Box::pin(async move { stream.recv().await.map(|()| *kind) }));
+            let arrivals = signals
+                .iter_mut()
+                .map(|(kind, stream)| Box::pin(async move { stream.recv().await.map(|()| *kind) }));
             tokio::select! {
                 status = child.wait() => return status.map(|status| status.code().or(status.signal().map(|number| 128 + number)).unwrap_or(1) as u8),
                 (Some(kind), ..) = futures::future::select_all(arrivals) => {
@@ -118,12 +144,22 @@ mod unix {
     pub(super) fn standard_sockets() -> Option<super::StandardStreams> {
         use std::os::fd::{AsFd, BorrowedFd};
         let socket = |stream: BorrowedFd<'_>| {
-            Some(UnixStream::from(stream.try_clone_to_owned().ok()?)).filter(|socket| socket.local_addr().is_ok())
+            Some(UnixStream::from(stream.try_clone_to_owned().ok()?))
+                .filter(|socket| socket.local_addr().is_ok())
         };
         let (stdin, stdout) = (socket(io::stdin().as_fd())?, socket(io::stdout().as_fd())?);
-        stdin.set_nonblocking(true).and(stdout.set_nonblocking(true)).ok()?;
-        let stdout = SocketWriter { socket: stdout, watched: None };
-        Some((Box::new(tokio::net::UnixStream::from_std(stdin).ok()?), Box::new(stdout)))
+        stdin
+            .set_nonblocking(true)
+            .and(stdout.set_nonblocking(true))
+            .ok()?;
+        let stdout = SocketWriter {
+            socket: stdout,
+            watched: None,
+        };
+        Some((
+            Box::new(tokio::net::UnixStream::from_std(stdin).ok()?),
+            Box::new(stdout),
+        ))
     }
 
     /// Watches its socket only while that is full. One that is always watched wakes us each time that its peer reads.
@@ -133,8 +169,15 @@ mod unix {
     }
 
     impl AsyncWrite for SocketWriter {
-        fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-            let mut watched = match (self.watched.take(), io::Write::write(&mut self.socket, bytes)) {
+        fn poll_write(
+            mut self: Pin<&mut Self>,
+            context: &mut Context<'_>,
+            bytes: &[u8],
+        ) -> Poll<io::Result<usize>> {
+            let mut watched = match (
+                self.watched.take(),
+                io::Write::write(&mut self.socket, bytes),
+            ) {
                 (Some(watched), Err(cause)) if cause.kind() == io::ErrorKind::WouldBlock => watched,
                 (None, Err(cause)) if cause.kind() == io::ErrorKind::WouldBlock => {
                     self.socket.try_clone()?.try_into()?
@@ -158,7 +201,9 @@ mod unix {
     /// Whether a browser could open a window.
     pub fn has_desktop() -> bool {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "WSL_DISTRO_NAME"].into_iter().any(is_set)
+        ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "WSL_DISTRO_NAME"]
+            .into_iter()
+            .any(is_set)
             || (cfg!(target_os = "macos") && !is_set("SSH_CONNECTION"))
     }
 
@@ -183,14 +228,22 @@ mod unix {
     /// Keeps other callers out until the handle is dropped or this process dies. `None` if one is in already.
     pub(crate) fn claim_directory(path: &Path) -> Option<File> {
         // A file system without such locks, as some network ones are, keeps nobody out.
-        File::open(path).ok().filter(|directory| !matches!(directory.try_lock(), Err(fs::TryLockError::WouldBlock)))
+        File::open(path)
+            .ok()
+            .filter(|directory| !matches!(directory.try_lock(), Err(fs::TryLockError::WouldBlock)))
     }
 
     /// Whether the process runs. `started` is its [`process_start_time`], if known, which exposes a reused id.
     pub(crate) fn is_running(pid: u32, started: Option<u64>) -> bool {
-        let Some(id) = i32::try_from(pid).ok().and_then(Pid::from_raw) else { return false };
+        let Some(id) = i32::try_from(pid).ok().and_then(Pid::from_raw) else {
+            return false;
+        };
         let is_zombie = || process_stat(pid, 3).is_some_and(|state| state == "Z");
-        let is_reused = || started.zip(process_start_time(pid)).is_some_and(|(then, now)| then != now);
+        let is_reused = || {
+            started
+                .zip(process_start_time(pid))
+                .is_some_and(|(then, now)| then != now)
+        };
         rustix::process::test_kill_process(id) != Err(Errno::SRCH) && !is_zombie() && !is_reused()
     }
 
@@ -210,7 +263,11 @@ mod unix {
     /// A field of `/proc/<pid>/stat`, numbered as in proc(5), from 3 on.
     fn process_stat(pid: u32, field: usize) -> Option<String> {
         let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-        stat.rsplit_once(')')?.1.split_whitespace().nth(field - 3).map(Into::into)
+        stat.rsplit_once(')')?
+            .1
+            .split_whitespace()
+            .nth(field - 3)
+            .map(Into::into)
     }
 }
 
@@ -249,10 +306,13 @@ mod windows {
 
     #[cfg(feature = "stdio")]
     impl ProcessTree {
-        pub(crate) fn start(command: &mut tokio::process::Command) -> io::Result<(tokio::process::Child, Self)> {
+        pub(crate) fn start(
+            command: &mut tokio::process::Command,
+        ) -> io::Result<(tokio::process::Child, Self)> {
             const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-            let job =
-                win32job::Job::create_with_limit_info(win32job::ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+            let job = win32job::Job::create_with_limit_info(
+                win32job::ExtendedLimitInfo::new().limit_kill_on_job_close(),
+            )?;
             let child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
             if let Some(handle) = child.raw_handle() {
                 job.assign_process(handle as isize)?;
@@ -273,7 +333,12 @@ mod windows {
     #[cfg(feature = "stdio")]
     pub async fn run_in_foreground(command: &mut tokio::process::Command) -> io::Result<u8> {
         let _outlast_interrupts = tokio::signal::windows::ctrl_c()?;
-        Ok(command.status().await?.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
+        Ok(command
+            .status()
+            .await?
+            .code()
+            .and_then(|code| code.try_into().ok())
+            .unwrap_or(1))
     }
 
     pub(super) fn standard_sockets() -> Option<super::StandardStreams> {
@@ -289,7 +354,11 @@ mod windows {
     pub(crate) fn link(target: &Path, at: &Path) -> io::Result<()> {
         use std::os::windows::fs::{symlink_dir, symlink_file};
 
-        if target.is_dir() { symlink_dir(target, at) } else { symlink_file(target, at) }
+        if target.is_dir() {
+            symlink_dir(target, at)
+        } else {
+            symlink_file(target, at)
+        }
     }
 
     /// A new file takes its access list from its directory.
@@ -301,7 +370,12 @@ mod windows {
     pub(crate) fn claim_directory(path: &Path) -> Option<File> {
         const DELETE_ON_CLOSE: u32 = 0x0400_0000;
         let mut options = File::options();
-        options.write(true).create(true).truncate(true).share_mode(0).custom_flags(DELETE_ON_CLOSE);
+        options
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .share_mode(0)
+            .custom_flags(DELETE_ON_CLOSE);
         options.open(path.join(".openclaw-mcp.claim")).ok()
     }
 
@@ -311,7 +385,10 @@ mod windows {
     }
 
     pub(crate) async fn termination_signal() -> io::Result<()> {
-        let (mut interrupt, mut close) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+        let (mut interrupt, mut close) = (
+            tokio::signal::windows::ctrl_c()?,
+            tokio::signal::windows::ctrl_close()?,
+        );
         tokio::select! { _ = interrupt.recv() => {}, _ = close.recv() => {} }
         Ok(())
     }

@@ -27,29 +27,53 @@ pub struct Events {
 }
 
 pub(crate) fn is_event_stream(response: &Response) -> bool {
-    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+    let kind = response
+        .headers()
+        .get(CONTENT_TYPE)
+        .and_then(|kind| kind.to_str().ok());
     response.status().is_success()
-        && kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENT_STREAM_MIME_TYPE))
+        && kind.is_some_and(|kind| {
+            kind.to_ascii_lowercase()
+                .starts_with(EVENT_STREAM_MIME_TYPE)
+        })
 }
 
 impl Events {
     /// The events in these bytes.
     pub fn new(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Self {
-        Self { chunks: chunks.boxed(), unread: Bytes::new(), decoder: SseDecoder::with_limit(LIMIT), pause: None }
+        Self {
+            chunks: chunks.boxed(),
+            unread: Bytes::new(),
+            decoder: SseDecoder::with_limit(LIMIT),
+            pause: None,
+        }
     }
 
     pub(crate) fn of(response: Response) -> Self {
-        Self::new(response.bytes_stream().map_err(|cause| io::Error::other(cause.without_url())))
+        Self::new(
+            response
+                .bytes_stream()
+                .map_err(|cause| io::Error::other(cause.without_url())),
+        )
     }
 
     /// The data of the next event of that kind, or `None` at the end.
     pub async fn next(&mut self, kind: &str) -> Result<Option<String>> {
         let broken = |cause| unavailable(format!("Its event stream broke off: {cause}."));
         loop {
-            match self.decoder.next(&mut self.unread).transpose().map_err(|_| too_large())? {
-                Some(SseEvent::Message(MessageEvent { event, data, .. })) if event == kind => return Ok(Some(data)),
+            match self
+                .decoder
+                .next(&mut self.unread)
+                .transpose()
+                .map_err(|_| too_large())?
+            {
+                Some(SseEvent::Message(MessageEvent { event, data, .. })) if event == kind => {
+                    return Ok(Some(data));
+                }
                 Some(SseEvent::Message(_)) => {}
-                Some(SseEvent::Retry(pause)) => self.pause = Some(Duration::from_millis(pause.into())),
+                Some(SseEvent::Retry(pause)) => {
+                    self.pause = Some(Duration::from_millis(pause.into()))
+                }
                 None => match self.chunks.try_next().await.map_err(broken)? {
                     Some(chunk) => self.unread = chunk,
                     None => return Ok(None),
@@ -59,7 +83,10 @@ impl Events {
     }
 
     pub(crate) fn last_id(&self) -> Option<String> {
-        self.decoder.last_event_id().map(ToString::to_string).filter(|id| !id.is_empty())
+        self.decoder
+            .last_event_id()
+            .map(ToString::to_string)
+            .filter(|id| !id.is_empty())
     }
 }
 

@@ -32,7 +32,12 @@ pub struct Expected<'a, T> {
 
 impl<T> Default for Exchange<T> {
     fn default() -> Self {
-        Self(Guarded::new(State { last_id: 0, awaited: HashMap::new(), served: HashMap::new(), end: None }))
+        Self(Guarded::new(State {
+            last_id: 0,
+            awaited: HashMap::new(),
+            served: HashMap::new(),
+            end: None,
+        }))
     }
 }
 
@@ -44,12 +49,20 @@ impl<T: Send + 'static> Exchange<T> {
         state.last_id += 1;
         let (id, (sender, reply)) = (state.last_id, oneshot::channel());
         state.awaited.insert(id, sender);
-        Ok(Expected { id, exchange: self, reply })
+        Ok(Expected {
+            id,
+            exchange: self,
+            reply,
+        })
     }
 
     /// Hands a reply to whoever waits for it. Some peers give a number back as a string.
     pub fn settle(&self, id: &str, reply: T) {
-        let waiting = id.trim_matches('"').parse().ok().and_then(|id| self.0.lock().awaited.remove(&id));
+        let waiting = id
+            .trim_matches('"')
+            .parse()
+            .ok()
+            .and_then(|id| self.0.lock().awaited.remove(&id));
         waiting.map(|waiting| waiting.send(reply));
     }
 
@@ -70,7 +83,10 @@ impl<T: Send + 'static> Exchange<T> {
         }
         if state.end.is_some()
             || state.served.len() >= MAX_SERVED
-            || state.served.get(&key).is_some_and(|task| !task.is_finished())
+            || state
+                .served
+                .get(&key)
+                .is_some_and(|task| !task.is_finished())
         {
             return None;
         }
@@ -85,12 +101,20 @@ impl<T: Send + 'static> Exchange<T> {
 
     /// Drops the work on a request that the peer has cancelled.
     pub fn cancel(&self, id: &RawJson) {
-        self.0.lock().served.remove(id.as_str()).inspect(AbortHandle::abort);
+        self.0
+            .lock()
+            .served
+            .remove(id.as_str())
+            .inspect(AbortHandle::abort);
     }
 
     /// Whether any of the peer's requests is being worked on.
     pub fn is_serving(&self) -> bool {
-        self.0.lock().served.values().any(|task| !task.is_finished())
+        self.0
+            .lock()
+            .served
+            .values()
+            .any(|task| !task.is_finished())
     }
 
     /// Fails our requests, now and later, and drops the peer's. The first reason counts.
@@ -111,7 +135,9 @@ impl<T: Send + 'static> Expected<'_, T> {
     /// The reply, or why the exchange ended without it.
     pub async fn reply(&mut self) -> Result<T> {
         (&mut self.reply).await.map_err(|_| {
-            self.exchange.ending().unwrap_or_else(|| Error::new(ErrorKind::Unavailable, "The connection is closed."))
+            self.exchange
+                .ending()
+                .unwrap_or_else(|| Error::new(ErrorKind::Unavailable, "The connection is closed."))
         })
     }
 }

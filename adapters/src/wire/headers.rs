@@ -22,13 +22,19 @@ pub fn encode(text: &str) -> String {
     if is_plain {
         text.into()
     } else {
-        format!("{BASE64_HEADER_PREFIX}{}{BASE64_HEADER_SUFFIX}", BASE64_STANDARD.encode(text))
+        format!(
+            "{BASE64_HEADER_PREFIX}{}{BASE64_HEADER_SUFFIX}",
+            BASE64_STANDARD.encode(text)
+        )
     }
 }
 
 /// The reverse of [`encode`].
 pub fn decode(value: &str) -> Option<String> {
-    match value.strip_prefix(BASE64_HEADER_PREFIX).and_then(|rest| rest.strip_suffix(BASE64_HEADER_SUFFIX)) {
+    match value
+        .strip_prefix(BASE64_HEADER_PREFIX)
+        .and_then(|rest| rest.strip_suffix(BASE64_HEADER_SUFFIX))
+    {
         Some(encoded) => String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok(),
         None => Some(value.into()),
     }

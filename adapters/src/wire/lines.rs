@@ -42,14 +42,17 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
                 .ok()
                 .filter(|read| *read > 0)?;
             let is_cut = bytes.len() > self.max_bytes && !bytes.ends_with(b"\n");
-            match (std::mem::replace(&mut self.is_within_long_line, is_cut), is_cut) {
+            match (
+                std::mem::replace(&mut self.is_within_long_line, is_cut),
+                is_cut,
+            ) {
                 (true, _) => {}
                 (false, true) => return Some(Line::TooLong),
                 (false, false) => {
                     bytes.truncate(bytes.trim_ascii_end().len());
-                    return Some(Line::Whole(
-                        String::from_utf8(bytes).unwrap_or_else(|odd| String::from_utf8_lossy(odd.as_bytes()).into()),
-                    ));
+                    return Some(Line::Whole(String::from_utf8(bytes).unwrap_or_else(
+                        |odd| String::from_utf8_lossy(odd.as_bytes()).into(),
+                    )));
                 }
             }
         }
@@ -57,7 +60,10 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
 }
 
 /// Writes each message as a line, until the channel or the stream closes. What has queued up goes out in one write.
-pub async fn write_lines(mut messages: mpsc::Receiver<String>, mut writer: impl AsyncWrite + Unpin) {
+pub async fn write_lines(
+    mut messages: mpsc::Receiver<String>,
+    mut writer: impl AsyncWrite + Unpin,
+) {
     while let Some(mut batch) = messages.recv().await {
         batch.push('\n');
         while batch.len() < BUFFER_BYTES
@@ -75,9 +81,12 @@ pub async fn write_lines(mut messages: mpsc::Receiver<String>, mut writer: impl 
 #[tokio::test]
 async fn a_long_line_is_reported_once_and_skipped() {
     let mut lines = LineReader::new(&b"1234\n1234567890123\nab\r\n\xff"[..], 4);
-    for expected in
-        [Line::Whole("1234".into()), Line::TooLong, Line::Whole("ab".into()), Line::Whole("\u{fffd}".into())]
-    {
+    for expected in [
+        Line::Whole("1234".into()),
+        Line::TooLong,
+        Line::Whole("ab".into()),
+        Line::Whole("\u{fffd}".into()),
+    ] {
         assert_eq!(lines.next().await, Some(expected));
     }
     assert_eq!(lines.next().await, None);

@@ -10,9 +10,19 @@ use serde_json::value::RawValue;
 #[derive(Debug, PartialEq)]
 #[expect(missing_docs, reason = "the members of JSON-RPC 2.0")]
 pub enum Message {
-    Request { id: RawJson, method: String, params: RawObject },
-    Notification { method: String, params: RawObject },
-    Response { id: RawJson, reply: Reply },
+    Request {
+        id: RawJson,
+        method: String,
+        params: RawObject,
+    },
+    Notification {
+        method: String,
+        params: RawObject,
+    },
+    Response {
+        id: RawJson,
+        reply: Reply,
+    },
 }
 
 #[derive(Deserialize)]
@@ -33,22 +43,32 @@ fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Raw
 
 /// An error of another shape is still one.
 fn error_in(error: &RawJson) -> RpcError {
-    error.parse().unwrap_or_else(|| RpcError::new(RpcError::INTERNAL, error.as_str()))
+    error
+        .parse()
+        .unwrap_or_else(|| RpcError::new(RpcError::INTERNAL, error.as_str()))
 }
 
 impl Message {
     /// `None` for anything else, such as a banner or a line of a JSON log.
     pub fn parse(text: &str) -> Option<Self> {
         let text = &well_formed(text.trim_start_matches('\u{feff}').trim_start());
-        let incoming: Incoming<'_> = text.starts_with('{').then(|| serde_json::from_str(text).ok())??;
+        let incoming: Incoming<'_> = text
+            .starts_with('{')
+            .then(|| serde_json::from_str(text).ok())??;
         incoming.jsonrpc?;
-        let params = incoming.params.and_then(|params| serde_json::from_str(params.get()).ok()).unwrap_or_default();
+        let params = incoming
+            .params
+            .and_then(|params| serde_json::from_str(params.get()).ok())
+            .unwrap_or_default();
         Some(match (incoming.method, incoming.id) {
             (Some(method), Some(id)) => Self::Request { id, method, params },
             (Some(method), None) => Self::Notification { method, params },
             (None, id) => Self::Response {
                 id: id.unwrap_or_default(),
-                reply: incoming.error.map(|error| Err(error_in(&error))).or(incoming.result.map(Ok))?,
+                reply: incoming
+                    .error
+                    .map(|error| Err(error_in(&error)))
+                    .or(incoming.result.map(Ok))?,
             },
         })
     }
@@ -87,9 +107,20 @@ enum Body<'a, Params> {
 fn encode<Id: Serialize, Params: Serialize>(id: Option<Id>, body: Body<'_, Params>) -> String {
     // Most messages fit, with their line end.
     let mut bytes = Vec::with_capacity(1000);
-    let _ = serde_json::to_writer(&mut bytes, &Outgoing { jsonrpc: "2.0", id, body });
+    let _ = serde_json::to_writer(
+        &mut bytes,
+        &Outgoing {
+            jsonrpc: "2.0",
+            id,
+            body,
+        },
+    );
     let text = String::from_utf8(bytes).unwrap_or_default();
-    if text.contains('\n') || text.contains('\r') { text.replace(['\n', '\r'], " ") } else { text }
+    if text.contains('\n') || text.contains('\r') {
+        text.replace(['\n', '\r'], " ")
+    } else {
+        text
+    }
 }
 
 /// The text of a request.
@@ -106,7 +137,10 @@ pub fn notification(method: &str, params: &impl Serialize) -> String {
 pub fn response(id: &RawJson, reply: &Reply) -> String {
     encode::<_, ()>(
         Some(id),
-        reply.as_ref().map_or_else(|error| Body::Failure { error }, |result| Body::Success { result }),
+        reply.as_ref().map_or_else(
+            |error| Body::Failure { error },
+            |result| Body::Success { result },
+        ),
     )
 }
 
@@ -116,24 +150,41 @@ mod tests {
 
     #[test]
     fn a_result_passes_through_on_one_line() {
-        let text = "\u{feff}{\"jsonrpc\":\"2.0\",\"id\":\"a\",\"result\":{\n\"x\": 1.50,\"s\":\"\\n\"}}";
-        let Some(Message::Response { id, reply }) = Message::parse(text) else { panic!("no response") };
-        assert_eq!(response(&id, &reply), r#"{"jsonrpc":"2.0","id":"a","result":{ "x": 1.50,"s":"\n"}}"#);
+        let text =
+            "\u{feff}{\"jsonrpc\":\"2.0\",\"id\":\"a\",\"result\":{\n\"x\": 1.50,\"s\":\"\\n\"}}";
+        let Some(Message::Response { id, reply }) = Message::parse(text) else {
+            panic!("no response")
+        };
+        assert_eq!(
+            response(&id, &reply),
+            r#"{"jsonrpc":"2.0","id":"a","result":{ "x": 1.50,"s":"\n"}}"#
+        );
     }
 
     #[test]
     fn an_error_of_any_shape_answers_its_request() {
         let answer = Message::parse(r#"{"jsonrpc":"2.0","id":1,"error":"cut \ud83d"}"#);
-        assert!(matches!(answer, Some(Message::Response { reply: Err(error), .. }) if error.message.contains("cut")));
+        assert!(
+            matches!(answer, Some(Message::Response { reply: Err(error), .. }) if error.message.contains("cut"))
+        );
     }
 
     #[test]
     fn logs_and_banners_are_no_messages() {
-        for noise in ["ready", "", "[1]", r#"{"id":1,"method":"GET"}"#, r#"{"jsonrpc":"2.0","id":1}"#] {
+        for noise in [
+            "ready",
+            "",
+            "[1]",
+            r#"{"id":1,"method":"GET"}"#,
+            r#"{"jsonrpc":"2.0","id":1}"#,
+        ] {
             assert_eq!(Message::parse_all(noise), [], "{noise}");
         }
         assert_eq!(
-            Message::parse_all(r#"[{"jsonrpc":"2.0","method":"a"},{"jsonrpc":"2.0","id":1,"result":null}]"#).len(),
+            Message::parse_all(
+                r#"[{"jsonrpc":"2.0","method":"a"},{"jsonrpc":"2.0","id":1,"result":null}]"#
+            )
+            .len(),
             2
         );
     }

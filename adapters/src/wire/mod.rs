@@ -38,14 +38,19 @@ pub fn implementation() -> Value {
 
 /// The protocol version of that name, if it is one that we speak.
 pub fn known_version(name: &str) -> Option<&'static ProtocolVersion> {
-    ProtocolVersion::KNOWN_VERSIONS.iter().find(|known| known.as_str() == name)
+    ProtocolVersion::KNOWN_VERSIONS
+        .iter()
+        .find(|known| known.as_str() == name)
 }
 
 /// The error for a peer past [`MAX_MESSAGE_BYTES`].
 pub fn too_large() -> Error {
     Error::new(
         ErrorKind::LimitExceeded,
-        format!("It sent a message past the limit of {} MiB.", MAX_MESSAGE_BYTES >> 20),
+        format!(
+            "It sent a message past the limit of {} MiB.",
+            MAX_MESSAGE_BYTES >> 20
+        ),
     )
 }
 

@@ -9,7 +9,8 @@ use crate::methods::CLASSES;
 use crate::table::{Method, camel_case};
 
 /// Serde leaves these out when they are empty, or does not ask for them.
-const OPTIONAL_LISTS: [(&str, &str); 2] = [("StatusReport", "issues"), ("StatusReport", "warnings")];
+const OPTIONAL_LISTS: [(&str, &str); 2] =
+    [("StatusReport", "issues"), ("StatusReport", "warnings")];
 
 pub struct Types {
     config: Config,
@@ -28,7 +29,14 @@ impl TypeVisitor for Types {
         let is_new_input = self.is_input && self.inputs.insert(name.clone());
         if self
             .declared
-            .insert(name, format!("{}export {}", T::docs().unwrap_or_default(), T::decl(&self.config)))
+            .insert(
+                name,
+                format!(
+                    "{}export {}",
+                    T::docs().unwrap_or_default(),
+                    T::decl(&self.config)
+                ),
+            )
             .is_none()
             || is_new_input
         {
@@ -41,7 +49,9 @@ impl Types {
     pub fn output<T: TS + 'static>(&mut self) -> String {
         self.is_input = false;
         self.visit::<T>();
-        Some(T::name(&self.config)).filter(|name| name != "null").unwrap_or("void".into())
+        Some(T::name(&self.config))
+            .filter(|name| name != "null")
+            .unwrap_or("void".into())
     }
 
     pub fn input<T: TS + 'static>(&mut self) -> String {
@@ -68,10 +78,15 @@ impl Types {
         let text = OPTIONAL_LISTS
             .iter()
             .filter(|(owner, _)| *owner == name)
-            .fold(text.to_owned(), |text, (_, field)| text.replace(&format!("\n{field}:"), &format!("\n{field}?:")));
-        let has_defaults = self.inputs.contains(name) && !["ViewDescriptor", "ServerDefinition"].contains(&name);
+            .fold(text.to_owned(), |text, (_, field)| {
+                text.replace(&format!("\n{field}:"), &format!("\n{field}?:"))
+            });
+        let has_defaults =
+            self.inputs.contains(name) && !["ViewDescriptor", "ServerDefinition"].contains(&name);
         match text.split_once(" = {").filter(|_| has_defaults) {
-            Some((head, fields)) => format!("{head} = Partial<{{{}>;", fields.trim_end_matches(';')),
+            Some((head, fields)) => {
+                format!("{head} = Partial<{{{}>;", fields.trim_end_matches(';'))
+            }
             None => text,
         }
     }
@@ -87,7 +102,10 @@ pub fn all() -> String {
     let interface = |(class, methods): &(&str, &[Method])| {
         format!(
             "export interface {class}Methods {{\n{}}}",
-            methods.iter().map(|method| types.signature(method)).collect::<String>()
+            methods
+                .iter()
+                .map(|method| types.signature(method))
+                .collect::<String>()
         )
     };
     let interfaces: Vec<String> = CLASSES.iter().map(interface).collect();
@@ -100,9 +118,19 @@ pub fn all() -> String {
     ]
     .iter()
     .for_each(|describe| drop(describe(&mut types)));
-    let declarations = types.declared.iter().map(|(name, text)| types.declaration(name, text));
+    let declarations = types
+        .declared
+        .iter()
+        .map(|(name, text)| types.declaration(name, text));
     let head =
         "// Generated from the Rust types by build.mjs.\nimport type { CallControl } from './index.js';".to_owned();
-    let text = [head].into_iter().chain(interfaces).chain(declarations).collect::<Vec<_>>().join("\n\n");
-    text.lines().map(|line| format!("{}\n", line.trim_end())).collect()
+    let text = [head]
+        .into_iter()
+        .chain(interfaces)
+        .chain(declarations)
+        .collect::<Vec<_>>()
+        .join("\n\n");
+    text.lines()
+        .map(|line| format!("{}\n", line.trim_end()))
+        .collect()
 }

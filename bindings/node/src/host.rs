@@ -18,7 +18,10 @@ pub type ProgressCallback = ThreadsafeFunction<String, (), String, Status, false
 #[serde(rename_all = "camelCase")]
 enum Outcome<T> {
     Value(T),
-    Error { kind: Option<Value>, message: String },
+    Error {
+        kind: Option<Value>,
+        message: String,
+    },
 }
 
 #[derive(Deserialize)]
@@ -33,14 +36,22 @@ pub struct Host(pub HostCallback);
 impl Host {
     async fn ask<T: DeserializeOwned>(&self, request: Value, usual_fault: ErrorKind) -> Result<T> {
         let failed = |kind, reason: &str| {
-            Error::new(kind, format!("The host's {} failed: {reason}", request[0].as_str().unwrap_or_default()))
+            Error::new(
+                kind,
+                format!(
+                    "The host's {} failed: {reason}",
+                    request[0].as_str().unwrap_or_default()
+                ),
+            )
         };
         let answer = async { self.0.call_async_catch(request.to_string()).await?.await }.await;
         match serde_json::from_str(&answer.map_err(|cause| failed(usual_fault, &cause.reason))?) {
             Ok(Outcome::Value(value)) => Ok(value),
-            Ok(Outcome::Error { kind, message }) => {
-                Err(failed(kind.and_then(|kind| serde_json::from_value(kind).ok()).unwrap_or(usual_fault), &message))
-            }
+            Ok(Outcome::Error { kind, message }) => Err(failed(
+                kind.and_then(|kind| serde_json::from_value(kind).ok())
+                    .unwrap_or(usual_fault),
+                &message,
+            )),
             Err(_) => Err(failed(usual_fault, "its result does not fit its type.")),
         }
     }
@@ -49,7 +60,11 @@ impl Host {
 #[async_trait]
 impl ConfigStore for Host {
     async fn load(&self) -> Result<ConfigSnapshot> {
-        let Loaded { location, revision, document } = self.ask(json!(["load"]), ErrorKind::Storage).await?;
+        let Loaded {
+            location,
+            revision,
+            document,
+        } = self.ask(json!(["load"]), ErrorKind::Storage).await?;
         Ok(ConfigSnapshot {
             location: location.unwrap_or_else(|| "the host's store".into()),
             revision: Revision(revision),
@@ -58,14 +73,18 @@ impl ConfigStore for Host {
     }
 
     async fn save(&self, mcp: &JsonObject, base: &Revision) -> Result<Revision> {
-        self.ask(json!(["save", mcp, base.0]), ErrorKind::Storage).await.map(Revision)
+        self.ask(json!(["save", mcp, base.0]), ErrorKind::Storage)
+            .await
+            .map(Revision)
     }
 }
 
 #[async_trait]
 impl TokenSource for Host {
     async fn access_token(&self, profile_id: &str) -> Result<Secret> {
-        self.ask::<String>(json!(["tokenSource", profile_id]), ErrorKind::Unauthorized).await.map(Secret::new)
+        self.ask::<String>(json!(["tokenSource", profile_id]), ErrorKind::Unauthorized)
+            .await
+            .map(Secret::new)
     }
 }
 
@@ -80,6 +99,9 @@ impl Reporter {
 
 impl CallListener for Reporter {
     fn progressed(&self, progress: Progress) {
-        self.0.call(json!(progress).to_string(), ThreadsafeFunctionCallMode::NonBlocking);
+        self.0.call(
+            json!(progress).to_string(),
+            ThreadsafeFunctionCallMode::NonBlocking,
+        );
     }
 }

@@ -26,8 +26,15 @@ use self::table::Arguments;
 /// What a handle holds. A live one ends when it is closed, or when JavaScript has collected it.
 enum Object {
     Registry(OpenClawMcp),
-    Runtime { runtime: Runtime, apps: Apps, _upkeep: AbortOnDropHandle<()> },
-    Bridge { bridge: Bridge, _link: AbortOnDropHandle<()> },
+    Runtime {
+        runtime: Runtime,
+        apps: Apps,
+        _upkeep: AbortOnDropHandle<()>,
+    },
+    Bridge {
+        bridge: Bridge,
+        _link: AbortOnDropHandle<()>,
+    },
 }
 
 /// JavaScript makes its own error from the JSON in this one's message.
@@ -77,16 +84,28 @@ impl Handle {
     /// Opens the registry. `host` serves the ports that JavaScript implements.
     #[napi(factory, catch_unwind)]
     pub fn open(options: String, host: HostCallback) -> napi::Result<Self> {
-        let given: OpenOptions =
-            Arguments::of(&options).and_then(|mut arguments| arguments.next("options")).map_err(thrown)?;
+        let given: OpenOptions = Arguments::of(&options)
+            .and_then(|mut arguments| arguments.next("options"))
+            .map_err(thrown)?;
         let mut options = given
             .env
             .into_iter()
             .flatten()
-            .fold(Options::default(), |options, (name, value)| options.variable(name, value));
-        options = given.config_path.into_iter().fold(options, Options::config_path);
-        options = given.state_dir.into_iter().fold(options, Options::state_dir);
-        let (mut ports, host) = (openclaw_mcp_adapters::ports(options).map_err(thrown)?, Arc::new(Host(host)));
+            .fold(Options::default(), |options, (name, value)| {
+                options.variable(name, value)
+            });
+        options = given
+            .config_path
+            .into_iter()
+            .fold(options, Options::config_path);
+        options = given
+            .state_dir
+            .into_iter()
+            .fold(options, Options::state_dir);
+        let (mut ports, host) = (
+            openclaw_mcp_adapters::ports(options).map_err(thrown)?,
+            Arc::new(Host(host)),
+        );
         if given.has_config_store {
             ports.config = host.clone();
         }
@@ -105,14 +124,21 @@ impl Handle {
         cancellation: &Cancellation,
         on_progress: Option<ProgressCallback>,
     ) -> napi::Result<PromiseRaw<'env, String>> {
-        let (object, token, reporter) =
-            (self.0.clone(), cancellation.0.clone(), on_progress.map(|callback| Arc::new(Reporter(callback))));
+        let (object, token, reporter) = (
+            self.0.clone(),
+            cancellation.0.clone(),
+            on_progress.map(|callback| Arc::new(Reporter(callback))),
+        );
         env.spawn_future(async move {
-            let outcome = token.run_until_cancelled(object.invoke(&class, &method, &arguments, reporter.clone())).await;
+            let outcome = token
+                .run_until_cancelled(object.invoke(&class, &method, &arguments, reporter.clone()))
+                .await;
             if let Some(reporter) = reporter {
                 reporter.flush().await;
             }
-            outcome.unwrap_or_else(|| Err(Error::new(ErrorKind::Cancelled, "The call was cancelled."))).map_err(thrown)
+            outcome
+                .unwrap_or_else(|| Err(Error::new(ErrorKind::Cancelled, "The call was cancelled.")))
+                .map_err(thrown)
         })
     }
 
@@ -126,7 +152,11 @@ impl Handle {
     ) -> napi::Result<PromiseRaw<'env, Handle>> {
         let object = self.0.clone();
         env.spawn_future(async move {
-            object.start(&class, &arguments).await.map(|started| Self(Arc::new(started))).map_err(thrown)
+            object
+                .start(&class, &arguments)
+                .await
+                .map(|started| Self(Arc::new(started)))
+                .map_err(thrown)
         })
     }
 }
@@ -139,14 +169,23 @@ impl Object {
         arguments: &str,
         reporter: Option<Arc<Reporter>>,
     ) -> Result<String> {
-        let (arguments, listener) = (Arguments::of(arguments)?, reporter.map(|reporter| reporter as _));
+        let (arguments, listener) = (
+            Arguments::of(arguments)?,
+            reporter.map(|reporter| reporter as _),
+        );
         match self {
-            Self::Registry(mcp) => methods::registry::invoke(mcp, method, arguments, listener).await,
+            Self::Registry(mcp) => {
+                methods::registry::invoke(mcp, method, arguments, listener).await
+            }
             Self::Runtime { apps, .. } if class == "Apps" => {
                 methods::apps::invoke(apps, method, arguments, listener).await
             }
-            Self::Runtime { runtime, .. } => methods::runtime::invoke(runtime, method, arguments, listener).await,
-            Self::Bridge { bridge, .. } => methods::bridge::invoke(bridge, method, arguments, listener).await,
+            Self::Runtime { runtime, .. } => {
+                methods::runtime::invoke(runtime, method, arguments, listener).await
+            }
+            Self::Bridge { bridge, .. } => {
+                methods::bridge::invoke(bridge, method, arguments, listener).await
+            }
         }
     }
 
@@ -175,7 +214,9 @@ impl Object {
 /// Calls one of the functions that need no store.
 #[napi(catch_unwind)]
 pub fn compute(function: String, arguments: String) -> napi::Result<String> {
-    Arguments::of(&arguments).and_then(|arguments| methods::compute(&function, arguments)).map_err(thrown)
+    Arguments::of(&arguments)
+        .and_then(|arguments| methods::compute(&function, arguments))
+        .map_err(thrown)
 }
 
 /// The methods of each class as JSON, each with its number of arguments.
@@ -186,7 +227,10 @@ pub fn classes() -> String {
         .map(|(class, methods)| {
             (
                 *class,
-                methods.iter().map(|method| (method.js_name(), method.parameters.len())).collect::<serde_json::Value>(),
+                methods
+                    .iter()
+                    .map(|method| (method.js_name(), method.parameters.len()))
+                    .collect::<serde_json::Value>(),
             )
         })
         .collect::<serde_json::Value>()

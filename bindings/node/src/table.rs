@@ -17,7 +17,16 @@ pub struct Method {
 
 pub fn camel_case(name: &str) -> String {
     let capitalized = |word: &str| word[..1].to_ascii_uppercase() + &word[1..];
-    name.split('_').enumerate().map(|(index, word)| if index == 0 { word.into() } else { capitalized(word) }).collect()
+    name.split('_')
+        .enumerate()
+        .map(|(index, word)| {
+            if index == 0 {
+                word.into()
+            } else {
+                capitalized(word)
+            }
+        })
+        .collect()
 }
 
 impl Method {
@@ -32,15 +41,18 @@ pub struct Arguments(std::vec::IntoIter<RawJson>);
 impl Arguments {
     pub fn of(text: &str) -> Result<Self> {
         let list: Vec<RawJson> = serde_json::from_str(&openclaw_mcp_core::text::well_formed(text))
-            .map_err(|_| Error::new(ErrorKind::InvalidInput, "The arguments are not valid text."))?;
+            .map_err(|_| {
+                Error::new(ErrorKind::InvalidInput, "The arguments are not valid text.")
+            })?;
         Ok(Self(list.into_iter()))
     }
 
     pub fn next<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
         serde_json::from_str(self.0.next().unwrap_or_default().as_str()).map_err(|cause| {
             // Only this kind of message is sure not to quote a value, which may be a secret.
-            let detail = Some(cause.to_string())
-                .filter(|text| text.starts_with("unknown field") || text.starts_with("missing field"));
+            let detail = Some(cause.to_string()).filter(|text| {
+                text.starts_with("unknown field") || text.starts_with("missing field")
+            });
             Error::new(
                 ErrorKind::InvalidInput,
                 format!(
@@ -54,7 +66,10 @@ impl Arguments {
 }
 
 pub fn unknown(method: &str) -> Error {
-    Error::new(ErrorKind::Unsupported, format!("There is no method {method}."))
+    Error::new(
+        ErrorKind::Unsupported,
+        format!("There is no method {method}."),
+    )
 }
 
 macro_rules! table {

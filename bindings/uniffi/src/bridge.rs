@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use openclaw_mcp_core::{
-    ApprovalKind, Bridge, Conversation, ConversationQuery, Decision, EventPage, EventQuery, MessageAttachments,
-    OpenApprovals, OutgoingMessage, RawJson,
+    ApprovalKind, Bridge, Conversation, ConversationQuery, Decision, EventPage, EventQuery,
+    MessageAttachments, OpenApprovals, OutgoingMessage, RawJson,
 };
 use tokio_util::task::AbortOnDropHandle;
 
@@ -20,7 +20,10 @@ pub struct McpBridge {
 impl McpBridge {
     pub(crate) fn start(bridge: Bridge) -> Result<Self> {
         let link = bridge.clone();
-        Ok(Self { bridge, _link: spawn(async move { link.run(drop).await })? })
+        Ok(Self {
+            bridge,
+            _link: spawn(async move { link.run(drop).await })?,
+        })
     }
 }
 
@@ -28,7 +31,10 @@ impl McpBridge {
 impl McpBridge {
     /// The conversations that changed last.
     #[uniffi::method(default(query = None))]
-    pub async fn conversations(&self, query: Option<ConversationQuery>) -> Result<Vec<Conversation>> {
+    pub async fn conversations(
+        &self,
+        query: Option<ConversationQuery>,
+    ) -> Result<Vec<Conversation>> {
         forward!(bridge = self.bridge => bridge.conversations(&query.unwrap_or_default()).await)
     }
 
@@ -44,7 +50,11 @@ impl McpBridge {
     }
 
     /// What a message holds besides text.
-    pub async fn attachments(&self, session_key: String, message_id: String) -> Result<MessageAttachments> {
+    pub async fn attachments(
+        &self,
+        session_key: String,
+        message_id: String,
+    ) -> Result<MessageAttachments> {
         forward!(bridge = self.bridge => bridge.attachments(&session_key, &message_id, None).await)
     }
 
@@ -54,13 +64,24 @@ impl McpBridge {
     }
 
     /// Replaces the text of a sent message.
-    pub async fn edit_message(&self, session_key: String, message_id: String, text: String) -> Result<RawJson> {
+    pub async fn edit_message(
+        &self,
+        session_key: String,
+        message_id: String,
+        text: String,
+    ) -> Result<RawJson> {
         forward!(bridge = self.bridge => bridge.edit_message(&session_key, &message_id, &text).await)
     }
 
     /// Adds a reaction, or removes it.
     #[uniffi::method(default(remove = false))]
-    pub async fn react(&self, session_key: String, message_id: String, emoji: String, remove: bool) -> Result<RawJson> {
+    pub async fn react(
+        &self,
+        session_key: String,
+        message_id: String,
+        emoji: String,
+        remove: bool,
+    ) -> Result<RawJson> {
         forward!(bridge = self.bridge => bridge.react(&session_key, &message_id, &emoji, remove).await)
     }
 
@@ -91,7 +112,12 @@ impl McpBridge {
     }
 
     /// Settles an approval.
-    pub async fn respond(&self, kind: ApprovalKind, id: String, decision: Decision) -> Result<RawJson> {
+    pub async fn respond(
+        &self,
+        kind: ApprovalKind,
+        id: String,
+        decision: Decision,
+    ) -> Result<RawJson> {
         forward!(bridge = self.bridge => bridge.respond(kind, &id, decision).await)
     }
 

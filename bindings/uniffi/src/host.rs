@@ -65,12 +65,22 @@ type Outcome<T> = openclaw_mcp_core::Result<T>;
 impl ports::ConfigStore for Foreign<dyn ConfigStore> {
     async fn load(&self) -> Outcome<ConfigSnapshot> {
         let StoredConfig { mcp, revision } = self.0.load().await?;
-        let document = [("mcp".to_owned(), object("The stored config", &mcp)?.into())].into_iter().collect();
-        Ok(ConfigSnapshot { location: "the host's store".into(), revision: Revision(revision), document })
+        let document = [("mcp".to_owned(), object("The stored config", &mcp)?.into())]
+            .into_iter()
+            .collect();
+        Ok(ConfigSnapshot {
+            location: "the host's store".into(),
+            revision: Revision(revision),
+            document,
+        })
     }
 
     async fn save(&self, mcp: &JsonObject, base: &Revision) -> Outcome<Revision> {
-        Ok(Revision(self.0.save(Value::from(mcp.clone()).to_string(), base.0.clone()).await?))
+        Ok(Revision(
+            self.0
+                .save(Value::from(mcp.clone()).to_string(), base.0.clone())
+                .await?,
+        ))
     }
 }
 
@@ -86,22 +96,42 @@ struct Lease {
 #[async_trait]
 impl ports::CredentialStore for Foreign<dyn CredentialStore> {
     async fn read(&self, key: &str) -> Outcome<Option<Credentials>> {
-        self.0.read(key.into()).await?.map(|record| object("A stored login", &record).map(Credentials)).transpose()
+        self.0
+            .read(key.into())
+            .await?
+            .map(|record| object("A stored login", &record).map(Credentials))
+            .transpose()
     }
 
     async fn keys(&self, prefix: &str) -> Outcome<Vec<String>> {
-        Ok(self.0.keys().await?.into_iter().filter(|key| key.starts_with(prefix)).collect())
+        Ok(self
+            .0
+            .keys()
+            .await?
+            .into_iter()
+            .filter(|key| key.starts_with(prefix))
+            .collect())
     }
 
     async fn lease(&self, key: &str) -> Outcome<Box<dyn CredentialLease>> {
-        Ok(Box::new(Lease { store: self.0.clone(), key: key.into(), _turn: WRITING.clone().lock_owned().await }))
+        Ok(Box::new(Lease {
+            store: self.0.clone(),
+            key: key.into(),
+            _turn: WRITING.clone().lock_owned().await,
+        }))
     }
 }
 
 #[async_trait]
 impl CredentialLease for Lease {
     async fn write(&self, credentials: &Credentials) -> Outcome<()> {
-        Ok(self.store.write(self.key.clone(), Value::from(credentials.0.clone()).to_string()).await?)
+        Ok(self
+            .store
+            .write(
+                self.key.clone(),
+                Value::from(credentials.0.clone()).to_string(),
+            )
+            .await?)
     }
 
     async fn release(self: Box<Self>) {}

@@ -21,8 +21,12 @@ pub use crate::runtime::McpRuntime;
 
 uniffi::setup_scaffolding!();
 
-static THREADS: LazyLock<std::io::Result<tokio::runtime::Runtime>> =
-    LazyLock::new(|| tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build());
+static THREADS: LazyLock<std::io::Result<tokio::runtime::Runtime>> = LazyLock::new(|| {
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()
+});
 
 type Result<T> = std::result::Result<T, McpError>;
 
@@ -61,14 +65,23 @@ impl From<Error> for McpError {
 }
 
 impl From<McpError> for Error {
-    fn from(McpError::Failed { kind, reason, hint, .. }: McpError) -> Self {
-        hint.into_iter().fold(Self::new(kind, reason), Self::with_hint)
+    fn from(
+        McpError::Failed {
+            kind, reason, hint, ..
+        }: McpError,
+    ) -> Self {
+        hint.into_iter()
+            .fold(Self::new(kind, reason), Self::with_hint)
     }
 }
 
 impl From<uniffi::UnexpectedUniFFICallbackError> for McpError {
     fn from(cause: uniffi::UnexpectedUniFFICallbackError) -> Self {
-        Error::new(ErrorKind::Storage, format!("The host's callback failed: {}", cause.reason)).into()
+        Error::new(
+            ErrorKind::Storage,
+            format!("The host's callback failed: {}", cause.reason),
+        )
+        .into()
     }
 }
 
@@ -90,10 +103,15 @@ impl Cancellation {
     }
 }
 
-fn spawn<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> Result<AbortOnDropHandle<T>> {
-    let threads = THREADS
-        .as_ref()
-        .map_err(|cause| Error::new(ErrorKind::Unavailable, format!("The library cannot start: {cause}.")))?;
+fn spawn<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> Result<AbortOnDropHandle<T>> {
+    let threads = THREADS.as_ref().map_err(|cause| {
+        Error::new(
+            ErrorKind::Unavailable,
+            format!("The library cannot start: {cause}."),
+        )
+    })?;
     Ok(AbortOnDropHandle::new(threads.spawn(work)))
 }
 
@@ -101,12 +119,19 @@ async fn run<T: Send + 'static>(
     cancellation: Option<Arc<Cancellation>>,
     work: impl Future<Output = openclaw_mcp_core::Result<T>> + Send + 'static,
 ) -> Result<T> {
-    let token = cancellation.map(|cancellation| cancellation.0.clone()).unwrap_or_default();
+    let token = cancellation
+        .map(|cancellation| cancellation.0.clone())
+        .unwrap_or_default();
     let outcome = token
         .run_until_cancelled(spawn(work)?)
         .await
         .ok_or_else(|| Error::new(ErrorKind::Cancelled, "The call was cancelled."))?;
-    Ok(outcome.map_err(|cause| Error::new(ErrorKind::Unavailable, format!("The call broke off: {cause}.")))??)
+    Ok(outcome.map_err(|cause| {
+        Error::new(
+            ErrorKind::Unavailable,
+            format!("The call broke off: {cause}."),
+        )
+    })??)
 }
 
 /// Forwards a call on a clone of the handle, on the library's threads.
@@ -121,8 +146,12 @@ macro_rules! forward {
 pub(crate) use forward;
 
 fn object(what: &str, text: &str) -> openclaw_mcp_core::Result<JsonObject> {
-    serde_json::from_str(text)
-        .map_err(|_| Error::new(ErrorKind::InvalidInput, format!("{what} must be the JSON text of an object.")))
+    serde_json::from_str(text).map_err(|_| {
+        Error::new(
+            ErrorKind::InvalidInput,
+            format!("{what} must be the JSON text of an object."),
+        )
+    })
 }
 
 /// A definition, given as JSON, in canonical keys.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use openclaw_mcp_adapters::{Options, SqliteConfigStore};
 use openclaw_mcp_core::{
-    self as mcp, BridgeOptions, Client, DoctorOptions, DoctorReport, FoundConfig, ImportOptions, ImportReport, Listing,
-    LoginOptions, PendingLogin, ProbeReport, Probing, Projection, ProjectionOptions, Requester, RuntimeOptions, Saved,
-    Secrets, ServerDefinition, ServerPatch, StatusReport, ToolSelection,
+    self as mcp, BridgeOptions, Client, DoctorOptions, DoctorReport, FoundConfig, ImportOptions,
+    ImportReport, Listing, LoginOptions, PendingLogin, ProbeReport, Probing, Projection,
+    ProjectionOptions, Requester, RuntimeOptions, Saved, Secrets, ServerDefinition, ServerPatch,
+    StatusReport, ToolSelection,
 };
 
 use crate::bridge::McpBridge;
@@ -46,16 +47,30 @@ impl OpenClawMcp {
         credential_store: Option<Arc<dyn CredentialStore>>,
         token_source: Option<Arc<dyn TokenSource>>,
     ) -> Result<Self> {
-        let mut paths =
-            options.env.into_iter().fold(Options::default(), |paths, (name, value)| paths.variable(name, value));
-        paths = options.config_path.into_iter().fold(paths, Options::config_path);
-        let mut ports = openclaw_mcp_adapters::ports(options.state_dir.into_iter().fold(paths, Options::state_dir))?;
+        let mut paths = options
+            .env
+            .into_iter()
+            .fold(Options::default(), |paths, (name, value)| {
+                paths.variable(name, value)
+            });
+        paths = options
+            .config_path
+            .into_iter()
+            .fold(paths, Options::config_path);
+        let mut ports = openclaw_mcp_adapters::ports(
+            options
+                .state_dir
+                .into_iter()
+                .fold(paths, Options::state_dir),
+        )?;
         ports.config = match (config_store, options.config_database) {
             (Some(store), _) => Arc::new(Foreign(store)),
             (None, Some(path)) => Arc::new(SqliteConfigStore::new(path)),
             (None, None) => ports.config,
         };
-        ports.credentials = credential_store.map(|store| Arc::new(Foreign(store)) as _).or(ports.credentials);
+        ports.credentials = credential_store
+            .map(|store| Arc::new(Foreign(store)) as _)
+            .or(ports.credentials);
         ports.token_source = token_source.map(|source| Arc::new(Foreign(source)) as _);
         Ok(Self(mcp::OpenClawMcp::new(ports)))
     }
@@ -91,7 +106,12 @@ impl OpenClawMcp {
 
     /// Changes single settings of a server.
     #[uniffi::method(default(probing = None))]
-    pub async fn configure(&self, name: String, patch: ServerPatch, probing: Option<Probing>) -> Result<Saved> {
+    pub async fn configure(
+        &self,
+        name: String,
+        patch: ServerPatch,
+        probing: Option<Probing>,
+    ) -> Result<Saved> {
         forward!(mcp = self.0 => mcp.configure(&name, &patch, probing.unwrap_or(Probing::Skip)).await)
     }
 
@@ -122,13 +142,21 @@ impl OpenClawMcp {
 
     /// Connects to one server or all, and reports what they offer.
     #[uniffi::method(default(name = None, cancellation = None))]
-    pub async fn probe(&self, name: Option<String>, cancellation: Option<Arc<Cancellation>>) -> Result<ProbeReport> {
+    pub async fn probe(
+        &self,
+        name: Option<String>,
+        cancellation: Option<Arc<Cancellation>>,
+    ) -> Result<ProbeReport> {
         forward!(cancellation, mcp = self.0 => mcp.probe(name.as_deref()).await)
     }
 
     /// The registry in another client's terms.
     #[uniffi::method(default(options = None))]
-    pub async fn project(&self, client: Client, options: Option<ProjectionOptions>) -> Result<Projection> {
+    pub async fn project(
+        &self,
+        client: Client,
+        options: Option<ProjectionOptions>,
+    ) -> Result<Projection> {
         forward!(mcp = self.0 => mcp.project(client, &options.unwrap_or_default()).await)
     }
 
@@ -139,19 +167,32 @@ impl OpenClawMcp {
 
     /// Brings another client's servers into the registry.
     #[uniffi::method(default(options = None))]
-    pub async fn import_from(&self, client: Client, options: Option<ImportOptions>) -> Result<ImportReport> {
+    pub async fn import_from(
+        &self,
+        client: Client,
+        options: Option<ImportOptions>,
+    ) -> Result<ImportReport> {
         forward!(mcp = self.0 => mcp.import(client, &options.unwrap_or_default()).await)
     }
 
     /// Starts a login. There is none if refreshing the stored one was enough.
     #[uniffi::method(default(options = None))]
-    pub async fn begin_login(&self, name: String, options: Option<LoginOptions>) -> Result<Option<PendingLogin>> {
+    pub async fn begin_login(
+        &self,
+        name: String,
+        options: Option<LoginOptions>,
+    ) -> Result<Option<PendingLogin>> {
         forward!(mcp = self.0 => mcp.begin_login(&name, &options.unwrap_or_default()).await)
     }
 
     /// Finishes a login with its code, or the whole URL that the browser returned to.
     #[uniffi::method(default(requester = None))]
-    pub async fn complete_login(&self, name: String, code_or_url: String, requester: Option<Requester>) -> Result<()> {
+    pub async fn complete_login(
+        &self,
+        name: String,
+        code_or_url: String,
+        requester: Option<Requester>,
+    ) -> Result<()> {
         forward!(mcp = self.0 => mcp.complete_login(&name, &code_or_url, requester.as_ref()).await)
     }
 

@@ -18,7 +18,10 @@ pub struct McpRuntime {
 impl McpRuntime {
     pub(crate) fn start(runtime: Runtime) -> Result<Self> {
         let upkeep = runtime.clone();
-        Ok(Self { runtime, _upkeep: spawn(async move { upkeep.run().await })? })
+        Ok(Self {
+            runtime,
+            _upkeep: spawn(async move { upkeep.run().await })?,
+        })
     }
 }
 
@@ -54,7 +57,12 @@ impl McpRuntime {
     }
 
     /// Fetches a prompt, with arguments as JSON.
-    pub async fn get_prompt(&self, server: String, name: String, arguments: String) -> Result<RawJson> {
+    pub async fn get_prompt(
+        &self,
+        server: String,
+        name: String,
+        arguments: String,
+    ) -> Result<RawJson> {
         forward!(runtime = self.runtime => runtime.get_prompt(&server, &name, object("The arguments", &arguments)?).await)
     }
 

@@ -48,7 +48,10 @@ pub async fn push_messages(bridge: Bridge, mut cursor: u64, outbox: Sender<Strin
 
 /// Only what a user wrote in a chat that can be answered.
 fn notification(event: &Event) -> Option<String> {
-    let route = event.conversation.as_ref().filter(|_| event.role.as_deref() == Some("user"))?;
+    let route = event
+        .conversation
+        .as_ref()
+        .filter(|_| event.role.as_deref() == Some("user"))?;
     let meta = Meta {
         session_key: &route.session_key,
         channel: &route.channel,
@@ -57,7 +60,13 @@ fn notification(event: &Event) -> Option<String> {
         thread_id: route.thread().unwrap_or_default(),
         message_id: event.message_id.as_deref().unwrap_or_default(),
     };
-    Some(wire::notification(MESSAGE, &Push { content: event.text.as_deref().unwrap_or("[non-text message]"), meta }))
+    Some(wire::notification(
+        MESSAGE,
+        &Push {
+            content: event.text.as_deref().unwrap_or("[non-text message]"),
+            meta,
+        },
+    ))
 }
 
 /// The verdict waits until the client takes it.

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use openclaw_mcp_adapters::wire::ErrorCode;
 use openclaw_mcp_core::ports::{Reply, RpcError};
-use openclaw_mcp_core::{Bridge, Conversation, ConversationQuery, Error, ErrorKind, EventKind, RawJson, RawObject};
+use openclaw_mcp_core::{
+    Bridge, Conversation, ConversationQuery, Error, ErrorKind, EventKind, RawJson, RawObject,
+};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::json;
 
@@ -16,7 +18,11 @@ const APPROVALS: &str = "openclaw://approvals";
 const CONVERSATIONS: &str = "openclaw://conversations";
 const JSON: &str = "application/json";
 /// What a URI template's expansion escapes.
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 const MAX_KNOWN_CONVERSATIONS: usize = 10_000;
 /// A burst of messages makes one round of notices.
 const NOTICE_PAUSE: Duration = Duration::from_millis(50);
@@ -29,43 +35,74 @@ pub enum Resource {
 
 impl Resource {
     pub fn at(uri: &str) -> Result<Self, RpcError> {
-        match (uri, uri.strip_prefix(CONVERSATIONS).and_then(|rest| rest.strip_prefix('/'))) {
+        match (
+            uri,
+            uri.strip_prefix(CONVERSATIONS)
+                .and_then(|rest| rest.strip_prefix('/')),
+        ) {
             (APPROVALS, _) => Ok(Self::Approvals),
             (CONVERSATIONS, _) => Ok(Self::Conversations),
-            (_, Some(key)) => Ok(Self::Conversation(percent_decode_str(key).decode_utf8_lossy().into())),
+            (_, Some(key)) => Ok(Self::Conversation(
+                percent_decode_str(key).decode_utf8_lossy().into(),
+            )),
             _ => Err(not_found(uri, "There is no such resource.".into())),
         }
     }
 }
 
 fn not_found(uri: &str, message: String) -> RpcError {
-    RpcError { code: ErrorCode::RESOURCE_NOT_FOUND.0, message, data: Some(json!({"uri": uri}).into()) }
+    RpcError {
+        code: ErrorCode::RESOURCE_NOT_FOUND.0,
+        message,
+        data: Some(json!({"uri": uri}).into()),
+    }
 }
 
 fn uri_of(session_key: &str) -> String {
-    format!("{CONVERSATIONS}/{}", utf8_percent_encode(session_key, RESERVED))
+    format!(
+        "{CONVERSATIONS}/{}",
+        utf8_percent_encode(session_key, RESERVED)
+    )
 }
 
 async fn all_conversations(bridge: &Bridge) -> Result<Vec<Conversation>, Error> {
     let mut query = ConversationQuery::default();
-    (query.limit, query.include_last_message, query.include_derived_titles) = (Some(500), Some(false), Some(false));
+    (
+        query.limit,
+        query.include_last_message,
+        query.include_derived_titles,
+    ) = (Some(500), Some(false), Some(false));
     bridge.conversations(&query).await
 }
 
 pub async fn list(bridge: &Bridge) -> Reply {
     let resource = |uri: &str, name: &str, description: &str| json!({"uri": uri, "name": name, "description": description, "mimeType": JSON});
     let mut resources = vec![
-        resource(APPROVALS, "Open approvals", "The approvals that wait for a decision."),
-        resource(CONVERSATIONS, "Conversations", "The 500 most recent conversations. It changes with every message."),
+        resource(
+            APPROVALS,
+            "Open approvals",
+            "The approvals that wait for a decision.",
+        ),
+        resource(
+            CONVERSATIONS,
+            "Conversations",
+            "The 500 most recent conversations. It changes with every message.",
+        ),
     ];
     // Clients hear of the others once the Gateway is there.
     for conversation in all_conversations(bridge).await.unwrap_or_default() {
-        let name =
-            conversation.label.as_ref().or(conversation.display_name.as_ref()).unwrap_or(&conversation.session_key);
+        let name = conversation
+            .label
+            .as_ref()
+            .or(conversation.display_name.as_ref())
+            .unwrap_or(&conversation.session_key);
         resources.push(resource(
             &uri_of(&conversation.session_key),
             name,
-            &format!("The last messages of a conversation on {}.", conversation.channel),
+            &format!(
+                "The last messages of a conversation on {}.",
+                conversation.channel
+            ),
         ));
     }
     Ok(json!({"resources": resources}).into())
@@ -79,14 +116,23 @@ pub fn templates() -> RawJson {
 pub async fn read(bridge: &Bridge, uri: &str) -> Reply {
     let content = async |resource| match resource {
         Resource::Approvals => Ok::<_, Error>(RawJson::of(&bridge.open_approvals().await?)),
-        Resource::Conversations => Ok(json!({"conversations": all_conversations(bridge).await?}).into()),
+        Resource::Conversations => {
+            Ok(json!({"conversations": all_conversations(bridge).await?}).into())
+        }
         Resource::Conversation(key) => {
-            let route = RawObject::default().with("conversation", &bridge.conversation(&key).await?);
-            Ok(RawJson::of(&route.with("messages", &bridge.messages(&key, None).await?)))
+            let route =
+                RawObject::default().with("conversation", &bridge.conversation(&key).await?);
+            Ok(RawJson::of(
+                &route.with("messages", &bridge.messages(&key, None).await?),
+            ))
         }
     };
     let content = content(Resource::at(uri)?).await.map_err(|error| {
-        if error.kind() == ErrorKind::NotFound { not_found(uri, error.with_advice()) } else { error.into() }
+        if error.kind() == ErrorKind::NotFound {
+            not_found(uri, error.with_advice())
+        } else {
+            error.into()
+        }
     })?;
     Ok(json!({"contents": [{"uri": uri, "mimeType": JSON, "text": content.as_str()}]}).into())
 }
@@ -95,13 +141,20 @@ pub async fn read(bridge: &Bridge, uri: &str) -> Reply {
 pub async fn announce_changes(bridge: Bridge, audience: Arc<Audience>) {
     let (mut cursor, mut known) = (0, HashSet::new());
     loop {
-        let (events, has_subscribers) = (bridge.glance_after(cursor).await, audience.has_subscribers());
+        let (events, has_subscribers) = (
+            bridge.glance_after(cursor).await,
+            audience.has_subscribers(),
+        );
         for event in events {
             let has_missed = std::mem::replace(&mut cursor, event.cursor) + 1 < event.cursor;
             if has_missed || (event.kind == EventKind::MessageGap && event.session_key.is_none()) {
                 audience.every_resource_updated();
             }
-            if event.conversation.as_ref().is_some_and(|route| !known.contains(&route.session_key)) {
+            if event
+                .conversation
+                .as_ref()
+                .is_some_and(|route| !known.contains(&route.session_key))
+            {
                 if known.len() >= MAX_KNOWN_CONVERSATIONS {
                     known.clear();
                 }
@@ -109,12 +162,20 @@ pub async fn announce_changes(bridge: Bridge, audience: Arc<Audience>) {
                 audience.list_changed("resources");
             }
             let changed = match &event.session_key {
-                _ if !has_subscribers || event.kind == EventKind::ClaudePermissionRequest => continue,
+                _ if !has_subscribers || event.kind == EventKind::ClaudePermissionRequest => {
+                    continue;
+                }
                 // A client may have written the key into the template without escaping it.
-                Some(key) => vec![uri_of(key), format!("{CONVERSATIONS}/{key}"), CONVERSATIONS.into()],
+                Some(key) => vec![
+                    uri_of(key),
+                    format!("{CONVERSATIONS}/{key}"),
+                    CONVERSATIONS.into(),
+                ],
                 None => vec![APPROVALS.into()],
             };
-            changed.iter().for_each(|uri| audience.resource_updated(&RawObject::default().with("uri", uri)));
+            changed
+                .iter()
+                .for_each(|uri| audience.resource_updated(&RawObject::default().with("uri", uri)));
         }
         if bridge.last_cursor() == cursor {
             tokio::time::sleep(NOTICE_PAUSE).await;

@@ -26,7 +26,13 @@ fn flag(description: &str) -> Value {
     json!({"type": "boolean", "description": description})
 }
 
-fn tool(name: &str, effect: Effect, description: &str, required: &[&str], properties: Value) -> (Effect, Value) {
+fn tool(
+    name: &str,
+    effect: Effect,
+    description: &str,
+    required: &[&str],
+    properties: Value,
+) -> (Effect, Value) {
     let annotations = json!({
         "readOnlyHint": effect == Effect::Reads,
         "destructiveHint": effect == Effect::Replaces,
@@ -34,12 +40,17 @@ fn tool(name: &str, effect: Effect, description: &str, required: &[&str], proper
         "openWorldHint": true,
     });
     let schema = json!({"type": "object", "properties": properties, "required": required});
-    (effect, json!({"name": name, "description": description, "inputSchema": schema, "annotations": annotations}))
+    (
+        effect,
+        json!({"name": name, "description": description, "inputSchema": schema, "annotations": annotations}),
+    )
 }
 
 pub fn tools(is_read_only: bool) -> Vec<Value> {
     let all = reading().into_iter().chain(writing());
-    all.filter(|(effect, _)| *effect == Effect::Reads || !is_read_only).map(|(_, tool)| tool).collect()
+    all.filter(|(effect, _)| *effect == Effect::Reads || !is_read_only)
+        .map(|(_, tool)| tool)
+        .collect()
 }
 
 fn session_key() -> Value {
@@ -48,7 +59,8 @@ fn session_key() -> Value {
 
 fn reading() -> Vec<(Effect, Value)> {
     let after_cursor = json!({"type": "integer", "minimum": 0, "description": "Only events after this cursor. Default 0, the start of the queue."});
-    let only_session = json!({"type": "string", "description": "Only the messages of this conversation."});
+    let only_session =
+        json!({"type": "string", "description": "Only the messages of this conversation."});
     vec![
         tool(
             "conversations_list",
@@ -124,8 +136,9 @@ fn reading() -> Vec<(Effect, Value)> {
 }
 
 fn writing() -> Vec<(Effect, Value)> {
-    let message_id =
-        text("A message's __openclaw.id, an event's messageId, or the messageId that messages_send returned.");
+    let message_id = text(
+        "A message's __openclaw.id, an event's messageId, or the messageId that messages_send returned.",
+    );
     let file = json!({"filename": text("The file's name."), "content_type": text("Its media type."), "base64": text("Its bytes in base64, up to 10 MiB.")});
     vec![
         tool(

@@ -86,58 +86,103 @@ pub enum Exposure {
 
 fn https_origin(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(|url| {
-        url.scheme() == "https" && url.origin().ascii_serialization() == url.as_str().trim_end_matches('/')
+        url.scheme() == "https"
+            && url.origin().ascii_serialization() == url.as_str().trim_end_matches('/')
     })
 }
 
 impl Apps {
     /// Who can reach this origin, by `gateway.tailscale`. Fails unless it is a bare HTTPS origin.
     pub fn exposure(&self, origin: &str) -> Result<Exposure> {
-        let url = https_origin(origin)
-            .ok_or_else(|| Error::invalid_input("A public origin must be https://HOST, with no path."))?;
+        let url = https_origin(origin).ok_or_else(|| {
+            Error::invalid_input("A public origin must be https://HOST, with no path.")
+        })?;
         let config = self.runtime.config();
-        let tailscale =
-            config.snapshot.document.get("gateway").map_or(&serde_json::Value::Null, |gateway| &gateway["tailscale"]);
+        let tailscale = config
+            .snapshot
+            .document
+            .get("gateway")
+            .map_or(&serde_json::Value::Null, |gateway| &gateway["tailscale"]);
         let is_served = tailscale["mode"] == "serve"
             && tailscale["preserveFunnel"] != true
             && url.domain().is_some_and(|name| name.ends_with(".ts.net"));
-        Ok(if is_served { Exposure::Tailnet } else { Exposure::Public })
+        Ok(if is_served {
+            Exposure::Tailnet
+        } else {
+            Exposure::Public
+        })
     }
 
     /// The final reply of a turn, with one action for its latest successful view. Call it as the reply is sent, since
     /// that mints the ticket. With no origin, no such view or no room for a ticket, the text is unchanged.
     pub fn finish_reply(&self, text: &str, context: &ReplyContext) -> ChatReply {
         let channel = context.channel.to_ascii_lowercase();
-        let origin = context.public_origin.as_deref().and_then(https_origin).filter(|_| channel != "webchat");
-        let Some(url) = origin.and_then(|origin| Some(format!("{origin}app/{}", self.mint(&context.turn)?))) else {
-            return ChatReply { text: text.into(), button: None };
+        let origin = context
+            .public_origin
+            .as_deref()
+            .and_then(https_origin)
+            .filter(|_| channel != "webchat");
+        let Some(url) =
+            origin.and_then(|origin| Some(format!("{origin}app/{}", self.mint(&context.turn)?)))
+        else {
+            return ChatReply {
+                text: text.into(),
+                button: None,
+            };
         };
         let is_mini_app = channel == "telegram" && context.is_direct;
         if is_mini_app || channel == "slack" || channel == "discord" {
-            ChatReply { text: text.into(), button: Some(LaunchButton { label: LABEL.into(), url, is_mini_app }) }
+            ChatReply {
+                text: text.into(),
+                button: Some(LaunchButton {
+                    label: LABEL.into(),
+                    url,
+                    is_mini_app,
+                }),
+            }
         } else {
-            ChatReply { text: format!("{text}\n\n{LABEL}: {url}").trim_start().into(), button: None }
+            ChatReply {
+                text: format!("{text}\n\n{LABEL}: {url}").trim_start().into(),
+                button: None,
+            }
         }
     }
 
     fn mint(&self, turn: &str) -> Option<String> {
         let mut views = self.views();
         let of_turn = |lease: &&super::views::Lease| {
-            lease.authority.as_ref().is_some_and(|authority| authority.turn.as_deref() == Some(turn))
+            lease
+                .authority
+                .as_ref()
+                .is_some_and(|authority| authority.turn.as_deref() == Some(turn))
         };
-        let view_id =
-            views.leases.values().rfind(of_turn).filter(|_| views.tickets.len() < MAX_TICKETS)?.view.id.clone();
+        let view_id = views
+            .leases
+            .values()
+            .rfind(of_turn)
+            .filter(|_| views.tickets.len() < MAX_TICKETS)?
+            .view
+            .id
+            .clone();
         let ticket = random_token();
         views.tickets.insert(
             ticket.clone(),
-            Ticket { view_id, expires_at_ms: self.now() + TICKET_MS, was_opened: false, pass: random_token() },
+            Ticket {
+                view_id,
+                expires_at_ms: self.now() + TICKET_MS,
+                was_opened: false,
+                pass: random_token(),
+            },
         );
         Some(ticket)
     }
 
     /// Whether a ticket would open a view now.
     pub fn has_ticket(&self, ticket: &str) -> bool {
-        self.views().tickets.get(ticket).is_some_and(|ticket| ticket.expires_at_ms > self.now())
+        self.views()
+            .tickets
+            .get(ticket)
+            .is_some_and(|ticket| ticket.expires_at_ms > self.now())
     }
 
     /// The one view that a ticket opens, for two minutes.
@@ -152,14 +197,30 @@ impl Apps {
             ticket.was_opened = true;
             (ticket.view_id.clone(), ticket.pass.clone())
         };
-        Ok(OpenedTicket { view: AppView { id: String::new(), ..self.view(&view_id)? }, pass })
+        Ok(OpenedTicket {
+            view: AppView {
+                id: String::new(),
+                ..self.view(&view_id)?
+            },
+            pass,
+        })
     }
 
     /// Like [`Self::request`], for a window that a ticket opened.
-    pub async fn request_with_pass(&self, pass: &str, method: &str, params: &RawJson) -> Result<RawJson> {
-        let view_id =
-            self.views().tickets.values().find(|ticket| ticket.pass == pass).map(|ticket| ticket.view_id.clone());
-        self.request(&view_id.ok_or_else(expired)?, method, params).await
+    pub async fn request_with_pass(
+        &self,
+        pass: &str,
+        method: &str,
+        params: &RawJson,
+    ) -> Result<RawJson> {
+        let view_id = self
+            .views()
+            .tickets
+            .values()
+            .find(|ticket| ticket.pass == pass)
+            .map(|ticket| ticket.view_id.clone());
+        self.request(&view_id.ok_or_else(expired)?, method, params)
+            .await
     }
 
     /// Sends the final reply of a turn to a conversation, and returns it as it went out.
@@ -173,7 +234,10 @@ impl Apps {
     ) -> Result<ChatReply> {
         let route = bridge.writable(session_key).await?;
         // Telegram numbers its users from 1, and its groups below 0.
-        let is_direct = route.to.trim_start_matches("telegram:").starts_with(|c: char| c.is_ascii_digit());
+        let is_direct = route
+            .to
+            .trim_start_matches("telegram:")
+            .starts_with(|c: char| c.is_ascii_digit());
         let reply = self.finish_reply(
             text,
             &ReplyContext {
@@ -186,13 +250,26 @@ impl Apps {
         match &reply.button {
             None => {
                 bridge
-                    .send(session_key, &OutgoingMessage { text: reply.text.clone(), ..OutgoingMessage::default() })
+                    .send(
+                        session_key,
+                        &OutgoingMessage {
+                            text: reply.text.clone(),
+                            ..OutgoingMessage::default()
+                        },
+                    )
                     .await?
             }
-            Some(LaunchButton { label, url, is_mini_app }) => {
+            Some(LaunchButton {
+                label,
+                url,
+                is_mini_app,
+            }) => {
                 let button = json!({"label": label, "action": {"type": if *is_mini_app { "web-app" } else { "url" }, "url": url}});
                 let mut params = json!({"message": reply.text, "presentation": {"blocks": [{"type": "buttons", "buttons": [button]}]}});
-                route.thread().into_iter().for_each(|thread| params["threadId"] = thread.into());
+                route
+                    .thread()
+                    .into_iter()
+                    .for_each(|thread| params["threadId"] = thread.into());
                 bridge.act(&route, "send", params).await?
             }
         };

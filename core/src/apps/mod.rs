@@ -31,7 +31,8 @@ impl OpenClawMcp {
         self.edit(|config, section| {
             if config.has_apps() != is_enabled {
                 let apps = section.entry("apps").or_insert(serde_json::json!({}));
-                apps.as_object_mut().map(|apps| apps.insert("enabled".into(), is_enabled.into()));
+                apps.as_object_mut()
+                    .map(|apps| apps.insert("enabled".into(), is_enabled.into()));
             }
             Ok(())
         })
@@ -42,7 +43,10 @@ impl OpenClawMcp {
 impl Apps {
     /// A host without views. It renders nothing unless `mcp.apps.enabled` is set.
     pub fn new(runtime: &Runtime) -> Self {
-        Self { runtime: runtime.clone(), views: Arc::default() }
+        Self {
+            runtime: runtime.clone(),
+            views: Arc::default(),
+        }
     }
 
     fn now(&self) -> u64 {
@@ -54,7 +58,11 @@ impl Apps {
             Error::new(ErrorKind::Forbidden, "MCP Apps are off.")
                 .with_hint("Turn them on with `openclaw-mcp apps enable`.")
         };
-        self.runtime.config().has_apps().then_some(()).ok_or_else(off)
+        self.runtime
+            .config()
+            .has_apps()
+            .then_some(())
+            .ok_or_else(off)
     }
 }
 

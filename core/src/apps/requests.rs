@@ -21,7 +21,10 @@ impl Apps {
         if params.as_str().len() > MAX_OPERATION_BYTES {
             return Err(Error::new(
                 ErrorKind::LimitExceeded,
-                format!("The request is past the limit of {} KiB.", MAX_OPERATION_BYTES >> 10),
+                format!(
+                    "The request is past the limit of {} KiB.",
+                    MAX_OPERATION_BYTES >> 10
+                ),
             ));
         }
         let params: RawObject = params.parse().unwrap_or_default();
@@ -30,7 +33,12 @@ impl Apps {
             "tools/call" => Some(params.get::<String>("name").unwrap_or_default()),
             "resources/read" => Some("resources_read".into()),
             "resources/list" | "resources/templates/list" => Some("resources_list".into()),
-            _ => return Err(Error::new(ErrorKind::Unsupported, "An App cannot use that method.")),
+            _ => {
+                return Err(Error::new(
+                    ErrorKind::Unsupported,
+                    "An App cannot use that method.",
+                ));
+            }
         };
         let upstream = self.authorized(view_id, needed.as_deref())?;
         let mut alive = self
@@ -52,19 +60,23 @@ impl Apps {
     fn authorized(&self, view_id: &str, tool: Option<&str>) -> Result<Arc<Upstream>> {
         let views = self.views();
         let lease = views.leases.get(view_id).ok_or_else(expired)?;
-        let authority = lease
-            .authority
-            .as_ref()
-            .ok_or_else(|| forbidden("This view is read-only.").with_hint("Run its tool again to use it."))?;
+        let authority = lease.authority.as_ref().ok_or_else(|| {
+            forbidden("This view is read-only.").with_hint("Run its tool again to use it.")
+        })?;
         let current = self
             .runtime
             .upstream(&lease.view.descriptor.server)
             .ok()
             .filter(|current| Arc::ptr_eq(current, &authority.upstream));
-        let upstream = current.ok_or_else(|| forbidden("The view's server was changed, disabled or removed."))?;
-        match tool.is_none_or(|tool| authority.policy.allows(tool) && upstream.server().allows_tool(tool)) {
+        let upstream = current
+            .ok_or_else(|| forbidden("The view's server was changed, disabled or removed."))?;
+        match tool
+            .is_none_or(|tool| authority.policy.allows(tool) && upstream.server().allows_tool(tool))
+        {
             true => Ok(upstream),
-            false => Err(forbidden("The tool filter or the run's policy does not allow that.")),
+            false => Err(forbidden(
+                "The tool filter or the run's policy does not allow that.",
+            )),
         }
     }
 
@@ -75,15 +87,19 @@ impl Apps {
         method: &str,
         params: RawObject,
     ) -> Result<RawJson> {
-        let listed = |field: &str, items: Vec<RawJson>| RawJson::of(&RawObject::default().with(field, &items));
+        let listed = |field: &str, items: Vec<RawJson>| {
+            RawJson::of(&RawObject::default().with(field, &items))
+        };
         match method {
             "tools/list" => {
                 let offer = upstream.offer().await?;
-                let usable = offer
-                    .tools
-                    .iter()
-                    .filter(|tool| tool.is_for_apps && self.authorized(view_id, Some(&tool.name)).is_ok());
-                Ok(listed("tools", usable.map(|tool| RawJson::of(&tool.definition)).collect()))
+                let usable = offer.tools.iter().filter(|tool| {
+                    tool.is_for_apps && self.authorized(view_id, Some(&tool.name)).is_ok()
+                });
+                Ok(listed(
+                    "tools",
+                    usable.map(|tool| RawJson::of(&tool.definition)).collect(),
+                ))
             }
             "tools/call" => {
                 let name: String = params.get("name").unwrap_or_default();
@@ -92,7 +108,9 @@ impl Apps {
                     return Err(forbidden("That tool is not for Apps."));
                 }
                 self.authorized(view_id, Some(&name))?;
-                target.call_attended(params.get("arguments").unwrap_or_default(), None).await
+                target
+                    .call_attended(params.get("arguments").unwrap_or_default(), None)
+                    .await
             }
             "resources/read" => {
                 upstream
@@ -104,7 +122,11 @@ impl Apps {
                     .await
             }
             _ => {
-                let kind = if method == ListKind::RESOURCES.method { ListKind::RESOURCES } else { ListKind::TEMPLATES };
+                let kind = if method == ListKind::RESOURCES.method {
+                    ListKind::RESOURCES
+                } else {
+                    ListKind::TEMPLATES
+                };
                 Ok(listed(kind.field, upstream.list(kind).await?))
             }
         }

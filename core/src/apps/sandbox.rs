@@ -34,12 +34,26 @@ impl Apps {
             drop(self.views());
             return Ok(None);
         }
-        let origin_of = |text: &str| Url::parse(text).ok().map(|url| url.origin().ascii_serialization());
-        let configured = config.setting("/apps/sandboxPort").as_f64().map(|port| port as u16);
-        let port = chosen_port.or(configured).or(host_port.checked_add(1)).filter(|port| *port != host_port);
-        let origin =
-            config.setting("/apps/sandboxOrigin").as_str().and_then(|text| origin_of(&config.variables.expand(text)));
-        match port.filter(|_| origin.is_none() || host_origins.iter().all(|host| origin_of(host) != origin)) {
+        let origin_of = |text: &str| {
+            Url::parse(text)
+                .ok()
+                .map(|url| url.origin().ascii_serialization())
+        };
+        let configured = config
+            .setting("/apps/sandboxPort")
+            .as_f64()
+            .map(|port| port as u16);
+        let port = chosen_port
+            .or(configured)
+            .or(host_port.checked_add(1))
+            .filter(|port| *port != host_port);
+        let origin = config
+            .setting("/apps/sandboxOrigin")
+            .as_str()
+            .and_then(|text| origin_of(&config.variables.expand(text)));
+        match port.filter(|_| {
+            origin.is_none() || host_origins.iter().all(|host| origin_of(host) != origin)
+        }) {
             Some(port) => Ok(Some(SandboxSettings { port, origin })),
             None => Err(Error::new(
                 ErrorKind::InvalidConfig,

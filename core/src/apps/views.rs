@@ -84,22 +84,32 @@ pub(super) struct Views {
 impl AppView {
     fn size(&self) -> usize {
         self.html.len()
-            + [&self.arguments, &self.result].into_iter().flatten().map(|raw| raw.as_str().len()).sum::<usize>()
+            + [&self.arguments, &self.result]
+                .into_iter()
+                .flatten()
+                .map(|raw| raw.as_str().len())
+                .sum::<usize>()
     }
 }
 
 pub(super) fn expired() -> Error {
-    Error::new(ErrorKind::NotFound, "This view has expired or was closed.").with_hint("Run its tool again.")
+    Error::new(ErrorKind::NotFound, "This view has expired or was closed.")
+        .with_hint("Run its tool again.")
 }
 
 impl Apps {
     /// The views that are still leased.
     pub(super) fn views(&self) -> MutexGuard<'_, Views> {
-        let (now, is_on, mut views) = (self.now(), self.runtime.config().has_apps(), self.views.lock());
+        let (now, is_on, mut views) = (
+            self.now(),
+            self.runtime.config().has_apps(),
+            self.views.lock(),
+        );
         let Views { leases, tickets } = &mut *views;
         leases.retain(|_, lease| is_on && lease.view.expires_at_ms > now);
         tickets.retain(|_, ticket| {
-            leases.contains_key(&ticket.view_id) && (ticket.expires_at_ms > now || ticket.was_opened)
+            leases.contains_key(&ticket.view_id)
+                && (ticket.expires_at_ms > now || ticket.was_opened)
         });
         views
     }
@@ -111,9 +121,10 @@ impl Apps {
         (html, csp): (String, Value),
         call: Option<(RawJson, RawJson, Authority)>,
     ) -> Result<AppView> {
-        let (arguments, result, authority) = call.map_or((None, None, None), |(arguments, result, authority)| {
-            (Some(arguments), Some(result), Some(authority))
-        });
+        let (arguments, result, authority) = call
+            .map_or((None, None, None), |(arguments, result, authority)| {
+                (Some(arguments), Some(result), Some(authority))
+            });
         let view = AppView {
             id: random_token(),
             descriptor,
@@ -127,14 +138,27 @@ impl Apps {
         if view.size() > MAX_VIEW_BYTES {
             return Err(Error::new(
                 ErrorKind::LimitExceeded,
-                format!("The App with its arguments and result is past the limit of {} MiB.", MAX_VIEW_BYTES >> 20),
+                format!(
+                    "The App with its arguments and result is past the limit of {} MiB.",
+                    MAX_VIEW_BYTES >> 20
+                ),
             ));
         }
         self.check_enabled()?;
         let leases = &mut self.views().leases;
-        leases.insert(view.id.clone(), Lease { view: view.clone(), authority });
+        leases.insert(
+            view.id.clone(),
+            Lease {
+                view: view.clone(),
+                authority,
+            },
+        );
         while leases.len() > MAX_VIEWS
-            || leases.values().map(|lease| lease.view.size()).sum::<usize>() > MAX_TOTAL_BYTES
+            || leases
+                .values()
+                .map(|lease| lease.view.size())
+                .sum::<usize>()
+                > MAX_TOTAL_BYTES
         {
             leases.shift_remove_index(0);
         }
@@ -143,7 +167,11 @@ impl Apps {
 
     /// A view that is still leased.
     pub fn view(&self, view_id: &str) -> Result<AppView> {
-        self.views().leases.get(view_id).map(|lease| lease.view.clone()).ok_or_else(expired)
+        self.views()
+            .leases
+            .get(view_id)
+            .map(|lease| lease.view.clone())
+            .ok_or_else(expired)
     }
 
     /// Makes a view read-only, as when its run's grant is withdrawn. Its requests in flight are cancelled.

@@ -52,10 +52,17 @@ impl Record {
             CHALLENGE => value.is_object(),
             field => !LOGIN_FIELDS.contains(&field) || is_text(value),
         };
-        match record.0.as_object().into_iter().flatten().find(|field| !is_sound(*field)) {
-            Some((field, _)) => {
-                Err(Error::new(ErrorKind::InvalidConfig, format!("The stored login has a damaged {field}.")))
-            }
+        match record
+            .0
+            .as_object()
+            .into_iter()
+            .flatten()
+            .find(|field| !is_sound(*field))
+        {
+            Some((field, _)) => Err(Error::new(
+                ErrorKind::InvalidConfig,
+                format!("The stored login has a damaged {field}."),
+            )),
             None => Ok(record),
         }
     }
@@ -82,8 +89,12 @@ impl Record {
     /// A refresh token goes only to the server that issued it.
     pub(super) fn refresh_token(&self) -> Option<Secret> {
         let issuer = &self.0["tokensAuthorizationServerUrl"];
-        let is_current = issuer.is_null() || *issuer == self.0["discoveryState"]["authorizationServerUrl"];
-        self.0["tokens"]["refresh_token"].as_str().filter(|token| is_current && !token.is_empty()).map(Secret::new)
+        let is_current =
+            issuer.is_null() || *issuer == self.0["discoveryState"]["authorizationServerUrl"];
+        self.0["tokens"]["refresh_token"]
+            .as_str()
+            .filter(|token| is_current && !token.is_empty())
+            .map(Secret::new)
     }
 
     pub(super) fn expires_at(&self) -> Option<u64> {
@@ -92,7 +103,9 @@ impl Record {
 
     /// Whether a refresh is due. A token that lives under a minute is due after half of its life, not from its start.
     pub(super) fn is_due(&self, now_ms: u64) -> bool {
-        let half_life = self.0["tokens"]["expires_in"].as_f64().map_or(u64::MAX, |seconds| (seconds * 500.0) as u64);
+        let half_life = self.0["tokens"]["expires_in"]
+            .as_f64()
+            .map_or(u64::MAX, |seconds| (seconds * 500.0) as u64);
         self.has_expired(now_ms + EXPIRY_MARGIN_MS.min(half_life))
     }
 
@@ -106,18 +119,29 @@ impl Record {
     }
 
     /// Saves a token response. Where it has no refresh token or scope, those of `kept` stay.
-    pub(super) fn save_tokens(&mut self, response: Credentials, kept: &[(&str, Option<&str>)], now_ms: u64) {
+    pub(super) fn save_tokens(
+        &mut self,
+        response: Credentials,
+        kept: &[(&str, Option<&str>)],
+        now_ms: u64,
+    ) {
         let mut tokens = response.0;
         tokens.retain(|_, value| !value.is_null());
-        for (field, value) in kept.iter().filter_map(|(field, value)| Some((*field, (*value)?))) {
+        for (field, value) in kept
+            .iter()
+            .filter_map(|(field, value)| Some((*field, (*value)?)))
+        {
             tokens.entry(field).or_insert(value.into());
         }
         self.remove(&["tokenExpiresAt", "credentialState", CHALLENGE]);
         if let Some(seconds) = tokens.get("expires_in").and_then(Value::as_f64) {
-            self.0["tokenExpiresAt"] = now_ms.saturating_add((seconds.min(1e11) * 1000.0) as u64).into();
+            self.0["tokenExpiresAt"] = now_ms
+                .saturating_add((seconds.min(1e11) * 1000.0) as u64)
+                .into();
         }
         self.0["tokens"] = tokens.into();
-        self.0["tokensAuthorizationServerUrl"] = self.0["discoveryState"]["authorizationServerUrl"].clone();
+        self.0["tokensAuthorizationServerUrl"] =
+            self.0["discoveryState"]["authorizationServerUrl"].clone();
     }
 
     pub(super) fn forget_tokens(&mut self) {
@@ -136,8 +160,12 @@ impl Record {
     /// Tokens can be refreshed only by the client that got them, so another waits until its own login is complete.
     pub(super) fn defer_client(&mut self, working: &Self) {
         self.remove(&[PENDING_CLIENT]);
-        if self.refresh_token().is_some() && working.has("clientInformation") && self.client() != working.client() {
-            self.0[PENDING_CLIENT] = std::mem::replace(&mut self.0["clientInformation"], working.client().clone());
+        if self.refresh_token().is_some()
+            && working.has("clientInformation")
+            && self.client() != working.client()
+        {
+            self.0[PENDING_CLIENT] =
+                std::mem::replace(&mut self.0["clientInformation"], working.client().clone());
         }
     }
 
@@ -164,7 +192,9 @@ impl Record {
     /// A client belongs to one authorization server, and is dropped when that changes.
     pub(super) fn save_discovery(&mut self, discovery: &mut Discovery) {
         if let Some(known) = self.discovery().map(|known| known.authorization_server_url) {
-            if known.trim_end_matches('/') == discovery.authorization_server_url.trim_end_matches('/') {
+            if known.trim_end_matches('/')
+                == discovery.authorization_server_url.trim_end_matches('/')
+            {
                 discovery.authorization_server_url = known;
             } else {
                 self.remove(&["clientInformation"]);
@@ -178,12 +208,28 @@ impl Record {
     }
 
     pub(super) fn pending(&self) -> Option<Pending<'_>> {
-        let [verifier, authorization_url, redirect_url] = LOGIN_FIELDS.map(|field| self.0[field].as_str());
-        Some(Pending { verifier: verifier?, authorization_url: authorization_url?, redirect_url: redirect_url? })
+        let [verifier, authorization_url, redirect_url] =
+            LOGIN_FIELDS.map(|field| self.0[field].as_str());
+        Some(Pending {
+            verifier: verifier?,
+            authorization_url: authorization_url?,
+            redirect_url: redirect_url?,
+        })
     }
 
-    pub(super) fn save_pending(&mut self, Pending { verifier, authorization_url, redirect_url }: Pending<'_>) {
-        for (field, value) in LOGIN_FIELDS.into_iter().zip([verifier, authorization_url, redirect_url]) {
+    pub(super) fn save_pending(
+        &mut self,
+        Pending {
+            verifier,
+            authorization_url,
+            redirect_url,
+        }: Pending<'_>,
+    ) {
+        for (field, value) in
+            LOGIN_FIELDS
+                .into_iter()
+                .zip([verifier, authorization_url, redirect_url])
+        {
             self.0[field] = value.into();
         }
     }
@@ -201,13 +247,18 @@ impl Record {
     }
 
     pub(super) fn resource_metadata_url(&self) -> Option<&str> {
-        [CHALLENGE, "discoveryState"].into_iter().find_map(|field| self.0[field]["resourceMetadataUrl"].as_str())
+        [CHALLENGE, "discoveryState"]
+            .into_iter()
+            .find_map(|field| self.0[field]["resourceMetadataUrl"].as_str())
     }
 
     /// Blocks the token until a login replaces it, and keeps what that login should ask for.
     pub(super) fn require_authorization(&mut self, challenge: &Challenge) {
         self.0[CHALLENGE]["requiresAuthorization"] = true.into();
-        for (field, value) in [("scope", &challenge.scope), ("resourceMetadataUrl", &challenge.resource_metadata_url)] {
+        for (field, value) in [
+            ("scope", &challenge.scope),
+            ("resourceMetadataUrl", &challenge.resource_metadata_url),
+        ] {
             if let Some(value) = value.as_deref().filter(|value| !value.trim().is_empty()) {
                 self.0[CHALLENGE][field] = value.into();
             }

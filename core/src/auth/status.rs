@@ -81,7 +81,9 @@ impl AuthStatus {
             has_discovery_state: record.has("discoveryState"),
             has_last_authorization_url: record.has("lastAuthorizationUrl"),
             state,
-            expires_at: record.expires_at().filter(|_| state == AuthState::Authorized),
+            expires_at: record
+                .expires_at()
+                .filter(|_| state == AuthState::Authorized),
         }
     }
 }
@@ -103,14 +105,23 @@ impl<'a> Logins<'a> {
     }
 
     pub(crate) async fn summary(&self, server: &ResolvedServer) -> AuthSummary {
-        let Some((settings, http)) = server.oauth.as_ref().zip(server.http()) else { return AuthSummary::default() };
+        let Some((settings, http)) = server.oauth.as_ref().zip(server.http()) else {
+            return AuthSummary::default();
+        };
         let (key, mut summary) = (shared_key(&server.name, http), AuthSummary::default());
         let outcome = if settings.is_per_requester() {
-            self.count_requesters(&key).await.map(|count| summary.connected_principals = Some(count))
+            self.count_requesters(&key)
+                .await
+                .map(|count| summary.connected_principals = Some(count))
         } else {
-            Record::read(self.0, &key).await.map(|record| summary.auth_status = Some(AuthStatus::of(&record)))
+            Record::read(self.0, &key)
+                .await
+                .map(|record| summary.auth_status = Some(AuthStatus::of(&record)))
         };
-        AuthSummary { auth_error: outcome.err().map(|error| error.with_advice()), ..summary }
+        AuthSummary {
+            auth_error: outcome.err().map(|error| error.with_advice()),
+            ..summary
+        }
     }
 
     /// Why the server's shared login cannot be used.
@@ -121,7 +132,11 @@ impl<'a> Logins<'a> {
     async fn count_requesters(&self, key: &str) -> Result<u32> {
         let mut count = 0;
         for key in self.0.credentials()?.keys(&requester_prefix(key)).await? {
-            count += u32::from(Record::read(self.0, &key).await.is_ok_and(|record| record.has("tokens")));
+            count += u32::from(
+                Record::read(self.0, &key)
+                    .await
+                    .is_ok_and(|record| record.has("tokens")),
+            );
         }
         Ok(count)
     }

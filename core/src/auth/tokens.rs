@@ -33,7 +33,11 @@ impl Tokens {
         server: &ResolvedServer,
         requester: Option<&Requester>,
     ) -> Result<Option<Self>> {
-        let account = server.oauth.as_ref().map(|_| Account::of(ports, server, requester)).transpose()?;
+        let account = server
+            .oauth
+            .as_ref()
+            .map(|_| Account::of(ports, server, requester))
+            .transpose()?;
         Ok(account.map(|account| Self {
             account,
             recent: Guarded::default(),
@@ -45,14 +49,25 @@ impl Tokens {
     /// Fails if a login is needed, as far as that can be told without the network.
     pub(crate) async fn check(&self) -> Result<()> {
         match &self.account.settings.auth_profile_id {
-            Some(id) => profile::access_token(&self.account.ports, id).await.map(drop),
-            None => self.account.usable_token(&self.account.read().await?).map(drop),
+            Some(id) => profile::access_token(&self.account.ports, id)
+                .await
+                .map(drop),
+            None => self
+                .account
+                .usable_token(&self.account.read().await?)
+                .map(drop),
         }
     }
 
     /// The text without the tokens that were sent.
     pub(crate) fn hide_in(&self, text: &str) -> String {
-        self.sent.lock().iter().flatten().fold(text.into(), |text, token| text.replace(token.expose(), HIDDEN))
+        self.sent
+            .lock()
+            .iter()
+            .flatten()
+            .fold(text.into(), |text, token| {
+                text.replace(token.expose(), HIDDEN)
+            })
     }
 
     async fn current(&self) -> Result<Secret> {
@@ -70,7 +85,9 @@ impl Tokens {
             if is_same || record.has_expired(account.now()) {
                 // While the old token lasts, it bridges a fault of the network.
                 let failure = account.refresh(record).await.err();
-                failure.filter(|_| !record.has("tokens") || record.has_expired(account.now())).map_or(Ok(()), Err)?;
+                failure
+                    .filter(|_| !record.has("tokens") || record.has_expired(account.now()))
+                    .map_or(Ok(()), Err)?;
             }
             account.usable_token(record)
         };
@@ -83,7 +100,9 @@ impl Bearer for Tokens {
     async fn token(&self) -> Result<Secret> {
         let _turn = self.turn.lock().await;
         let recent = self.recent.lock().clone();
-        if let Some((token, _)) = recent.filter(|(_, read_at)| self.account.now().abs_diff(*read_at) < REUSE_MS) {
+        if let Some((token, _)) =
+            recent.filter(|(_, read_at)| self.account.now().abs_diff(*read_at) < REUSE_MS)
+        {
             return Ok(token);
         }
         let token = self.current().await?;
@@ -99,15 +118,27 @@ impl Bearer for Tokens {
         let (account, _turn) = (&self.account, self.turn.lock().await);
         *self.recent.lock() = None;
         if let Some(id) = &account.settings.auth_profile_id {
-            let is_renewed = !challenge.is_retry && profile::access_token(&account.ports, id).await? != *token;
-            return if is_renewed { Ok(()) } else { Err(profile::unusable(id, "has a token that the server refuses")) };
+            let is_renewed =
+                !challenge.is_retry && profile::access_token(&account.ports, id).await? != *token;
+            return if is_renewed {
+                Ok(())
+            } else {
+                Err(profile::unusable(id, "has a token that the server refuses"))
+            };
         }
         let react = async |record: &mut Record| {
-            let reason =
-                if challenge.lacks_scope { "needs a login with more scope" } else { "refuses its stored login" };
+            let reason = if challenge.lacks_scope {
+                "needs a login with more scope"
+            } else {
+                "refuses its stored login"
+            };
             if account.usable_token(record)? != *token {
                 // Someone has replaced it meanwhile, and their token is not to blame.
-                return if challenge.is_retry { Err(account.needs_login(reason)) } else { Ok(()) };
+                return if challenge.is_retry {
+                    Err(account.needs_login(reason))
+                } else {
+                    Ok(())
+                };
             }
             if challenge.lacks_scope || challenge.is_retry || record.refresh_token().is_none() {
                 record.require_authorization(challenge);
@@ -143,15 +174,35 @@ impl Account {
     /// The caller holds the lease. A refusal drops the tokens; any other failure keeps them.
     pub(super) async fn refresh(&self, record: &mut Record) -> Result<()> {
         let provider = self.ports.oauth()?;
-        if record.discovery().is_none_or(|known| known.authorization_server_metadata.is_null()) {
-            record.save_discovery(&mut provider.discover(&self.server, record.resource_metadata_url()).await?);
+        if record
+            .discovery()
+            .is_none_or(|known| known.authorization_server_metadata.is_null())
+        {
+            record.save_discovery(
+                &mut provider
+                    .discover(&self.server, record.resource_metadata_url())
+                    .await?,
+            );
         }
-        let (discovery, refresh_token) = (record.discovery().unwrap_or_default(), record.refresh_token());
-        let refresh_token = refresh_token.ok_or_else(|| self.needs_login("has a login that cannot be refreshed"))?;
-        match provider.exchange(&self.client(record, &discovery)?, Grant::Refresh(refresh_token.clone())).await? {
+        let (discovery, refresh_token) = (
+            record.discovery().unwrap_or_default(),
+            record.refresh_token(),
+        );
+        let refresh_token = refresh_token
+            .ok_or_else(|| self.needs_login("has a login that cannot be refreshed"))?;
+        match provider
+            .exchange(
+                &self.client(record, &discovery)?,
+                Grant::Refresh(refresh_token.clone()),
+            )
+            .await?
+        {
             Verdict::Granted(tokens) => {
                 let scope = record.granted_scope().map(str::to_owned);
-                let kept = [("refresh_token", Some(refresh_token.expose())), ("scope", scope.as_deref())];
+                let kept = [
+                    ("refresh_token", Some(refresh_token.expose())),
+                    ("scope", scope.as_deref()),
+                ];
                 record.save_tokens(tokens, &kept, self.now());
                 Ok(())
             }
@@ -160,7 +211,9 @@ impl Account {
                 if code == "invalid_client" {
                     record.forget_registration();
                 }
-                Err(self.needs_login(&format!("has a login that its provider no longer accepts ({code})")))
+                Err(self.needs_login(&format!(
+                    "has a login that its provider no longer accepts ({code})"
+                )))
             }
         }
     }

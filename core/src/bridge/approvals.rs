@@ -81,7 +81,10 @@ pub struct OpenApprovals {
 
 impl ApprovalKind {
     fn method(self, verb: &str) -> String {
-        format!("{}.approval.{verb}", if self == Self::Exec { "exec" } else { "plugin" })
+        format!(
+            "{}.approval.{verb}",
+            if self == Self::Exec { "exec" } else { "plugin" }
+        )
     }
 
     fn event(self, is_open: bool, raw: RawJson) -> Event {
@@ -91,7 +94,11 @@ impl ApprovalKind {
             (Self::Plugin, true) => EventKind::PluginApprovalRequested,
             (Self::Plugin, false) => EventKind::PluginApprovalResolved,
         };
-        Event { kind, raw: Some(raw), ..Event::default() }
+        Event {
+            kind,
+            raw: Some(raw),
+            ..Event::default()
+        }
     }
 }
 
@@ -109,13 +116,24 @@ impl Bridge {
         };
         let (mut open, now) = (self.0.approvals.lock(), self.now());
         open.retain(|_, (_, expires_at)| *expires_at > now);
-        let mut approvals: Vec<_> = open.values().map(|(approval, _)| approval.clone()).collect();
+        let mut approvals: Vec<_> = open
+            .values()
+            .map(|(approval, _)| approval.clone())
+            .collect();
         approvals.sort_by_key(|approval| approval.created_at_ms);
-        Ok(OpenApprovals { approvals, note: note.map(Into::into) })
+        Ok(OpenApprovals {
+            approvals,
+            note: note.map(Into::into),
+        })
     }
 
     /// Settles an approval.
-    pub async fn respond(&self, kind: ApprovalKind, id: &str, decision: Decision) -> Result<RawJson> {
+    pub async fn respond(
+        &self,
+        kind: ApprovalKind,
+        id: &str,
+        decision: Decision,
+    ) -> Result<RawJson> {
         self.0.options.check_writable()?;
         let session = self.session().await?;
         if self.0.options.is_confined() && !self.0.approvals.lock().contains_key(id) {
@@ -124,9 +142,18 @@ impl Bridge {
                 "No approval with that id is open in the conversations that this bridge serves.",
             ));
         }
-        let result = session.request(&kind.method("resolve"), json!({"id": id, "decision": decision})).await?;
+        let result = session
+            .request(
+                &kind.method("resolve"),
+                json!({"id": id, "decision": decision}),
+            )
+            .await?;
         // It is not listed any more, while its event still finds it.
-        self.0.approvals.lock().entry(id.into()).and_modify(|(_, expires_at)| *expires_at = 0);
+        self.0
+            .approvals
+            .lock()
+            .entry(id.into())
+            .and_modify(|(_, expires_at)| *expires_at = 0);
         Ok(result)
     }
 
@@ -136,17 +163,22 @@ impl Bridge {
             .into_iter()
             .filter(|kind| session.has_scope(APPROVALS) && session.offers(&kind.method("list")))
         {
-            let listed: Vec<RawJson> = match session.request(&kind.method("list"), json!({})).await {
+            let listed: Vec<RawJson> = match session.request(&kind.method("list"), json!({})).await
+            {
                 Err(refused) if refused.kind() != ErrorKind::Unavailable => continue,
                 outcome => outcome?.parse().unwrap_or_default(),
             };
-            let ids: std::collections::HashSet<String> =
-                listed.iter().filter_map(|item| Some(text_of(&item.to_value()["id"])?.into())).collect();
+            let ids: std::collections::HashSet<String> = listed
+                .iter()
+                .filter_map(|item| Some(text_of(&item.to_value()["id"])?.into()))
+                .collect();
             self.0.approvals.lock().retain(|id, (approval, _)| {
                 let is_gone = approval.kind == kind && !ids.contains(id);
                 // Its outcome is not known, only that it has one.
                 is_gone.then(|| {
-                    self.0.queue.push(kind.event(false, json!({"id": id, "request": approval.request}).into()))
+                    self.0.queue.push(
+                        kind.event(false, json!({"id": id, "request": approval.request}).into()),
+                    )
                 });
                 !is_gone
             });
@@ -165,7 +197,9 @@ impl Bridge {
         announces: bool,
     ) -> Result<()> {
         let fields = raw.to_value();
-        let Some(id) = text_of(&fields["id"]) else { return Ok(()) };
+        let Some(id) = text_of(&fields["id"]) else {
+            return Ok(());
+        };
         if !self.admits_approval(session, &fields["request"]).await? {
             return Ok(());
         }
@@ -177,8 +211,11 @@ impl Bridge {
             created_at_ms: fields["createdAtMs"].as_u64(),
             expires_at_ms: fields["expiresAtMs"].as_u64(),
         };
-        let expires_at =
-            approval.expires_at_ms.map_or(self.now() + DEFAULT_LIFETIME_MS, |time| session.local_time(time));
+        let expires_at = approval
+            .expires_at_ms
+            .map_or(self.now() + DEFAULT_LIFETIME_MS, |time| {
+                session.local_time(time)
+            });
         let mut open = self.0.approvals.lock();
         if open.len() >= MAX_OPEN {
             open.shift_remove_index(0);
@@ -189,9 +226,15 @@ impl Bridge {
         Ok(())
     }
 
-    pub(super) async fn approval_closed(&self, session: &Session, kind: ApprovalKind, raw: RawJson) -> Result<()> {
+    pub(super) async fn approval_closed(
+        &self,
+        session: &Session,
+        kind: ApprovalKind,
+        raw: RawJson,
+    ) -> Result<()> {
         let fields = raw.to_value();
-        let was_open = text_of(&fields["id"]).is_some_and(|id| self.0.approvals.lock().shift_remove(id).is_some());
+        let was_open = text_of(&fields["id"])
+            .is_some_and(|id| self.0.approvals.lock().shift_remove(id).is_some());
         if was_open || self.admits_approval(session, &fields["request"]).await? {
             self.0.queue.push(kind.event(false, raw));
         }
@@ -200,11 +243,17 @@ impl Bridge {
 
     /// A confined bridge sees only the approvals that belong to one of its conversations.
     async fn admits_approval(&self, session: &Session, request: &Value) -> Result<bool> {
-        let (options, key, channel) =
-            (&self.0.options, text_of(&request["sessionKey"]), text_of(&request["turnSourceChannel"]));
+        let (options, key, channel) = (
+            &self.0.options,
+            text_of(&request["sessionKey"]),
+            text_of(&request["turnSourceChannel"]),
+        );
         match key.filter(|_| channel.is_none() && !options.channels.is_empty()) {
             None => Ok(options.admits(key, channel)),
-            Some(key) => match session.request("sessions.describe", json!({"key": key})).await {
+            Some(key) => match session
+                .request("sessions.describe", json!({"key": key}))
+                .await
+            {
                 Err(refused) if refused.kind() != ErrorKind::Unavailable => Ok(false),
                 outcome => Ok(self.admits_row(&outcome?.to_value()["session"])),
             },

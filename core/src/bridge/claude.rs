@@ -29,7 +29,10 @@ pub struct PermissionRequest {
 
 impl Bridge {
     /// Queues the request at once. The future gives the owner's verdict, or `None` if there is none within an hour.
-    pub fn ask_permission(&self, request: PermissionRequest) -> impl Future<Output = Option<bool>> + Send + use<> {
+    pub fn ask_permission(
+        &self,
+        request: PermissionRequest,
+    ) -> impl Future<Output = Option<bool>> + Send + use<> {
         let (verdict, given) = oneshot::channel();
         let mut open = self.0.permissions.lock();
         open.retain(|_, verdict| !verdict.is_closed());
@@ -45,17 +48,35 @@ impl Bridge {
             ..Event::default()
         });
         let bridge = self.clone();
-        async move { bridge.0.ports.clock.timeout(LIFETIME, bridge.until_closed(given)).await??.ok() }
+        async move {
+            bridge
+                .0
+                .ports
+                .clock
+                .timeout(LIFETIME, bridge.until_closed(given))
+                .await??
+                .ok()
+        }
     }
 
     /// Whether the owner's text settled an open request.
     pub(super) fn takes_as_verdict(&self, text: &str) -> bool {
         let mut words = text.split_whitespace();
-        let (Some(answer), Some(id), None) = (words.next(), words.next(), words.next()) else { return false };
+        let (Some(answer), Some(id), None) = (words.next(), words.next(), words.next()) else {
+            return false;
+        };
         let (answer, id) = (answer.to_ascii_lowercase(), id.to_ascii_lowercase());
         let is_verdict = matches!(answer.as_str(), "yes" | "no")
             && id.len() == 5
-            && id.bytes().all(|letter| letter.is_ascii_lowercase() && letter != b'l');
-        is_verdict && self.0.permissions.lock().remove(&id).is_some_and(|verdict| verdict.send(answer == "yes").is_ok())
+            && id
+                .bytes()
+                .all(|letter| letter.is_ascii_lowercase() && letter != b'l');
+        is_verdict
+            && self
+                .0
+                .permissions
+                .lock()
+                .remove(&id)
+                .is_some_and(|verdict| verdict.send(answer == "yes").is_ok())
     }
 }

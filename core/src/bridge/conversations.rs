@@ -92,17 +92,35 @@ impl Conversation {
     /// `None` for a session without a route.
     pub(super) fn of(row: &Value) -> Option<Self> {
         let (route, origin) = (&row["deliveryContext"], &row["origin"]);
-        let first = |values: &[&Value]| values.iter().find_map(|value| text_of(value)).map(str::to_owned);
+        let first = |values: &[&Value]| {
+            values
+                .iter()
+                .find_map(|value| text_of(value))
+                .map(str::to_owned)
+        };
         Some(Self {
             session_key: first(&[&row["key"]])?,
-            channel: first(&[&route["channel"], &row["lastChannel"], &row["channel"], &origin["provider"]])?
-                .to_lowercase(),
+            channel: first(&[
+                &route["channel"],
+                &row["lastChannel"],
+                &row["channel"],
+                &origin["provider"],
+            ])?
+            .to_lowercase(),
             to: first(&[&route["to"], &row["lastTo"]])?,
-            account_id: first(&[&route["accountId"], &row["lastAccountId"], &origin["accountId"]]),
-            thread_id: [&route["threadId"], &row["lastThreadId"], &origin["threadId"]]
-                .into_iter()
-                .find(|id| !id.is_null())
-                .cloned(),
+            account_id: first(&[
+                &route["accountId"],
+                &row["lastAccountId"],
+                &origin["accountId"],
+            ]),
+            thread_id: [
+                &route["threadId"],
+                &row["lastThreadId"],
+                &origin["threadId"],
+            ]
+            .into_iter()
+            .find(|id| !id.is_null())
+            .cloned(),
             label: first(&[&row["label"]]),
             display_name: first(&[&row["displayName"]]),
             derived_title: first(&[&row["derivedTitle"]]),
@@ -113,7 +131,9 @@ impl Conversation {
 
     /// The thread's id as text.
     pub fn thread(&self) -> Option<String> {
-        self.thread_id.as_ref().map(|id| id.as_str().map_or_else(|| id.to_string(), Into::into))
+        self.thread_id
+            .as_ref()
+            .map(|id| id.as_str().map_or_else(|| id.to_string(), Into::into))
     }
 }
 
@@ -128,7 +148,12 @@ pub(super) struct SessionPages {
 
 impl SessionPages {
     pub(super) fn new(params: Value) -> Self {
-        Self { params, seen: HashSet::new(), pages: 0, is_complete: false }
+        Self {
+            params,
+            seen: HashSet::new(),
+            pages: 0,
+            is_complete: false,
+        }
     }
 
     pub(super) fn next_request(&self) -> Option<Value> {
@@ -138,44 +163,72 @@ impl SessionPages {
     /// Shows each new row to `visit`, until that has seen enough.
     pub(super) fn add(&mut self, page: &RawJson, mut visit: impl FnMut(&Value) -> ControlFlow<()>) {
         let page = page.to_value();
-        let mut rows =
-            page["sessions"].as_array().into_iter().flatten().filter(|row| self.seen.insert(row["key"].to_string()));
+        let mut rows = page["sessions"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|row| self.seen.insert(row["key"].to_string()));
         let has_advanced = page["nextOffset"].as_u64() > self.params["offset"].as_u64();
-        self.is_complete = rows.try_for_each(&mut visit).is_break() || page["hasMore"] != true || !has_advanced;
-        (self.params["offset"], self.params["limit"]) = (page["nextOffset"].clone(), MAX_MESSAGES.into());
+        self.is_complete =
+            rows.try_for_each(&mut visit).is_break() || page["hasMore"] != true || !has_advanced;
+        (self.params["offset"], self.params["limit"]) =
+            (page["nextOffset"].clone(), MAX_MESSAGES.into());
         self.pages += 1;
     }
 }
 
 pub(super) fn no_such_message(id: &str) -> Error {
-    Error::new(ErrorKind::NotFound, format!("That conversation has no message with the id {}.", excerpt(id, 200)))
+    Error::new(
+        ErrorKind::NotFound,
+        format!(
+            "That conversation has no message with the id {}.",
+            excerpt(id, 200)
+        ),
+    )
 }
 
 fn no_such_conversation(session_key: &str) -> Error {
-    Error::new(ErrorKind::NotFound, format!("There is no conversation with the key {}.", excerpt(session_key, 200)))
-        .with_hint("List the conversations to see their keys.")
+    Error::new(
+        ErrorKind::NotFound,
+        format!(
+            "There is no conversation with the key {}.",
+            excerpt(session_key, 200)
+        ),
+    )
+    .with_hint("List the conversations to see their keys.")
 }
 
 impl Bridge {
     /// The conversations that changed last, newest first. Sessions without a route do not count toward the limit.
     pub async fn conversations(&self, query: &ConversationQuery) -> Result<Vec<Conversation>> {
         let limit = within("limit", query.limit, 50, MAX_CONVERSATIONS)? as usize;
-        let channel =
-            query.channel.as_deref().map(|channel| channel.trim().to_lowercase()).filter(|channel| !channel.is_empty());
-        let (titles, previews) =
-            (query.include_derived_titles.unwrap_or(true), query.include_last_message.unwrap_or(true));
+        let channel = query
+            .channel
+            .as_deref()
+            .map(|channel| channel.trim().to_lowercase())
+            .filter(|channel| !channel.is_empty());
+        let (titles, previews) = (
+            query.include_derived_titles.unwrap_or(true),
+            query.include_last_message.unwrap_or(true),
+        );
         let mut pages = SessionPages::new(
             json!({"limit": limit, "search": query.search, "includeDerivedTitles": titles, "includeLastMessage": previews}),
         );
         let mut found = Vec::new();
         while let Some(params) = pages.next_request() {
             pages.add(&self.read("sessions.list", params).await?, |row| {
-                let conversation = Conversation::of(row).filter(|conversation| self.admits(conversation));
-                found
-                    .extend(conversation.filter(|conversation| {
-                        channel.as_ref().is_none_or(|channel| *channel == conversation.channel)
-                    }));
-                if found.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                let conversation =
+                    Conversation::of(row).filter(|conversation| self.admits(conversation));
+                found.extend(conversation.filter(|conversation| {
+                    channel
+                        .as_ref()
+                        .is_none_or(|channel| *channel == conversation.channel)
+                }));
+                if found.len() < limit {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
             });
         }
         Ok(found)
@@ -193,7 +246,11 @@ impl Bridge {
     pub async fn messages(&self, session_key: &str, limit: Option<u32>) -> Result<Vec<RawJson>> {
         let limit = within("limit", limit, 20, MAX_MESSAGES)?;
         self.check_admitted(session_key).await?;
-        Ok(messages_in(&self.read("sessions.get", json!({"key": session_key, "limit": limit})).await?))
+        Ok(messages_in(
+            &self
+                .read("sessions.get", json!({"key": session_key, "limit": limit}))
+                .await?,
+        ))
     }
 
     /// What a message holds besides text. `limit` bounds the search on a Gateway that cannot look messages up.
@@ -203,7 +260,13 @@ impl Bridge {
         message_id: &str,
         limit: Option<u32>,
     ) -> Result<MessageAttachments> {
-        let message = self.message(session_key, message_id, within("limit", limit, 100, MAX_MESSAGES)?).await?;
+        let message = self
+            .message(
+                session_key,
+                message_id,
+                within("limit", limit, 100, MAX_MESSAGES)?,
+            )
+            .await?;
         let message = message.ok_or_else(|| no_such_message(message_id))?;
         let fields = message.to_value();
         let blocks = fields["content"]
@@ -218,38 +281,61 @@ impl Bridge {
             .flatten()
             .filter(|media| media.as_object().is_some_and(|facts| !facts.is_empty()));
         Ok(MessageAttachments {
-            attachments: blocks.chain(media.map(|media| json!({"type": "openclaw_media", "media": media}))).collect(),
+            attachments: blocks
+                .chain(media.map(|media| json!({"type": "openclaw_media", "media": media})))
+                .collect(),
             message,
         })
     }
 
-    pub(super) async fn message(&self, session_key: &str, message_id: &str, limit: u32) -> Result<Option<RawJson>> {
+    pub(super) async fn message(
+        &self,
+        session_key: &str,
+        message_id: &str,
+        limit: u32,
+    ) -> Result<Option<RawJson>> {
         if self.session().await?.offers("chat.message.get") {
             self.check_admitted(session_key).await?;
-            let found =
-                self.read("chat.message.get", json!({"sessionKey": session_key, "messageId": message_id})).await?;
+            let found = self
+                .read(
+                    "chat.message.get",
+                    json!({"sessionKey": session_key, "messageId": message_id}),
+                )
+                .await?;
             return Ok(found
                 .parse::<RawObject>()
                 .filter(|found| found.get("ok") == Some(true))
                 .and_then(|found| found.get("message")));
         }
         let has_id = |message: &RawJson| id_of(&message.to_value()) == Some(message_id);
-        Ok(self.messages(session_key, Some(limit)).await?.into_iter().find(has_id))
+        Ok(self
+            .messages(session_key, Some(limit))
+            .await?
+            .into_iter()
+            .find(has_id))
     }
 
     pub(super) fn admits(&self, conversation: &Conversation) -> bool {
-        self.0.options.admits(Some(&conversation.session_key), Some(&conversation.channel))
+        self.0
+            .options
+            .admits(Some(&conversation.session_key), Some(&conversation.channel))
     }
 
     pub(super) fn admits_row(&self, row: &Value) -> bool {
         self.0.options.admits(
             row["key"].as_str(),
-            Conversation::of(row).as_ref().map(|conversation| conversation.channel.as_str()),
+            Conversation::of(row)
+                .as_ref()
+                .map(|conversation| conversation.channel.as_str()),
         )
     }
 
     async fn check_admitted(&self, session_key: &str) -> Result<()> {
-        if self.0.options.is_confined() { self.row(session_key).await.map(drop) } else { Ok(()) }
+        if self.0.options.is_confined() {
+            self.row(session_key).await.map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     /// The Gateway's own key counts, since a session can have aliases. One out of bounds looks like one that is not there.
@@ -260,12 +346,17 @@ impl Bridge {
         } else {
             self.read("sessions.describe", params).await?.to_value()["session"].clone()
         };
-        Some(row).filter(|row| row.is_object() && self.admits_row(row)).ok_or_else(|| no_such_conversation(session_key))
+        Some(row)
+            .filter(|row| row.is_object() && self.admits_row(row))
+            .ok_or_else(|| no_such_conversation(session_key))
     }
 }
 
 pub(super) fn messages_in(history: &RawJson) -> Vec<RawJson> {
-    history.parse::<RawObject>().and_then(|history| history.get("messages")).unwrap_or_default()
+    history
+        .parse::<RawObject>()
+        .and_then(|history| history.get("messages"))
+        .unwrap_or_default()
 }
 
 pub(super) fn id_of(message: &Value) -> Option<&str> {

@@ -59,33 +59,54 @@ impl GatewayEndpoint {
             .token
             .iter()
             .chain(&self.password)
-            .fold(refusal.message.clone(), |text, secret| text.replace(secret.expose(), "***"));
+            .fold(refusal.message.clone(), |text, secret| {
+                text.replace(secret.expose(), "***")
+            });
         excerpt(&without_secrets(&hidden), 500)
     }
 
     fn rejection(&self, refusal: &Refusal) -> Failure {
-        let (url, code) = (self.shown_url(), refusal.details["code"].as_str().unwrap_or(&refusal.code));
+        let (url, code) = (
+            self.shown_url(),
+            refusal.details["code"].as_str().unwrap_or(&refusal.code),
+        );
         let error = |kind| {
-            Error::new(kind, format!("The Gateway at {url} refused the connection ({code}): {}", self.quote(refusal)))
+            Error::new(
+                kind,
+                format!(
+                    "The Gateway at {url} refused the connection ({code}): {}",
+                    self.quote(refusal)
+                ),
+            )
         };
-        let wait = refusal.retry_after_ms.map(|wait| Duration::from_millis(wait.min(600_000)));
+        let wait = refusal
+            .retry_after_ms
+            .map(|wait| Duration::from_millis(wait.min(600_000)));
         let (error, wait) = match code {
             "PAIRING_REQUIRED" | "NOT_PAIRED" => {
-                let request = shell_word(refusal.details["requestId"].as_str().unwrap_or("--latest"));
+                let request =
+                    shell_word(refusal.details["requestId"].as_str().unwrap_or("--latest"));
                 let error = Error::new(
                     ErrorKind::Unauthorized,
                     format!("The Gateway at {url} wants this device, or its new scopes, approved."),
                 );
                 (
-                    error.with_hint(format!("Run `openclaw devices approve {request}` on the Gateway's host.")),
+                    error.with_hint(format!(
+                        "Run `openclaw devices approve {request}` on the Gateway's host."
+                    )),
                     Some(Duration::from_secs(1)),
                 )
             }
-            "AUTH_RATE_LIMITED" => (error(ErrorKind::Unavailable), wait.or(Some(Duration::from_secs(60)))),
+            "AUTH_RATE_LIMITED" => (
+                error(ErrorKind::Unavailable),
+                wait.or(Some(Duration::from_secs(60))),
+            ),
             _ if refusal.retryable => (error(ErrorKind::Unavailable), wait.or(Some(FIRST_PAUSE))),
-            "PROTOCOL_MISMATCH" => {
-                (error(ErrorKind::Protocol).with_hint("Update OpenClaw or openclaw-mcp, whichever is older."), None)
-            }
+            "PROTOCOL_MISMATCH" => (
+                error(ErrorKind::Protocol)
+                    .with_hint("Update OpenClaw or openclaw-mcp, whichever is older."),
+                None,
+            ),
             _ if code.starts_with("AUTH_") => {
                 let hint = "Give the Gateway's secret with --token-file or --password-file, and start again. With --url, no other source is used.";
                 (error(ErrorKind::Unauthorized).with_hint(hint), None)
@@ -97,15 +118,37 @@ impl GatewayEndpoint {
 }
 
 impl Session {
-    pub(crate) async fn open(ports: &Arc<Ports>, endpoint: &GatewayEndpoint) -> Result<Self, Failure> {
-        let transport = ports.gateway.as_ref().ok_or_else(|| Error::unsupported("Gateways"))?;
-        let outcome = ports.clock.timeout(HANDSHAKE_TIMEOUT, transport.connect(endpoint)).await;
+    pub(crate) async fn open(
+        ports: &Arc<Ports>,
+        endpoint: &GatewayEndpoint,
+    ) -> Result<Self, Failure> {
+        let transport = ports
+            .gateway
+            .as_ref()
+            .ok_or_else(|| Error::unsupported("Gateways"))?;
+        let outcome = ports
+            .clock
+            .timeout(HANDSHAKE_TIMEOUT, transport.connect(endpoint))
+            .await;
         let outcome = outcome
-            .unwrap_or_else(|| Err(Error::new(ErrorKind::Timeout, "It did not finish the handshake in time.")))
+            .unwrap_or_else(|| {
+                Err(Error::new(
+                    ErrorKind::Timeout,
+                    "It did not finish the handshake in time.",
+                ))
+            })
             .map_err(|error| {
-                let hint = error.hint().unwrap_or("Check that it runs, with `openclaw gateway status`.").to_owned();
+                let hint = error
+                    .hint()
+                    .unwrap_or("Check that it runs, with `openclaw gateway status`.")
+                    .to_owned();
                 error
-                    .map_message(|cause| format!("The Gateway at {} cannot be reached. {cause}", endpoint.shown_url()))
+                    .map_message(|cause| {
+                        format!(
+                            "The Gateway at {} cannot be reached. {cause}",
+                            endpoint.shown_url()
+                        )
+                    })
                     .with_hint(hint)
             });
         let session = Self {
@@ -117,10 +160,15 @@ impl Session {
         if !session.has_scope(READ) && !session.has_scope(WRITE) {
             let error = Error::new(
                 ErrorKind::Forbidden,
-                format!("The Gateway at {} granted no scope to read with.", endpoint.shown_url()),
+                format!(
+                    "The Gateway at {} granted no scope to read with.",
+                    endpoint.shown_url()
+                ),
             );
             return Err(Failure {
-                error: error.with_hint("See this device with `openclaw devices list` on the Gateway's host."),
+                error: error.with_hint(
+                    "See this device with `openclaw devices list` on the Gateway's host.",
+                ),
                 wait: Some(LONGEST_PAUSE),
             });
         }
@@ -135,12 +183,17 @@ impl Session {
     pub(super) fn local_time(&self, time_ms: u64) -> u64 {
         match self.hello().time_ms {
             0 => time_ms,
-            theirs => time_ms.saturating_add(self.opened_ms).saturating_sub(theirs),
+            theirs => time_ms
+                .saturating_add(self.opened_ms)
+                .saturating_sub(theirs),
         }
     }
 
     pub(crate) fn has_scope(&self, scope: &str) -> bool {
-        self.hello().scopes.iter().any(|granted| granted == scope || granted == ADMIN)
+        self.hello()
+            .scopes
+            .iter()
+            .any(|granted| granted == scope || granted == ADMIN)
     }
 
     pub(super) fn offers(&self, method: &str) -> bool {
@@ -153,13 +206,35 @@ impl Session {
 
     /// Fails with `Unavailable` only if the connection ended. Nulls are left out, since the Gateway refuses them.
     pub(crate) async fn request(&self, method: &str, mut params: Value) -> Result<RawJson> {
-        params.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-        let outcome = self.ports.clock.timeout(REQUEST_TIMEOUT, self.connection.request(method, &params)).await;
+        params
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        let outcome = self
+            .ports
+            .clock
+            .timeout(REQUEST_TIMEOUT, self.connection.request(method, &params))
+            .await;
         outcome
-            .ok_or_else(|| Error::new(ErrorKind::Timeout, format!("The Gateway did not answer {method} in time.")))??
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Timeout,
+                    format!("The Gateway did not answer {method} in time."),
+                )
+            })??
             .map_err(|refusal| {
-                let kind = if refusal.code == "FORBIDDEN" { ErrorKind::Forbidden } else { ErrorKind::Protocol };
-                Error::new(kind, format!("The Gateway refused {method}: {}", self.endpoint.quote(&refusal)))
+                let kind = if refusal.code == "FORBIDDEN" {
+                    ErrorKind::Forbidden
+                } else {
+                    ErrorKind::Protocol
+                };
+                Error::new(
+                    kind,
+                    format!(
+                        "The Gateway refused {method}: {}",
+                        self.endpoint.quote(&refusal)
+                    ),
+                )
             })
     }
 }
@@ -191,7 +266,11 @@ impl Bridge {
 
     /// Why the link is down, if it is. No events arrive meanwhile.
     pub fn outage(&self) -> Option<Error> {
-        if let State::Down { error, .. } = &*self.0.link.borrow() { Some(error.clone()) } else { None }
+        if let State::Down { error, .. } = &*self.0.link.borrow() {
+            Some(error.clone())
+        } else {
+            None
+        }
     }
 
     /// Ends the link and every wait.
@@ -200,7 +279,12 @@ impl Bridge {
     }
 
     pub(super) async fn closed(&self) {
-        self.0.link.subscribe().wait_for(|state| matches!(state, State::Closed)).map(drop).await;
+        self.0
+            .link
+            .subscribe()
+            .wait_for(|state| matches!(state, State::Closed))
+            .map(drop)
+            .await;
     }
 
     fn enter(&self, next: State) {
@@ -227,10 +311,18 @@ impl Bridge {
                 error,
                 retry_at_ms: wait.map_or(u64::MAX, |wait| self.now() + wait.as_millis() as u64),
             });
-            let Some(wait) = wait else { return std::future::pending().await };
-            pause = if was_ready && self.now().saturating_sub(started) > STABLE_MS { FIRST_PAUSE } else { pause };
+            let Some(wait) = wait else {
+                return std::future::pending().await;
+            };
+            pause = if was_ready && self.now().saturating_sub(started) > STABLE_MS {
+                FIRST_PAUSE
+            } else {
+                pause
+            };
             clock.sleep(wait).await;
-            clock.timeout(pause.saturating_sub(wait), self.0.wanted.notified()).await;
+            clock
+                .timeout(pause.saturating_sub(wait), self.0.wanted.notified())
+                .await;
             pause = LONGEST_PAUSE.min(pause * 2);
             self.enter(State::Connecting);
         }
@@ -258,9 +350,9 @@ impl Bridge {
             }
             self.take_events(&session, marks).await
         };
-        Ok(ending
-            .await
-            .map_err(|error| error.map_message(|cause| format!("The connection to the Gateway was lost. {cause}")))?)
+        Ok(ending.await.map_err(|error| {
+            error.map_message(|cause| format!("The connection to the Gateway was lost. {cause}"))
+        })?)
     }
 
     /// The session, after a brief wait for an attempt that is under way or may start now.
@@ -279,10 +371,14 @@ impl Bridge {
             loop {
                 let state = link.borrow_and_update().clone();
                 match state {
-                    State::Ready(session) if lost.is_none_or(|lost| !Arc::ptr_eq(lost, &session)) => {
+                    State::Ready(session)
+                        if lost.is_none_or(|lost| !Arc::ptr_eq(lost, &session)) =>
+                    {
                         return Ok(session);
                     }
-                    State::Closed => return Err(Error::new(ErrorKind::Unavailable, "The bridge is closed.")),
+                    State::Closed => {
+                        return Err(Error::new(ErrorKind::Unavailable, "The bridge is closed."));
+                    }
                     State::Down { error, retry_at_ms }
                         if retry_at_ms > self.now() + 1000 || (has_asked && lost.is_none()) =>
                     {
@@ -302,7 +398,10 @@ impl Bridge {
         let still_connecting = || {
             Error::new(
                 ErrorKind::Unavailable,
-                format!("The Gateway at {} is not connected yet.", self.0.endpoint.shown_url()),
+                format!(
+                    "The Gateway at {} is not connected yet.",
+                    self.0.endpoint.shown_url()
+                ),
             )
             .with_hint("Try again shortly.")
         };
@@ -314,7 +413,10 @@ impl Bridge {
         let session = self.session().await?;
         match session.request(method, params.clone()).await {
             Err(lost) if lost.kind() == ErrorKind::Unavailable => {
-                self.session_other_than(Some(&session), CALL_PATIENCE).await?.request(method, params).await
+                self.session_other_than(Some(&session), CALL_PATIENCE)
+                    .await?
+                    .request(method, params)
+                    .await
             }
             outcome => outcome,
         }

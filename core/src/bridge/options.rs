@@ -56,7 +56,9 @@ impl BridgeOptions {
     pub(super) fn admits(&self, session_key: Option<&str>, channel: Option<&str>) -> bool {
         let passes = |patterns: &[String], value: Option<&str>| {
             let matches = |value: &str| {
-                patterns.iter().any(|pattern| glob_matches(&pattern.trim().to_lowercase(), &value.to_lowercase()))
+                patterns.iter().any(|pattern| {
+                    glob_matches(&pattern.trim().to_lowercase(), &value.to_lowercase())
+                })
             };
             patterns.is_empty() || value.is_some_and(matches)
         };
@@ -64,6 +66,13 @@ impl BridgeOptions {
     }
 
     pub(super) fn check_writable(&self) -> Result<()> {
-        if self.read_only { Err(Error::new(ErrorKind::Forbidden, "This bridge is read-only.")) } else { Ok(()) }
+        if self.read_only {
+            Err(Error::new(
+                ErrorKind::Forbidden,
+                "This bridge is read-only.",
+            ))
+        } else {
+            Ok(())
+        }
     }
 }

@@ -161,20 +161,42 @@ pub(super) struct Queue {
 
 impl Default for Queue {
     fn default() -> Self {
-        Self { events: Guarded::default(), grown: Notify::new(), waiters: Semaphore::new(MAX_WAITERS) }
+        Self {
+            events: Guarded::default(),
+            grown: Notify::new(),
+            waiters: Semaphore::new(MAX_WAITERS),
+        }
     }
 }
 
 impl Queued {
     fn size(&self) -> usize {
-        let Event { text, description, input_preview, tool_name, raw, .. } = &*self.event;
-        let texts = [text, description, input_preview, tool_name].into_iter().flatten().map(String::len);
-        texts.chain(raw.as_ref().map(|raw| raw.as_str().len())).chain(self.frame.as_ref().map(EventFrame::size)).sum()
+        let Event {
+            text,
+            description,
+            input_preview,
+            tool_name,
+            raw,
+            ..
+        } = &*self.event;
+        let texts = [text, description, input_preview, tool_name]
+            .into_iter()
+            .flatten()
+            .map(String::len);
+        texts
+            .chain(raw.as_ref().map(|raw| raw.as_str().len()))
+            .chain(self.frame.as_ref().map(EventFrame::size))
+            .sum()
     }
 
     fn whole(&self) -> Event {
         let event = Event::clone(&self.event);
-        Event { raw: event.raw.or_else(|| self.frame.as_ref().map(EventFrame::payload)), ..event }
+        Event {
+            raw: event
+                .raw
+                .or_else(|| self.frame.as_ref().map(EventFrame::payload)),
+            ..event
+        }
     }
 }
 
@@ -186,7 +208,10 @@ impl Queue {
     pub(super) fn push_with(&self, mut event: Event, frame: Option<EventFrame>) {
         let (events, bytes) = &mut *self.events.lock();
         event.cursor = events.back().map_or(1, |last| last.event.cursor + 1);
-        let queued = Queued { event: event.into(), frame };
+        let queued = Queued {
+            event: event.into(),
+            frame,
+        };
         *bytes += queued.size();
         while (events.len() >= MAX_EVENTS || *bytes > MAX_QUEUED_BYTES)
             && let Some(oldest) = events.pop_front()
@@ -199,22 +224,44 @@ impl Queue {
 
     fn page(&self, query: &EventQuery, limit: u32) -> EventPage {
         let (events, _) = &*self.events.lock();
-        let (after, oldest) = (query.after_cursor, events.front().map_or(1, |oldest| oldest.event.cursor));
-        let key = query.session_key.as_deref().map(str::trim).filter(|key| !key.is_empty());
+        let (after, oldest) = (
+            query.after_cursor,
+            events.front().map_or(1, |oldest| oldest.event.cursor),
+        );
+        let key = query
+            .session_key
+            .as_deref()
+            .map(str::trim)
+            .filter(|key| !key.is_empty());
         let concerns = |Queued { event, .. }: &&Queued| {
             key.is_none()
                 || event.session_key.as_deref() == key
                 || (event.kind == EventKind::MessageGap && event.session_key.is_none())
         };
-        let events: Vec<Event> =
-            newer(events, after).filter(concerns).take(limit as usize).map(Queued::whole).collect();
-        let gap =
-            (after < oldest - 1).then_some(Gap { requested_after_cursor: after, oldest_available_cursor: oldest });
-        EventPage { next_cursor: events.last().map_or(after.max(oldest - 1), |last| last.cursor), events, gap }
+        let events: Vec<Event> = newer(events, after)
+            .filter(concerns)
+            .take(limit as usize)
+            .map(Queued::whole)
+            .collect();
+        let gap = (after < oldest - 1).then_some(Gap {
+            requested_after_cursor: after,
+            oldest_available_cursor: oldest,
+        });
+        EventPage {
+            next_cursor: events
+                .last()
+                .map_or(after.max(oldest - 1), |last| last.cursor),
+            events,
+            gap,
+        }
     }
 
     async fn next_page(&self, query: &EventQuery, limit: u32) -> EventPage {
-        self.when(|| Some(self.page(query, limit)).filter(|page| !page.events.is_empty() || page.gap.is_some())).await
+        self.when(|| {
+            Some(self.page(query, limit))
+                .filter(|page| !page.events.is_empty() || page.gap.is_some())
+        })
+        .await
     }
 
     /// What `look` finds, as soon as it finds anything.
@@ -230,7 +277,9 @@ impl Queue {
 }
 
 fn newer(events: &VecDeque<Queued>, after: u64) -> impl Iterator<Item = &Queued> {
-    let skipped = events.front().map_or(0, |oldest| after.saturating_sub(oldest.event.cursor - 1));
+    let skipped = events
+        .front()
+        .map_or(0, |oldest| after.saturating_sub(oldest.event.cursor - 1));
     events.range(skipped.min(events.len() as u64) as usize..)
 }
 
@@ -244,24 +293,45 @@ pub(super) fn within(name: &str, given: Option<u32>, default: u32, max: u32) -> 
 impl Bridge {
     /// Up to `limit` queued events (20 by default, 200 at most).
     pub fn poll_events(&self, query: &EventQuery, limit: Option<u32>) -> Result<EventPage> {
-        Ok(self.0.queue.page(query, within("limit", limit, 20, MAX_PAGE)?))
+        Ok(self
+            .0
+            .queue
+            .page(query, within("limit", limit, 20, MAX_PAGE)?))
     }
 
     /// The next event, waited for up to `timeout_ms` (30 s by default, 5 min at most).
-    pub async fn wait_for_event(&self, query: &EventQuery, timeout_ms: Option<u32>) -> Result<WaitedEvent> {
-        let limit = Duration::from_millis(within("timeout_ms", timeout_ms, 30_000, LONGEST_WAIT_MS)?.into());
+    pub async fn wait_for_event(
+        &self,
+        query: &EventQuery,
+        timeout_ms: Option<u32>,
+    ) -> Result<WaitedEvent> {
+        let limit = Duration::from_millis(
+            within("timeout_ms", timeout_ms, 30_000, LONGEST_WAIT_MS)?.into(),
+        );
         let _place = self.0.queue.waiters.try_acquire().map_err(|_| {
-            Error::new(ErrorKind::LimitExceeded, format!("{MAX_WAITERS} calls are waiting for events already."))
+            Error::new(
+                ErrorKind::LimitExceeded,
+                format!("{MAX_WAITERS} calls are waiting for events already."),
+            )
         })?;
-        let page =
-            self.0.ports.clock.timeout(limit, self.until_closed(self.0.queue.next_page(query, 1))).await.flatten();
+        let page = self
+            .0
+            .ports
+            .clock
+            .timeout(limit, self.until_closed(self.0.queue.next_page(query, 1)))
+            .await
+            .flatten();
         let (events, gap) = page.map(|page| (page.events, page.gap)).unwrap_or_default();
-        Ok(WaitedEvent { event: events.into_iter().next(), gap })
+        Ok(WaitedEvent {
+            event: events.into_iter().next(),
+            gap,
+        })
     }
 
     /// The next events, however long they take. `None` once the bridge is closed.
     pub async fn follow_events(&self, query: &EventQuery) -> Option<EventPage> {
-        self.until_closed(self.0.queue.next_page(query, FOLLOWED_AT_ONCE)).await
+        self.until_closed(self.0.queue.next_page(query, FOLLOWED_AT_ONCE))
+            .await
     }
 
     /// Like [`Self::follow_events`], without a copy, without a message's `raw`, and without an end. A gap shows in the
@@ -270,7 +340,9 @@ impl Bridge {
     pub async fn glance_after(&self, cursor: u64) -> Vec<Arc<Event>> {
         let look = || {
             let (events, _) = &*self.0.queue.events.lock();
-            let found = newer(events, cursor).take(FOLLOWED_AT_ONCE as usize).map(|queued| queued.event.clone());
+            let found = newer(events, cursor)
+                .take(FOLLOWED_AT_ONCE as usize)
+                .map(|queued| queued.event.clone());
             Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
         };
         self.0.queue.when(look).await
@@ -278,7 +350,13 @@ impl Bridge {
 
     /// The cursor of the newest event, or 0.
     pub fn last_cursor(&self) -> u64 {
-        self.0.queue.events.lock().0.back().map_or(0, |last| last.event.cursor)
+        self.0
+            .queue
+            .events
+            .lock()
+            .0
+            .back()
+            .map_or(0, |last| last.event.cursor)
     }
 
     pub(super) async fn until_closed<T>(&self, work: impl Future<Output = T>) -> Option<T> {

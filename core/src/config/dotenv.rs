@@ -21,8 +21,12 @@ pub(crate) fn parse(text: &str) -> Vec<(String, String)> {
 
 /// The line that assigns the value, unless no quoting can hold it.
 pub(crate) fn assignment(name: &str, value: &str) -> Option<String> {
-    let mut lines = QUOTES.iter().map(|quote| format!("{name}={quote}{value}{quote}\n"));
-    lines.find(|line| matches!(&parse(line)[..], [(_, read)] if read == value) && !value.ends_with('\\'))
+    let mut lines = QUOTES
+        .iter()
+        .map(|quote| format!("{name}={quote}{value}{quote}\n"));
+    lines.find(|line| {
+        matches!(&parse(line)[..], [(_, read)] if read == value) && !value.ends_with('\\')
+    })
 }
 
 fn skip_blanks(text: &str) -> &str {
@@ -32,28 +36,49 @@ fn skip_blanks(text: &str) -> &str {
 fn name(line: &str) -> Option<(&str, &str)> {
     let line = skip_blanks(line);
     let line = line.strip_prefix("export ").map_or(line, skip_blanks);
-    let (name, rest) = line.split_at(line.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c))?);
-    let value = skip_blanks(rest).strip_prefix('=').or_else(|| rest.strip_prefix(": "))?;
+    let (name, rest) =
+        line.split_at(line.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c))?);
+    let value = skip_blanks(rest)
+        .strip_prefix('=')
+        .or_else(|| rest.strip_prefix(": "))?;
     (!name.is_empty()).then_some((name, skip_blanks(value)))
 }
 
 fn quoted(text: &str) -> Option<(String, &str)> {
     let quote = text.chars().next().filter(|c| QUOTES.contains(c))?;
     let body = &text[1..];
-    let (close, _) = body.match_indices(quote).find(|(at, _)| !body[..*at].ends_with('\\'))?;
+    let (close, _) = body
+        .match_indices(quote)
+        .find(|(at, _)| !body[..*at].ends_with('\\'))?;
     let after = skip_blanks(&body[close + 1..]);
-    (after.is_empty() || after.starts_with(['\n', '#'])).then(|| (unescape(&body[..close], quote), after))
+    (after.is_empty() || after.starts_with(['\n', '#']))
+        .then(|| (unescape(&body[..close], quote), after))
 }
 
 fn unquoted(text: &str) -> (String, &str) {
     let (value, after) = text.split_at(text.find(['\n', '#']).unwrap_or(text.len()));
     let value = value.trim();
-    let within = |quote: &char| Some(unescape(value.strip_prefix(*quote)?.strip_suffix(*quote)?, *quote));
-    (QUOTES.iter().find_map(within).unwrap_or_else(|| value.into()), after)
+    let within = |quote: &char| {
+        Some(unescape(
+            value.strip_prefix(*quote)?.strip_suffix(*quote)?,
+            *quote,
+        ))
+    };
+    (
+        QUOTES
+            .iter()
+            .find_map(within)
+            .unwrap_or_else(|| value.into()),
+        after,
+    )
 }
 
 fn unescape(value: &str, quote: char) -> String {
-    if quote == '"' { value.replace("\\n", "\n").replace("\\r", "\r") } else { value.into() }
+    if quote == '"' {
+        value.replace("\\n", "\n").replace("\\r", "\r")
+    } else {
+        value.into()
+    }
 }
 
 #[cfg(test)]
@@ -62,8 +87,7 @@ mod tests {
 
     #[test]
     fn reads_the_dialect_of_node() {
-        let text =
-            "# c\r\nA=dot env # c\r\nexport B = 'x#$y'\nC=\"1\\n2\"\nD=`two\nlines`\nnoise\nE: colon\nF=\nG='open";
+        let text = "# c\r\nA=dot env # c\r\nexport B = 'x#$y'\nC=\"1\\n2\"\nD=`two\nlines`\nnoise\nE: colon\nF=\nG='open";
         let expected = [
             ("A", "dot env"),
             ("B", "x#$y"),
@@ -73,7 +97,10 @@ mod tests {
             ("F", ""),
             ("G", "'open"),
         ];
-        assert_eq!(parse(text), expected.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        assert_eq!(
+            parse(text),
+            expected.map(|(name, value)| (name.to_owned(), value.to_owned()))
+        );
     }
 
     proptest::proptest! {

@@ -27,18 +27,30 @@ impl Locations {
         exists: impl Fn(&Path) -> bool,
     ) -> Self {
         let named = |name: &str, home: &Path| {
-            variable(name).filter(|value| !value.trim().is_empty()).map(|value| absolute(&value, home, &working_dir))
+            variable(name)
+                .filter(|value| !value.trim().is_empty())
+                .map(|value| absolute(&value, home, &working_dir))
         };
         let current_or_legacy = |dir: &Path, current: &str, legacy: &str| {
             let (current, legacy) = (dir.join(current), dir.join(legacy));
-            if !exists(&current) && exists(&legacy) { legacy } else { current }
+            if !exists(&current) && exists(&legacy) {
+                legacy
+            } else {
+                current
+            }
         };
         let home = named("OPENCLAW_HOME", &user_home).unwrap_or_else(|| user_home.clone());
-        let state_dir =
-            named("OPENCLAW_STATE_DIR", &home).unwrap_or_else(|| current_or_legacy(&home, ".openclaw", ".clawdbot"));
+        let state_dir = named("OPENCLAW_STATE_DIR", &home)
+            .unwrap_or_else(|| current_or_legacy(&home, ".openclaw", ".clawdbot"));
         let config_path = named("OPENCLAW_CONFIG_PATH", &home)
             .unwrap_or_else(|| current_or_legacy(&state_dir, "openclaw.json", "clawdbot.json"));
-        Self { user_home, home, working_dir, state_dir, config_path }
+        Self {
+            user_home,
+            home,
+            working_dir,
+            state_dir,
+            config_path,
+        }
     }
 
     /// A path as a user wrote it, made absolute: `~` is the home, and the rest starts at the working directory.
@@ -49,15 +61,19 @@ impl Locations {
 
 fn absolute(path: &str, home: &Path, working_dir: &Path) -> PathBuf {
     let path = Path::new(path.trim());
-    let joined = path.strip_prefix("~").map_or_else(|_| working_dir.join(path), |rest| home.join(rest));
+    let joined = path
+        .strip_prefix("~")
+        .map_or_else(|_| working_dir.join(path), |rest| home.join(rest));
     // `..` is resolved by name, as Node does, so that both programs arrive at the same lock file.
-    joined.components().fold(PathBuf::new(), |mut resolved, component| {
-        match component {
-            Component::ParentDir => drop(resolved.pop()),
-            other => resolved.push(other),
-        }
-        resolved
-    })
+    joined
+        .components()
+        .fold(PathBuf::new(), |mut resolved, component| {
+            match component {
+                Component::ParentDir => drop(resolved.pop()),
+                other => resolved.push(other),
+            }
+            resolved
+        })
 }
 
 #[cfg(test)]
@@ -65,7 +81,12 @@ mod tests {
     use super::*;
 
     fn config_path(variables: &[(&str, &str)], existing: &[&str]) -> PathBuf {
-        let variable = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_string());
+        let variable = |name: &str| {
+            variables
+                .iter()
+                .find(|(key, _)| *key == name)
+                .map(|(_, value)| value.to_string())
+        };
         let exists = |path: &Path| existing.iter().any(|known| Path::new(known) == path);
         Locations::find("/home/u".into(), "/cwd".into(), variable, exists).config_path
     }
@@ -73,16 +94,31 @@ mod tests {
     #[test]
     fn the_most_specific_variable_wins() {
         let home = ("OPENCLAW_HOME", " ~/claw ");
-        assert_eq!(config_path(&[("OPENCLAW_HOME", " ")], &[]), Path::new("/home/u/.openclaw/openclaw.json"));
-        assert_eq!(config_path(&[home], &[]), Path::new("/home/u/claw/.openclaw/openclaw.json"));
-        assert_eq!(config_path(&[home, ("OPENCLAW_STATE_DIR", "a/../s")], &[]), Path::new("/cwd/s/openclaw.json"));
-        assert_eq!(config_path(&[home, ("OPENCLAW_CONFIG_PATH", "~/c.json")], &[]), Path::new("/home/u/claw/c.json"));
+        assert_eq!(
+            config_path(&[("OPENCLAW_HOME", " ")], &[]),
+            Path::new("/home/u/.openclaw/openclaw.json")
+        );
+        assert_eq!(
+            config_path(&[home], &[]),
+            Path::new("/home/u/claw/.openclaw/openclaw.json")
+        );
+        assert_eq!(
+            config_path(&[home, ("OPENCLAW_STATE_DIR", "a/../s")], &[]),
+            Path::new("/cwd/s/openclaw.json")
+        );
+        assert_eq!(
+            config_path(&[home, ("OPENCLAW_CONFIG_PATH", "~/c.json")], &[]),
+            Path::new("/home/u/claw/c.json")
+        );
     }
 
     #[test]
     fn legacy_names_stand_in_only_for_missing_ones() {
         let legacy = ["/home/u/.clawdbot", "/home/u/.clawdbot/clawdbot.json"];
         assert_eq!(config_path(&[], &legacy), Path::new(legacy[1]));
-        assert_eq!(config_path(&[], &[legacy[0], "/home/u/.openclaw"]), Path::new("/home/u/.openclaw/openclaw.json"));
+        assert_eq!(
+            config_path(&[], &[legacy[0], "/home/u/.openclaw"]),
+            Path::new("/home/u/.openclaw/openclaw.json")
+        );
     }
 }

@@ -31,22 +31,37 @@ impl Config {
     pub(crate) async fn load(ports: &Arc<Ports>) -> Result<Self> {
         let snapshot = ports.config.load().await?;
         let variables = Variables::load(ports.host.clone(), &snapshot.document).await?;
-        Ok(Self { snapshot, variables, ports: ports.clone() })
+        Ok(Self {
+            snapshot,
+            variables,
+            ports: ports.clone(),
+        })
     }
 
     /// The `mcp` section as authored.
     pub(crate) fn section(&self) -> &JsonObject {
-        self.snapshot.document.get("mcp").and_then(Value::as_object).unwrap_or(&EMPTY)
+        self.snapshot
+            .document
+            .get("mcp")
+            .and_then(Value::as_object)
+            .unwrap_or(&EMPTY)
     }
 
     /// The entries of `mcp.servers` as authored, in file order, valid or not.
     pub(crate) fn servers(&self) -> &JsonObject {
-        self.section().get("servers").and_then(Value::as_object).unwrap_or(&EMPTY)
+        self.section()
+            .get("servers")
+            .and_then(Value::as_object)
+            .unwrap_or(&EMPTY)
     }
 
     /// A setting of `mcp`, by its JSON pointer such as `/apps/enabled`. Null if it is not set.
     pub(crate) fn setting(&self, pointer: &str) -> &Value {
-        self.snapshot.document.get("mcp").and_then(|section| section.pointer(pointer)).unwrap_or(&Value::Null)
+        self.snapshot
+            .document
+            .get("mcp")
+            .and_then(|section| section.pointer(pointer))
+            .unwrap_or(&Value::Null)
     }
 
     pub(crate) fn has_apps(&self) -> bool {
@@ -56,30 +71,55 @@ impl Config {
     /// Top-level keys that were probably meant as the `mcp` section, and that OpenClaw rejects.
     pub(crate) fn stray_sections(&self) -> Vec<String> {
         let is_stray = |key: &&String| {
-            *key != "mcp" && ["mcp", "mcpServers", "mcp_servers"].iter().any(|name| key.eq_ignore_ascii_case(name))
+            *key != "mcp"
+                && ["mcp", "mcpServers", "mcp_servers"]
+                    .iter()
+                    .any(|name| key.eq_ignore_ascii_case(name))
         };
-        let describe =
-            |key| format!("The top-level key \"{key}\" is not read: servers belong in \"mcp\": {{\"servers\": …}}.");
-        self.snapshot.document.keys().filter(is_stray).map(describe).collect()
+        let describe = |key| {
+            format!(
+                "The top-level key \"{key}\" is not read: servers belong in \"mcp\": {{\"servers\": …}}."
+            )
+        };
+        self.snapshot
+            .document
+            .keys()
+            .filter(is_stray)
+            .map(describe)
+            .collect()
     }
 
     /// The saved name and entry that the user means, or an error that suggests a near name.
     pub(crate) fn entry(&self, name: &str) -> Result<(&str, &Value)> {
         let servers = self.servers();
-        let found = servers.get_key_value(name).or_else(|| servers.get_key_value(name.trim()));
-        found.map(|(name, entry)| (name.as_str(), entry)).ok_or_else(|| {
-            let hint =
-                suggestion(name, servers.keys().map(String::as_str), "See the saved servers with `openclaw-mcp list`.");
-            let message = format!("There is no MCP server named \"{name}\" in {}.", self.snapshot.location);
-            Error::new(ErrorKind::NotFound, message).with_hint(hint)
-        })
+        let found = servers
+            .get_key_value(name)
+            .or_else(|| servers.get_key_value(name.trim()));
+        found
+            .map(|(name, entry)| (name.as_str(), entry))
+            .ok_or_else(|| {
+                let hint = suggestion(
+                    name,
+                    servers.keys().map(String::as_str),
+                    "See the saved servers with `openclaw-mcp list`.",
+                );
+                let message = format!(
+                    "There is no MCP server named \"{name}\" in {}.",
+                    self.snapshot.location
+                );
+                Error::new(ErrorKind::NotFound, message).with_hint(hint)
+            })
     }
 
     /// The named entry, or all of them in file order.
     pub(crate) fn entries(&self, name: Option<&str>) -> Result<Vec<(&str, &Value)>> {
         match name {
             Some(name) => Ok(vec![self.entry(name)?]),
-            None => Ok(self.servers().iter().map(|(name, entry)| (name.as_str(), entry)).collect()),
+            None => Ok(self
+                .servers()
+                .iter()
+                .map(|(name, entry)| (name.as_str(), entry))
+                .collect()),
         }
     }
 
@@ -94,28 +134,43 @@ impl Config {
 
     /// Like [`Self::resolve_entry`], with the faults as an error.
     pub(crate) fn resolve_saved(&self, name: &str, entry: &Value) -> Result<ResolvedServer> {
-        let unlocated = |faults: Vec<Fault>| invalid_server(name, faults.into_iter().map(Into::into).collect());
+        let unlocated =
+            |faults: Vec<Fault>| invalid_server(name, faults.into_iter().map(Into::into).collect());
         self.resolve_entry(name, entry).map_err(unlocated)
     }
 
     /// Expands and checks an entry, which need not be saved.
-    pub(crate) fn resolve_entry(&self, name: &str, entry: &Value) -> Result<ResolvedServer, Vec<Fault>> {
-        let definition = ServerDefinition::of_entry(entry).ok_or_else(|| vec![schema::not_an_object(name)])?;
+    pub(crate) fn resolve_entry(
+        &self,
+        name: &str,
+        entry: &Value,
+    ) -> Result<ResolvedServer, Vec<Fault>> {
+        let definition =
+            ServerDefinition::of_entry(entry).ok_or_else(|| vec![schema::not_an_object(name)])?;
         ResolvedServer::new(name, &definition, &self.variables, &*self.ports.host)
     }
 
     /// Fails if the `mcp` section is wrong outside its servers.
     pub(crate) async fn check_section(&self) -> Result<()> {
-        let Some(section) = self.snapshot.document.get("mcp") else { return Ok(()) };
+        let Some(section) = self.snapshot.document.get("mcp") else {
+            return Ok(());
+        };
         let faults = schema::section_faults(section, &self.variables);
-        if faults.is_empty() { Ok(()) } else { Err(self.invalid(faults).await) }
+        if faults.is_empty() {
+            Ok(())
+        } else {
+            Err(self.invalid(faults).await)
+        }
     }
 
     /// The error for faults in the stored configuration.
     pub(crate) async fn invalid(&self, faults: Vec<Fault>) -> Error {
-        Error::new(ErrorKind::InvalidConfig, format!("The config at {} is invalid.", self.snapshot.location))
-            .with_issues(self.locate(faults).await)
-            .with_hint("Correct the file. `openclaw-mcp doctor --fix` mends retired keys.")
+        Error::new(
+            ErrorKind::InvalidConfig,
+            format!("The config at {} is invalid.", self.snapshot.location),
+        )
+        .with_issues(self.locate(faults).await)
+        .with_hint("Correct the file. `openclaw-mcp doctor --fix` mends retired keys.")
     }
 
     /// Adds the file and line to each fault.
@@ -123,11 +178,22 @@ impl Config {
         if faults.is_empty() {
             return Vec::new();
         }
-        let paths: Vec<_> = faults.iter().map(|fault| fault.written_at.clone()).collect();
+        let paths: Vec<_> = faults
+            .iter()
+            .map(|fault| fault.written_at.clone())
+            .collect();
         let mut positions = self.ports.config.locate(&paths).await.into_iter();
         let located = |fault: Fault| {
-            let (file, line) = positions.next().flatten().map(|position| (position.file, position.line)).unzip();
-            ConfigIssue { file, line, ..fault.into() }
+            let (file, line) = positions
+                .next()
+                .flatten()
+                .map(|position| (position.file, position.line))
+                .unzip();
+            ConfigIssue {
+                file,
+                line,
+                ..fault.into()
+            }
         };
         faults.into_iter().map(located).collect()
     }
@@ -135,7 +201,12 @@ impl Config {
 
 fn invalid_server(name: &str, issues: Vec<ConfigIssue>) -> Error {
     let (set, unset) = (command_for("set", name, ""), command_for("unset", name, ""));
-    Error::new(ErrorKind::InvalidConfig, format!("The definition of \"{name}\" is invalid."))
-        .with_issues(issues)
-        .with_hint(format!("Correct the file, replace the entry with `{set} JSON`, or remove it with `{unset}`."))
+    Error::new(
+        ErrorKind::InvalidConfig,
+        format!("The definition of \"{name}\" is invalid."),
+    )
+    .with_issues(issues)
+    .with_hint(format!(
+        "Correct the file, replace the entry with `{set} JSON`, or remove it with `{unset}`."
+    ))
 }

@@ -15,7 +15,9 @@ pub(crate) enum Piece<'a> {
 pub(crate) fn is_variable_name(name: &str) -> bool {
     !name.is_empty()
         && !name.starts_with(|c: char| c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+        && name
+            .chars()
+            .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
 }
 
 /// Splits a string at its placeholders.
@@ -24,11 +26,17 @@ pub(crate) fn pieces(text: &str) -> Vec<Piece<'_>> {
     let (mut taken, mut searched) = (0, 0);
     while let Some(open) = text[searched..].find("${").map(|at| searched + at) {
         searched = open + 2;
-        let Some(close) = text[searched..].find(['}', '$']).map(|at| searched + at) else { break };
+        let Some(close) = text[searched..].find(['}', '$']).map(|at| searched + at) else {
+            break;
+        };
         if !text[close..].starts_with('}') {
             continue;
         }
-        let (before, whole, name) = (&text[taken..open], &text[open..=close], &text[searched..close]);
+        let (before, whole, name) = (
+            &text[taken..open],
+            &text[open..=close],
+            &text[searched..close],
+        );
         pieces.extend(match (is_variable_name(name), before.strip_suffix('$')) {
             (true, Some(unescaped)) => [Piece::Literal(unescaped), Piece::Literal(whole)],
             (true, None) => [Piece::Literal(before), Piece::Reference(name)],
@@ -49,12 +57,16 @@ pub(crate) fn escape(text: &str) -> String {
     };
     let mut parts = text.split("${");
     let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |escaped, rest| escaped + if opens_reference(rest) { "$${" } else { "${" } + rest)
+    parts.fold(first, |escaped, rest| {
+        escaped + if opens_reference(rest) { "$${" } else { "${" } + rest
+    })
 }
 
 /// Whether any part of the string is a placeholder.
 pub(crate) fn has_placeholder(text: &str) -> bool {
-    pieces(text).iter().any(|piece| !matches!(piece, Piece::Literal(_)))
+    pieces(text)
+        .iter()
+        .any(|piece| !matches!(piece, Piece::Literal(_)))
 }
 
 #[cfg(test)]
@@ -64,9 +76,18 @@ mod tests {
 
     #[test]
     fn tells_references_from_escapes_and_other_syntaxes() {
-        assert_eq!(pieces("a${B}$${C}"), [Literal("a"), Reference("B"), Literal("${C}")]);
-        assert_eq!(pieces("${env:A}$A${x}"), [Foreign("${env:A}"), Literal("$A"), Foreign("${x}")]);
-        assert_eq!(pieces("${a${B}}${"), [Literal("${a"), Reference("B"), Literal("}${")]);
+        assert_eq!(
+            pieces("a${B}$${C}"),
+            [Literal("a"), Reference("B"), Literal("${C}")]
+        );
+        assert_eq!(
+            pieces("${env:A}$A${x}"),
+            [Foreign("${env:A}"), Literal("$A"), Foreign("${x}")]
+        );
+        assert_eq!(
+            pieces("${a${B}}${"),
+            [Literal("${a"), Reference("B"), Literal("}${")]
+        );
     }
 
     proptest::proptest! {

@@ -3,8 +3,11 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-static NAMES: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| include_str!("unsafe_variables.txt").split_whitespace().collect());
+static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    include_str!("unsafe_variables.txt")
+        .split_whitespace()
+        .collect()
+});
 const PREFIXES: [&str; 3] = ["BASH_FUNC_", "DYLD_", "LD_"];
 
 /// Whether OpenClaw drops this name from a stdio server's `env`.
@@ -25,5 +28,7 @@ pub(crate) fn steers_programs(name: &str) -> bool {
 pub(super) fn is_unsafe_from_working_directory(name: &str) -> bool {
     const ENDINGS: [&str; 4] = ["_API_HOST", "_BASE_URL", "_ENDPOINT", "_HOMESERVER"];
     let name = name.to_ascii_uppercase();
-    steers_programs(&name) || name.starts_with("OPENCLAW_") || ENDINGS.iter().any(|ending| name.ends_with(ending))
+    steers_programs(&name)
+        || name.starts_with("OPENCLAW_")
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }

@@ -30,16 +30,26 @@ impl Variables {
     pub(crate) async fn load(host: Arc<dyn Host>, document: &JsonObject) -> Result<Self> {
         let locations = host.locations();
         // A project's own file may be in any state; only OpenClaw's has to be readable.
-        let mut project = read_dotenv(&*host, &locations.working_dir.join(".env")).await.unwrap_or_default();
+        let mut project = read_dotenv(&*host, &locations.working_dir.join(".env"))
+            .await
+            .unwrap_or_default();
         project.retain(|(name, _)| !is_unsafe_from_working_directory(name));
-        let mut sources = vec![project, read_dotenv(&*host, &state_dotenv(locations)).await?];
+        let mut sources = vec![
+            project,
+            read_dotenv(&*host, &state_dotenv(locations)).await?,
+        ];
         if locations.state_dir == locations.home.join(".openclaw") {
-            sources.push(read_dotenv(&*host, &locations.home.join(".config/openclaw/gateway.env")).await?);
+            sources.push(
+                read_dotenv(&*host, &locations.home.join(".config/openclaw/gateway.env")).await?,
+            );
         }
         sources.push(configured(document));
         // Within a source the last assignment counts, and among sources the first.
         let stored = sources.into_iter().rev().flatten().collect();
-        Ok(Self { host: Some(host), stored })
+        Ok(Self {
+            host: Some(host),
+            stored,
+        })
     }
 
     /// Whether every variable has the same value in both.
@@ -49,7 +59,10 @@ impl Variables {
 
     /// The value in this process's own environment, which a child would inherit.
     pub(crate) fn of_process(&self, name: &str) -> Option<String> {
-        self.host.as_ref()?.variable(name).filter(|value| !value.is_empty())
+        self.host
+            .as_ref()?
+            .variable(name)
+            .filter(|value| !value.is_empty())
     }
 
     pub(crate) fn is_only_stored(&self, name: &str) -> bool {
@@ -58,7 +71,11 @@ impl Variables {
 
     /// The value, unless it is unset or empty.
     pub(crate) fn get(&self, name: &str) -> Option<String> {
-        self.host.as_ref()?.variable(name).or_else(|| self.stored.get(name).cloned()).filter(|value| !value.is_empty())
+        self.host
+            .as_ref()?
+            .variable(name)
+            .or_else(|| self.stored.get(name).cloned())
+            .filter(|value| !value.is_empty())
     }
 
     /// The text with its references replaced. One to an unset variable stays as written.
@@ -75,7 +92,9 @@ impl Variables {
         match value {
             Value::String(text) if text.contains("${") => *text = self.expand(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.expand_within(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.expand_within(field)),
+            Value::Object(fields) => fields
+                .values_mut()
+                .for_each(|field| self.expand_within(field)),
             _ => {}
         }
     }
@@ -86,16 +105,27 @@ async fn read_dotenv(host: &dyn Host, path: &Path) -> Result<Vec<(String, String
     if host.path_kind(path).await != PathKind::File {
         return Ok(Vec::new());
     }
-    Ok(dotenv::parse(&host.read_text(path, MAX_DOTENV_BYTES).await?.unwrap_or_default()))
+    Ok(dotenv::parse(
+        &host
+            .read_text(path, MAX_DOTENV_BYTES)
+            .await?
+            .unwrap_or_default(),
+    ))
 }
 
 fn configured(document: &JsonObject) -> Vec<(String, String)> {
     let env = document.get("env");
     let blocks = [env.and_then(|env| env.get("vars")), env];
-    let fields = blocks.into_iter().flatten().filter_map(Value::as_object).flatten();
+    let fields = blocks
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object)
+        .flatten();
     fields
         .filter_map(|(name, value)| Some((name.trim(), value.as_str()?)))
-        .filter(|(name, value)| !is_unsafe_for_servers(name) && !value.trim().is_empty() && !value.contains("${"))
+        .filter(|(name, value)| {
+            !is_unsafe_for_servers(name) && !value.trim().is_empty() && !value.contains("${")
+        })
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .collect()
 }
@@ -112,8 +142,14 @@ mod tests {
         let host = Arc::new(FakeHost::default());
         host.set_variable("A", "process");
         host.set_variable("BLANK", "");
-        host.set_file("/project/.env", "A=x\nB=early\nB=project\nOPENCLAW_GATEWAY_URL=x\nAPI_BASE_URL=x");
-        host.set_file("/home/user/.openclaw/.env", "B=x\nC=state\nBLANK=x\nOPENCLAW_GATEWAY_TOKEN=trusted");
+        host.set_file(
+            "/project/.env",
+            "A=x\nB=early\nB=project\nOPENCLAW_GATEWAY_URL=x\nAPI_BASE_URL=x",
+        );
+        host.set_file(
+            "/home/user/.openclaw/.env",
+            "B=x\nC=state\nBLANK=x\nOPENCLAW_GATEWAY_TOKEN=trusted",
+        );
         let document = object(json!({"env": {"vars": {"C": "x", "D": "config"}}}));
         let variables = Variables::load(host, &document).await.unwrap();
         assert_eq!(

@@ -70,17 +70,26 @@ impl Target {
         arguments: JsonObject,
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<RawJson> {
-        let params = RawObject::default().with("arguments", &arguments).with("_meta", &json!({"progressToken": 0}));
-        let caller =
-            Caller { listener: listener.map(|listener| Arc::new(Attended(listener)) as _), ..Caller::default() };
-        self.call(params, &caller).await?.map_err(|refusal| self.upstream.refusal("tools/call", &refusal))
+        let params = RawObject::default()
+            .with("arguments", &arguments)
+            .with("_meta", &json!({"progressToken": 0}));
+        let caller = Caller {
+            listener: listener.map(|listener| Arc::new(Attended(listener)) as _),
+            ..Caller::default()
+        };
+        self.call(params, &caller)
+            .await?
+            .map_err(|refusal| self.upstream.refusal("tools/call", &refusal))
     }
 }
 
 #[async_trait]
 impl Listener for Attended {
     fn notified(&self, method: &str, params: RawObject) {
-        if let Some(progress) = (method == "notifications/progress").then(|| RawJson::of(&params).parse()).flatten() {
+        if let Some(progress) = (method == "notifications/progress")
+            .then(|| RawJson::of(&params).parse())
+            .flatten()
+        {
             self.0.progressed(progress);
         }
     }
@@ -98,7 +107,10 @@ impl Listener for Attended {
         let answer = match self.0.elicit(question).await {
             ElicitationAnswer::Accept(_) if params.has("url") => json!({"action": "accept"}),
             ElicitationAnswer::Accept(mut content) => {
-                for (name, default) in fields.into_iter().filter_map(|field| Some((field.name, field.default_value?))) {
+                for (name, default) in fields
+                    .into_iter()
+                    .filter_map(|field| Some((field.name, field.default_value?)))
+                {
                     content.entry(name).or_insert(default);
                 }
                 json!({"action": "accept", "content": content})

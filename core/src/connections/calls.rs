@@ -28,20 +28,43 @@ impl Upstream {
                 crate::text::command_for("tools", &server.name, "--include LIST")
             ))),
             None => {
-                let offered = offer.tools.iter().map(|tool| tool.name.as_str()).filter(|tool| server.allows_tool(tool));
-                let fallback =
-                    format!("See its tools with `{}`.", crate::text::command_for("inspect", &server.name, ""));
-                Err(Error::new(ErrorKind::NotFound, format!("\"{}\" has no tool named \"{name}\".", server.name))
-                    .with_hint(suggestion(name, offered, &fallback)))
+                let offered = offer
+                    .tools
+                    .iter()
+                    .map(|tool| tool.name.as_str())
+                    .filter(|tool| server.allows_tool(tool));
+                let fallback = format!(
+                    "See its tools with `{}`.",
+                    crate::text::command_for("inspect", &server.name, "")
+                );
+                Err(Error::new(
+                    ErrorKind::NotFound,
+                    format!("\"{}\" has no tool named \"{name}\".", server.name),
+                )
+                .with_hint(suggestion(name, offered, &fallback)))
             }
         }
     }
 
     /// `params` are those of `tools/call`, under any name.
-    pub(crate) async fn call(self: &Arc<Self>, tool: &Tool, params: RawObject, caller: &Caller) -> Result<Reply> {
+    pub(crate) async fn call(
+        self: &Arc<Self>,
+        tool: &Tool,
+        params: RawObject,
+        caller: &Caller,
+    ) -> Result<Reply> {
         let mirrored_arguments = tool.mirrored_arguments(&params);
         let params = params.with("name", &tool.name);
-        self.converse(Request { method: "tools/call", params, mirrored_arguments, ..Request::default() }, caller).await
+        self.converse(
+            Request {
+                method: "tools/call",
+                params,
+                mirrored_arguments,
+                ..Request::default()
+            },
+            caller,
+        )
+        .await
     }
 
     pub(crate) async fn request(
@@ -60,7 +83,9 @@ impl Upstream {
         params: RawObject,
         caller: &Caller,
     ) -> Result<RawJson> {
-        self.request(method, params, caller).await?.map_err(|refusal| self.refusal(method, &refusal))
+        self.request(method, params, caller)
+            .await?
+            .map_err(|refusal| self.refusal(method, &refusal))
     }
 
     pub(crate) async fn list(self: &Arc<Self>, kind: ListKind) -> Result<Vec<RawJson>> {
@@ -75,9 +100,18 @@ impl Upstream {
 
     /// Adds a follower of a resource. The server hears only of the first.
     pub(crate) async fn subscribe(self: &Arc<Self>, uri: &str, caller: &Caller) -> Result<Reply> {
-        let (_turn, mut reply) = (self.subscribing.lock().await, Ok(serde_json::json!({}).into()));
+        let (_turn, mut reply) = (
+            self.subscribing.lock().await,
+            Ok(serde_json::json!({}).into()),
+        );
         if !self.subscriptions.lock().contains_key(uri) {
-            reply = self.request("resources/subscribe", RawObject::default().with("uri", &uri), caller).await?;
+            reply = self
+                .request(
+                    "resources/subscribe",
+                    RawObject::default().with("uri", &uri),
+                    caller,
+                )
+                .await?;
         }
         if reply.is_ok() {
             *self.subscriptions.lock().entry(uri.into()).or_default() += 1;
@@ -87,7 +121,9 @@ impl Upstream {
 
     pub(crate) fn unsubscribe(self: &Arc<Self>, uri: &str) {
         let mut subscriptions = self.subscriptions.lock();
-        subscriptions.entry(uri.into()).and_modify(|followers| *followers -= 1);
+        subscriptions
+            .entry(uri.into())
+            .and_modify(|followers| *followers -= 1);
         if subscriptions.get(uri) != Some(&0) {
             return;
         }
@@ -98,12 +134,18 @@ impl Upstream {
             let _turn = upstream.subscribing.lock().await;
             let is_followed_again = upstream.subscriptions.lock().contains_key(&uri);
             if let Some(connection) = upstream.open_connection().filter(|_| !is_followed_again) {
-                let request = Request::new("resources/unsubscribe", RawObject::default().with("uri", &uri));
+                let request = Request::new(
+                    "resources/unsubscribe",
+                    RawObject::default().with("uri", &uri),
+                );
                 upstream
                     .context
                     .ports
                     .clock
-                    .timeout(upstream.server().request_timeout, connection.request(request))
+                    .timeout(
+                        upstream.server().request_timeout,
+                        connection.request(request),
+                    )
                     .await;
             }
         });
@@ -111,7 +153,8 @@ impl Upstream {
 
     /// Tells the server, if it is running.
     pub(crate) fn notify(&self, method: &'static str) {
-        self.open_connection().inspect(|connection| connection.notify(method, RawObject::default()));
+        self.open_connection()
+            .inspect(|connection| connection.notify(method, RawObject::default()));
     }
 
     async fn converse(self: &Arc<Self>, mut request: Request, caller: &Caller) -> Result<Reply> {
@@ -127,14 +170,22 @@ impl Upstream {
                 reply = self.send(&request) => reply?,
                 () = line.call.silence(limit) => return Err(self.explain(self.too_slow(request.method, limit, "--timeout"))),
             };
-            let Some(wanted) = reply.as_ref().ok().filter(|_| !caller.takes_input_required).and_then(input_required)
+            let Some(wanted) = reply
+                .as_ref()
+                .ok()
+                .filter(|_| !caller.takes_input_required)
+                .and_then(input_required)
             else {
                 line.is_answered = true;
                 return Ok(reply);
             };
             request.params.remove("requestState");
-            wanted.get::<RawJson>("requestState").inspect(|state| request.params.set("requestState", state));
-            request.params.set("inputResponses", &answers(&line.call, &wanted).await?);
+            wanted
+                .get::<RawJson>("requestState")
+                .inspect(|state| request.params.set("requestState", state));
+            request
+                .params
+                .set("inputResponses", &answers(&line.call, &wanted).await?);
         }
         Err(Error::new(
             ErrorKind::LimitExceeded,
@@ -155,7 +206,10 @@ impl Upstream {
 
 fn input_required(result: &RawJson) -> Option<RawObject> {
     // Most results do not hold the word, and are then not parsed at all.
-    let fields: RawObject = result.as_str().contains("\"input_required\"").then(|| result.parse())??;
+    let fields: RawObject = result
+        .as_str()
+        .contains("\"input_required\"")
+        .then(|| result.parse())??;
     (fields.get::<&str>("resultType") == Some("input_required")).then_some(fields)
 }
 
@@ -163,7 +217,9 @@ async fn answers(call: &Call, wanted: &RawObject) -> Result<IndexMap<String, Raw
     let questions: IndexMap<String, RawObject> = wanted.get("inputRequests").unwrap_or_default();
     let answer = async |(key, question): (String, RawObject)| {
         let method: String = question.get("method").unwrap_or_default();
-        let reply = call.asked(&method, question.get("params").unwrap_or_default()).await;
+        let reply = call
+            .asked(&method, question.get("params").unwrap_or_default())
+            .await;
         let unanswered = |_| {
             Error::new(
                 ErrorKind::Unsupported,
@@ -175,5 +231,8 @@ async fn answers(call: &Call, wanted: &RawObject) -> Result<IndexMap<String, Raw
         };
         Ok::<_, Error>((key, reply.map_err(unanswered)?))
     };
-    Ok(try_join_all(questions.into_iter().map(answer)).await?.into_iter().collect())
+    Ok(try_join_all(questions.into_iter().map(answer))
+        .await?
+        .into_iter()
+        .collect())
 }

@@ -93,7 +93,11 @@ pub(crate) struct Target {
 impl Target {
     /// One of the server's own tools, whoever may call it.
     pub(crate) async fn own(upstream: Arc<Upstream>, name: &str) -> Result<Self> {
-        Ok(Self { tool: upstream.tool(name).await?, upstream, utility: None })
+        Ok(Self {
+            tool: upstream.tool(name).await?,
+            upstream,
+            utility: None,
+        })
     }
 
     /// What a model could call on this server, by its name without the prefix.
@@ -106,11 +110,20 @@ impl Target {
             )),
             Err(missing) => {
                 let server = upstream.server();
-                let utilities = upstream.known_offer().into_iter().flat_map(|offer| Utility::offered_by(&offer));
+                let utilities = upstream
+                    .known_offer()
+                    .into_iter()
+                    .flat_map(|offer| Utility::offered_by(&offer));
                 let found = utilities
                     .map(|utility| (utility.tool(&server.name), utility))
                     .find(|(tool, _)| tool.name == name && server.allows_tool(name));
-                found.map(|(tool, utility)| Self { upstream, tool: tool.into(), utility: Some(utility) }).ok_or(missing)
+                found
+                    .map(|(tool, utility)| Self {
+                        upstream,
+                        tool: tool.into(),
+                        utility: Some(utility),
+                    })
+                    .ok_or(missing)
             }
         }
     }
@@ -132,23 +145,50 @@ impl Table {
     /// Names the tools that are known. The outcome does not depend on the order in which the servers connected.
     pub(crate) fn of(roster: &Roster, is_prefixed: bool) -> Self {
         let known = |member: &Member| {
-            member.upstream.as_ref().ok().and_then(|upstream| Some((upstream.clone(), upstream.known_offer()?)))
+            member
+                .upstream
+                .as_ref()
+                .ok()
+                .and_then(|upstream| Some((upstream.clone(), upstream.known_offer()?)))
         };
-        let servers: Vec<_> = roster.0.values().filter_map(|member| Some((member, known(member)?))).collect();
+        let servers: Vec<_> = roster
+            .0
+            .values()
+            .filter_map(|member| Some((member, known(member)?)))
+            .collect();
         let (mut table, mut names) = (Self::default(), Names::default());
         let mut add = |member: &Member, upstream: &Arc<Upstream>, tool: Arc<Tool>, utility| {
             if tool.is_for_models && upstream.server().allows_tool(&tool.name) {
-                let name =
-                    if is_prefixed { names.claim_tool(&member.safe_name, &tool.name) } else { tool.name.clone() };
-                table.0.insert(name, Target { upstream: upstream.clone(), tool, utility });
+                let name = if is_prefixed {
+                    names.claim_tool(&member.safe_name, &tool.name)
+                } else {
+                    tool.name.clone()
+                };
+                table.0.insert(
+                    name,
+                    Target {
+                        upstream: upstream.clone(),
+                        tool,
+                        utility,
+                    },
+                );
             }
         };
         for (member, (upstream, offer)) in &servers {
-            offer.tools.iter().for_each(|tool| add(member, upstream, tool.clone(), None));
+            offer
+                .tools
+                .iter()
+                .for_each(|tool| add(member, upstream, tool.clone(), None));
         }
         for (member, (upstream, offer)) in servers.iter().filter(|_| is_prefixed) {
-            Utility::offered_by(offer)
-                .for_each(|utility| add(member, upstream, utility.tool(&member.name).into(), Some(utility)));
+            Utility::offered_by(offer).for_each(|utility| {
+                add(
+                    member,
+                    upstream,
+                    utility.tool(&member.name).into(),
+                    Some(utility),
+                )
+            });
         }
         table
     }

@@ -26,7 +26,11 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(ports: &Arc<Ports>, requester: Option<Requester>, wants_updates: bool) -> Arc<Self> {
+    pub(crate) fn new(
+        ports: &Arc<Ports>,
+        requester: Option<Requester>,
+        wants_updates: bool,
+    ) -> Arc<Self> {
         let (capabilities, observer, generation, background) = Default::default();
         let opening = Semaphore::new(MAX_OPENING_AT_ONCE);
         Arc::new(Self {
@@ -54,6 +58,8 @@ impl Context {
     }
 
     pub(super) fn announce_every_list(&self) {
-        ["tools", "prompts", "resources"].into_iter().for_each(|list| self.announce(Update::List(list)));
+        ["tools", "prompts", "resources"]
+            .into_iter()
+            .for_each(|list| self.announce(Update::List(list)));
     }
 }

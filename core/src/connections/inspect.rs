@@ -97,12 +97,18 @@ impl Runtime {
             upstream.list(ListKind::PROMPTS)
         );
         let mut warnings = definition.remarks_on(&offer.warnings);
-        let mut or_warn =
-            |listed: Result<Vec<RawJson>>| listed.map_err(|error| warnings.push(error.to_string())).unwrap_or_default();
+        let mut or_warn = |listed: Result<Vec<RawJson>>| {
+            listed
+                .map_err(|error| warnings.push(error.to_string()))
+                .unwrap_or_default()
+        };
         let mut environment: Vec<String> = match &definition.endpoint {
-            Some(Endpoint::Stdio(process)) => {
-                process.inherited_env.iter().chain(&process.env).map(|(name, _)| name.clone()).collect()
-            }
+            Some(Endpoint::Stdio(process)) => process
+                .inherited_env
+                .iter()
+                .chain(&process.env)
+                .map(|(name, _)| name.clone())
+                .collect(),
             _ => Vec::new(),
         };
         environment.sort();
@@ -112,7 +118,11 @@ impl Runtime {
             server_info: RawJson::of(&offer.greeting.server_info),
             protocol_version: offer.greeting.protocol_version.clone(),
             instructions: offer.greeting.instructions.clone(),
-            tools: offer.tools.iter().map(|tool| InspectedTool::of(tool, definition.allows_tool(&tool.name))).collect(),
+            tools: offer
+                .tools
+                .iter()
+                .map(|tool| InspectedTool::of(tool, definition.allows_tool(&tool.name)))
+                .collect(),
             resources: or_warn(resources),
             resource_templates: or_warn(templates),
             prompts: or_warn(prompts),
@@ -123,6 +133,9 @@ impl Runtime {
 
     /// One tool that can be called, by its server's own name for it.
     pub async fn inspect_tool(&self, server: &str, tool: &str) -> Result<InspectedTool> {
-        Ok(InspectedTool::of(&Target::named(self.upstream(server)?, tool).await?.tool, true))
+        Ok(InspectedTool::of(
+            &Target::named(self.upstream(server)?, tool).await?.tool,
+            true,
+        ))
     }
 }

@@ -20,7 +20,10 @@ impl Names {
     }
 
     pub(crate) fn claim_tool(&mut self, safe_server: &str, tool: &str) -> String {
-        self.claim(format!("{safe_server}__{}", safe_name(tool, "tool")), LONGEST_TOOL_NAME)
+        self.claim(
+            format!("{safe_server}__{}", safe_name(tool, "tool")),
+            LONGEST_TOOL_NAME,
+        )
     }
 
     fn claim(&mut self, mut wanted: String, longest: usize) -> String {
@@ -30,7 +33,10 @@ impl Names {
             let next = self.0.entry(wanted.to_ascii_lowercase()).or_insert(2);
             let suffix = format!("-{next}");
             *next += 1;
-            name = format!("{}{suffix}", &wanted[..wanted.len().min(longest - suffix.len())]);
+            name = format!(
+                "{}{suffix}",
+                &wanted[..wanted.len().min(longest - suffix.len())]
+            );
         }
         self.reserve(&name);
         name

@@ -28,7 +28,9 @@ impl Offer {
 
 impl Upstream {
     pub(super) async fn read_offer(&self, connection: &dyn McpConnection) -> Result<Arc<Offer>> {
-        self.switchboard.has_stale_tools.store(false, Ordering::Relaxed);
+        self.switchboard
+            .has_stale_tools
+            .store(false, Ordering::Relaxed);
         let greeting = connection.greeting().clone();
         let listed = self.list_on(connection, ListKind::TOOLS).await?;
         let (tools, warnings) = usable_tools(&listed, greeting.mirrors_arguments);
@@ -41,20 +43,33 @@ impl Upstream {
     }
 
     /// Every page of a list, under one deadline. A server that does not have the list has an empty one.
-    pub(super) async fn list_on(&self, connection: &dyn McpConnection, kind: ListKind) -> Result<Vec<RawJson>> {
+    pub(super) async fn list_on(
+        &self,
+        connection: &dyn McpConnection,
+        kind: ListKind,
+    ) -> Result<Vec<RawJson>> {
         let capabilities = &connection.greeting().capabilities;
         let is_declared = !capabilities[kind.capability].is_null();
         // Some servers declare nothing at all, and have tools.
-        let may_have_tools =
-            kind == ListKind::TOOLS && capabilities["prompts"].is_null() && capabilities["resources"].is_null();
+        let may_have_tools = kind == ListKind::TOOLS
+            && capabilities["prompts"].is_null()
+            && capabilities["resources"].is_null();
         let all_pages = async {
-            let (mut pages, mut next) = (Pages::new(kind), (is_declared || may_have_tools).then(RawObject::default));
+            let (mut pages, mut next) = (
+                Pages::new(kind),
+                (is_declared || may_have_tools).then(RawObject::default),
+            );
             while let Some(params) = next {
-                next = match connection.request(Request::new(kind.method, params)).await? {
+                next = match connection
+                    .request(Request::new(kind.method, params))
+                    .await?
+                {
                     Ok(page) if is_declared => pages.add(page)?,
                     Ok(page) => pages.add(page).unwrap_or_default(),
                     Err(refusal)
-                        if !is_declared || (refusal.code == RpcError::METHOD_NOT_FOUND && kind != ListKind::TOOLS) =>
+                        if !is_declared
+                            || (refusal.code == RpcError::METHOD_NOT_FOUND
+                                && kind != ListKind::TOOLS) =>
                     {
                         None
                     }

@@ -22,11 +22,26 @@ pub(crate) struct ListKind {
 }
 
 impl ListKind {
-    pub(crate) const TOOLS: Self = Self { method: "tools/list", field: "tools", capability: "tools" };
-    pub(crate) const PROMPTS: Self = Self { method: "prompts/list", field: "prompts", capability: "prompts" };
-    pub(crate) const RESOURCES: Self = Self { method: "resources/list", field: "resources", capability: "resources" };
-    pub(crate) const TEMPLATES: Self =
-        Self { method: "resources/templates/list", field: "resourceTemplates", capability: "resources" };
+    pub(crate) const TOOLS: Self = Self {
+        method: "tools/list",
+        field: "tools",
+        capability: "tools",
+    };
+    pub(crate) const PROMPTS: Self = Self {
+        method: "prompts/list",
+        field: "prompts",
+        capability: "prompts",
+    };
+    pub(crate) const RESOURCES: Self = Self {
+        method: "resources/list",
+        field: "resources",
+        capability: "resources",
+    };
+    pub(crate) const TEMPLATES: Self = Self {
+        method: "resources/templates/list",
+        field: "resourceTemplates",
+        capability: "resources",
+    };
 }
 
 /// The items of the pages so far.
@@ -39,14 +54,23 @@ pub(super) struct Pages {
 
 impl Pages {
     pub(super) fn new(kind: ListKind) -> Self {
-        Self { kind, items: Vec::new(), cursors: HashSet::new(), bytes: 0 }
+        Self {
+            kind,
+            items: Vec::new(),
+            cursors: HashSet::new(),
+            bytes: 0,
+        }
     }
 
     /// Takes a page, and gives the parameters that ask for the next one, if there is one.
     pub(super) fn add(&mut self, page: RawJson) -> Result<Option<RawObject>> {
         let ListKind { method, field, .. } = self.kind;
-        let past =
-            |limit: String| Error::new(ErrorKind::LimitExceeded, format!("Its {method} is past the limit of {limit}."));
+        let past = |limit: String| {
+            Error::new(
+                ErrorKind::LimitExceeded,
+                format!("Its {method} is past the limit of {limit}."),
+            )
+        };
         self.bytes += page.as_str().len();
         if self.bytes > MAX_LIST_BYTES {
             return Err(past(format!("{} MiB", MAX_LIST_BYTES >> 20)));
@@ -55,13 +79,20 @@ impl Pages {
         // Counting first takes no memory, whatever the page holds.
         let count = page.get::<Vec<IgnoredAny>>(field).map(|items| items.len());
         let count = count.ok_or_else(|| {
-            Error::new(ErrorKind::Protocol, format!("Its answer to {method} has no list of {field}."))
+            Error::new(
+                ErrorKind::Protocol,
+                format!("Its answer to {method} has no list of {field}."),
+            )
         })?;
         if self.items.len() + count > MAX_ITEMS {
             return Err(past(format!("{MAX_ITEMS} {field}")));
         }
-        self.items.extend(page.get::<Vec<RawJson>>(field).unwrap_or_default());
-        let Some(cursor) = page.get::<Value>("nextCursor").filter(|cursor| !cursor.is_null() && *cursor != "") else {
+        self.items
+            .extend(page.get::<Vec<RawJson>>(field).unwrap_or_default());
+        let Some(cursor) = page
+            .get::<Value>("nextCursor")
+            .filter(|cursor| !cursor.is_null() && *cursor != "")
+        else {
             return Ok(None);
         };
         if !self.cursors.insert(cursor.to_string()) {

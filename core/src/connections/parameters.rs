@@ -37,9 +37,21 @@ pub struct Parameter {
 fn alternatives<'a>(root: &'a Value, schema: &'a Value, combinators: &[&str]) -> Vec<&'a Value> {
     let mut found = vec![schema];
     for step in 0..MAX_SCHEMA_STEPS {
-        let Some(schema) = found.get(step).copied() else { break };
-        found.extend(schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?)));
-        found.extend(combinators.iter().filter_map(|key| schema[key].as_array()).flatten().take(MAX_SCHEMA_STEPS));
+        let Some(schema) = found.get(step).copied() else {
+            break;
+        };
+        found.extend(
+            schema["$ref"]
+                .as_str()
+                .and_then(|reference| root.pointer(reference.strip_prefix('#')?)),
+        );
+        found.extend(
+            combinators
+                .iter()
+                .filter_map(|key| schema[key].as_array())
+                .flatten()
+                .take(MAX_SCHEMA_STEPS),
+        );
     }
     found
 }
@@ -49,13 +61,24 @@ fn union<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
 }
 
 fn one_or_many(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 fn types_of(schemas: &[&Value]) -> Vec<String> {
-    let types = schemas.iter().flat_map(|schema| one_or_many(&schema["type"])).filter_map(Value::as_str);
-    let has_words = |schema: &&Value| schema["enum"].as_array().is_some_and(|all| all.iter().all(Value::is_string));
-    let mut types: indexmap::IndexSet<_> = types.chain(schemas.iter().any(has_words).then_some("string")).collect();
+    let types = schemas
+        .iter()
+        .flat_map(|schema| one_or_many(&schema["type"]))
+        .filter_map(Value::as_str);
+    let has_words = |schema: &&Value| {
+        schema["enum"]
+            .as_array()
+            .is_some_and(|all| all.iter().all(Value::is_string))
+    };
+    let mut types: indexmap::IndexSet<_> = types
+        .chain(schemas.iter().any(has_words).then_some("string"))
+        .collect();
     types.sort_by_key(|kind| *kind == "null");
     types.into_iter().map(Into::into).collect()
 }
@@ -64,26 +87,47 @@ impl Parameter {
     /// The parameters of an object's schema, in its order.
     pub(crate) fn all_of(schema: &Value) -> Vec<Self> {
         let parts = alternatives(schema, schema, &["allOf"]);
-        let required: std::collections::HashSet<_> =
-            parts.iter().flat_map(|part| one_or_many(&part["required"])).filter_map(Value::as_str).collect();
-        let properties: indexmap::IndexMap<_, _> =
-            parts.iter().filter_map(|part| part["properties"].as_object()).flatten().collect();
+        let required: std::collections::HashSet<_> = parts
+            .iter()
+            .flat_map(|part| one_or_many(&part["required"]))
+            .filter_map(Value::as_str)
+            .collect();
+        let properties: indexmap::IndexMap<_, _> = parts
+            .iter()
+            .filter_map(|part| part["properties"].as_object())
+            .flatten()
+            .collect();
         properties
             .into_iter()
-            .map(|(name, property)| Self::of(schema, name, property, required.contains(name.as_str())))
+            .map(|(name, property)| {
+                Self::of(schema, name, property, required.contains(name.as_str()))
+            })
             .collect()
     }
 
     fn of(root: &Value, name: &str, schema: &Value, required: bool) -> Self {
         let all = union(root, schema);
-        let items: Vec<_> =
-            all.iter().filter_map(|schema| schema.get("items")).take(4).flat_map(|items| union(root, items)).collect();
+        let items: Vec<_> = all
+            .iter()
+            .filter_map(|schema| schema.get("items"))
+            .take(4)
+            .flat_map(|items| union(root, items))
+            .collect();
         let is_open = |schema: &&Value| {
-            one_or_many(&schema["type"]).iter().any(|kind| kind.is_string() && kind != "null")
-                && ["enum", "const", "oneOf", "anyOf"].iter().all(|key| schema.get(key).is_none())
+            one_or_many(&schema["type"])
+                .iter()
+                .any(|kind| kind.is_string() && kind != "null")
+                && ["enum", "const", "oneOf", "anyOf"]
+                    .iter()
+                    .all(|key| schema.get(key).is_none())
         };
-        let choices =
-            all.iter().flat_map(|schema| schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")));
+        let choices = all.iter().flat_map(|schema| {
+            schema["enum"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain(schema.get("const"))
+        });
         Self {
             name: name.into(),
             description: all
@@ -94,7 +138,11 @@ impl Parameter {
             required,
             types: types_of(&all),
             item_types: types_of(&items),
-            choices: if all.iter().any(is_open) { Vec::new() } else { choices.cloned().collect() },
+            choices: if all.iter().any(is_open) {
+                Vec::new()
+            } else {
+                choices.cloned().collect()
+            },
             default_value: schema.get("default").cloned(),
         }
     }
@@ -110,27 +158,48 @@ impl Parameter {
         } else {
             self.choices.iter().map(Value::to_string).collect()
         };
-        if labels.is_empty() { "any".into() } else { labels.join(" | ") }
+        if labels.is_empty() {
+            "any".into()
+        } else {
+            labels.join(" | ")
+        }
     }
 
     /// The value that a person means by this text. A list is JSON, or a single item.
     pub fn parse(&self, text: &str) -> Result<Value> {
         let is_meant = |choice: &&Value, same: fn(&str, &str) -> bool| {
-            same(&choice.as_str().map_or_else(|| choice.to_string(), Into::into), text)
+            same(
+                &choice
+                    .as_str()
+                    .map_or_else(|| choice.to_string(), Into::into),
+                text,
+            )
         };
-        let exact = self.choices.iter().find(|choice| is_meant(choice, |a, b| a == b));
-        let value = match exact
-            .or_else(|| self.choices.iter().find(|choice| is_meant(choice, str::eq_ignore_ascii_case)))
-        {
+        let exact = self
+            .choices
+            .iter()
+            .find(|choice| is_meant(choice, |a, b| a == b));
+        let value = match exact.or_else(|| {
+            self.choices
+                .iter()
+                .find(|choice| is_meant(choice, str::eq_ignore_ascii_case))
+        }) {
             Some(choice) => Some(choice.clone()),
             None if !self.choices.is_empty() => None,
             None => typed(text, &self.types).or_else(|| {
-                let is_one_item = self.types.iter().any(|kind| kind == "array") && !text.trim_start().starts_with('[');
-                typed(text, &self.item_types).filter(|_| is_one_item).map(|item| vec![item].into())
+                let is_one_item = self.types.iter().any(|kind| kind == "array")
+                    && !text.trim_start().starts_with('[');
+                typed(text, &self.item_types)
+                    .filter(|_| is_one_item)
+                    .map(|item| vec![item].into())
             }),
         };
         value.ok_or_else(|| {
-            Error::invalid_input(format!("The argument \"{}\" must be {}.", self.name, self.type_label()))
+            Error::invalid_input(format!(
+                "The argument \"{}\" must be {}.",
+                self.name,
+                self.type_label()
+            ))
         })
     }
 }
@@ -139,11 +208,12 @@ impl Parameter {
 fn typed(text: &str, types: &[String]) -> Option<Value> {
     let allows = |kind: &str| types.is_empty() || types.iter().any(|allowed| allowed == kind);
     let (is_text, word) = (allows("string"), text.trim().to_ascii_lowercase());
-    let parsed = serde_json::from_str::<Value>(if !is_text && ["true", "false"].contains(&word.as_str()) {
-        &word
-    } else {
-        text
-    });
+    let parsed =
+        serde_json::from_str::<Value>(if !is_text && ["true", "false"].contains(&word.as_str()) {
+            &word
+        } else {
+            text
+        });
     let fits = |value: &Value| match value {
         Value::Null => types.is_empty() || (allows("null") && !is_text),
         Value::Bool(_) => allows("boolean"),
@@ -153,21 +223,36 @@ fn typed(text: &str, types: &[String]) -> Option<Value> {
         Value::Array(_) => allows("array"),
         Value::Object(_) => allows("object"),
     };
-    parsed.ok().filter(fits).or_else(|| is_text.then(|| text.into()))
+    parsed
+        .ok()
+        .filter(fits)
+        .or_else(|| is_text.then(|| text.into()))
 }
 
 /// `name(required: type, optional?: type)`.
 pub(crate) fn signature(name: &str, parameters: &[Parameter]) -> String {
     let show = |parameter: &Parameter| {
-        format!("{}{}: {}", parameter.name, if parameter.required { "" } else { "?" }, parameter.type_label())
+        format!(
+            "{}{}: {}",
+            parameter.name,
+            if parameter.required { "" } else { "?" },
+            parameter.type_label()
+        )
     };
-    format!("{name}({})", parameters.iter().map(show).collect::<Vec<_>>().join(", "))
+    format!(
+        "{name}({})",
+        parameters.iter().map(show).collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// `arguments` with each `(key, text)` added as the type that the schema asks for. A key that repeats adds to a list.
 ///
 /// Fails on a missing argument, and on a key that the schema does not know, unless it welcomes other keys.
-pub fn typed_arguments(schema: &Value, mut arguments: JsonObject, texts: &[(String, String)]) -> Result<JsonObject> {
+pub fn typed_arguments(
+    schema: &Value,
+    mut arguments: JsonObject,
+    texts: &[(String, String)],
+) -> Result<JsonObject> {
     let parameters = Parameter::all_of(schema);
     let find = |key: &str| parameters.iter().find(|parameter| parameter.name == key);
     let names = || parameters.iter().map(|parameter| parameter.name.as_str());
@@ -175,39 +260,74 @@ pub fn typed_arguments(schema: &Value, mut arguments: JsonObject, texts: &[(Stri
     let mut typed_in = JsonObject::new();
     for (key, text) in texts {
         match (
-            find(key).map_or_else(|| Ok(typed(text, &[]).unwrap_or_default()), |known| known.parse(text))?,
+            find(key).map_or_else(
+                || Ok(typed(text, &[]).unwrap_or_default()),
+                |known| known.parse(text),
+            )?,
             typed_in.get_mut(key),
         ) {
             (Value::Array(more), Some(Value::Array(list))) => list.extend(more),
-            (more, Some(first)) if find(key).is_some_and(|known| known.types.iter().any(|kind| kind == "array")) => {
+            (more, Some(first))
+                if find(key)
+                    .is_some_and(|known| known.types.iter().any(|kind| kind == "array")) =>
+            {
                 *first = [one_or_many(first), one_or_many(&more)].concat().into();
             }
-            (_, Some(_)) => return Err(Error::invalid_input(format!("The argument \"{key}\" is given twice."))),
+            (_, Some(_)) => {
+                return Err(Error::invalid_input(format!(
+                    "The argument \"{key}\" is given twice."
+                )));
+            }
             (value, None) => drop(typed_in.insert(key.clone(), value)),
         }
     }
-    let is_closed = schema["additionalProperties"] == false && schema.get("patternProperties").is_none();
+    let is_closed =
+        schema["additionalProperties"] == false && schema.get("patternProperties").is_none();
     let is_open = parameters.is_empty()
-        || ["additionalProperties", "patternProperties", "anyOf", "oneOf"].iter().any(|key| schema.get(key).is_some());
+        || [
+            "additionalProperties",
+            "patternProperties",
+            "anyOf",
+            "oneOf",
+        ]
+        .iter()
+        .any(|key| schema.get(key).is_some());
     // JSON is the way to pass a key that the schema neither lists nor forbids.
     let is_refused = |key: &&String| {
         is_closed
             || (!is_open
                 && (typed_in.contains_key(*key)
-                    || closest(key, names().filter(|name| !arguments.contains_key(*name))).is_some()))
+                    || closest(key, names().filter(|name| !arguments.contains_key(*name)))
+                        .is_some()))
     };
-    if let Some(key) = typed_in.keys().chain(arguments.keys()).filter(|key| find(key).is_none()).find(is_refused) {
-        return Err(Error::invalid_input(format!("There is no argument \"{key}\".")).with_hint(suggestion(
-            key,
-            names(),
-            &usage(),
-        )));
+    if let Some(key) = typed_in
+        .keys()
+        .chain(arguments.keys())
+        .filter(|key| find(key).is_none())
+        .find(is_refused)
+    {
+        return Err(
+            Error::invalid_input(format!("There is no argument \"{key}\".")).with_hint(suggestion(
+                key,
+                names(),
+                &usage(),
+            )),
+        );
     }
     arguments.extend(typed_in);
-    let missing = parameters.iter().filter(|parameter| parameter.required && !arguments.contains_key(&parameter.name));
-    match missing.map(|parameter| format!("\"{}\"", parameter.name)).collect::<Vec<_>>().join(", ") {
+    let missing = parameters
+        .iter()
+        .filter(|parameter| parameter.required && !arguments.contains_key(&parameter.name));
+    match missing
+        .map(|parameter| format!("\"{}\"", parameter.name))
+        .collect::<Vec<_>>()
+        .join(", ")
+    {
         none if none.is_empty() => Ok(arguments),
-        missing => Err(Error::invalid_input(format!("A required argument is missing: {missing}.")).with_hint(usage())),
+        missing => Err(
+            Error::invalid_input(format!("A required argument is missing: {missing}."))
+                .with_hint(usage()),
+        ),
     }
 }
 
@@ -237,7 +357,8 @@ mod tests {
     #[test]
     fn values_take_the_type_of_their_schema() {
         assert_eq!(
-            arguments(r#"path=007 count=7 deep=TRUE tags=1 tags=["b"] order=Desc free={"a":1}"#).unwrap(),
+            arguments(r#"path=007 count=7 deep=TRUE tags=1 tags=["b"] order=Desc free={"a":1}"#)
+                .unwrap(),
             json!({"path": "007", "count": 7, "deep": true, "tags": ["1", "b"], "order": "desc", "free": {"a": 1}})
         );
     }
@@ -245,9 +366,18 @@ mod tests {
     #[test]
     fn a_union_takes_the_type_that_the_text_spells() {
         let properties = json!({"n": {"anyOf": [{"enum": ["auto"]}, {"type": "integer"}]}, "u": {"type": ["string", "array"]}, "e": {"type": "array", "items": {"enum": ["1"]}}});
-        let pairs = [("n", "5"), ("u", "a"), ("u", "b"), ("e", "1")].map(|(key, text)| (key.into(), text.into()));
-        let typed = typed_arguments(&json!({"properties": properties}), JsonObject::new(), &pairs).unwrap();
-        assert_eq!(Value::from(typed), json!({"n": 5, "u": ["a", "b"], "e": ["1"]}));
+        let pairs = [("n", "5"), ("u", "a"), ("u", "b"), ("e", "1")]
+            .map(|(key, text)| (key.into(), text.into()));
+        let typed = typed_arguments(
+            &json!({"properties": properties}),
+            JsonObject::new(),
+            &pairs,
+        )
+        .unwrap();
+        assert_eq!(
+            Value::from(typed),
+            json!({"n": 5, "u": ["a", "b"], "e": ["1"]})
+        );
     }
 
     #[test]

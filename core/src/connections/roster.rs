@@ -28,7 +28,8 @@ impl Config {
     pub(crate) fn enabled_servers(&self, only: &[String]) -> Vec<(String, Result<ResolvedServer>)> {
         let is_wanted = |(name, entry): &(&String, &serde_json::Value)| {
             (only.is_empty() || only.contains(name))
-                && ServerDefinition::of_entry(entry).is_none_or(|definition| definition.is_enabled())
+                && ServerDefinition::of_entry(entry)
+                    .is_none_or(|definition| definition.is_enabled())
         };
         self.servers()
             .iter()
@@ -48,11 +49,19 @@ impl Roster {
     ) -> Self {
         // A server keeps its prefix, or a client's call could reach another after an edit.
         let mut names = Names::default();
-        servers.iter().filter_map(|(name, _)| self.0.get(name)).for_each(|member| names.reserve(&member.safe_name));
+        servers
+            .iter()
+            .filter_map(|(name, _)| self.0.get(name))
+            .for_each(|member| names.reserve(&member.safe_name));
         let member = |(name, server): (String, Result<ResolvedServer>)| {
-            let kept = self.0.get(&name).and_then(|member| member.upstream.clone().ok());
+            let kept = self
+                .0
+                .get(&name)
+                .and_then(|member| member.upstream.clone().ok());
             let upstream = match (server, kept) {
-                (Ok(server), Some(kept)) if kept.has_apps == has_apps && kept.server().connects_like(&server) => {
+                (Ok(server), Some(kept))
+                    if kept.has_apps == has_apps && kept.server().connects_like(&server) =>
+                {
                     kept.redefine(server);
                     Ok(kept)
                 }
@@ -60,14 +69,25 @@ impl Roster {
                 (Err(_), Some(kept)) => Ok(kept),
                 (server, _) => server.map(|server| Upstream::new(context, server, has_apps)),
             };
-            let safe_name =
-                self.0.get(&name).map_or_else(|| names.claim_server(&name), |member| member.safe_name.clone());
-            (name.clone(), Member { safe_name, name, upstream })
+            let safe_name = self.0.get(&name).map_or_else(
+                || names.claim_server(&name),
+                |member| member.safe_name.clone(),
+            );
+            (
+                name.clone(),
+                Member {
+                    safe_name,
+                    name,
+                    upstream,
+                },
+            )
         };
         Self(servers.into_iter().map(member).collect())
     }
 
     pub(crate) fn upstreams(&self) -> impl Iterator<Item = &Arc<Upstream>> {
-        self.0.values().filter_map(|member| member.upstream.as_ref().ok())
+        self.0
+            .values()
+            .filter_map(|member| member.upstream.as_ref().ok())
     }
 }

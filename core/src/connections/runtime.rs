@@ -9,7 +9,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::watch;
 
-use super::{CallListener, Caller, Catalog, Context, Diagnostic, Member, Roster, Table, Target, Upstream};
+use super::{
+    CallListener, Caller, Catalog, Context, Diagnostic, Member, Roster, Table, Target, Upstream,
+};
 use crate::config::Config;
 use crate::sync::Guarded;
 use crate::text::{command_for, suggestion};
@@ -56,7 +58,11 @@ pub(super) struct Shared {
 impl Drop for Shared {
     fn drop(&mut self) {
         self.context.observer.lock().take();
-        self.state.lock().1.upstreams().for_each(|upstream| drop(upstream.retire()));
+        self.state
+            .lock()
+            .1
+            .upstreams()
+            .for_each(|upstream| drop(upstream.retire()));
     }
 }
 
@@ -67,18 +73,31 @@ impl OpenClawMcp {
     }
 
     /// Without the prefix, tools keep their servers' own names.
-    pub(crate) async fn runtime_named(&self, mut options: RuntimeOptions, is_prefixed: bool) -> Result<Runtime> {
+    pub(crate) async fn runtime_named(
+        &self,
+        mut options: RuntimeOptions,
+        is_prefixed: bool,
+    ) -> Result<Runtime> {
         let config = self.config().await?;
         for name in &mut options.servers {
             *name = config.enabled_server(name).await?.name;
         }
         let context = Context::new(&self.ports, options.requester.clone(), true);
         if options.elicitation {
-            context.capabilities.lock().insert("elicitation".into(), json!({"form": {}, "url": {}}));
+            context
+                .capabilities
+                .lock()
+                .insert("elicitation".into(), json!({"form": {}, "url": {}}));
         }
-        let roster =
-            Roster::default().succeeded_by(&context, config.enabled_servers(&options.servers), config.has_apps());
-        let (state, closed) = (Guarded::new((config.into(), roster.into())), watch::Sender::new(false));
+        let roster = Roster::default().succeeded_by(
+            &context,
+            config.enabled_servers(&options.servers),
+            config.has_apps(),
+        );
+        let (state, closed) = (
+            Guarded::new((config.into(), roster.into())),
+            watch::Sender::new(false),
+        );
         Ok(Runtime(Arc::new(Shared {
             mcp: self.clone(),
             context,
@@ -95,7 +114,10 @@ impl Runtime {
     /// The tools of all servers, which are started side by side if need be. One that fails is a diagnostic.
     pub async fn catalog(&self) -> Catalog {
         let diagnostics = self.meet(self.roster().0.values()).await;
-        Catalog { tools: self.table().tools(), diagnostics }
+        Catalog {
+            tools: self.table().tools(),
+            diagnostics,
+        }
     }
 
     /// Calls a tool by its name in the catalog. The result is the server's own, and may have `isError` set.
@@ -105,7 +127,10 @@ impl Runtime {
         arguments: JsonObject,
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<RawJson> {
-        self.target(name).await?.call_attended(arguments, listener).await
+        self.target(name)
+            .await?
+            .call_attended(arguments, listener)
+            .await
     }
 
     /// Like [`Self::call`], by the server's key and its own name for the tool.
@@ -116,20 +141,36 @@ impl Runtime {
         arguments: JsonObject,
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<RawJson> {
-        Target::named(self.upstream(server)?, tool).await?.call_attended(arguments, listener).await
+        Target::named(self.upstream(server)?, tool)
+            .await?
+            .call_attended(arguments, listener)
+            .await
     }
 
     /// The result of `resources/read`.
     pub async fn read_resource(&self, server: &str, uri: &str) -> Result<RawJson> {
         self.upstream(server)?
-            .result_of("resources/read", RawObject::default().with("uri", &uri), &Caller::default())
+            .result_of(
+                "resources/read",
+                RawObject::default().with("uri", &uri),
+                &Caller::default(),
+            )
             .await
     }
 
     /// The result of `prompts/get`.
-    pub async fn get_prompt(&self, server: &str, name: &str, arguments: JsonObject) -> Result<RawJson> {
-        let params = RawObject::default().with("name", &name).with("arguments", &arguments);
-        self.upstream(server)?.result_of("prompts/get", params, &Caller::default()).await
+    pub async fn get_prompt(
+        &self,
+        server: &str,
+        name: &str,
+        arguments: JsonObject,
+    ) -> Result<RawJson> {
+        let params = RawObject::default()
+            .with("name", &name)
+            .with("arguments", &arguments);
+        self.upstream(server)?
+            .result_of("prompts/get", params, &Caller::default())
+            .await
     }
 
     /// Ends every connection and process, and makes [`Self::run`] return.
@@ -151,13 +192,21 @@ impl Runtime {
     }
 
     pub(crate) fn wait(&self) -> Option<Duration> {
-        self.0.options.catalog_wait_ms.map(|wait| Duration::from_millis(wait.into()))
+        self.0
+            .options
+            .catalog_wait_ms
+            .map(|wait| Duration::from_millis(wait.into()))
     }
 
     pub(crate) fn upstream(&self, server: &str) -> Result<Arc<Upstream>> {
         let config = self.config();
         let (name, _) = config.entry(server)?;
-        self.roster().0.get(name).ok_or_else(|| disabled(name))?.upstream.clone()
+        self.roster()
+            .0
+            .get(name)
+            .ok_or_else(|| disabled(name))?
+            .upstream
+            .clone()
     }
 
     /// Learns what these servers offer, and says which of them cannot tell.
@@ -172,45 +221,75 @@ impl Runtime {
 
     /// The names of the tools that are known now.
     pub(crate) fn table(&self) -> Arc<Table> {
-        let (mut cached, generation) = (self.0.table.lock(), self.0.context.generation.load(Ordering::Relaxed));
+        let (mut cached, generation) = (
+            self.0.table.lock(),
+            self.0.context.generation.load(Ordering::Relaxed),
+        );
         match &*cached {
             Some((made_in, table)) if *made_in == generation => table.clone(),
-            _ => cached.insert((generation, Table::of(&self.roster(), self.0.is_prefixed).into())).1.clone(),
+            _ => cached
+                .insert((
+                    generation,
+                    Table::of(&self.roster(), self.0.is_prefixed).into(),
+                ))
+                .1
+                .clone(),
         }
     }
 
     /// The servers whose prefix the name has.
     pub(crate) fn members_behind(&self, name: &str) -> Vec<Member> {
         let could_own = |member: &&Member| {
-            !self.0.is_prefixed || name.strip_prefix(&member.safe_name).is_some_and(|rest| rest.starts_with("__"))
+            !self.0.is_prefixed
+                || name
+                    .strip_prefix(&member.safe_name)
+                    .is_some_and(|rest| rest.starts_with("__"))
         };
-        self.roster().0.values().filter(could_own).cloned().collect()
+        self.roster()
+            .0
+            .values()
+            .filter(could_own)
+            .cloned()
+            .collect()
     }
 
     /// Where a name leads. Only the servers that could own it are started to find out.
     pub(crate) async fn target(&self, name: &str) -> Result<Target> {
-        if let Some(target) = self
-            .table()
-            .0
-            .get(name)
-            .filter(|target| !target.upstream.switchboard.has_stale_tools.load(Ordering::Relaxed))
-        {
+        if let Some(target) = self.table().0.get(name).filter(|target| {
+            !target
+                .upstream
+                .switchboard
+                .has_stale_tools
+                .load(Ordering::Relaxed)
+        }) {
             return Ok(target.clone());
         }
-        let offers = self.members_behind(name).into_iter().map(|member| async move {
-            let outcome = async { member.upstream?.offer().await }.await;
-            outcome.map_err(|error| {
-                error.map_message(|cause| format!("The server \"{}\" cannot be used. {cause}", member.name))
-            })
-        });
+        let offers = self
+            .members_behind(name)
+            .into_iter()
+            .map(|member| async move {
+                let outcome = async { member.upstream?.offer().await }.await;
+                outcome.map_err(|error| {
+                    error.map_message(|cause| {
+                        format!("The server \"{}\" cannot be used. {cause}", member.name)
+                    })
+                })
+            });
         let failure = join_all(offers).await.into_iter().find_map(Result::err);
         let table = self.table();
         table.0.get(name).cloned().ok_or_else(|| {
             failure.unwrap_or_else(|| {
-                let hint = suggestion(name, table.0.keys().map(String::as_str), "List the tools again.");
+                let hint = suggestion(
+                    name,
+                    table.0.keys().map(String::as_str),
+                    "List the tools again.",
+                );
                 Error::new(
                     ErrorKind::NotFound,
-                    format!("There is no tool named \"{}\".", crate::text::excerpt(name, 128)),
+                    format!(
+                        "There is no tool named \"{}\".",
+                        crate::text::excerpt(name, 128)
+                    ),
                 )
                 .with_hint(hint)
             })
@@ -220,12 +299,23 @@ impl Runtime {
 
 impl Config {
     /// A server that the user named in order to use it.
-    pub(crate) async fn enabled_server(&self, name: &str) -> Result<crate::definition::ResolvedServer> {
-        Some(self.server(name).await?).filter(|server| server.enabled).ok_or_else(|| disabled(name))
+    pub(crate) async fn enabled_server(
+        &self,
+        name: &str,
+    ) -> Result<crate::definition::ResolvedServer> {
+        Some(self.server(name).await?)
+            .filter(|server| server.enabled)
+            .ok_or_else(|| disabled(name))
     }
 }
 
 fn disabled(name: &str) -> Error {
-    Error::new(ErrorKind::Forbidden, format!("\"{name}\" is disabled, or was not selected."))
-        .with_hint(format!("Enable it with `{}`.", command_for("configure", name, "--enable")))
+    Error::new(
+        ErrorKind::Forbidden,
+        format!("\"{name}\" is disabled, or was not selected."),
+    )
+    .with_hint(format!(
+        "Enable it with `{}`.",
+        command_for("configure", name, "--enable")
+    ))
 }

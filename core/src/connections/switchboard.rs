@@ -38,7 +38,13 @@ pub(crate) struct Caller {
 impl Default for Caller {
     fn default() -> Self {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self { id, listener: None, capabilities: None, log_level: None, takes_input_required: false }
+        Self {
+            id,
+            listener: None,
+            capabilities: None,
+            log_level: None,
+            takes_input_required: false,
+        }
     }
 }
 
@@ -47,7 +53,11 @@ pub(crate) enum Update<'a> {
     /// A list has changed: `tools`, `prompts` or `resources`.
     List(&'a str),
     /// A notification of a server.
-    Notice { server: &'a str, method: &'a str, params: RawObject },
+    Notice {
+        server: &'a str,
+        method: &'a str,
+        params: RawObject,
+    },
     /// Something that the operator should know.
     Trouble(String),
 }
@@ -110,18 +120,27 @@ impl Switchboard {
     /// Registers a request. Its progress token is replaced by one that no other client can have chosen.
     pub(super) fn open_line(self: &Arc<Self>, caller: &Caller, params: &mut RawObject) -> Line {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let swap = |meta: &mut RawObject| meta.remove("progressToken").inspect(|_| meta.set("progressToken", &id));
+        let swap = |meta: &mut RawObject| {
+            meta.remove("progressToken")
+                .inspect(|_| meta.set("progressToken", &id))
+        };
         let call = Arc::new(Call {
             switchboard: self.clone(),
             id,
             caller: caller.id,
             listener: caller.listener.clone(),
-            progress_token: params.has("_meta").then(|| params.edit_meta(swap)).flatten(),
+            progress_token: params
+                .has("_meta")
+                .then(|| params.edit_meta(swap))
+                .flatten(),
             last_heard_ms: self.context.now().into(),
             open_questions: 0.into(),
         });
         self.calls.lock().insert(id, call.clone());
-        Line { call, is_answered: false }
+        Line {
+            call,
+            is_answered: false,
+        }
     }
 
     pub(super) fn is_busy(&self) -> bool {
@@ -143,8 +162,8 @@ impl Switchboard {
         let mut candidates = calls.range(..=latest).map(|(_, call)| call);
         let newest = candidates.next_back()?;
         let is_rival = |(caller, at): &(u64, u64)| *caller != newest.caller && *at > since_ms;
-        let is_sole =
-            candidates.all(|call| call.caller == newest.caller) && !self.abandoned.lock().iter().any(is_rival);
+        let is_sole = candidates.all(|call| call.caller == newest.caller)
+            && !self.abandoned.lock().iter().any(is_rival);
         is_sole.then(|| newest.clone())
     }
 }
@@ -152,26 +171,45 @@ impl Switchboard {
 #[async_trait]
 impl Listener for Switchboard {
     fn notified(&self, method: &str, params: RawObject) {
-        let list = method.strip_prefix("notifications/").and_then(|rest| rest.strip_suffix("/list_changed"));
+        let list = method
+            .strip_prefix("notifications/")
+            .and_then(|rest| rest.strip_suffix("/list_changed"));
         if let Some(list) = list {
-            self.has_stale_tools.fetch_or(list == "tools", Ordering::Relaxed);
+            self.has_stale_tools
+                .fetch_or(list == "tools", Ordering::Relaxed);
             self.context.announce(Update::List(list));
         } else if method == "notifications/progress" {
-            let call = params.get("progressToken").and_then(|id: u64| self.calls.lock().get(&id).cloned());
+            let call = params
+                .get("progressToken")
+                .and_then(|id: u64| self.calls.lock().get(&id).cloned());
             call.inspect(|call| call.progressed(params));
         } else if let Some(call) = (method != "notifications/resources/updated")
-            .then(|| self.owner(u64::MAX, self.context.now().saturating_sub(LOG_AFTERMATH_MS)))
+            .then(|| {
+                self.owner(
+                    u64::MAX,
+                    self.context.now().saturating_sub(LOG_AFTERMATH_MS),
+                )
+            })
             .flatten()
         {
-            call.listener.as_ref().inspect(|listener| listener.notified(method, params));
+            call.listener
+                .as_ref()
+                .inspect(|listener| listener.notified(method, params));
         } else {
-            self.context.announce(Update::Notice { server: &self.server, method, params });
+            self.context.announce(Update::Notice {
+                server: &self.server,
+                method,
+                params,
+            });
         }
     }
 
     /// The call that caused it waits for the answer, so the owner shows once the calls of all other clients have ended.
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
-        let (latest, now) = (self.calls.lock().keys().next_back().copied(), self.context.now());
+        let (latest, now) = (
+            self.calls.lock().keys().next_back().copied(),
+            self.context.now(),
+        );
         let find_owner = async {
             loop {
                 let ended = self.call_ended.notified();
@@ -183,7 +221,14 @@ impl Listener for Switchboard {
                 }
             }
         };
-        match (self.context.ports.clock.timeout(OWNER_PATIENCE, find_owner).await, self.context.observer()) {
+        match (
+            self.context
+                .ports
+                .clock
+                .timeout(OWNER_PATIENCE, find_owner)
+                .await,
+            self.context.observer(),
+        ) {
             (Some(Some(call)), _) => call.asked(method, params).await,
             (Some(None), Some(observer)) => observer.asked(method, params).await,
             (Some(None), None) => nobody_answers(method),
@@ -213,13 +258,17 @@ pub(crate) fn nobody_answers(method: &str) -> Reply {
 
 impl Call {
     fn heard(&self) {
-        self.last_heard_ms.store(self.switchboard.context.now(), Ordering::Relaxed);
+        self.last_heard_ms
+            .store(self.switchboard.context.now(), Ordering::Relaxed);
     }
 
     fn progressed(&self, params: RawObject) {
         self.heard();
         if let Some((listener, token)) = self.listener.as_ref().zip(self.progress_token.as_ref()) {
-            listener.notified("notifications/progress", params.with("progressToken", token));
+            listener.notified(
+                "notifications/progress",
+                params.with("progressToken", token),
+            );
         }
     }
 
@@ -232,7 +281,9 @@ impl Call {
             let heard = self.last_heard_ms.load(Ordering::Relaxed);
             left = match self.open_questions.load(Ordering::Relaxed) {
                 0 if heard == heard_before => Duration::ZERO,
-                0 => limit.saturating_sub(Duration::from_millis(context.now().saturating_sub(heard))),
+                0 => {
+                    limit.saturating_sub(Duration::from_millis(context.now().saturating_sub(heard)))
+                }
                 _ => limit,
             };
         }
@@ -243,14 +294,18 @@ impl Call {
 impl Listener for Call {
     fn notified(&self, method: &str, params: RawObject) {
         match &self.listener {
-            Some(listener) if method == "notifications/message" => listener.notified(method, params),
+            Some(listener) if method == "notifications/message" => {
+                listener.notified(method, params)
+            }
             None if method == "notifications/message" => {}
             _ => self.switchboard.notified(method, params),
         }
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
-        let Some(listener) = &self.listener else { return nobody_answers(method) };
+        let Some(listener) = &self.listener else {
+            return nobody_answers(method);
+        };
         self.open_questions.fetch_add(1, Ordering::Relaxed);
         let _answered = OnDrop::new(|| {
             self.heard();
@@ -262,11 +317,19 @@ impl Listener for Call {
 
 impl Drop for Line {
     fn drop(&mut self) {
-        let Call { switchboard, id, caller, .. } = &*self.call;
+        let Call {
+            switchboard,
+            id,
+            caller,
+            ..
+        } = &*self.call;
         let now = switchboard.context.now();
         if !self.is_answered {
             let mut abandoned = switchboard.abandoned.lock();
-            *abandoned = [(*caller, now), abandoned[usize::from(abandoned[0].0 == *caller)]];
+            *abandoned = [
+                (*caller, now),
+                abandoned[usize::from(abandoned[0].0 == *caller)],
+            ];
         }
         switchboard.calls.lock().remove(id);
         switchboard.last_used_ms.store(now, Ordering::Relaxed);

@@ -27,9 +27,15 @@ impl Runtime {
             let mut last_complaint = None;
             loop {
                 context.ports.clock.sleep(TICK).await;
-                let complaint =
-                    self.follow_config().await.err().map(|error| format!("The last good config stays in use. {error}"));
-                if let Some(new) = complaint.as_ref().filter(|new| last_complaint.as_ref() != Some(*new)) {
+                let complaint = self
+                    .follow_config()
+                    .await
+                    .err()
+                    .map(|error| format!("The last good config stays in use. {error}"));
+                if let Some(new) = complaint
+                    .as_ref()
+                    .filter(|new| last_complaint.as_ref() != Some(*new))
+                {
                     context.announce(Update::Trouble(new.clone()));
                 }
                 last_complaint = complaint;
@@ -47,14 +53,19 @@ impl Runtime {
     /// Reads the configuration now, and gives each failed server another try at its next use. Only a server whose
     /// command, URL or login settings changed is reconnected, and its calls in flight finish first.
     pub async fn reload(&self) -> Result<()> {
-        self.roster().upstreams().for_each(|upstream| upstream.resume());
+        self.roster()
+            .upstreams()
+            .for_each(|upstream| upstream.resume());
         self.follow_config().await
     }
 
     /// Like [`Self::reload`], and reconnects every server at its next use.
     pub async fn restart(&self) -> Result<()> {
         for upstream in self.roster().upstreams() {
-            upstream.switchboard.has_stale_tools.store(true, Ordering::Relaxed);
+            upstream
+                .switchboard
+                .has_stale_tools
+                .store(true, Ordering::Relaxed);
             upstream.disconnect();
         }
         self.context().announce_every_list();
@@ -66,30 +77,42 @@ impl Runtime {
         let mut state = self.0.state.lock();
         let (known, old) = state.clone();
         if *self.0.closed.borrow()
-            || (known.snapshot.revision == config.snapshot.revision && known.variables.equals(&config.variables))
+            || (known.snapshot.revision == config.snapshot.revision
+                && known.variables.equals(&config.variables))
         {
             return Ok(());
         }
         let servers = config.enabled_servers(&self.0.options.servers);
-        let broken: Vec<_> =
-            servers.iter().filter_map(|(_, server)| Some(server.as_ref().err()?.to_string())).collect();
+        let broken: Vec<_> = servers
+            .iter()
+            .filter_map(|(_, server)| Some(server.as_ref().err()?.to_string()))
+            .collect();
         let before: Vec<_> = old.upstreams().map(|upstream| upstream.server()).collect();
         let new = Arc::new(old.succeeded_by(self.context(), servers, config.has_apps()));
         *state = (config.into(), new.clone());
         drop(state);
-        let mut is_changed = !before.into_iter().eq(new.upstreams().map(|upstream| upstream.server()));
+        let mut is_changed = !before
+            .into_iter()
+            .eq(new.upstreams().map(|upstream| upstream.server()));
         for upstream in old.upstreams() {
-            let successor = new.0.get(&upstream.server().name).and_then(|member| member.upstream.as_ref().ok());
+            let successor = new
+                .0
+                .get(&upstream.server().name)
+                .and_then(|member| member.upstream.as_ref().ok());
             if successor.is_none_or(|successor| !Arc::ptr_eq(successor, upstream)) {
                 upstream.retire();
-                successor.inspect(|successor| *successor.subscriptions.lock() = upstream.subscriptions.lock().clone());
+                successor.inspect(|successor| {
+                    *successor.subscriptions.lock() = upstream.subscriptions.lock().clone()
+                });
                 is_changed = true;
             }
         }
         self.context().generation.fetch_add(1, Ordering::Relaxed);
         // The old table holds on to the retired servers.
         self.table();
-        broken.into_iter().for_each(|fault| self.context().announce(Update::Trouble(fault)));
+        broken
+            .into_iter()
+            .for_each(|fault| self.context().announce(Update::Trouble(fault)));
         if is_changed {
             self.context().announce_every_list();
         }
@@ -97,12 +120,18 @@ impl Runtime {
     }
 
     fn tend(&self, default_idle_ms: Option<u64>) {
-        let configured = self.config().setting("/sessionIdleTtlMs").as_f64().map(|idle| idle as u64);
+        let configured = self
+            .config()
+            .setting("/sessionIdleTtlMs")
+            .as_f64()
+            .map(|idle| idle as u64);
         let idle_ms = configured.or(default_idle_ms).filter(|idle| *idle > 0);
         for upstream in self.roster().upstreams() {
             if upstream.is_due_for_retry() {
                 let upstream = upstream.clone();
-                self.context().background.start(async move { drop(upstream.connection().await) });
+                self.context()
+                    .background
+                    .start(async move { drop(upstream.connection().await) });
             } else if idle_ms.is_some_and(|idle_ms| upstream.is_idle_for(idle_ms)) {
                 upstream.disconnect();
             }

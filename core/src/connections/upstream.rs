@@ -104,18 +104,28 @@ impl Upstream {
 
     /// What the server offers now. It is asked only if that is unknown or has changed.
     pub(crate) async fn offer(self: &Arc<Self>) -> Result<Arc<Offer>> {
-        let (stale, _turn) = (&self.switchboard.has_stale_tools, self.relisting.lock().await);
-        if let Some(offer) = self.known_offer().filter(|_| !stale.load(Ordering::Relaxed)) {
+        let (stale, _turn) = (
+            &self.switchboard.has_stale_tools,
+            self.relisting.lock().await,
+        );
+        if let Some(offer) = self
+            .known_offer()
+            .filter(|_| !stale.load(Ordering::Relaxed))
+        {
             return Ok(offer);
         }
         let connection = self.connection().await?;
-        if let Some(offer) =
-            self.known_offer().filter(|_| !stale.load(Ordering::Relaxed) || !self.context.wants_updates)
+        if let Some(offer) = self
+            .known_offer()
+            .filter(|_| !stale.load(Ordering::Relaxed) || !self.context.wants_updates)
         {
             return Ok(offer);
         }
         let still_stale = OnDrop::new(|| stale.store(true, Ordering::Relaxed));
-        let offer = self.read_offer(&*connection).await.map_err(|error| self.explain(error))?;
+        let offer = self
+            .read_offer(&*connection)
+            .await
+            .map_err(|error| self.explain(error))?;
         still_stale.disarm();
         self.state.lock().offer = Some(offer.clone());
         self.context.generation.fetch_add(1, Ordering::Relaxed);
@@ -123,16 +133,29 @@ impl Upstream {
     }
 
     /// Like [`Self::offer`], but a server gets no more than `wait` from the start of its connection.
-    pub(crate) async fn offer_within(self: &Arc<Self>, wait: Option<Duration>) -> Result<Arc<Offer>> {
-        let Some(wait) = wait else { return self.offer().await };
+    pub(crate) async fn offer_within(
+        self: &Arc<Self>,
+        wait: Option<Duration>,
+    ) -> Result<Arc<Offer>> {
+        let Some(wait) = wait else {
+            return self.offer().await;
+        };
         let waited = match self.state.lock().link {
-            Link::Opening { since_ms, .. } => Duration::from_millis(self.context.now().saturating_sub(since_ms)),
+            Link::Opening { since_ms, .. } => {
+                Duration::from_millis(self.context.now().saturating_sub(since_ms))
+            }
             _ => Duration::ZERO,
         };
-        let outcome = self.context.ports.clock.timeout(wait.saturating_sub(waited), self.offer()).await;
+        let outcome = self
+            .context
+            .ports
+            .clock
+            .timeout(wait.saturating_sub(waited), self.offer())
+            .await;
         let mut state = self.state.lock();
         state.was_missed |= !matches!(outcome, Some(Ok(_)));
-        let outcome = outcome.unwrap_or_else(|| Err(Error::new(ErrorKind::Timeout, "It is still starting.")));
+        let outcome =
+            outcome.unwrap_or_else(|| Err(Error::new(ErrorKind::Timeout, "It is still starting.")));
         outcome.or_else(|error| state.offer.clone().ok_or(error))
     }
 
@@ -140,20 +163,29 @@ impl Upstream {
         let (attempt, is_new) = {
             let (mut state, now) = (self.state.lock(), self.context.now());
             match (&state.link, &state.failure) {
-                (Link::Open(connection), _) if connection.is_open() => return Ok(connection.clone()),
-                (Link::Paused { until_ms }, Some((error, _))) if now < *until_ms => return Err(error.clone()),
+                (Link::Open(connection), _) if connection.is_open() => {
+                    return Ok(connection.clone());
+                }
+                (Link::Paused { until_ms }, Some((error, _))) if now < *until_ms => {
+                    return Err(error.clone());
+                }
                 _ if state.is_retired => return Err(closed()),
                 (Link::Opening { attempt, .. }, _) => (attempt.clone(), false),
                 _ => {
                     let attempt = self.clone().open().boxed().shared();
-                    state.link = Link::Opening { attempt: attempt.clone(), since_ms: now };
+                    state.link = Link::Opening {
+                        attempt: attempt.clone(),
+                        since_ms: now,
+                    };
                     (attempt, true)
                 }
             }
         };
         if is_new {
             // The server goes on starting even if this caller stops waiting.
-            self.context.background.start(self.clone().settle(attempt.clone()).map(drop));
+            self.context
+                .background
+                .start(self.clone().settle(attempt.clone()).map(drop));
         }
         self.clone().settle(attempt).await
     }
@@ -162,11 +194,16 @@ impl Upstream {
     async fn settle(self: Arc<Self>, attempt: Attempt) -> Result<Connection> {
         let outcome = attempt.clone().await;
         let mut state = self.state.lock();
-        if !matches!(&state.link, Link::Opening { attempt: current, .. } if current.ptr_eq(&attempt)) {
+        if !matches!(&state.link, Link::Opening { attempt: current, .. } if current.ptr_eq(&attempt))
+        {
             return outcome.map(|(connection, _)| connection);
         }
-        let previous = std::mem::replace(&mut state.offer, outcome.as_ref().ok().map(|(_, offer)| offer.clone()));
-        let is_news = previous != state.offer && (previous.is_some() || std::mem::take(&mut state.was_missed));
+        let previous = std::mem::replace(
+            &mut state.offer,
+            outcome.as_ref().ok().map(|(_, offer)| offer.clone()),
+        );
+        let is_news = previous != state.offer
+            && (previous.is_some() || std::mem::take(&mut state.was_missed));
         let last_failure = state.failure.take();
         state.link = match &outcome {
             Ok((connection, _)) => Link::Open(connection.clone()),
@@ -175,18 +212,31 @@ impl Upstream {
                 state.failure = Some((error.clone(), failures + 1));
                 state.was_missed |= is_news;
                 // Whether a login has happened is looked up locally, and should count at once.
-                let awaits_login = error.kind() == ErrorKind::Unauthorized && self.server().oauth.is_some();
-                let pause = if awaits_login { 0 } else { LONGEST_PAUSE_MS.min(FIRST_PAUSE_MS << failures.min(16)) };
-                Link::Paused { until_ms: self.context.now() + pause }
+                let awaits_login =
+                    error.kind() == ErrorKind::Unauthorized && self.server().oauth.is_some();
+                let pause = if awaits_login {
+                    0
+                } else {
+                    LONGEST_PAUSE_MS.min(FIRST_PAUSE_MS << failures.min(16))
+                };
+                Link::Paused {
+                    until_ms: self.context.now() + pause,
+                }
             }
         };
         drop(state);
-        self.switchboard.last_used_ms.store(self.context.now(), Ordering::Relaxed);
+        self.switchboard
+            .last_used_ms
+            .store(self.context.now(), Ordering::Relaxed);
         self.context.generation.fetch_add(1, Ordering::Relaxed);
         if let Err(error) = &outcome
             && last_failure.is_none_or(|(last, _)| last.kind() != error.kind())
         {
-            self.context.announce(Update::Trouble(format!("{}: {}", self.server().name, error.with_advice())));
+            self.context.announce(Update::Trouble(format!(
+                "{}: {}",
+                self.server().name,
+                error.with_advice()
+            )));
         }
         if is_news {
             self.context.announce_every_list();
@@ -197,7 +247,10 @@ impl Upstream {
     async fn open(self: Arc<Self>) -> Result<(Connection, Arc<Offer>)> {
         let (server, ports) = (self.server(), &self.context.ports);
         let endpoint = server.connectable()?;
-        let transport = ports.transport.as_ref().ok_or_else(|| Error::unsupported("connections to servers"))?;
+        let transport = ports
+            .transport
+            .as_ref()
+            .ok_or_else(|| Error::unsupported("connections to servers"))?;
         let tokens = Tokens::of(ports, &server, self.context.requester.as_ref())?.map(Arc::new);
         self.tokens.lock().clone_from(&tokens);
         if let Some(tokens) = &tokens {
@@ -205,9 +258,15 @@ impl Upstream {
         }
         let mut capabilities = self.context.capabilities.lock().clone();
         if self.has_apps
-            && let Some(extensions) = capabilities.entry("extensions").or_insert(json!({})).as_object_mut()
+            && let Some(extensions) = capabilities
+                .entry("extensions")
+                .or_insert(json!({}))
+                .as_object_mut()
         {
-            extensions.insert("io.modelcontextprotocol/ui".into(), json!({"mimeTypes": [APP_MIME_TYPE]}));
+            extensions.insert(
+                "io.modelcontextprotocol/ui".into(),
+                json!({"mimeTypes": [APP_MIME_TYPE]}),
+            );
         }
         let introduction = Introduction {
             capabilities: capabilities.into(),
@@ -217,17 +276,33 @@ impl Upstream {
         };
         let _slot = self.context.opening.acquire().await;
         self.switchboard.take_printed();
-        let connecting =
-            ports.clock.timeout(server.connection_timeout, transport.connect(endpoint, introduction)).await;
-        let connection = connecting
-            .unwrap_or_else(|| Err(self.too_slow("the handshake", server.connection_timeout, "--connect-timeout")));
+        let connecting = ports
+            .clock
+            .timeout(
+                server.connection_timeout,
+                transport.connect(endpoint, introduction),
+            )
+            .await;
+        let connection = connecting.unwrap_or_else(|| {
+            Err(self.too_slow(
+                "the handshake",
+                server.connection_timeout,
+                "--connect-timeout",
+            ))
+        });
         let connection: Connection = connection.map_err(|error| self.explain(error))?.into();
         match self.read_offer(&*connection).await {
             Ok(offer) => {
                 let followed: Vec<String> = self.subscriptions.lock().keys().cloned().collect();
                 for uri in followed {
-                    let request = Request::new("resources/subscribe", RawObject::default().with("uri", &uri));
-                    ports.clock.timeout(server.request_timeout, connection.request(request)).await;
+                    let request = Request::new(
+                        "resources/subscribe",
+                        RawObject::default().with("uri", &uri),
+                    );
+                    ports
+                        .clock
+                        .timeout(server.request_timeout, connection.request(request))
+                        .await;
                 }
                 Ok((connection, offer))
             }
@@ -247,11 +322,16 @@ impl Upstream {
             Link::Closed => true,
             Link::Opening { .. } => false,
         };
-        is_down && ((state.was_missed && state.offer.is_none()) || !self.subscriptions.lock().is_empty())
+        is_down
+            && ((state.was_missed && state.offer.is_none())
+                || !self.subscriptions.lock().is_empty())
     }
 
     pub(super) fn is_idle_for(&self, idle_ms: u64) -> bool {
-        let unused_ms = self.context.now().saturating_sub(self.switchboard.last_used_ms.load(Ordering::Relaxed));
+        let unused_ms = self
+            .context
+            .now()
+            .saturating_sub(self.switchboard.last_used_ms.load(Ordering::Relaxed));
         unused_ms >= idle_ms
             && !self.switchboard.is_busy()
             && self.subscriptions.lock().is_empty()
@@ -288,5 +368,8 @@ impl Upstream {
 }
 
 pub(super) fn closed() -> Error {
-    Error::new(ErrorKind::Unavailable, "The connection was closed, or the server's definition has just changed.")
+    Error::new(
+        ErrorKind::Unavailable,
+        "The connection was closed, or the server's definition has just changed.",
+    )
 }

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::ServerDefinition;
 use super::redact::{
-    Span, after_scheme, is_secret_key, replace_spans, spans_in_arguments, spans_in_pair, spans_in_text,
+    Span, after_scheme, is_secret_key, replace_spans, spans_in_arguments, spans_in_pair,
+    spans_in_text,
 };
 use crate::config::template::{Piece, pieces};
 use crate::{Error, Result};
@@ -33,7 +34,10 @@ impl ServerDefinition {
     }
 
     /// A copy in which each string that holds a literal secret is what `rewrite` makes of it.
-    pub(crate) fn rewrite_secrets(&self, mut rewrite: impl FnMut(SecretSlot<'_>) -> String) -> Self {
+    pub(crate) fn rewrite_secrets(
+        &self,
+        mut rewrite: impl FnMut(SecretSlot<'_>) -> String,
+    ) -> Self {
         let mut fields = self.0.clone();
         for (field, value) in &mut fields {
             rewrite_within(field, field, value, &mut rewrite);
@@ -53,12 +57,23 @@ impl ServerDefinition {
     }
 }
 
-fn rewrite_within(field: &str, key: &str, value: &mut Value, rewrite: &mut impl FnMut(SecretSlot<'_>) -> String) {
+fn rewrite_within(
+    field: &str,
+    key: &str,
+    value: &mut Value,
+    rewrite: &mut impl FnMut(SecretSlot<'_>) -> String,
+) {
     let mut rewrite_text = |value: &mut Value, mut spans: Vec<Span>| {
         let text = scalar_text(value);
         spans.retain(|span| is_literal(&text[span.clone()]));
         if !spans.is_empty() {
-            *value = rewrite(SecretSlot { field, key, text: &text, spans }).into();
+            *value = rewrite(SecretSlot {
+                field,
+                key,
+                text: &text,
+                spans,
+            })
+            .into();
         }
     };
     match value {
@@ -68,16 +83,30 @@ fn rewrite_within(field: &str, key: &str, value: &mut Value, rewrite: &mut impl 
                 true => texts.iter().map(|text| spans_in_pair(key, text)).collect(),
                 false => spans_in_arguments(&texts.iter().map(String::as_str).collect::<Vec<_>>()),
             };
-            items.iter_mut().zip(spans).for_each(|(item, spans)| rewrite_text(item, spans));
-            let nested = items.iter_mut().filter(|item| item.is_object() || item.is_array());
+            items
+                .iter_mut()
+                .zip(spans)
+                .for_each(|(item, spans)| rewrite_text(item, spans));
+            let nested = items
+                .iter_mut()
+                .filter(|item| item.is_object() || item.is_array());
             nested.for_each(|item| rewrite_within(field, key, item, rewrite));
         }
-        Value::Object(fields) => fields.iter_mut().for_each(|(key, value)| rewrite_within(field, key, value, rewrite)),
+        Value::Object(fields) => fields
+            .iter_mut()
+            .for_each(|(key, value)| rewrite_within(field, key, value, rewrite)),
         scalar => {
             let text = scalar_text(scalar);
             // These two are named like secrets, and hold a mode and a path.
             let is_setting = field == key && matches!(field, "auth" | "clientKey" | "client_key");
-            rewrite_text(scalar, if is_setting { spans_in_text(&text) } else { spans_in_pair(key, &text) });
+            rewrite_text(
+                scalar,
+                if is_setting {
+                    spans_in_text(&text)
+                } else {
+                    spans_in_pair(key, &text)
+                },
+            );
         }
     }
 }
@@ -93,7 +122,9 @@ fn scalar_text(value: &Value) -> String {
 /// Whether the text holds more than references and the punctuation between them.
 pub(crate) fn is_literal(text: &str) -> bool {
     let pieces = pieces(&text[after_scheme(text)..]);
-    let has_reference = pieces.iter().any(|piece| !matches!(piece, Piece::Literal(_)));
+    let has_reference = pieces
+        .iter()
+        .any(|piece| !matches!(piece, Piece::Literal(_)));
     pieces.iter().any(|piece| match piece {
         Piece::Literal(literal) if has_reference => literal.contains(char::is_alphanumeric),
         Piece::Literal(literal) => !literal.trim().is_empty(),
@@ -101,11 +132,17 @@ pub(crate) fn is_literal(text: &str) -> bool {
     })
 }
 
-fn restore(path: &str, value: &mut Value, saved: Option<&Value>, shown: Option<&Value>) -> Result<()> {
+fn restore(
+    path: &str,
+    value: &mut Value,
+    saved: Option<&Value>,
+    shown: Option<&Value>,
+) -> Result<()> {
     match value {
         Value::String(text) if text.contains(REDACTED) => {
             // A partly masked string must come back unchanged, or a stored secret could follow an edited URL.
-            let is_unchanged = text == REDACTED || shown.is_some_and(|shown| shown == text.as_str());
+            let is_unchanged =
+                text == REDACTED || shown.is_some_and(|shown| shown == text.as_str());
             *value = saved.filter(|_| is_unchanged).cloned().ok_or_else(|| {
                 Error::invalid_input(format!("{path} holds {REDACTED}, but no saved value matches it."))
                     .with_hint("Give the real value or a ${VAR} reference. `show --reveal` prints what is saved.")
@@ -122,12 +159,22 @@ fn restore(path: &str, value: &mut Value, saved: Option<&Value>, shown: Option<&
             }
         }
         Value::Array(items) => {
-            let (sent, shown_items) = (items.clone(), shown.and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
+            let (sent, shown_items) = (
+                items.clone(),
+                shown
+                    .and_then(Value::as_array)
+                    .map_or(&[][..], Vec::as_slice),
+            );
             for (index, item) in items.iter_mut().enumerate() {
                 let is_masked = item.as_str().is_some_and(|text| text.contains(REDACTED));
-                let origin = if is_masked { origin_of(&sent, index, shown_items) } else { Some(index) };
-                let (saved, shown) =
-                    origin.map_or((None, None), |at| (saved.and_then(|v| v.get(at)), shown_items.get(at)));
+                let origin = if is_masked {
+                    origin_of(&sent, index, shown_items)
+                } else {
+                    Some(index)
+                };
+                let (saved, shown) = origin.map_or((None, None), |at| {
+                    (saved.and_then(|v| v.get(at)), shown_items.get(at))
+                });
                 restore(&format!("{path}.{index}"), item, saved, shown)?;
             }
         }
@@ -139,13 +186,23 @@ fn restore(path: &str, value: &mut Value, saved: Option<&Value>, shown: Option<&
 /// Which saved argument a masked one stands for. Arguments may have moved, so it is known by the flag before it.
 fn origin_of(sent: &[Value], index: usize, shown: &[Value]) -> Option<usize> {
     let label = |args: &'_ [Value], at: usize| {
-        let previous = at.checked_sub(1).filter(|_| args[at] == REDACTED).map(|before| args[before].clone());
+        let previous = at
+            .checked_sub(1)
+            .filter(|_| args[at] == REDACTED)
+            .map(|before| args[before].clone());
         (args[at].clone(), previous)
     };
     let wanted = label(sent, index);
-    let alike = |args: &[Value]| (0..args.len()).filter(|at| label(args, *at) == wanted).collect::<Vec<_>>();
+    let alike = |args: &[Value]| {
+        (0..args.len())
+            .filter(|at| label(args, *at) == wanted)
+            .collect::<Vec<_>>()
+    };
     match (alike(sent), alike(shown)) {
-        (here, there) if here.len() == there.len() => here.iter().position(|at| *at == index).map(|nth| there[nth]),
+        (here, there) if here.len() == there.len() => here
+            .iter()
+            .position(|at| *at == index)
+            .map(|nth| there[nth]),
         _ => (sent.len() == shown.len()).then_some(index),
     }
 }
@@ -176,18 +233,27 @@ mod tests {
             "headers": {"Authorization": "Bearer ${T}", "X-Auth": "R"},
             "vendor": {"accounts": [{"clientSecret": "R"}]},
         });
-        assert_eq!(Value::from(saved().masked()).to_string().replace(REDACTED, "R"), expected.to_string());
+        assert_eq!(
+            Value::from(saved().masked())
+                .to_string()
+                .replace(REDACTED, "R"),
+            expected.to_string()
+        );
         assert!(!format!("{:?}", saved()).contains("s3cret"));
     }
 
     #[test]
     fn a_masked_definition_comes_back_whole() {
-        assert_eq!(saved().masked().unmasked(Some(&saved())).unwrap().0, saved().0);
+        assert_eq!(
+            saved().masked().unmasked(Some(&saved())).unwrap().0,
+            saved().0
+        );
     }
 
     #[test]
     fn a_moved_argument_keeps_its_own_secret() {
-        let edited = definition(json!({"args": ["-v", "--password", REDACTED, "--token", REDACTED]}));
+        let edited =
+            definition(json!({"args": ["-v", "--password", REDACTED, "--token", REDACTED]}));
         assert_eq!(
             edited.unmasked(Some(&saved())).unwrap().args(),
             ["-v", "--password", "s3cret-c", "--token", "s3cret-a"]
@@ -196,8 +262,17 @@ mod tests {
 
     #[test]
     fn a_marker_with_no_saved_match_is_refused() {
-        for edited in [json!({"env": {"NEW": REDACTED}}), json!({"url": format!("https://other/mcp?key={REDACTED}")})] {
-            assert!(definition(edited).unmasked(Some(&saved())).unwrap_err().message().contains("no saved value"));
+        for edited in [
+            json!({"env": {"NEW": REDACTED}}),
+            json!({"url": format!("https://other/mcp?key={REDACTED}")}),
+        ] {
+            assert!(
+                definition(edited)
+                    .unmasked(Some(&saved()))
+                    .unwrap_err()
+                    .message()
+                    .contains("no saved value")
+            );
         }
     }
 }

@@ -34,17 +34,28 @@ pub struct ServerDefinition(pub(crate) JsonObject);
 impl ServerDefinition {
     /// Reads a definition from strict JSON.
     pub fn from_json(text: &str) -> Result<Self> {
-        const EXAMPLE: &str = r#"Give one JSON object, such as '{"command":"uvx","args":["context7-mcp"]}'."#;
+        const EXAMPLE: &str =
+            r#"Give one JSON object, such as '{"command":"uvx","args":["context7-mcp"]}'."#;
         // Reading any value first keeps serde's messages from quoting the input, which may hold a secret.
         match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
             Ok(Value::Object(fields)) => Ok(Self(fields)),
-            Ok(_) => Err(Error::invalid_input("The definition is not a JSON object.").with_hint(EXAMPLE)),
-            Err(cause) => Err(Error::invalid_input(format!("The definition is not JSON: {cause}.")).with_hint(EXAMPLE)),
+            Ok(_) => {
+                Err(Error::invalid_input("The definition is not a JSON object.").with_hint(EXAMPLE))
+            }
+            Err(cause) => Err(Error::invalid_input(format!(
+                "The definition is not JSON: {cause}."
+            ))
+            .with_hint(EXAMPLE)),
         }
     }
 
     /// A server that runs as a child process. `env` holds variables for it, and `cwd` its working directory.
-    pub fn stdio(command: &str, args: Vec<String>, env: Vec<(String, String)>, cwd: Option<&str>) -> Self {
+    pub fn stdio(
+        command: &str,
+        args: Vec<String>,
+        env: Vec<(String, String)>,
+        cwd: Option<&str>,
+    ) -> Self {
         let cwd = cwd.unwrap_or_default().trim();
         Self::of_given([
             ("command", command.trim().into()),
@@ -56,19 +67,35 @@ impl ServerDefinition {
 
     /// A server behind a URL. With no transport, SSE is tried first and then streamable HTTP.
     pub fn remote(url: &str, transport: Option<Transport>, headers: Vec<(String, String)>) -> Self {
-        let transport = transport.map(|transport| transport.to_string()).unwrap_or_default();
-        Self::of_given([("url", url.trim().into()), ("transport", transport.into()), ("headers", map(headers))])
+        let transport = transport
+            .map(|transport| transport.to_string())
+            .unwrap_or_default();
+        Self::of_given([
+            ("url", url.trim().into()),
+            ("transport", transport.into()),
+            ("headers", map(headers)),
+        ])
     }
 
     fn of_given<const N: usize>(fields: [(&str, Value); N]) -> Self {
         let is_given = |value: &Value| ![json!(""), json!([]), json!({})].contains(value);
-        Self(fields.into_iter().filter(|(_, value)| is_given(value)).map(|(key, value)| (key.into(), value)).collect())
+        Self(
+            fields
+                .into_iter()
+                .filter(|(_, value)| is_given(value))
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+        )
     }
 
     /// What OpenClaw would reject if this were saved under that name. A `${VAR}` is taken on trust.
     pub fn issues(&self, name: &str) -> Vec<ConfigIssue> {
-        let faults =
-            schema::server_faults(name, &self.normalized(), &Variables::default(), schema::Placeholders::Tolerate);
+        let faults = schema::server_faults(
+            name,
+            &self.normalized(),
+            &Variables::default(),
+            schema::Placeholders::Tolerate,
+        );
         faults.into_iter().map(Into::into).collect()
     }
 
@@ -83,7 +110,10 @@ impl ServerDefinition {
 
     /// A string field, unless it is blank.
     pub(crate) fn text(&self, key: &str) -> Option<&str> {
-        self.0.get(key)?.as_str().filter(|text| !text.trim().is_empty())
+        self.0
+            .get(key)?
+            .as_str()
+            .filter(|text| !text.trim().is_empty())
     }
 
     pub(crate) fn flag(&self, key: &str) -> Option<bool> {
@@ -96,20 +126,39 @@ impl ServerDefinition {
 
     /// The strings in `args`.
     pub(crate) fn args(&self) -> Vec<&str> {
-        self.0.get("args").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).collect()
+        self.0
+            .get("args")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect()
     }
 
     /// The entries of `env` or `headers`, with numbers and booleans as text.
     pub(crate) fn pairs(&self, key: &str) -> Vec<(&str, String)> {
-        let fields = self.0.get(key).and_then(Value::as_object).into_iter().flatten();
+        let fields = self
+            .0
+            .get(key)
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten();
         fields
-            .map(|(name, value)| (name.as_str(), value.as_str().map_or_else(|| value.to_string(), Into::into)))
+            .map(|(name, value)| {
+                (
+                    name.as_str(),
+                    value.as_str().map_or_else(|| value.to_string(), Into::into),
+                )
+            })
             .collect()
     }
 }
 
 fn map(pairs: Vec<(String, String)>) -> Value {
-    pairs.into_iter().map(|(name, value)| (name.trim().to_owned(), value)).collect()
+    pairs
+        .into_iter()
+        .map(|(name, value)| (name.trim().to_owned(), value))
+        .collect()
 }
 
 impl From<JsonObject> for ServerDefinition {

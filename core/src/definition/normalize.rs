@@ -11,7 +11,11 @@ struct Alias(&'static str, &'static str, fn(&Value) -> Option<Value>);
 
 const SERVER_ALIASES: &[Alias] = &[
     Alias("workingDirectory", "cwd", same),
-    Alias("supports_parallel_tool_calls", "supportsParallelToolCalls", same),
+    Alias(
+        "supports_parallel_tool_calls",
+        "supportsParallelToolCalls",
+        same,
+    ),
     Alias("ssl_verify", "sslVerify", same),
     Alias("client_cert", "clientCert", same),
     Alias("client_key", "clientKey", same),
@@ -19,7 +23,11 @@ const SERVER_ALIASES: &[Alias] = &[
     Alias("connectTimeout", "connectionTimeoutMs", seconds),
     Alias("connect_timeout", "connectionTimeoutMs", seconds),
 ];
-const CODEX_ALIASES: &[Alias] = &[Alias("default_tools_approval_mode", "defaultToolsApprovalMode", same)];
+const CODEX_ALIASES: &[Alias] = &[Alias(
+    "default_tools_approval_mode",
+    "defaultToolsApprovalMode",
+    same,
+)];
 
 fn same(value: &Value) -> Option<Value> {
     Some(value.clone())
@@ -42,7 +50,9 @@ impl ServerDefinition {
         if let Some(transport) = self.transport_from_type() {
             fields.shift_remove("type");
             if transport != Transport::Stdio {
-                fields.entry("transport").or_insert(transport.to_string().into());
+                fields
+                    .entry("transport")
+                    .or_insert(transport.to_string().into());
             }
         }
         replace_aliases(&mut fields, SERVER_ALIASES);
@@ -54,15 +64,27 @@ impl ServerDefinition {
 
     /// The keys for which OpenClaw rejects the whole file, though we can read them, each with its replacement.
     pub(crate) fn retired_keys(&self) -> Vec<(&'static str, &'static str)> {
-        let in_server = SERVER_ALIASES.iter().filter(|alias| self.0.contains_key(alias.0));
-        let in_codex =
-            CODEX_ALIASES.iter().filter(|alias| self.0.get("codex").and_then(|codex| codex.get(alias.0)).is_some());
-        in_server.chain(in_codex).map(|alias| (alias.0, alias.1)).collect()
+        let in_server = SERVER_ALIASES
+            .iter()
+            .filter(|alias| self.0.contains_key(alias.0));
+        let in_codex = CODEX_ALIASES.iter().filter(|alias| {
+            self.0
+                .get("codex")
+                .and_then(|codex| codex.get(alias.0))
+                .is_some()
+        });
+        in_server
+            .chain(in_codex)
+            .map(|alias| (alias.0, alias.1))
+            .collect()
     }
 
     /// The keys that OpenClaw ignores for their letter case alone, each with the field that was meant.
     pub(crate) fn miscased_keys(&self) -> Vec<(&str, &'static str)> {
-        self.0.keys().filter_map(|key| Some((key.as_str(), miscased_field(key)?))).collect()
+        self.0
+            .keys()
+            .filter_map(|key| Some((key.as_str(), miscased_field(key)?)))
+            .collect()
     }
 
     /// Like [`Self::normalized`], and also corrects what OpenClaw would misread: letter case, and `disabled`.
@@ -70,7 +92,9 @@ impl ServerDefinition {
         let mut fields = self.0.clone();
         for (key, field) in self.miscased_keys() {
             if !fields.contains_key(field) {
-                fields.shift_remove(key).and_then(|value| fields.insert(field.into(), value));
+                fields
+                    .shift_remove(key)
+                    .and_then(|value| fields.insert(field.into(), value));
             }
         }
         if let Some(is_disabled) = fields.get("disabled").and_then(Value::as_bool) {
@@ -80,10 +104,16 @@ impl ServerDefinition {
             }
         }
         let mut mended = Self(fields).normalized();
-        if let Some(transport) = mended.text("transport").and_then(|text| text.parse::<Transport>().ok()) {
+        if let Some(transport) = mended
+            .text("transport")
+            .and_then(|text| text.parse::<Transport>().ok())
+        {
             mended.0["transport"] = transport.to_string().into();
         }
-        if mended.text("auth").is_some_and(|auth| auth.eq_ignore_ascii_case("oauth")) {
+        if mended
+            .text("auth")
+            .is_some_and(|auth| auth.eq_ignore_ascii_case("oauth"))
+        {
             mended.0["auth"] = "oauth".into();
         }
         mended
@@ -116,14 +146,16 @@ mod tests {
             "codex": {"default_tools_approval_mode": "approve"}});
         let canonical = json!({"url": "u", "transport": "streamable-http", "requestTimeoutMs": 1500,
             "connectionTimeoutMs": 2000, "sslVerify": false, "codex": {"defaultToolsApprovalMode": "approve"}});
-        assert_eq!(definition(authored.clone()).normalized(), definition(canonical));
+        assert_eq!(
+            definition(authored.clone()).normalized(),
+            definition(canonical)
+        );
         assert_eq!(definition(authored).retired_keys().len(), 4);
     }
 
     #[test]
     fn a_canonical_key_wins_and_an_unknown_type_stays() {
-        let authored =
-            json!({"type": "websocket", "cwd": "/a", "workingDirectory": "/b", "timeout": 9, "requestTimeoutMs": 1});
+        let authored = json!({"type": "websocket", "cwd": "/a", "workingDirectory": "/b", "timeout": 9, "requestTimeoutMs": 1});
         let canonical = json!({"type": "websocket", "cwd": "/a", "requestTimeoutMs": 1});
         assert_eq!(definition(authored).normalized(), definition(canonical));
     }

@@ -32,12 +32,20 @@ pub(crate) fn last_words(name: &str) -> Vec<String> {
         }
         spaced.push(c);
     }
-    spaced.rsplit(['-', '_', '.']).take(3).map(str::to_ascii_lowercase).collect()
+    spaced
+        .rsplit(['-', '_', '.'])
+        .take(3)
+        .map(str::to_ascii_lowercase)
+        .collect()
 }
 
 /// Whether a flag or variable of this name holds a secret.
 pub(crate) fn is_secret_name(name: &str) -> bool {
-    match &last_words(name).iter().map(String::as_str).collect::<Vec<_>>()[..] {
+    match &last_words(name)
+        .iter()
+        .map(String::as_str)
+        .collect::<Vec<_>>()[..]
+    {
         ["id", "key", "access"] => true,
         ["key", before, ..] => is_among(WORDS_BEFORE_KEY, before),
         [last, ..] => is_among(SECRET_WORDS, last),
@@ -49,10 +57,17 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
 pub(crate) fn is_secret_key(name: &str) -> bool {
     let ends_like_one = |last: &String| {
         is_among("key pass pwd jwt dsn session signature", last)
-            || ["token", "secret", "password"].iter().any(|word| last.ends_with(word))
+            || ["token", "secret", "password"]
+                .iter()
+                .any(|word| last.ends_with(word))
     };
-    let is_qualifier = |word: &&String| is_among("base value", word) || word.chars().all(|c| c.is_ascii_digit());
-    is_secret_name(name) || last_words(name).iter().find(|word| !is_qualifier(word)).is_some_and(ends_like_one)
+    let is_qualifier =
+        |word: &&String| is_among("base value", word) || word.chars().all(|c| c.is_ascii_digit());
+    is_secret_name(name)
+        || last_words(name)
+            .iter()
+            .find(|word| !is_qualifier(word))
+            .is_some_and(ends_like_one)
 }
 
 fn is_secret_parameter(name: &str) -> bool {
@@ -62,20 +77,29 @@ fn is_secret_parameter(name: &str) -> bool {
 
 fn is_token(word: &str) -> bool {
     word.len() >= SHORTEST_TOKEN
-        && TOKEN_PREFIXES.split(' ').any(|prefix| word.starts_with(prefix))
+        && TOKEN_PREFIXES
+            .split(' ')
+            .any(|prefix| word.starts_with(prefix))
         && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
 }
 
 /// The span from `start` up to the first character that `ends` it.
 fn span_until(text: &str, start: usize, ends: impl Fn(char) -> bool) -> Span {
-    start..text[start..].find(ends).map_or(text.len(), |length| start + length)
+    start
+        ..text[start..]
+            .find(ends)
+            .map_or(text.len(), |length| start + length)
 }
 
 /// Where a credential starts after an HTTP scheme such as `Bearer `, or 0 if there is none.
 pub(crate) fn after_scheme(value: &str) -> usize {
     let is_scheme = |word: &str| is_among("bearer basic token bot", &word.to_ascii_lowercase());
     let scheme = span_until(value, 0, |c| !c.is_ascii_alphabetic());
-    if is_scheme(&value[scheme.clone()]) && value[scheme.end..].starts_with(' ') { scheme.end + 1 } else { 0 }
+    if is_scheme(&value[scheme.clone()]) && value[scheme.end..].starts_with(' ') {
+        scheme.end + 1
+    } else {
+        0
+    }
 }
 
 /// The secrets in any text, in order: URL users and passwords, secret parameters, values assigned to secret names,
@@ -95,7 +119,9 @@ pub(crate) fn spans_in_text(text: &str) -> Vec<Span> {
         } else {
             spans.extend(value_named_by(text, word.clone()));
         }
-        scanned = spans.last().map_or(word.end, |last: &Span| last.end.max(word.end));
+        scanned = spans
+            .last()
+            .map_or(word.end, |last: &Span| last.end.max(word.end));
     }
     spans.retain(|span| !span.is_empty());
     spans
@@ -105,14 +131,18 @@ pub(crate) fn spans_in_text(text: &str) -> Vec<Span> {
 fn private_key(text: &str, word: Span) -> Option<Span> {
     const LABEL: &str = "PRIVATE KEY-----";
     const LONGEST_KIND: usize = 16;
-    let rest = text[word.clone()].ends_with("-----BEGIN").then(|| &text[word.end..])?;
+    let rest = text[word.clone()]
+        .ends_with("-----BEGIN")
+        .then(|| &text[word.end..])?;
     let body = (0..LONGEST_KIND).find_map(|kind| rest.get(kind..)?.strip_prefix(LABEL))?;
     Some(word.start..text.len() - body.split_once(LABEL).map_or(0, |(_, after)| after.len()))
 }
 
 fn user_and_password(text: &str, start: usize) -> Vec<Span> {
     let authority = span_until(text, start, |c| "/?#\"".contains(c) || c.is_whitespace());
-    let Some(end) = text[authority].rfind('@').map(|at| start + at) else { return Vec::new() };
+    let Some(end) = text[authority].rfind('@').map(|at| start + at) else {
+        return Vec::new();
+    };
     let user = span_until(&text[..end], start, |c| c == ':');
     let password = (user.end + 1).min(end)..end;
     vec![user, password]
@@ -121,11 +151,19 @@ fn user_and_password(text: &str, start: usize) -> Vec<Span> {
 fn value_named_by(text: &str, word: Span) -> Option<Span> {
     let (name, rest) = (&text[word.clone()], &text[word.end..]);
     if text[..word.start].ends_with(['?', '&', '#']) && rest.starts_with('=') {
-        let value = || span_until(text, word.end + 1, |c| "&#\"".contains(c) || c.is_whitespace());
+        let value = || {
+            span_until(text, word.end + 1, |c| {
+                "&#\"".contains(c) || c.is_whitespace()
+            })
+        };
         return is_secret_parameter(name).then(value);
     }
     let is_bearer = name.eq_ignore_ascii_case("bearer");
-    let value = match rest.trim_start_matches(['"', '\'', '\\']).trim_start_matches(' ').strip_prefix(['=', ':']) {
+    let value = match rest
+        .trim_start_matches(['"', '\'', '\\'])
+        .trim_start_matches(' ')
+        .strip_prefix(['=', ':'])
+    {
         // In `@scope/auth:latest` and `auth:8080` the colon assigns nothing.
         Some(_)
             if rest.starts_with(':')
@@ -141,20 +179,30 @@ fn value_named_by(text: &str, word: Span) -> Option<Span> {
         None => return None,
     };
     // A capital shows a variable, or a field of a connection string.
-    let is_variable = rest.starts_with('=') && name.starts_with(char::is_uppercase) && name != "PWD";
+    let is_variable =
+        rest.starts_with('=') && name.starts_with(char::is_uppercase) && name != "PWD";
     if !(is_secret_name(name) || (is_variable && is_secret_key(name))) {
         return None;
     }
     let value = value.trim_start_matches([' ', '\\']);
     let quote = value.chars().next().filter(|c| matches!(c, '"' | '\''));
     let value = &value[quote.map_or(0, char::len_utf8)..];
-    let ends = |c: char| quote.map_or(c.is_whitespace() || "\"',;".contains(c), |quote| c == quote || c == '\n');
-    Some(span_until(text, text.len() - value.len() + after_scheme(value), ends))
+    let ends = |c: char| {
+        quote.map_or(c.is_whitespace() || "\"',;".contains(c), |quote| {
+            c == quote || c == '\n'
+        })
+    };
+    Some(span_until(
+        text,
+        text.len() - value.len() + after_scheme(value),
+        ends,
+    ))
 }
 
 /// The secrets in each argument: the value of a secret flag, and whatever [`spans_in_text`] finds.
 pub(crate) fn spans_in_arguments(args: &[&str]) -> Vec<Vec<Span>> {
-    let is_secret_flag = |flag: &str| flag.starts_with("--") && !flag.starts_with("--no-") && is_secret_name(flag);
+    let is_secret_flag =
+        |flag: &str| flag.starts_with("--") && !flag.starts_with("--no-") && is_secret_name(flag);
     let mut follows_secret_flag = false;
     let spans_in = |arg: &&str| {
         let value_start = match arg.split_once('=') {
@@ -172,15 +220,26 @@ pub(crate) fn spans_in_arguments(args: &[&str]) -> Vec<Vec<Span>> {
 
 /// The secrets in one value of `env` or `headers`.
 pub(crate) fn spans_in_pair(key: &str, value: &str) -> Vec<Span> {
-    if is_secret_key(key) { rest_from(value, after_scheme(value)) } else { spans_in_text(value) }
+    if is_secret_key(key) {
+        rest_from(value, after_scheme(value))
+    } else {
+        spans_in_text(value)
+    }
 }
 
 fn rest_from(text: &str, start: usize) -> Vec<Span> {
-    Some(start..text.len()).filter(|span| !span.is_empty()).into_iter().collect()
+    Some(start..text.len())
+        .filter(|span| !span.is_empty())
+        .into_iter()
+        .collect()
 }
 
 /// The text with each span replaced by what `replacement` makes of it.
-pub(crate) fn replace_spans(text: &str, spans: &[Span], mut replacement: impl FnMut(&str) -> String) -> String {
+pub(crate) fn replace_spans(
+    text: &str,
+    spans: &[Span],
+    mut replacement: impl FnMut(&str) -> String,
+) -> String {
     let mut replaced = String::with_capacity(text.len());
     let mut copied = 0;
     for span in spans {
@@ -201,7 +260,11 @@ pub(crate) fn redact_url(url: &str) -> String {
     // The normal form escapes spaces and quotes, which would end a secret early.
     let normal = Url::parse(url).map_or_else(|_| url.into(), String::from);
     let redacted = redact_text(&normal);
-    if redacted == normal { url.into() } else { redacted }
+    if redacted == normal {
+        url.into()
+    } else {
+        redacted
+    }
 }
 
 #[cfg(test)]
@@ -211,13 +274,19 @@ mod tests {
     #[test]
     fn urls_lose_users_and_secret_parameters() {
         for (url, shown) in [
-            ("https://alice:p@ss w@example.com/mcp", "https://***:***@example.com/mcp"),
+            (
+                "https://alice:p@ss w@example.com/mcp",
+                "https://***:***@example.com/mcp",
+            ),
             ("https://tok@example.com", "https://***@example.com/"),
             (
                 "https://h/?team=7&api_key=a&Access-Token=b&tokens=3#sig=c",
                 "https://h/?team=7&api_key=***&Access-Token=***&tokens=3#sig=***",
             ),
-            ("https://Example.com:443?q=a%20b", "https://Example.com:443?q=a%20b"),
+            (
+                "https://Example.com:443?q=a%20b",
+                "https://Example.com:443?q=a%20b",
+            ),
         ] {
             assert_eq!(redact_url(url), shown);
         }
@@ -241,22 +310,43 @@ mod tests {
             .zip(spans_in_arguments(&args))
             .map(|(arg, spans)| replace_spans(arg, &spans, |_| HIDDEN.into()))
             .collect();
-        assert_eq!(shown.join(" "), "--token *** --port 80 --DB_PASSWORD=*** --max-tokens=5 --token-file /t --secret");
+        assert_eq!(
+            shown.join(" "),
+            "--token *** --port 80 --DB_PASSWORD=*** --max-tokens=5 --token-file /t --secret"
+        );
     }
 
     #[test]
     fn text_loses_assignments_and_token_shapes() {
         for (text, shown) in [
-            ("run --api-key abc -e GH_TOKEN=def x", "run --api-key *** -e GH_TOKEN=*** x"),
-            (r#"{"accessToken": "a b", "n": 1}"#, r#"{"accessToken": "***", "n": 1}"#),
-            ("key -----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- is bad", "key *** is bad"),
+            (
+                "run --api-key abc -e GH_TOKEN=def x",
+                "run --api-key *** -e GH_TOKEN=*** x",
+            ),
+            (
+                r#"{"accessToken": "a b", "n": 1}"#,
+                r#"{"accessToken": "***", "n": 1}"#,
+            ),
+            (
+                "key -----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- is bad",
+                "key *** is bad",
+            ),
             (
                 "PGPASSWORD=a OPENAI_KEY_2=b;Pwd=c x-api-key:d key=e PWD=/f",
                 "PGPASSWORD=*** OPENAI_KEY_2=***;Pwd=*** x-api-key:*** key=e PWD=/f",
             ),
-            ("Authorization:Bearer abc, sent Bearer def", "Authorization:Bearer ***, sent Bearer ***"),
-            ("postgres://app:pw@db/x ghp_0123456789abcdefghij.", "postgres://***:***@db/x ***"),
-            ("docker run acme/auth:latest sk-learn-model-server", "docker run acme/auth:latest sk-learn-model-server"),
+            (
+                "Authorization:Bearer abc, sent Bearer def",
+                "Authorization:Bearer ***, sent Bearer ***",
+            ),
+            (
+                "postgres://app:pw@db/x ghp_0123456789abcdefghij.",
+                "postgres://***:***@db/x ***",
+            ),
+            (
+                "docker run acme/auth:latest sk-learn-model-server",
+                "docker run acme/auth:latest sk-learn-model-server",
+            ),
         ] {
             assert_eq!(redact_text(text), shown);
         }

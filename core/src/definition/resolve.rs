@@ -59,7 +59,13 @@ impl ResolvedServer {
         if !faults.is_empty() {
             return Err(faults);
         }
-        let mut resolver = Resolver { definition: &definition, variables, host, unresolved: vec![], secrets: vec![] };
+        let mut resolver = Resolver {
+            definition: &definition,
+            variables,
+            host,
+            unresolved: vec![],
+            secrets: vec![],
+        };
         let (endpoint, launch) = resolver.stdio().or_else(|| resolver.http()).unzip();
         let uses_oauth = resolver.uses_oauth() && matches!(endpoint, Some(Endpoint::Http(_)));
         let mut server = Self {
@@ -68,28 +74,37 @@ impl ResolvedServer {
             endpoint,
             launch: String::new(),
             request_timeout: resolver.timeout("requestTimeoutMs", DEFAULT_REQUEST_TIMEOUT_MS),
-            connection_timeout: resolver.timeout("connectionTimeoutMs", DEFAULT_CONNECTION_TIMEOUT_MS),
-            supports_parallel_tool_calls: definition.flag("supportsParallelToolCalls") == Some(true),
+            connection_timeout: resolver
+                .timeout("connectionTimeoutMs", DEFAULT_CONNECTION_TIMEOUT_MS),
+            supports_parallel_tool_calls: definition.flag("supportsParallelToolCalls")
+                == Some(true),
             tool_filter: resolver.setting("toolFilter"),
             codex: resolver.setting("codex"),
             oauth: uses_oauth.then(|| resolver.setting("oauth").unwrap_or_default()),
             unresolved: resolver.unresolved,
             miscased_endpoint: (definition.miscased_keys().into_iter())
                 .find(|(_, field)| matches!(*field, "command" | "url"))
-                .map(|(key, field)| format!("Write \"{key}\" as \"{field}\", or run `openclaw-mcp doctor --fix`.")),
+                .map(|(key, field)| {
+                    format!("Write \"{key}\" as \"{field}\", or run `openclaw-mcp doctor --fix`.")
+                }),
             secrets: resolver.secrets,
         };
         server.unresolved.sort();
         server.unresolved.dedup();
         server.launch = launch.unwrap_or_default();
-        server.secrets.sort_by_key(|secret| Reverse(secret.expose().len()));
+        server
+            .secrets
+            .sort_by_key(|secret| Reverse(secret.expose().len()));
         Ok(server)
     }
 
     pub(crate) fn transport(&self) -> Option<Transport> {
         self.endpoint.as_ref().map(|endpoint| match endpoint {
             Endpoint::Stdio(_) => Transport::Stdio,
-            Endpoint::Http(HttpEndpoint { flavor: HttpFlavor::Streamable, .. }) => Transport::StreamableHttp,
+            Endpoint::Http(HttpEndpoint {
+                flavor: HttpFlavor::Streamable,
+                ..
+            }) => Transport::StreamableHttp,
             Endpoint::Http(_) => Transport::Sse,
         })
     }
@@ -103,7 +118,9 @@ impl ResolvedServer {
 
     /// Whether the filter lets this tool, named as its server names it, be listed and called.
     pub(crate) fn allows_tool(&self, tool: &str) -> bool {
-        self.tool_filter.as_ref().is_none_or(|filter| filter.allows(tool))
+        self.tool_filter
+            .as_ref()
+            .is_none_or(|filter| filter.allows(tool))
     }
 
     /// The endpoint, unless there is none or it would send a placeholder in place of a value.
@@ -112,25 +129,33 @@ impl ResolvedServer {
         let Some(endpoint) = &self.endpoint else {
             let set = || format!("Give it one with `{} JSON`.", command_for("set", name, ""));
             let hint = self.miscased_endpoint.clone().unwrap_or_else(set);
-            return Err(Error::new(ErrorKind::InvalidConfig, format!("\"{name}\" has neither a command nor a url."))
-                .with_hint(hint));
+            return Err(Error::new(
+                ErrorKind::InvalidConfig,
+                format!("\"{name}\" has neither a command nor a url."),
+            )
+            .with_hint(hint));
         };
         if self.unresolved.is_empty() {
             return Ok(endpoint);
         }
-        let is_misspelt = |placeholder: &String| matches!(pieces(placeholder)[..], [Piece::Foreign(_)]);
+        let is_misspelt =
+            |placeholder: &String| matches!(pieces(placeholder)[..], [Piece::Foreign(_)]);
         let hint = if self.unresolved.iter().any(is_misspelt) {
             "Write a reference as ${NAME}, in capitals and with no prefix."
         } else {
             "Set it in the environment, or in the .env file of OpenClaw's state directory."
         };
-        let message = format!("\"{name}\" needs {}, for which no value is set.", self.unresolved.join(", "));
+        let message = format!(
+            "\"{name}\" needs {}, for which no value is set.",
+            self.unresolved.join(", ")
+        );
         Err(Error::new(ErrorKind::InvalidConfig, message).with_hint(hint))
     }
 
     /// Whether a connection that was made for the other serves this one.
     pub(crate) fn connects_like(&self, other: &Self) -> bool {
-        (&self.endpoint, &self.oauth, &self.unresolved) == (&other.endpoint, &other.oauth, &other.unresolved)
+        (&self.endpoint, &self.oauth, &self.unresolved)
+            == (&other.endpoint, &other.oauth, &other.unresolved)
     }
 
     /// Remarks on its tools, scrubbed, after one on the variables that it did not get.
@@ -141,7 +166,10 @@ impl ResolvedServer {
             }
             _ => None,
         };
-        dropped.into_iter().chain(tools.iter().map(|remark| self.scrub(remark))).collect()
+        dropped
+            .into_iter()
+            .chain(tools.iter().map(|remark| self.scrub(remark)))
+            .collect()
     }
 
     /// Text from or about this server, without its own secrets or anything else that looks like one.
@@ -151,7 +179,9 @@ impl ResolvedServer {
 }
 
 fn hide(text: &str, secrets: &[Secret]) -> String {
-    secrets.iter().fold(text.into(), |text, secret| text.replace(secret.expose(), HIDDEN))
+    secrets.iter().fold(text.into(), |text, secret| {
+        text.replace(secret.expose(), HIDDEN)
+    })
 }
 
 /// Expands one definition, noting the placeholders that stay and the secrets that appear.
@@ -166,20 +196,40 @@ struct Resolver<'a> {
 impl Resolver<'_> {
     fn stdio(&mut self) -> Option<(Endpoint, String)> {
         let command = self.field("command")?;
-        let args: Vec<String> = self.definition.args().into_iter().map(|arg| self.expand(arg)).collect();
+        let args: Vec<String> = self
+            .definition
+            .args()
+            .into_iter()
+            .map(|arg| self.expand(arg))
+            .collect();
         let cwd = self.field("cwd");
-        let words: Vec<&str> = [&command].into_iter().chain(&args).map(String::as_str).collect();
-        let shown = words.iter().zip(redact::spans_in_arguments(&words)).map(|(word, spans)| self.redact(word, &spans));
-        let line = shown.chain(cwd.as_ref().map(|cwd| format!("(cwd={cwd})"))).collect::<Vec<_>>().join(" ");
+        let words: Vec<&str> = [&command]
+            .into_iter()
+            .chain(&args)
+            .map(String::as_str)
+            .collect();
+        let shown = words
+            .iter()
+            .zip(redact::spans_in_arguments(&words))
+            .map(|(word, spans)| self.redact(word, &spans));
+        let line = shown
+            .chain(cwd.as_ref().map(|cwd| format!("(cwd={cwd})")))
+            .collect::<Vec<_>>()
+            .join(" ");
         let launch = hide(&line, &self.secrets);
 
-        let (dropped, env): (Vec<_>, Vec<_>) =
-            self.definition.pairs("env").into_iter().partition(|(name, _)| is_unsafe_for_servers(name));
+        let (dropped, env): (Vec<_>, Vec<_>) = self
+            .definition
+            .pairs("env")
+            .into_iter()
+            .partition(|(name, _)| is_unsafe_for_servers(name));
         let inherited = self.host.inherited_variables().into_iter();
         let endpoint = StdioEndpoint {
             command: Secret::new(command),
             args: args.into_iter().map(Secret::new).collect(),
-            inherited_env: inherited.map(|(name, value)| (name, Secret::new(value))).collect(),
+            inherited_env: inherited
+                .map(|(name, value)| (name, Secret::new(value)))
+                .collect(),
             env: self.pairs(env),
             dropped_env: dropped.into_iter().map(|(name, _)| name.into()).collect(),
             cwd: cwd.map(|cwd| self.host.locations().absolute(&cwd)),
@@ -192,8 +242,12 @@ impl Resolver<'_> {
         let launch = hide(&redact::redact_url(&url), &self.secrets);
         self.redact(&url, &redact::spans_in_text(&url));
         let mut headers = self.definition.pairs("headers");
-        headers.retain(|(name, _)| !(self.uses_oauth() && name.eq_ignore_ascii_case("authorization")));
-        let mut path = |key| self.field(key).map(|path| self.host.locations().absolute(&path));
+        headers
+            .retain(|(name, _)| !(self.uses_oauth() && name.eq_ignore_ascii_case("authorization")));
+        let mut path = |key| {
+            self.field(key)
+                .map(|path| self.host.locations().absolute(&path))
+        };
         let (client_cert, client_key) = (path("clientCert"), path("clientKey"));
         let endpoint = HttpEndpoint {
             url: Secret::new(url),
@@ -217,7 +271,12 @@ impl Resolver<'_> {
     }
 
     fn timeout(&self, key: &str, default_ms: f64) -> Duration {
-        let milliseconds = self.definition.0.get(key).and_then(Value::as_f64).unwrap_or(default_ms);
+        let milliseconds = self
+            .definition
+            .0
+            .get(key)
+            .and_then(Value::as_f64)
+            .unwrap_or(default_ms);
         Duration::from_millis(milliseconds.clamp(1.0, LONGEST_TIMEOUT_MS) as u64)
     }
 
@@ -246,7 +305,9 @@ impl Resolver<'_> {
         for piece in pieces(text) {
             match piece {
                 Piece::Reference(name) => match self.variables.get(name) {
-                    Some(value) if redact::is_secret_key(name) => self.note_secret(&value, SHORTEST_SCRUBBED_SECRET),
+                    Some(value) if redact::is_secret_key(name) => {
+                        self.note_secret(&value, SHORTEST_SCRUBBED_SECRET)
+                    }
                     Some(_) => {}
                     None => self.unresolved.push(format!("${{{name}}}")),
                 },
@@ -276,11 +337,18 @@ impl Resolver<'_> {
     fn note_secret(&mut self, text: &str, shortest: usize) {
         if text.len() >= shortest && super::is_literal(text) {
             // A server may quote it within JSON or a URL.
-            let (quoted, encoded) =
-                (Value::from(text).to_string(), url::form_urlencoded::byte_serialize(text.as_bytes()));
+            let (quoted, encoded) = (
+                Value::from(text).to_string(),
+                url::form_urlencoded::byte_serialize(text.as_bytes()),
+            );
             let other_forms = [quoted[1..quoted.len() - 1].to_owned(), encoded.collect()];
-            self.secrets
-                .extend(other_forms.into_iter().filter(|form| form != text).chain([text.into()]).map(Secret::new));
+            self.secrets.extend(
+                other_forms
+                    .into_iter()
+                    .filter(|form| form != text)
+                    .chain([text.into()])
+                    .map(Secret::new),
+            );
         }
     }
 }

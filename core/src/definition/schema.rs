@@ -20,7 +20,12 @@ pub(crate) struct Fault {
 
 impl From<Fault> for ConfigIssue {
     fn from(fault: Fault) -> Self {
-        Self { path: fault.path, message: fault.message, file: None, line: None }
+        Self {
+            path: fault.path,
+            message: fault.message,
+            file: None,
+            line: None,
+        }
     }
 }
 
@@ -52,8 +57,12 @@ enum Shape {
     Retired(&'static str),
 }
 
-const NON_BLANK: Shape = Shape::Format(|text| !text.trim().is_empty(), "a string that is not blank");
-const HTTP_URL: Shape = Shape::Format(|text| http_url(text).is_some(), "an http:// or https:// URL");
+const NON_BLANK: Shape =
+    Shape::Format(|text| !text.trim().is_empty(), "a string that is not blank");
+const HTTP_URL: Shape = Shape::Format(
+    |text| http_url(text).is_some(),
+    "an http:// or https:// URL",
+);
 const TIMEOUT: Shape = Shape::Number(|number| number > 0.0, "a number of milliseconds above 0");
 const RETIRED_CONNECT_TIMEOUT: Shape = Shape::Retired("connectionTimeoutMs, in milliseconds");
 
@@ -64,7 +73,10 @@ const SERVER: Shape = Shape::Open(&[
     ("env", Shape::Map(&Shape::Scalar)),
     ("cwd", Shape::Text),
     ("url", HTTP_URL),
-    ("transport", Shape::OneOf(&["streamable-http", "sse", "stdio"])),
+    (
+        "transport",
+        Shape::OneOf(&["streamable-http", "sse", "stdio"]),
+    ),
     ("headers", Shape::Map(&Shape::Scalar)),
     ("requestTimeoutMs", TIMEOUT),
     ("connectionTimeoutMs", TIMEOUT),
@@ -74,10 +86,16 @@ const SERVER: Shape = Shape::Open(&[
     ("clientKey", Shape::Text),
     ("auth", Shape::OneOf(&["oauth"])),
     ("oauth", OAUTH),
-    ("toolFilter", Shape::Closed(&[("include", TOOL_PATTERNS), ("exclude", TOOL_PATTERNS)])),
+    (
+        "toolFilter",
+        Shape::Closed(&[("include", TOOL_PATTERNS), ("exclude", TOOL_PATTERNS)]),
+    ),
     ("codex", CODEX),
     ("disabled", Shape::Retired("\"enabled\": false")),
-    ("timeout", Shape::Retired("requestTimeoutMs, in milliseconds")),
+    (
+        "timeout",
+        Shape::Retired("requestTimeoutMs, in milliseconds"),
+    ),
     ("connectTimeout", RETIRED_CONNECT_TIMEOUT),
     ("connect_timeout", RETIRED_CONNECT_TIMEOUT),
 ]);
@@ -88,29 +106,58 @@ const OAUTH: Shape = Shape::Closed(&[
     ("scope", NON_BLANK),
     ("authProfileId", NON_BLANK),
     ("redirectUrl", HTTP_URL),
-    ("clientMetadataUrl", Shape::Format(is_metadata_url, "an https:// URL with a path")),
+    (
+        "clientMetadataUrl",
+        Shape::Format(is_metadata_url, "an https:// URL with a path"),
+    ),
     ("identity", Shape::OneOf(&["shared", "per-requester"])),
 ]);
 
 const CODEX: Shape = Shape::Closed(&[
-    ("agents", Shape::NonEmptyList(&Shape::Format(is_agent_id, "an agent id: up to 64 letters, digits, _ and -"))),
-    ("defaultToolsApprovalMode", Shape::OneOf(&["auto", "prompt", "approve"])),
+    (
+        "agents",
+        Shape::NonEmptyList(&Shape::Format(
+            is_agent_id,
+            "an agent id: up to 64 letters, digits, _ and -",
+        )),
+    ),
+    (
+        "defaultToolsApprovalMode",
+        Shape::OneOf(&["auto", "prompt", "approve"]),
+    ),
 ]);
 
 const SECTION: Shape = Shape::Closed(&[
     ("servers", Shape::Open(&[])),
-    ("sessionIdleTtlMs", Shape::Number(|number| number >= 0.0, "a number of milliseconds, 0 or more")),
+    (
+        "sessionIdleTtlMs",
+        Shape::Number(
+            |number| number >= 0.0,
+            "a number of milliseconds, 0 or more",
+        ),
+    ),
     ("apps", APPS),
 ]);
 
 const APPS: Shape = Shape::Closed(&[
     ("enabled", Shape::Flag),
-    ("sandboxOrigin", Shape::Format(is_origin, "an http(s) origin with no path, query or user")),
-    ("sandboxPort", Shape::Number(|port| port.fract() == 0.0 && (1.0..=65535.0).contains(&port), "a port, 1 to 65535")),
+    (
+        "sandboxOrigin",
+        Shape::Format(is_origin, "an http(s) origin with no path, query or user"),
+    ),
+    (
+        "sandboxPort",
+        Shape::Number(
+            |port| port.fract() == 0.0 && (1.0..=65535.0).contains(&port),
+            "a port, 1 to 65535",
+        ),
+    ),
 ]);
 
 fn http_url(text: &str) -> Option<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 fn is_metadata_url(text: &str) -> bool {
@@ -118,14 +165,17 @@ fn is_metadata_url(text: &str) -> bool {
 }
 
 fn is_origin(text: &str) -> bool {
-    http_url(text).is_some_and(|url| url.origin().ascii_serialization() == text.trim_end_matches('/'))
+    http_url(text)
+        .is_some_and(|url| url.origin().ascii_serialization() == text.trim_end_matches('/'))
 }
 
 fn is_agent_id(text: &str) -> bool {
     let id = text.trim();
     id.len() <= 64
         && id.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+        && id
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
 }
 
 /// The faults of the section itself, leaving those of single servers aside.
@@ -158,12 +208,24 @@ pub(crate) fn server_faults(
     let oauth = |key: &str| definition.0.get("oauth").and_then(|oauth| oauth.get(key));
     if oauth("identity").is_some_and(|identity| identity == "per-requester") {
         let needs = [
-            (definition.text("auth") == Some("oauth"), "\"auth\": \"oauth\""),
-            (definition.text("url").is_some() && !has_command, "a url and no command"),
-            (oauth("authProfileId").is_none(), "oauth.authProfileId to be left out"),
+            (
+                definition.text("auth") == Some("oauth"),
+                "\"auth\": \"oauth\"",
+            ),
+            (
+                definition.text("url").is_some() && !has_command,
+                "a url and no command",
+            ),
+            (
+                oauth("authProfileId").is_none(),
+                "oauth.authProfileId to be left out",
+            ),
         ];
         for (_, need) in needs.iter().filter(|(met, _)| !met) {
-            checker.report_at(&["oauth", "identity"], &format!("is per-requester, which needs {need}"));
+            checker.report_at(
+                &["oauth", "identity"],
+                &format!("is per-requester, which needs {need}"),
+            );
         }
     }
     checker.faults
@@ -171,8 +233,17 @@ pub(crate) fn server_faults(
 
 fn fault(path: &[impl AsRef<str>], unknown_key: Option<&str>, message: &str) -> Fault {
     let keys: Vec<&str> = path.iter().map(AsRef::as_ref).collect();
-    let written_at = keys.iter().copied().chain(unknown_key).map(Into::into).collect();
-    Fault { path: keys.join("."), message: message.into(), written_at }
+    let written_at = keys
+        .iter()
+        .copied()
+        .chain(unknown_key)
+        .map(Into::into)
+        .collect();
+    Fault {
+        path: keys.join("."),
+        message: message.into(),
+        written_at,
+    }
 }
 
 struct Checker<'a> {
@@ -184,7 +255,12 @@ struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     fn at(path: &[&str], variables: &'a Variables, placeholders: Placeholders) -> Self {
-        Self { path: path.iter().map(|key| (*key).into()).collect(), faults: Vec::new(), variables, placeholders }
+        Self {
+            path: path.iter().map(|key| (*key).into()).collect(),
+            faults: Vec::new(),
+            variables,
+            placeholders,
+        }
     }
 
     fn report(&mut self, message: &str) {
@@ -192,7 +268,12 @@ impl<'a> Checker<'a> {
     }
 
     fn report_at(&mut self, keys: &[&str], message: &str) {
-        let path: Vec<&str> = self.path.iter().map(String::as_str).chain(keys.iter().copied()).collect();
+        let path: Vec<&str> = self
+            .path
+            .iter()
+            .map(String::as_str)
+            .chain(keys.iter().copied())
+            .collect();
         self.faults.push(fault(&path, None, message));
     }
 
@@ -206,14 +287,18 @@ impl<'a> Checker<'a> {
         match (shape, value) {
             (Shape::Flag, Value::Bool(_)) | (Shape::Text, Value::String(_)) => {}
             (Shape::Scalar, Value::String(_) | Value::Number(_) | Value::Bool(_)) => {}
-            (Shape::Number(passes, _), Value::Number(number)) if number.as_f64().is_some_and(passes) => {}
-            (Shape::OneOf(choices), Value::String(text)) if choices.contains(&&*self.variables.expand(text)) => {}
+            (Shape::Number(passes, _), Value::Number(number))
+                if number.as_f64().is_some_and(passes) => {}
+            (Shape::OneOf(choices), Value::String(text))
+                if choices.contains(&&*self.variables.expand(text)) => {}
             (Shape::Format(passes, description), Value::String(text)) => {
                 let text = self.variables.expand(text);
                 match (passes(&text), has_placeholder(&text), self.placeholders) {
                     (true, ..) | (false, true, Placeholders::Tolerate) => {}
                     (false, true, Placeholders::Refuse) => {
-                        self.report(&format!("must be {description}, and a variable in it is not set"));
+                        self.report(&format!(
+                            "must be {description}, and a variable in it is not set"
+                        ));
                     }
                     (false, false, _) => self.report(&format!("must be {description}")),
                 }
@@ -222,17 +307,16 @@ impl<'a> Checker<'a> {
                 self.report("must not be empty: leave it out instead");
             }
             (Shape::List(item_shape) | Shape::NonEmptyList(item_shape), Value::Array(items)) => {
-                items
-                    .iter()
-                    .enumerate()
-                    .for_each(|(index, item)| self.check_child(index.to_string(), item, item_shape));
+                items.iter().enumerate().for_each(|(index, item)| {
+                    self.check_child(index.to_string(), item, item_shape)
+                });
             }
             (Shape::Map(_) | Shape::Open(_) | Shape::Closed(_), Value::Object(fields)) => {
                 self.check_fields(fields, shape)
             }
-            (Shape::Retired(replacement), _) => {
-                self.report(&format!("is a key that OpenClaw rejects: use {replacement}"))
-            }
+            (Shape::Retired(replacement), _) => self.report(&format!(
+                "is a key that OpenClaw rejects: use {replacement}"
+            )),
             _ => self.report(&format!("must be {}", shape.description())),
         }
     }
@@ -247,7 +331,11 @@ impl<'a> Checker<'a> {
                         Some(near) => format!("did you mean \"{near}\"?"),
                         None => format!("it takes {}", names().collect::<Vec<_>>().join(", ")),
                     };
-                    self.faults.push(fault(&self.path, Some(key), &format!("has the unknown key \"{key}\": {advice}")));
+                    self.faults.push(fault(
+                        &self.path,
+                        Some(key),
+                        &format!("has the unknown key \"{key}\": {advice}"),
+                    ));
                 }
                 (None, _) => {}
             }
@@ -257,17 +345,23 @@ impl<'a> Checker<'a> {
 
 /// The field that a key differs from by letter case alone. OpenClaw keeps such a key and ignores it.
 pub(crate) fn miscased_field(key: &str) -> Option<&'static str> {
-    let Shape::Open(fields) = SERVER else { return None };
-    fields.iter().map(|(name, _)| *name).find(|name| *name != key && name.eq_ignore_ascii_case(key))
+    let Shape::Open(fields) = SERVER else {
+        return None;
+    };
+    fields
+        .iter()
+        .map(|(name, _)| *name)
+        .find(|name| *name != key && name.eq_ignore_ascii_case(key))
 }
 
 impl Shape {
     fn of_field(&self, key: &str) -> Option<&'static Self> {
         match self {
             Self::Map(shape) => Some(shape),
-            Self::Open(fields) | Self::Closed(fields) => {
-                fields.iter().find(|(name, _)| *name == key).map(|(_, shape)| shape)
-            }
+            Self::Open(fields) | Self::Closed(fields) => fields
+                .iter()
+                .find(|(name, _)| *name == key)
+                .map(|(_, shape)| shape),
             _ => None,
         }
     }

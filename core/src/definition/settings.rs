@@ -37,7 +37,9 @@ impl FromStr for Transport {
             "stdio" => Ok(Self::Stdio),
             "sse" => Ok(Self::Sse),
             "http" | "streamable-http" => Ok(Self::StreamableHttp),
-            _ => Err(Error::invalid_input("The transport must be streamable-http, sse or stdio.")),
+            _ => Err(Error::invalid_input(
+                "The transport must be streamable-http, sse or stdio.",
+            )),
         }
     }
 }

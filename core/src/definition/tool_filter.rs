@@ -21,17 +21,30 @@ pub struct ToolFilter {
 impl ToolFilter {
     /// Whether the tool may be listed and called.
     pub fn allows(&self, tool: &str) -> bool {
-        let any_matches = |patterns: &[String]| patterns.iter().any(|pattern| glob_matches(pattern.trim(), tool));
+        let any_matches = |patterns: &[String]| {
+            patterns
+                .iter()
+                .any(|pattern| glob_matches(pattern.trim(), tool))
+        };
         (self.include.is_empty() || any_matches(&self.include)) && !any_matches(&self.exclude)
     }
 }
 
 /// Whether the whole text matches a pattern in which `*` stands for any run of characters.
 pub(crate) fn glob_matches(pattern: &str, text: &str) -> bool {
-    let Some((first, after_first)) = pattern.split_once('*') else { return pattern == text };
+    let Some((first, after_first)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, last) = after_first.rsplit_once('*').unwrap_or(("", after_first));
-    let inner = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    inner.is_some_and(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1)).is_some())
+    let inner = text
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
+    inner.is_some_and(|inner| {
+        middle
+            .split('*')
+            .try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))
+            .is_some()
+    })
 }
 
 #[cfg(test)]
@@ -40,8 +53,12 @@ mod tests {
 
     #[test]
     fn exclude_beats_include() {
-        let filter = ToolFilter { include: vec!["r*d*".into(), "a?".into()], exclude: vec!["*a".into()] };
-        let allowed = ["read_a", "read_b", "READ", "ab", "a?", "rd"].map(|tool| filter.allows(tool));
+        let filter = ToolFilter {
+            include: vec!["r*d*".into(), "a?".into()],
+            exclude: vec!["*a".into()],
+        };
+        let allowed =
+            ["read_a", "read_b", "READ", "ab", "a?", "rd"].map(|tool| filter.allows(tool));
         assert_eq!(allowed, [false, true, false, false, true, true]);
     }
 

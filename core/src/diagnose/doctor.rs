@@ -86,7 +86,8 @@ impl OpenClawMcp {
         let config = self.config().await?;
         let mut findings = checks::of_section(&config, &config.entries(name)?);
         if name.is_none() {
-            self.check_retired_logins(options.fix, &mut findings, &mut fixed).await;
+            self.check_retired_logins(options.fix, &mut findings, &mut fixed)
+                .await;
         }
         let (mut found, usable) = self.check_servers(&config, name).await?;
         if options.probe {
@@ -94,20 +95,39 @@ impl OpenClawMcp {
         }
         let health = |(name, mut issues): (String, Vec<Finding>)| {
             issues.sort_by_key(|issue| issue.level);
-            ServerHealth { name, ok: !issues.iter().any(Finding::is_error), issues }
+            ServerHealth {
+                name,
+                ok: !issues.iter().any(Finding::is_error),
+                issues,
+            }
         };
         let mut servers: Vec<_> = found.into_iter().map(health).collect();
         servers.sort_by_cached_key(|server| collation_key(&server.name));
         let gateway = match &options.gateway {
-            Some(options) => Some(health(("Gateway".into(), self.check_gateway(options).await))),
+            Some(options) => Some(health((
+                "Gateway".into(),
+                self.check_gateway(options).await,
+            ))),
             None => None,
         };
-        let ok = servers.iter().chain(&gateway).all(|server| server.ok) && !findings.iter().any(Finding::is_error);
-        Ok(DoctorReport { path: config.snapshot.location.clone(), ok, servers, findings, fixed, gateway })
+        let ok = servers.iter().chain(&gateway).all(|server| server.ok)
+            && !findings.iter().any(Finding::is_error);
+        Ok(DoctorReport {
+            path: config.snapshot.location.clone(),
+            ok,
+            servers,
+            findings,
+            fixed,
+            gateway,
+        })
     }
 
     /// The findings by server, and the enabled servers that have no error.
-    async fn check_servers(&self, config: &Config, name: Option<&str>) -> Result<(Findings, Vec<ResolvedServer>)> {
+    async fn check_servers(
+        &self,
+        config: &Config,
+        name: Option<&str>,
+    ) -> Result<(Findings, Vec<ResolvedServer>)> {
         let mut checks = Checks::new(&*self.ports.host, Logins::new(&self.ports));
         let (mut found, mut usable, mut faults) = (Findings::new(), Vec::new(), Vec::new());
         for (name, entry) in config.entries(name)? {
@@ -116,12 +136,14 @@ impl OpenClawMcp {
             match config.resolve_entry(name, entry) {
                 Ok(server) => {
                     issues.extend(checks.of_server(&authored, &server).await);
-                    let is_readable_by_us =
-                        issues.iter().filter(|issue| issue.is_error()).count() <= authored.retired_keys().len();
+                    let is_readable_by_us = issues.iter().filter(|issue| issue.is_error()).count()
+                        <= authored.retired_keys().len();
                     usable.extend((server.enabled && is_readable_by_us).then_some(server));
                 }
                 Err(own) => {
-                    let is_mendable = config.resolve_entry(name, &authored.mended().into()).is_ok();
+                    let is_mendable = config
+                        .resolve_entry(name, &authored.mended().into())
+                        .is_ok();
                     faults.extend(own.into_iter().map(|fault| ((name, is_mendable), fault)));
                 }
             }
@@ -129,28 +151,52 @@ impl OpenClawMcp {
         }
         let (owners, faults): (Vec<_>, Vec<_>) = faults.into_iter().unzip();
         for ((name, is_mendable), issue) in owners.into_iter().zip(config.locate(faults).await) {
-            found.entry(name.into()).or_default().push(invalid_entry(name, &issue, is_mendable));
+            found
+                .entry(name.into())
+                .or_default()
+                .push(invalid_entry(name, &issue, is_mendable));
         }
         Ok((found, usable))
     }
 
-    async fn add_probe_findings(&self, config: &Config, servers: Vec<ResolvedServer>, found: &mut Findings) {
+    async fn add_probe_findings(
+        &self,
+        config: &Config,
+        servers: Vec<ResolvedServer>,
+        found: &mut Findings,
+    ) {
         let report = self.probe_servers(config, servers).await;
         for failure in report.diagnostics {
-            let finding = Finding { level: Severity::Error, message: failure.message, hint: failure.hint };
+            let finding = Finding {
+                level: Severity::Error,
+                message: failure.message,
+                hint: failure.hint,
+            };
             found.entry(failure.server_name).or_default().push(finding);
         }
         for server in report.servers {
-            let advice = server.approval_hint.map(|hint| Finding::new(Severity::Info, hint));
+            let advice = server
+                .approval_hint
+                .map(|hint| Finding::new(Severity::Info, hint));
             found.entry(server.name).or_default().extend(advice);
         }
     }
 
-    async fn check_retired_logins(&self, fix: bool, findings: &mut Vec<Finding>, fixed: &mut Vec<String>) {
+    async fn check_retired_logins(
+        &self,
+        fix: bool,
+        findings: &mut Vec<Finding>,
+        fixed: &mut Vec<String>,
+    ) {
         for file in auth::retired_files(&self.ports).await {
             if !fix {
-                let message = format!("{} holds a login that OpenClaw no longer reads.", file.display());
-                findings.push(Finding::new(Severity::Warning, message).mended_by("openclaw-mcp doctor --fix"));
+                let message = format!(
+                    "{} holds a login that OpenClaw no longer reads.",
+                    file.display()
+                );
+                findings.push(
+                    Finding::new(Severity::Warning, message).mended_by("openclaw-mcp doctor --fix"),
+                );
                 continue;
             }
             match auth::import_retired_file(&self.ports, &file).await {
@@ -168,7 +214,9 @@ fn invalid_entry(name: &str, issue: &ConfigIssue, is_mendable: bool) -> Finding 
     if is_mendable {
         finding.mended_by(&command_for("doctor", name, "--fix"))
     } else {
-        finding
-            .with_hint(format!("Correct the file, or replace the entry with `{} JSON`.", command_for("set", name, "")))
+        finding.with_hint(format!(
+            "Correct the file, or replace the entry with `{} JSON`.",
+            command_for("set", name, "")
+        ))
     }
 }

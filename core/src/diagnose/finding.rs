@@ -36,15 +36,26 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn new(level: Severity, message: impl Into<String>) -> Self {
-        Self { level, message: message.into(), hint: None }
+        Self {
+            level,
+            message: message.into(),
+            hint: None,
+        }
     }
 
     pub(crate) fn of_error(level: Severity, error: &Error) -> Self {
-        Self { level, message: error.message().into(), hint: error.hint().map(Into::into) }
+        Self {
+            level,
+            message: error.message().into(),
+            hint: error.hint().map(Into::into),
+        }
     }
 
     pub(crate) fn with_hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 
     /// Gives a command as the hint.

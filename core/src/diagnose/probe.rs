@@ -23,7 +23,10 @@ pub struct ProbeReport {
     pub generated_at: String,
     /// The servers that answered, sorted by name. In JSON they are an object, by name.
     #[serde(serialize_with = "by_name")]
-    #[cfg_attr(feature = "typescript", ts(as = "std::collections::BTreeMap<String, ProbedServer>"))]
+    #[cfg_attr(
+        feature = "typescript",
+        ts(as = "std::collections::BTreeMap<String, ProbedServer>")
+    )]
     pub servers: Vec<ProbedServer>,
     /// The `server__tool` names that a model would get, sorted.
     pub tools: Vec<String>,
@@ -109,13 +112,27 @@ impl OpenClawMcp {
     pub async fn probe(&self, name: Option<&str>) -> Result<ProbeReport> {
         let config = self.config().await?;
         Ok(match name {
-            Some(name) => self.probe_servers(&config, vec![config.enabled_server(name).await?]).await,
-            None => self.report_on(&self.probed_roster(&config, config.enabled_servers(&[])).await),
+            Some(name) => {
+                self.probe_servers(&config, vec![config.enabled_server(name).await?])
+                    .await
+            }
+            None => self.report_on(
+                &self
+                    .probed_roster(&config, config.enabled_servers(&[]))
+                    .await,
+            ),
         })
     }
 
-    pub(crate) async fn probe_servers(&self, config: &Config, servers: Vec<ResolvedServer>) -> ProbeReport {
-        let servers = servers.into_iter().map(|server| (server.name.clone(), Ok(server))).collect();
+    pub(crate) async fn probe_servers(
+        &self,
+        config: &Config,
+        servers: Vec<ResolvedServer>,
+    ) -> ProbeReport {
+        let servers = servers
+            .into_iter()
+            .map(|server| (server.name.clone(), Ok(server)))
+            .collect();
         self.report_on(&self.probed_roster(config, servers).await)
     }
 
@@ -125,25 +142,41 @@ impl OpenClawMcp {
         config: &Config,
         servers: Vec<(String, Result<ResolvedServer>)>,
     ) -> (Roster, Vec<Diagnostic>) {
-        let roster =
-            Roster::default().succeeded_by(&Context::new(&self.ports, None, false), servers, config.has_apps());
+        let roster = Roster::default().succeeded_by(
+            &Context::new(&self.ports, None, false),
+            servers,
+            config.has_apps(),
+        );
         let visits: Vec<_> = roster.0.values().cloned().map(visit).collect();
-        let outcomes: Vec<_> = futures::stream::iter(visits).buffer_unordered(MAX_PROBED_AT_ONCE).collect().await;
+        let outcomes: Vec<_> = futures::stream::iter(visits)
+            .buffer_unordered(MAX_PROBED_AT_ONCE)
+            .collect()
+            .await;
         let mut diagnostics: Vec<Diagnostic> = outcomes.into_iter().flatten().collect();
         diagnostics.sort_by_cached_key(|diagnostic| collation_key(&diagnostic.server_name));
         (roster, diagnostics)
     }
 
     fn report_on(&self, (roster, diagnostics): &(Roster, Vec<Diagnostic>)) -> ProbeReport {
-        let answered = roster
-            .upstreams()
-            .filter_map(|upstream| Some(ProbedServer::of(&upstream.server(), &*upstream.known_offer()?)));
-        let (mut servers, mut tools): (Vec<_>, Vec<_>) =
-            (answered.collect(), Table::of(roster, true).0.into_keys().collect());
+        let answered = roster.upstreams().filter_map(|upstream| {
+            Some(ProbedServer::of(
+                &upstream.server(),
+                &*upstream.known_offer()?,
+            ))
+        });
+        let (mut servers, mut tools): (Vec<_>, Vec<_>) = (
+            answered.collect(),
+            Table::of(roster, true).0.into_keys().collect(),
+        );
         servers.sort_by_cached_key(|server| collation_key(&server.name));
         tools.sort();
         let generated_at = crate::text::timestamp(self.ports.clock.now_ms());
-        ProbeReport { generated_at, servers, tools, diagnostics: diagnostics.clone() }
+        ProbeReport {
+            generated_at,
+            servers,
+            tools,
+            diagnostics: diagnostics.clone(),
+        }
     }
 }
 
@@ -156,21 +189,36 @@ async fn visit(member: Member) -> Option<Diagnostic> {
         upstream.close().await;
         offer
     };
-    outcome.await.err().map(|error| Diagnostic::of(&member, &error))
+    outcome
+        .await
+        .err()
+        .map(|error| Diagnostic::of(&member, &error))
 }
 
 impl ProbedServer {
     fn of(server: &ResolvedServer, offer: &Offer) -> Self {
         let count = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
-        let allowed: Vec<_> = offer.tools.iter().filter(|tool| server.allows_tool(&tool.name)).collect();
-        let mode = server.codex.as_ref().and_then(|codex| codex.default_tools_approval_mode).unwrap_or_default();
-        let always_asks =
-            mode == ApprovalMode::Auto && !allowed.is_empty() && !allowed.iter().any(|tool| tool.has_safety_hints);
+        let allowed: Vec<_> = offer
+            .tools
+            .iter()
+            .filter(|tool| server.allows_tool(&tool.name))
+            .collect();
+        let mode = server
+            .codex
+            .as_ref()
+            .and_then(|codex| codex.default_tools_approval_mode)
+            .unwrap_or_default();
+        let always_asks = mode == ApprovalMode::Auto
+            && !allowed.is_empty()
+            && !allowed.iter().any(|tool| tool.has_safety_hints);
         let approve = command_for("configure", &server.name, "--approval approve");
-        let [tools, resources, prompts] =
-            ["tools", "resources", "prompts"].map(|list| offer.greeting.capabilities[list]["listChanged"] == true);
+        let [tools, resources, prompts] = ["tools", "resources", "prompts"]
+            .map(|list| offer.greeting.capabilities[list]["listChanged"] == true);
         let summary = |description: &str| {
-            crate::text::excerpt(&server.scrub(description.trim().lines().next().unwrap_or_default()), 100)
+            crate::text::excerpt(
+                &server.scrub(description.trim().lines().next().unwrap_or_default()),
+                100,
+            )
         };
         Self {
             name: server.name.clone(),

@@ -7,7 +7,10 @@ use serde::Serialize;
 use crate::auth::Logins;
 use crate::definition::ResolvedServer;
 use crate::text::collation_key;
-use crate::{AuthStatus, CodexSettings, ConfigIssue, OpenClawMcp, Result, ServerDefinition, ToolFilter, Transport};
+use crate::{
+    AuthStatus, CodexSettings, ConfigIssue, OpenClawMcp, Result, ServerDefinition, ToolFilter,
+    Transport,
+};
 
 /// Every saved server, sorted by name.
 #[derive(Clone, Debug, Serialize)]
@@ -83,10 +86,15 @@ impl OpenClawMcp {
     pub async fn status(&self) -> Result<StatusReport> {
         let config = self.config().await?;
         let logins = Logins::new(&self.ports);
-        let (mut servers, mut faults, mut warnings) = (Vec::new(), Vec::new(), config.stray_sections());
+        let (mut servers, mut faults, mut warnings) =
+            (Vec::new(), Vec::new(), config.stray_sections());
         for (name, entry) in config.servers() {
             let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
-            warnings.extend(authored.oversights(name).map(|oversight| oversight.about(name)));
+            warnings.extend(
+                authored
+                    .oversights(name)
+                    .map(|oversight| oversight.about(name)),
+            );
             let mut status = ServerStatus {
                 name: name.clone(),
                 configured: true,
@@ -115,7 +123,8 @@ impl ServerStatus {
     async fn describe(&mut self, server: ResolvedServer, logins: &Logins<'_>) {
         let milliseconds = |timeout: Duration| timeout.as_millis().try_into().ok();
         let login = logins.summary(&server).await;
-        (self.auth_status, self.connected_principals) = (login.auth_status, login.connected_principals);
+        (self.auth_status, self.connected_principals) =
+            (login.auth_status, login.connected_principals);
         self.auth_error = login.auth_error;
         self.ok = self.enabled;
         self.transport = server.transport();

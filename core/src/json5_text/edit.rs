@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::{Error, ErrorKind, JsonObject, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{
-    CstArray, CstContainerNode, CstInputValue, CstLeafNode, CstNode, CstObject, CstObjectProp, CstRootNode,
+    CstArray, CstContainerNode, CstInputValue, CstLeafNode, CstNode, CstObject, CstObjectProp,
+    CstRootNode,
 };
 use serde_json::Value;
 
@@ -15,18 +16,24 @@ use super::outline::Editable;
 /// The text of a file that holds the object `before`, changed to hold `after`.
 pub fn edit(path: &Path, text: &str, before: &JsonObject, after: &JsonObject) -> Result<String> {
     let cannot = |reason: &str| {
-        Error::new(ErrorKind::Unsupported, format!("{} cannot be edited in place: {reason}.", path.display()))
-            .with_hint("Nothing was changed. Make this change in an editor.")
+        Error::new(
+            ErrorKind::Unsupported,
+            format!("{} cannot be edited in place: {reason}.", path.display()),
+        )
+        .with_hint("Nothing was changed. Make this change in an editor.")
     };
     let editable = Editable::new(text);
-    let root =
-        CstRootNode::parse(&editable.text, &ParseOptions::default()).map_err(|cause| cannot(&cause.to_string()))?;
+    let root = CstRootNode::parse(&editable.text, &ParseOptions::default())
+        .map_err(|cause| cannot(&cause.to_string()))?;
     edit_object(&root.object_value_or_set(), before, after);
     let edited = editable.restore(&root.to_string());
     match super::parse(path, &edited) {
         Ok(read) if read.as_object() == Some(after) => Ok(edited),
         Ok(_) => Err(cannot("the result would not read back as intended")),
-        Err(cause) => Err(cannot(&format!("the result {}", cause.issues().first().map_or("", |issue| &issue.message)))),
+        Err(cause) => Err(cannot(&format!(
+            "the result {}",
+            cause.issues().first().map_or("", |issue| &issue.message)
+        ))),
     }
 }
 
@@ -43,7 +50,10 @@ fn edit_object(object: &CstObject, before: &JsonObject, after: &JsonObject) {
     for (name, new) in after {
         match written.get(name).zip(before.get(name)) {
             Some((_, old)) if old == new => {}
-            Some((field, old)) if field.value().is_some_and(|node| edit_within(&node, old, new)) => {}
+            Some((field, old))
+                if field
+                    .value()
+                    .is_some_and(|node| edit_within(&node, old, new)) => {}
             Some((field, _)) => field.set_value(input(new)),
             None => drop(object.append(name, input(new))),
         }
@@ -54,10 +64,12 @@ fn edit_object(object: &CstObject, before: &JsonObject, after: &JsonObject) {
 /// Edits an object or array that stays one, and says whether it did.
 fn edit_within(node: &CstNode, before: &Value, after: &Value) -> bool {
     match (before, after) {
-        (Value::Object(before), Value::Object(after)) => {
-            node.as_object().map(|object| edit_object(&object, before, after))
-        }
-        (Value::Array(before), Value::Array(after)) => node.as_array().map(|array| edit_array(&array, before, after)),
+        (Value::Object(before), Value::Object(after)) => node
+            .as_object()
+            .map(|object| edit_object(&object, before, after)),
+        (Value::Array(before), Value::Array(after)) => node
+            .as_array()
+            .map(|array| edit_array(&array, before, after)),
         _ => None,
     }
     .is_some()
@@ -65,14 +77,27 @@ fn edit_within(node: &CstNode, before: &Value, after: &Value) -> bool {
 
 /// Keeps the items that stay, with their comments.
 fn edit_array(array: &CstArray, before: &[Value], after: &[Value]) {
-    let last_places = |items: &[Value]| items.iter().enumerate().map(|(at, item)| (item.to_string(), at)).collect();
-    let (in_before, in_after): (HashMap<_, _>, HashMap<_, _>) = (last_places(before), last_places(after));
+    let last_places = |items: &[Value]| {
+        items
+            .iter()
+            .enumerate()
+            .map(|(at, item)| (item.to_string(), at))
+            .collect()
+    };
+    let (in_before, in_after): (HashMap<_, _>, HashMap<_, _>) =
+        (last_places(before), last_places(after));
     let follows = |places: &HashMap<String, usize>, item: &Value, at| {
         places.get(&item.to_string()).is_some_and(|last| *last > at)
     };
-    let mut written = array.elements().into_iter().zip(before).enumerate().peekable();
+    let mut written = array
+        .elements()
+        .into_iter()
+        .zip(before)
+        .enumerate()
+        .peekable();
     for (index, new) in after.iter().enumerate() {
-        while let Some((_, (gone, _))) = written.next_if(|(at, (_, old))| *old != new && follows(&in_before, new, *at))
+        while let Some((_, (gone, _))) =
+            written.next_if(|(at, (_, old))| *old != new && follows(&in_before, new, *at))
         {
             gone.remove();
         }
@@ -105,8 +130,11 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(name, field)| (name.clone(), input(field))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(name, field)| (name.clone(), input(field)))
+                .collect(),
+        ),
     }
 }

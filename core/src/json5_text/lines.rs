@@ -13,14 +13,25 @@ pub fn lines_of(text: &str, paths: &[&[String]]) -> Vec<Option<u32>> {
     let text = Editable::new(text).text;
     let mut offsets = vec![None; paths.len()];
     if let Some(root) = tree(&text) {
-        descend(&root, root.start(), paths.iter().copied().enumerate().collect(), &mut offsets);
+        descend(
+            &root,
+            root.start(),
+            paths.iter().copied().enumerate().collect(),
+            &mut offsets,
+        );
     }
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-    let line = |offset: usize| u32::try_from(line_ends.partition_point(|end| *end < offset) + 1).ok();
+    let line =
+        |offset: usize| u32::try_from(line_ends.partition_point(|end| *end < offset) + 1).ok();
     offsets.into_iter().map(|offset| line(offset?)).collect()
 }
 
-fn descend(value: &Value<'_>, start: usize, sought: Vec<(usize, &[String])>, offsets: &mut [Option<usize>]) {
+fn descend(
+    value: &Value<'_>,
+    start: usize,
+    sought: Vec<(usize, &[String])>,
+    offsets: &mut [Option<usize>],
+) {
     let mut by_key: HashMap<&str, Vec<(usize, &[String])>> = HashMap::new();
     for (index, path) in sought {
         offsets[index] = Some(start);
@@ -35,12 +46,16 @@ fn descend(value: &Value<'_>, start: usize, sought: Vec<(usize, &[String])>, off
     };
     match value {
         // Backwards, since the last of two equal keys counts.
-        Value::Object(object) => {
-            object.properties.iter().rev().for_each(|field| visit(field.name.as_str(), &field.value, field.start()))
-        }
-        Value::Array(array) => {
-            array.elements.iter().enumerate().for_each(|(index, item)| visit(&index.to_string(), item, item.start()))
-        }
+        Value::Object(object) => object
+            .properties
+            .iter()
+            .rev()
+            .for_each(|field| visit(field.name.as_str(), &field.value, field.start())),
+        Value::Array(array) => array
+            .elements
+            .iter()
+            .enumerate()
+            .for_each(|(index, item)| visit(&index.to_string(), item, item.start())),
         _ => {}
     }
 }
@@ -49,9 +64,11 @@ fn descend(value: &Value<'_>, start: usize, sought: Vec<(usize, &[String])>, off
 pub fn repeated_key(text: &str) -> Option<(String, usize)> {
     fn within(value: &Value<'_>) -> Option<(String, usize)> {
         let mut seen = HashSet::new();
-        value.as_object()?.properties.iter().find_map(|field| match seen.insert(field.name.as_str()) {
-            true => within(&field.value),
-            false => Some((field.name.as_str().into(), field.start())),
+        value.as_object()?.properties.iter().find_map(|field| {
+            match seen.insert(field.name.as_str()) {
+                true => within(&field.value),
+                false => Some((field.name.as_str().into(), field.start())),
+            }
         })
     }
     let text = Editable::new(text).text;
@@ -60,5 +77,7 @@ pub fn repeated_key(text: &str) -> Option<(String, usize)> {
 }
 
 fn tree(text: &str) -> Option<Value<'_>> {
-    jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default()).ok()?.value
+    jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default())
+        .ok()?
+        .value
 }

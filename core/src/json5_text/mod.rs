@@ -25,20 +25,33 @@ pub fn is_blank(text: &str) -> bool {
 /// How many characters of the text are in comments.
 pub fn comment_length(text: &str) -> usize {
     let visible = |text: &str| text.chars().filter(|c| !outline::is_space(*c)).count();
-    visible(text) - outline::tokens(text).map(|token| visible(&text[token])).sum::<usize>()
+    visible(text)
+        - outline::tokens(text)
+            .map(|token| visible(&text[token]))
+            .sum::<usize>()
 }
 
 /// The value in a file's text.
 pub fn parse(path: &Path, text: &str) -> Result<Value> {
     if let Some(offset) = outline::offset_past_depth(text, MAX_DEPTH) {
         let line = text[..offset].matches('\n').count();
-        return Err(damaged(path, Some(line), format!("is nested past the limit of {MAX_DEPTH} levels")));
+        return Err(damaged(
+            path,
+            Some(line),
+            format!("is nested past the limit of {MAX_DEPTH} levels"),
+        ));
     }
     json5::from_str(text).map_err(|cause| {
         // Only a file that ends too soon gives no position.
-        let line = cause.position().map_or_else(|| text.trim_end().matches('\n').count(), |position| position.line);
-        let message =
-            if text.trim().is_empty() { "is empty: write {} in it, or remove it".into() } else { cause.to_string() };
+        let line = cause.position().map_or_else(
+            || text.trim_end().matches('\n').count(),
+            |position| position.line,
+        );
+        let message = if text.trim().is_empty() {
+            "is empty: write {} in it, or remove it".into()
+        } else {
+            cause.to_string()
+        };
         damaged(path, Some(line), message)
     })
 }
@@ -47,9 +60,12 @@ pub fn parse(path: &Path, text: &str) -> Result<Value> {
 pub fn damaged(path: &Path, line_index: Option<usize>, message: String) -> Error {
     let file = path.display().to_string();
     let line = line_index.and_then(|index| u32::try_from(index + 1).ok());
-    Error::new(ErrorKind::InvalidConfig, format!("The config at {file} cannot be read."))
-        .with_issues(vec![ConfigIssue::in_file(file, line, message)])
-        .with_hint("Correct the file, or restore a backup. Nothing was changed.")
+    Error::new(
+        ErrorKind::InvalidConfig,
+        format!("The config at {file} cannot be read."),
+    )
+    .with_issues(vec![ConfigIssue::in_file(file, line, message)])
+    .with_hint("Correct the file, or restore a backup. Nothing was changed.")
 }
 
 #[cfg(test)]

@@ -10,7 +10,11 @@ const PUNCTUATION: [char; 6] = ['{', '}', '[', ']', ':', ','];
 /// The punctuation marks, strings and bare words of the text, which need not be valid.
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
-    let after = |from: usize, end: &str| text[from..].find(end).map_or(text.len(), |at| from + at + end.len());
+    let after = |from: usize, end: &str| {
+        text[from..]
+            .find(end)
+            .map_or(text.len(), |at| from + at + end.len())
+    };
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
@@ -18,7 +22,9 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
             match &bytes[at..] {
                 [] => return None,
                 [b'/', b'/', ..] => {
-                    at = text[at..].find(['\n', '\r', '\u{2028}', '\u{2029}']).map_or(text.len(), |end| at + end)
+                    at = text[at..]
+                        .find(['\n', '\r', '\u{2028}', '\u{2029}'])
+                        .map_or(text.len(), |end| at + end)
                 }
                 [b'/', b'*', ..] => at = after(at + 2, "*/"),
                 _ => {
@@ -79,7 +85,10 @@ const MARK: char = '\u{fdd0}';
 
 impl<'a> Editable<'a> {
     pub(super) fn new(source: &'a str) -> Self {
-        let mut editable = Self { text: String::with_capacity(source.len()), originals: Vec::new() };
+        let mut editable = Self {
+            text: String::with_capacity(source.len()),
+            originals: Vec::new(),
+        };
         let (mut copied, mut previous) = (0, 0..0);
         for token in tokens(source) {
             let key = std::mem::replace(&mut previous, token.clone());
@@ -98,9 +107,14 @@ impl<'a> Editable<'a> {
     pub(super) fn restore(&self, edited: &str) -> String {
         let mut restored = String::with_capacity(edited.len());
         for part in edited.split_inclusive(&format!("{MARK}*/")) {
-            let index = part.rsplit(MARK).nth(1).and_then(|index| index.parse::<usize>().ok());
+            let index = part
+                .rsplit(MARK)
+                .nth(1)
+                .and_then(|index| index.parse::<usize>().ok());
             let original = index.and_then(|index| Some((index, *self.originals.get(index)?)));
-            match original.and_then(|(index, key)| Some((part.strip_suffix(&stand_in(key, index))?, key))) {
+            match original
+                .and_then(|(index, key)| Some((part.strip_suffix(&stand_in(key, index))?, key)))
+            {
                 Some((before, key)) => restored.extend([before, key]),
                 None => restored += part,
             }
@@ -113,12 +127,20 @@ fn is_awkward(source: &str, key: Range<usize>) -> bool {
     let word = &source[key.clone()];
     !word.starts_with(['"', '\''])
         && (!source[key.end..].starts_with([':', ' ', '\t', '\r', '\n'])
-            || !word.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
-            || ["true", "false", "null", "Infinity", "NaN"].iter().any(|keyword| word.starts_with(keyword)))
+            || !word
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
+            || ["true", "false", "null", "Infinity", "NaN"]
+                .iter()
+                .any(|keyword| word.starts_with(keyword)))
 }
 
 fn stand_in(key: &str, index: usize) -> String {
-    let decoded =
-        json5::from_str::<JsonObject>(&format!("{{{key}:0}}")).ok().and_then(|object| object.into_iter().next());
-    decoded.map_or_else(|| key.into(), |(name, _)| format!("{}/*{MARK}{index}{MARK}*/", Value::from(name)))
+    let decoded = json5::from_str::<JsonObject>(&format!("{{{key}:0}}"))
+        .ok()
+        .and_then(|object| object.into_iter().next());
+    decoded.map_or_else(
+        || key.into(),
+        |(name, _)| format!("{}/*{MARK}{index}{MARK}*/", Value::from(name)),
+    )
 }

@@ -23,46 +23,70 @@ fn new_text_follows_the_layout_of_the_file() {
 fn any_white_space_may_surround_a_key() {
     for space in ['\u{a0}', '\u{b}', '\u{2003}'] {
         let text = format!("{{{space}a{space} {space}:{space}1}}");
-        assert_eq!(edited(&text, |root| root["a"] = json!(2)), text.replace('1', "2"));
+        assert_eq!(
+            edited(&text, |root| root["a"] = json!(2)),
+            text.replace('1', "2")
+        );
     }
 }
 
 #[test]
 fn rare_bare_keys_stay_as_written() {
     let text = "{null_a: 1, b/*c*/: 2, \\u0063: 3, e\u{301}: 4, true: 5, z: 0}";
-    assert_eq!(edited(text, |root| root["z"] = json!(9)), text.replace("z: 0", "z: 9"));
-    assert_eq!(edited(text, |root| root["c"] = json!(7)), text.replace(": 3", ": 7"));
+    assert_eq!(
+        edited(text, |root| root["z"] = json!(9)),
+        text.replace("z: 0", "z: 9")
+    );
+    assert_eq!(
+        edited(text, |root| root["c"] = json!(7)),
+        text.replace(": 3", ": 7")
+    );
     assert!(!edited(text, |root| drop(root.shift_remove("null_a"))).contains(['\u{fdd0}', '"']));
 }
 
 #[test]
 fn the_last_of_two_equal_keys_is_edited_and_both_are_removed() {
-    assert_eq!(edited("{a: 1, a: 2}", |root| root["a"] = json!(3)), "{a: 1, a: 3}");
+    assert_eq!(
+        edited("{a: 1, a: 2}", |root| root["a"] = json!(3)),
+        "{a: 1, a: 3}"
+    );
     assert!(!edited("{a: 1, b: 0, a: 2}", |root| drop(root.shift_remove("a"))).contains('a'));
 }
 
 #[test]
 fn untouched_items_of_a_list_keep_their_comments() {
     let text = "{args: [\n  '-y', // yes\n  'old',\n  'z', // last\n]}";
-    assert_eq!(edited(text, |root| root["args"][1] = json!("new")), text.replace("'old'", "\"new\""));
+    assert_eq!(
+        edited(text, |root| root["args"][1] = json!("new")),
+        text.replace("'old'", "\"new\"")
+    );
     let reshaped = edited(text, |root| root["args"] = json!(["a", "-y", "z", "b"]));
-    assert!(reshaped.contains("'-y', // yes") && reshaped.contains("'z', // last"), "{reshaped}");
+    assert!(
+        reshaped.contains("'-y', // yes") && reshaped.contains("'z', // last"),
+        "{reshaped}"
+    );
 }
 
 #[test]
 fn what_the_editor_cannot_read_is_refused() {
     let before = object(json!({"a": 1}));
     for text in ["{a: 1, \u{feff}}", "{// why\u{2028}a: 1}"] {
-        crate::testing::assert_fails(edit(Path::new("f"), text, &before, &JsonObject::new()), "Nothing was changed");
+        crate::testing::assert_fails(
+            edit(Path::new("f"), text, &before, &JsonObject::new()),
+            "Nothing was changed",
+        );
     }
 }
 
 #[test]
 fn damage_is_reported_with_its_line() {
     let deep = format!("\n// [\n{}", "[".repeat(100_000));
-    for (text, line, cause) in
-        [("{\n a: 1\n b: 2}", 3, "comma"), ("{\n a: {\n", 2, "EOF"), (&deep, 3, "64 levels"), (" ", 1, "empty")]
-    {
+    for (text, line, cause) in [
+        ("{\n a: 1\n b: 2}", 3, "comma"),
+        ("{\n a: {\n", 2, "EOF"),
+        (&deep, 3, "64 levels"),
+        (" ", 1, "empty"),
+    ] {
         let issue = parse(Path::new("f"), text).unwrap_err().issues()[0].clone();
         assert_eq!(issue.line, Some(line), "{issue}");
         assert!(issue.message.contains(cause), "{issue}");
@@ -73,16 +97,24 @@ fn damage_is_reported_with_its_line() {
 fn finds_the_line_of_a_value_or_of_its_nearest_parent() {
     let paths = [vec!["a", "null_b", "1"], vec!["a", "missing"]]
         .map(|path| path.into_iter().map(String::from).collect::<Vec<_>>());
-    assert_eq!(lines_of("{\na: {\n null_b: [0,\n1]}}", &[&paths[0], &paths[1]]), [Some(4), Some(2)]);
+    assert_eq!(
+        lines_of("{\na: {\n null_b: [0,\n1]}}", &[&paths[0], &paths[1]]),
+        [Some(4), Some(2)]
+    );
 }
 
 fn any_value() -> impl Strategy<Value = Value> {
     let text = "[a\"'\\\\/*\\n\\x00\\x1b\u{2028}🦀]{0,5}";
-    let leaf = prop_oneof![Just(Value::Null), any::<i32>().prop_map(Value::from), text.prop_map(Value::from)];
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<i32>().prop_map(Value::from),
+        text.prop_map(Value::from)
+    ];
     leaf.prop_recursive(3, 12, 3, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
-            prop::collection::vec((text, inner), 0..4).prop_map(|fields| fields.into_iter().collect()),
+            prop::collection::vec((text, inner), 0..4)
+                .prop_map(|fields| fields.into_iter().collect()),
         ]
     })
 }

@@ -17,11 +17,17 @@ pub trait Clock: Send + Sync {
 impl dyn Clock {
     /// Milliseconds since 1970, as OpenClaw stores times.
     pub(crate) fn now_ms(&self) -> u64 {
-        self.now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis().try_into().unwrap_or(u64::MAX))
+        self.now()
+            .duration_since(UNIX_EPOCH)
+            .map_or(0, |since| since.as_millis().try_into().unwrap_or(u64::MAX))
     }
 
     /// The work's result, or `None` if the limit passes first.
-    pub(crate) async fn timeout<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    pub(crate) async fn timeout<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
         tokio::select! {
             biased;
             result = work => Some(result),

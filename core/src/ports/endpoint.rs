@@ -35,7 +35,9 @@ impl StdioEndpoint {
     /// The `PATH` in which the command is looked up: the server's own, else the inherited one.
     pub fn search_path(&self) -> Option<&str> {
         let mut variables = self.env.iter().chain(&self.inherited_env);
-        variables.find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, value)| value.expose())
+        variables
+            .find(|(name, _)| name.eq_ignore_ascii_case("PATH"))
+            .map(|(_, value)| value.expose())
     }
 }
 

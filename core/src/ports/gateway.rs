@@ -71,5 +71,8 @@ pub trait GatewayConnection: Send + Sync {
 #[async_trait]
 pub trait GatewayTransport: Send + Sync {
     /// Connects and shakes hands.
-    async fn connect(&self, to: &GatewayEndpoint) -> Result<Result<Box<dyn GatewayConnection>, Refusal>>;
+    async fn connect(
+        &self,
+        to: &GatewayEndpoint,
+    ) -> Result<Result<Box<dyn GatewayConnection>, Refusal>>;
 }

@@ -64,11 +64,28 @@ impl GatewayEvent {
     /// The event in a frame's text. `None` for any other frame.
     pub fn of_frame(text: &str) -> Option<Self> {
         let of_odd_shape = || {
-            let Envelope::<RawJson> { event, seq, payload } = serde_json::from_str(text).ok()?;
-            Some(Envelope { event, seq, payload: payload.and_then(|raw| serde_json::from_value(raw.to_value()).ok()) })
+            let Envelope::<RawJson> {
+                event,
+                seq,
+                payload,
+            } = serde_json::from_str(text).ok()?;
+            Some(Envelope {
+                event,
+                seq,
+                payload: payload.and_then(|raw| serde_json::from_value(raw.to_value()).ok()),
+            })
         };
-        let Envelope { event, seq, payload } = serde_json::from_str(text).ok().or_else(of_odd_shape)?;
-        Some(Self { name: event, seq, facts: payload.unwrap_or_default(), frame: EventFrame(text.into()) })
+        let Envelope {
+            event,
+            seq,
+            payload,
+        } = serde_json::from_str(text).ok().or_else(of_odd_shape)?;
+        Some(Self {
+            name: event,
+            seq,
+            facts: payload.unwrap_or_default(),
+            frame: EventFrame(text.into()),
+        })
     }
 
     /// Such as `session.message`.
@@ -84,7 +101,10 @@ impl GatewayEvent {
 
 impl EventFrame {
     pub(crate) fn payload(&self) -> RawJson {
-        serde_json::from_str(&self.0).ok().and_then(|envelope: Envelope<RawJson>| envelope.payload).unwrap_or_default()
+        serde_json::from_str(&self.0)
+            .ok()
+            .and_then(|envelope: Envelope<RawJson>| envelope.payload)
+            .unwrap_or_default()
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -95,9 +115,19 @@ impl EventFrame {
 #[cfg(test)]
 #[test]
 fn an_event_of_any_shape_keeps_its_number_and_its_payload() {
-    for payload in [r#"{"message":"text","n":1.10}"#, r#"{"sessionKey":7}"#, "[1]", "null"] {
-        let event = GatewayEvent::of_frame(&format!(r#"{{"event":"e","payload":{payload},"seq":3}}"#)).unwrap();
-        assert_eq!((event.name(), event.seq, event.payload().as_str()), ("e", Some(3), payload));
+    for payload in [
+        r#"{"message":"text","n":1.10}"#,
+        r#"{"sessionKey":7}"#,
+        "[1]",
+        "null",
+    ] {
+        let event =
+            GatewayEvent::of_frame(&format!(r#"{{"event":"e","payload":{payload},"seq":3}}"#))
+                .unwrap();
+        assert_eq!(
+            (event.name(), event.seq, event.payload().as_str()),
+            ("e", Some(3), payload)
+        );
     }
     assert!(GatewayEvent::of_frame(r#"{"type":"res","id":"1","payload":{}}"#).is_none());
 }

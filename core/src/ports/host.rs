@@ -58,7 +58,12 @@ pub trait Host: Send + Sync {
     async fn path_kind(&self, path: &Path) -> PathKind;
 
     /// The executable file that `command` names, looked up in `search_path` if it is a bare name.
-    async fn find_executable(&self, command: &str, search_path: Option<&str>, cwd: &Path) -> Option<PathBuf>;
+    async fn find_executable(
+        &self,
+        command: &str,
+        search_path: Option<&str>,
+        cwd: &Path,
+    ) -> Option<PathBuf>;
 
     /// Runs the program of a secret provider with `input` on its stdin, and returns its stdout. Dropping the future
     /// ends the program.

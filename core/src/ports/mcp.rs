@@ -35,19 +35,36 @@ impl RpcError {
 
     /// An error without data.
     pub fn new(code: i32, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), data: None }
+        Self {
+            code,
+            message: message.into(),
+            data: None,
+        }
     }
 
     /// The answer to a method that is not offered.
     pub fn unknown_method(method: &str) -> Self {
-        Self::new(Self::METHOD_NOT_FOUND, format!("The method {method} is not offered."))
+        Self::new(
+            Self::METHOD_NOT_FOUND,
+            format!("The method {method} is not offered."),
+        )
     }
 }
 
 impl From<crate::Error> for RpcError {
     fn from(error: crate::Error) -> Self {
-        let is_callers_fault = matches!(error.kind(), crate::ErrorKind::InvalidInput | crate::ErrorKind::NotFound);
-        Self::new(if is_callers_fault { Self::INVALID_PARAMS } else { Self::INTERNAL }, error.with_advice())
+        let is_callers_fault = matches!(
+            error.kind(),
+            crate::ErrorKind::InvalidInput | crate::ErrorKind::NotFound
+        );
+        Self::new(
+            if is_callers_fault {
+                Self::INVALID_PARAMS
+            } else {
+                Self::INTERNAL
+            },
+            error.with_advice(),
+        )
     }
 }
 
@@ -132,7 +149,11 @@ pub struct Request {
 impl Request {
     /// A request on no client's behalf.
     pub fn new(method: &'static str, params: RawObject) -> Self {
-        Self { method, params, ..Self::default() }
+        Self {
+            method,
+            params,
+            ..Self::default()
+        }
     }
 }
 
@@ -161,5 +182,9 @@ pub trait McpConnection: Send + Sync {
 #[async_trait]
 pub trait McpTransport: Send + Sync {
     /// Connects and shakes hands. Dropping the future ends what it started.
-    async fn connect(&self, to: &Endpoint, introduction: Introduction) -> Result<Box<dyn McpConnection>>;
+    async fn connect(
+        &self,
+        to: &Endpoint,
+        introduction: Introduction,
+    ) -> Result<Box<dyn McpConnection>>;
 }

@@ -22,7 +22,10 @@ pub use gateway::{GatewayConnection, GatewayEndpoint, GatewayTransport, Hello, R
 pub(crate) use gateway_event::EventFrame;
 pub use gateway_event::GatewayEvent;
 pub use host::{Host, PathKind};
-pub use mcp::{Greeting, Introduction, Listener, LogLevel, McpConnection, McpTransport, Reply, Request, RpcError};
+pub use mcp::{
+    Greeting, Introduction, Listener, LogLevel, McpConnection, McpTransport, Reply, Request,
+    RpcError,
+};
 pub use oauth::{Discovery, Grant, OAuthClient, OAuthProvider, Verdict};
 
 pub use crate::config::Locations;
@@ -53,14 +56,27 @@ pub struct Ports {
 impl Ports {
     /// The ports that every use needs.
     pub fn new(config: Arc<dyn ConfigStore>, host: Arc<dyn Host>, clock: Arc<dyn Clock>) -> Self {
-        Self { config, host, clock, transport: None, credentials: None, oauth: None, gateway: None, token_source: None }
+        Self {
+            config,
+            host,
+            clock,
+            transport: None,
+            credentials: None,
+            oauth: None,
+            gateway: None,
+            token_source: None,
+        }
     }
 
     pub(crate) fn credentials(&self) -> Result<&dyn CredentialStore> {
-        self.credentials.as_deref().ok_or_else(|| Error::unsupported("stored logins"))
+        self.credentials
+            .as_deref()
+            .ok_or_else(|| Error::unsupported("stored logins"))
     }
 
     pub(crate) fn oauth(&self) -> Result<&dyn OAuthProvider> {
-        self.oauth.as_deref().ok_or_else(|| Error::unsupported("OAuth"))
+        self.oauth
+            .as_deref()
+            .ok_or_else(|| Error::unsupported("OAuth"))
     }
 }

@@ -71,10 +71,19 @@ pub enum Verdict {
 #[async_trait]
 pub trait OAuthProvider: Send + Sync {
     /// Finds the server's authorization server, starting from a metadata URL that an earlier challenge named.
-    async fn discover(&self, server: &HttpEndpoint, resource_metadata_url: Option<&str>) -> Result<Discovery>;
+    async fn discover(
+        &self,
+        server: &HttpEndpoint,
+        resource_metadata_url: Option<&str>,
+    ) -> Result<Discovery>;
 
     /// Registers a client (RFC 7591).
-    async fn register(&self, server: &HttpEndpoint, endpoint: &str, client_metadata: &Value) -> Result<Verdict>;
+    async fn register(
+        &self,
+        server: &HttpEndpoint,
+        endpoint: &str,
+        client_metadata: &Value,
+    ) -> Result<Verdict>;
 
     /// The URL for the browser, with PKCE and a fresh `state`, and its verifier.
     fn authorization_url(

@@ -63,8 +63,15 @@ impl FromStr for Client {
 
 impl Client {
     /// The clients that can be projected to.
-    pub const TARGETS: [Self; 7] =
-        [Self::Openclaw, Self::ClaudeCode, Self::Codex, Self::Gemini, Self::ClaudeDesktop, Self::Cursor, Self::Vscode];
+    pub const TARGETS: [Self; 7] = [
+        Self::Openclaw,
+        Self::ClaudeCode,
+        Self::Codex,
+        Self::Gemini,
+        Self::ClaudeDesktop,
+        Self::Cursor,
+        Self::Vscode,
+    ];
     /// The clients that can be imported from.
     pub const SOURCES: [Self; 9] = [
         Self::ClaudeCode,
@@ -102,32 +109,59 @@ impl Client {
     /// Its files, which need not exist: the user's own first, and the one that wins last.
     pub(super) async fn files(self, host: &dyn Host) -> Vec<PathBuf> {
         let (home, project) = (&host.locations().user_home, &host.locations().working_dir);
-        let named =
-            |name: &str| host.variable(name).filter(|path| !path.trim().is_empty()).map(|path| project.join(path));
+        let named = |name: &str| {
+            host.variable(name)
+                .filter(|path| !path.trim().is_empty())
+                .map(|path| project.join(path))
+        };
         let xdg = named("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config"));
         let on_macos = home.join("Library/Application Support");
         let is_macos = host.path_kind(&on_macos).await == PathKind::Directory;
         let apps = named("APPDATA").unwrap_or(if is_macos { on_macos } else { xdg.clone() });
         let with_comments = |paths: &[PathBuf]| {
-            paths.iter().flat_map(|path| [path.clone(), path.with_extension("jsonc")]).collect::<Vec<_>>()
+            paths
+                .iter()
+                .flat_map(|path| [path.clone(), path.with_extension("jsonc")])
+                .collect::<Vec<_>>()
         };
         let mut files = match self {
             Self::Openclaw => Vec::new(),
             Self::ClaudeCode => {
-                vec![named("CLAUDE_CONFIG_DIR").unwrap_or(home.clone()).join(".claude.json"), project.join(".mcp.json")]
+                vec![
+                    named("CLAUDE_CONFIG_DIR")
+                        .unwrap_or(home.clone())
+                        .join(".claude.json"),
+                    project.join(".mcp.json"),
+                ]
             }
             Self::ClaudeDesktop => vec![apps.join("Claude/claude_desktop_config.json")],
-            Self::Cursor => vec![home.join(".cursor/mcp.json"), project.join(".cursor/mcp.json")],
-            Self::Vscode => vec![apps.join("Code/User/mcp.json"), project.join(".vscode/mcp.json")],
+            Self::Cursor => vec![
+                home.join(".cursor/mcp.json"),
+                project.join(".cursor/mcp.json"),
+            ],
+            Self::Vscode => vec![
+                apps.join("Code/User/mcp.json"),
+                project.join(".vscode/mcp.json"),
+            ],
             Self::Windsurf => vec![home.join(".codeium/windsurf/mcp_config.json")],
             Self::Gemini => {
-                vec![named(GEMINI_HOME).unwrap_or(home.clone()).join(GEMINI_SETTINGS), project.join(GEMINI_SETTINGS)]
+                vec![
+                    named(GEMINI_HOME)
+                        .unwrap_or(home.clone())
+                        .join(GEMINI_SETTINGS),
+                    project.join(GEMINI_SETTINGS),
+                ]
             }
             Self::Codex => vec![
-                named("CODEX_HOME").unwrap_or(home.join(".codex")).join("config.toml"),
+                named("CODEX_HOME")
+                    .unwrap_or(home.join(".codex"))
+                    .join("config.toml"),
                 project.join(".codex/config.toml"),
             ],
-            Self::Opencode => with_comments(&[xdg.join("opencode/opencode.json"), project.join("opencode.json")]),
+            Self::Opencode => with_comments(&[
+                xdg.join("opencode/opencode.json"),
+                project.join("opencode.json"),
+            ]),
             Self::Mcporter => named("MCPORTER_CONFIG").map_or_else(
                 || {
                     with_comments(&[

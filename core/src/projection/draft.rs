@@ -6,15 +6,21 @@ use serde_json::{Value, json};
 use super::client::{GEMINI_HOME, GEMINI_SETTINGS};
 use super::portable::{Link, Portable, Text};
 use super::writer::{Mode, Writer};
-use super::{Client, EnvironmentVariable, Omission, Projection, ProjectionOptions, codex, json_clients};
+use super::{
+    Client, EnvironmentVariable, Omission, Projection, ProjectionOptions, codex, json_clients,
+};
 use crate::config::Config;
 use crate::definition::ResolvedServer;
 use crate::{JsonObject, Result, ServerDefinition};
 
 /// Not `openclaw`, which is the usual name of an entry that runs `serve`.
 const PROXY_NAME: &str = "openclaw-proxy";
-const LOCATION_VARIABLES: [&str; 4] =
-    ["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_INCLUDE_ROOTS"];
+const LOCATION_VARIABLES: [&str; 4] = [
+    "OPENCLAW_HOME",
+    "OPENCLAW_STATE_DIR",
+    "OPENCLAW_CONFIG_PATH",
+    "OPENCLAW_INCLUDE_ROOTS",
+];
 
 pub(super) struct Draft<'a> {
     pub client: Client,
@@ -29,21 +35,42 @@ pub(super) struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub(super) fn new(client: Client, mode: Mode, config: &'a Config) -> Self {
         let (entries, environment, denied_tools, omissions) = Default::default();
-        Self { client, mode, config, entries, environment, denied_tools, omissions }
+        Self {
+            client,
+            mode,
+            config,
+            entries,
+            environment,
+            denied_tools,
+            omissions,
+        }
     }
 
     /// The selected servers that are enabled, valid and meant for this agent.
-    pub(super) fn choose(&mut self, options: &ProjectionOptions) -> Result<Vec<(ServerDefinition, ResolvedServer)>> {
-        let selected =
-            options.servers.iter().map(|name| self.config.entry(name)).collect::<Result<IndexMap<_, _>>>()?;
+    pub(super) fn choose(
+        &mut self,
+        options: &ProjectionOptions,
+    ) -> Result<Vec<(ServerDefinition, ResolvedServer)>> {
+        let selected = options
+            .servers
+            .iter()
+            .map(|name| self.config.entry(name))
+            .collect::<Result<IndexMap<_, _>>>()?;
         let mut chosen = Vec::new();
-        for (name, entry) in
-            if selected.is_empty() { self.config.entries(None)? } else { selected.into_iter().collect() }
-        {
-            let definition = ServerDefinition::of_entry(entry).unwrap_or_default().normalized();
+        for (name, entry) in if selected.is_empty() {
+            self.config.entries(None)?
+        } else {
+            selected.into_iter().collect()
+        } {
+            let definition = ServerDefinition::of_entry(entry)
+                .unwrap_or_default()
+                .normalized();
             let is_for_agent = |server: &ResolvedServer| {
                 let is_this = |id: &String| {
-                    options.agent.as_ref().is_some_and(|agent| agent.trim().eq_ignore_ascii_case(id.trim()))
+                    options
+                        .agent
+                        .as_ref()
+                        .is_some_and(|agent| agent.trim().eq_ignore_ascii_case(id.trim()))
                 };
                 self.client != Client::Codex
                     || server
@@ -53,7 +80,9 @@ impl<'a> Draft<'a> {
                         .is_none_or(|agents| agents.iter().any(is_this))
             };
             match self.config.resolve_saved(name, entry) {
-                _ if !definition.is_enabled() => self.omissions.push(Omission::of_server(name, "It is disabled.")),
+                _ if !definition.is_enabled() => self
+                    .omissions
+                    .push(Omission::of_server(name, "It is disabled.")),
                 Err(invalid) => self.omissions.push(Omission::of_error(name, &invalid)),
                 Ok(server) if is_for_agent(&server) => chosen.push((definition, server)),
                 Ok(_) => self.omissions.push(
@@ -86,7 +115,12 @@ impl<'a> Draft<'a> {
         } else {
             json_clients::entry(server, &mut writer)
         };
-        let Writer { environment, denied_tools, mut notes, .. } = writer;
+        let Writer {
+            environment,
+            denied_tools,
+            mut notes,
+            ..
+        } = writer;
         match entry {
             Ok(entry) => {
                 notes.dedup();
@@ -104,7 +138,8 @@ impl<'a> Draft<'a> {
         let mut definition = definition.clone();
         definition.0.shift_remove("codex");
         if self.mode == Mode::Guarded && definition.masked() != definition {
-            self.omissions.push(self.writer(name, Vec::new()).needs_reveal());
+            self.omissions
+                .push(self.writer(name, Vec::new()).needs_reveal());
         } else {
             self.entries.insert(name.into(), definition.into());
         }
@@ -118,29 +153,52 @@ impl<'a> Draft<'a> {
         options: &ProjectionOptions,
     ) {
         let variables = &self.config.variables;
-        let mut names: Vec<_> = chosen.iter().map(|(_, server)| server.name.as_str()).collect();
+        let mut names: Vec<_> = chosen
+            .iter()
+            .map(|(_, server)| server.name.as_str())
+            .collect();
         let has_agents = self.client == Client::Codex
-            && self.config.servers().values().any(|entry| entry["codex"].get("agents").is_some());
+            && self
+                .config
+                .servers()
+                .values()
+                .any(|entry| entry["codex"].get("agents").is_some());
         let is_fixed = has_agents || !options.servers.is_empty();
         let unnameable = names.extract_if(.., |name| is_fixed && name.contains(','));
-        self.omissions
-            .extend(unnameable.map(|name| Omission::of_server(name, "--servers cannot hold a name with a comma.")));
+        self.omissions.extend(
+            unnameable.map(|name| {
+                Omission::of_server(name, "--servers cannot hold a name with a comma.")
+            }),
+        );
         if is_fixed && names.is_empty() {
             return;
         }
-        let args = ["proxy".to_owned()].into_iter().chain(is_fixed.then(|| format!("--servers={}", names.join(","))));
+        let args = ["proxy".to_owned()]
+            .into_iter()
+            .chain(is_fixed.then(|| format!("--servers={}", names.join(","))));
         // The client starts the proxy in a directory of its own choice.
         let anchored = |path: String| {
-            if path.trim().starts_with('~') { path } else { working_dir.join(path.trim()).to_string_lossy().into() }
+            if path.trim().starts_with('~') {
+                path
+            } else {
+                working_dir.join(path.trim()).to_string_lossy().into()
+            }
         };
         let mut env: IndexMap<String, Text> = LOCATION_VARIABLES
             .iter()
-            .filter_map(|name| Some(((*name).into(), Text::literal(&anchored(variables.of_process(name)?)))))
+            .filter_map(|name| {
+                Some((
+                    (*name).into(),
+                    Text::literal(&anchored(variables.of_process(name)?)),
+                ))
+            })
             .collect();
         // Clients give their servers a thin environment, so the variables that only this one holds are handed on.
         let portables: Vec<_> = chosen
             .iter()
-            .filter_map(|(definition, server)| Portable::of(definition, server, variables, &mut Vec::new()))
+            .filter_map(|(definition, server)| {
+                Portable::of(definition, server, variables, &mut Vec::new())
+            })
             .collect();
         let needed = portables
             .iter()
@@ -155,14 +213,21 @@ impl<'a> Draft<'a> {
             if variables.of_process(name).is_none() {
                 self.omissions.push(goes_without("It is not set."));
             } else if self.client == Client::ClaudeDesktop && name != "HOME" {
-                self.omissions.push(goes_without("Claude Desktop cannot hand a variable on."));
+                self.omissions
+                    .push(goes_without("Claude Desktop cannot hand a variable on."));
             } else {
-                env.insert(name.into(), Text::of(&format!("${{{name}}}"), &[], true, variables));
+                env.insert(
+                    name.into(),
+                    Text::of(&format!("${{{name}}}"), &[], true, variables),
+                );
             }
         }
         let args: Vec<String> = args.collect();
         if self.client == Client::Openclaw {
-            return self.add_canonical(&ServerDefinition::stdio(program, args, Vec::new(), None), PROXY_NAME);
+            return self.add_canonical(
+                &ServerDefinition::stdio(program, args, Vec::new(), None),
+                PROXY_NAME,
+            );
         }
         let link = Link::Stdio {
             command: Text::literal(program),
@@ -173,8 +238,13 @@ impl<'a> Draft<'a> {
         self.add(&Portable::plain(PROXY_NAME, link), Vec::new());
     }
 
-    pub(super) fn finish(mut self, launch_directory: Option<&str>, inherited: JsonObject) -> Projection {
-        let (client, mut arguments, mut document) = (self.client, Vec::new(), Value::from(inherited));
+    pub(super) fn finish(
+        mut self,
+        launch_directory: Option<&str>,
+        inherited: JsonObject,
+    ) -> Projection {
+        let (client, mut arguments, mut document) =
+            (self.client, Vec::new(), Value::from(inherited));
         if client == Client::Codex {
             self.entries.sort_keys();
         }
@@ -183,8 +253,14 @@ impl<'a> Draft<'a> {
         if !self.denied_tools.is_empty() {
             arguments.extend(["--disallowedTools".into(), self.denied_tools.join(",")]);
         }
-        let name = if client == Client::Gemini { GEMINI_SETTINGS } else { "mcp.json" };
-        let file = launch_directory.filter(|_| client != Client::Codex).map(|directory| format!("{directory}/{name}"));
+        let name = if client == Client::Gemini {
+            GEMINI_SETTINGS
+        } else {
+            "mcp.json"
+        };
+        let file = launch_directory
+            .filter(|_| client != Client::Codex)
+            .map(|directory| format!("{directory}/{name}"));
         match (client, launch_directory) {
             // The last flag takes no value, so that the user's own arguments are not read as more of a list.
             (Client::ClaudeCode, Some(_)) => arguments.extend([
@@ -192,13 +268,19 @@ impl<'a> Draft<'a> {
                 file.clone().unwrap_or_default(),
                 "--strict-mcp-config".into(),
             ]),
-            (Client::Codex, Some(_)) => {
-                arguments.extend(["-c".into(), format!("mcp_servers={}", codex::inline(&self.entries.clone().into()))])
-            }
+            (Client::Codex, Some(_)) => arguments.extend([
+                "-c".into(),
+                format!(
+                    "mcp_servers={}",
+                    codex::inline(&self.entries.clone().into())
+                ),
+            ]),
             // Gemini has no such flag, and takes system settings only from root. So it gets a home of its own.
             (Client::Gemini, Some(directory)) => {
-                super::merge::object_at(&mut document, &["mcp"]).insert("allowed".into(), json!(servers));
-                self.environment.insert(GEMINI_HOME.into(), directory.into());
+                super::merge::object_at(&mut document, &["mcp"])
+                    .insert("allowed".into(), json!(servers));
+                self.environment
+                    .insert(GEMINI_HOME.into(), directory.into());
             }
             _ => {}
         }
@@ -208,8 +290,19 @@ impl<'a> Draft<'a> {
             super::merge::object_at(&mut document, client.section()).extend(self.entries);
             format!("{document:#}\n")
         };
-        let environment =
-            self.environment.into_iter().map(|(name, value)| EnvironmentVariable { name, value }).collect();
-        Projection { client, config, file, servers, arguments, environment, omissions: self.omissions }
+        let environment = self
+            .environment
+            .into_iter()
+            .map(|(name, value)| EnvironmentVariable { name, value })
+            .collect();
+        Projection {
+            client,
+            config,
+            file,
+            servers,
+            arguments,
+            environment,
+            omissions: self.omissions,
+        }
     }
 }

@@ -17,8 +17,11 @@ impl OpenClawMcp {
     /// spelt out otherwise is started.
     pub async fn project(&self, client: Client, options: &ProjectionOptions) -> Result<Projection> {
         let can_launch = client.program().is_some() || client == Client::Openclaw;
-        if !Client::TARGETS.contains(&client) || (options.launch_directory.is_some() && !can_launch) {
-            return Err(Error::invalid_input(format!("There is no such projection for {client}.")));
+        if !Client::TARGETS.contains(&client) || (options.launch_directory.is_some() && !can_launch)
+        {
+            return Err(Error::invalid_input(format!(
+                "There is no such projection for {client}."
+            )));
         }
         let config = self.config().await?;
         let mode = if options.launch_directory.is_some() {
@@ -31,29 +34,44 @@ impl OpenClawMcp {
         let mut draft = Draft::new(client, mode, &config);
         let chosen = draft.choose(options)?;
         match &options.proxy_program {
-            Some(program) => draft.add_proxy(program, &self.locations().working_dir, &chosen, options),
-            None if client == Client::Openclaw => {
-                chosen.iter().for_each(|(definition, server)| draft.add_canonical(definition, &server.name))
+            Some(program) => {
+                draft.add_proxy(program, &self.locations().working_dir, &chosen, options)
             }
+            None if client == Client::Openclaw => chosen
+                .iter()
+                .for_each(|(definition, server)| draft.add_canonical(definition, &server.name)),
             None => self.add_portable(&mut draft, chosen).await,
         }
-        let inherited = match self.file_of(client).await.filter(|_| client == Client::Gemini && mode == Mode::Launch) {
+        let inherited = match self
+            .file_of(client)
+            .await
+            .filter(|_| client == Client::Gemini && mode == Mode::Launch)
+        {
             Some(own) => super::merge::read_json(&*self.ports.host, &own).await?.1,
             None => JsonObject::new(),
         };
         Ok(draft.finish(options.launch_directory.as_deref(), inherited))
     }
 
-    async fn add_portable(&self, draft: &mut Draft<'_>, chosen: Vec<(ServerDefinition, ResolvedServer)>) {
+    async fn add_portable(
+        &self,
+        draft: &mut Draft<'_>,
+        chosen: Vec<(ServerDefinition, ResolvedServer)>,
+    ) {
         let client = draft.client;
         let needs_catalog = |server: &ResolvedServer| {
             let has_wildcard = |filter: &crate::ToolFilter| {
-                filter.include.iter().chain(&filter.exclude).any(|pattern| pattern.contains('*'))
+                filter
+                    .include
+                    .iter()
+                    .chain(&filter.exclude)
+                    .any(|pattern| pattern.contains('*'))
             };
             // Claude Code can only deny tools, so it has to be told all the others.
             server.tool_filter.as_ref().is_some_and(|filter| {
                 client.program().is_some()
-                    && (has_wildcard(filter) || (client == Client::ClaudeCode && !filter.include.is_empty()))
+                    && (has_wildcard(filter)
+                        || (client == Client::ClaudeCode && !filter.include.is_empty()))
             })
         };
         let asked = chosen
@@ -61,25 +79,37 @@ impl OpenClawMcp {
             .filter(|(_, server)| needs_catalog(server))
             .map(|(_, server)| (server.name.clone(), Ok(server.clone())));
         let (roster, failures) = self.probed_roster(draft.config, asked.collect()).await;
-        let failures: HashMap<_, _> =
-            failures.into_iter().map(|failure| (failure.server_name.clone(), failure)).collect();
+        let failures: HashMap<_, _> = failures
+            .into_iter()
+            .map(|failure| (failure.server_name.clone(), failure))
+            .collect();
         for (definition, server) in chosen {
             let (name, mut notes) = (&server.name, Vec::new());
             let portable = async {
-                let mut portable = self.with_token(&definition, &server, draft.config, &mut notes).await?;
+                let mut portable = self
+                    .with_token(&definition, &server, draft.config, &mut notes)
+                    .await?;
                 if let Some(failure) = failures.get(name) {
                     return Err(Omission {
                         hint: failure.hint.clone(),
                         ..Omission::of_server(
                             name,
-                            format!("Its tools cannot be listed to spell out its filter. {}", failure.message),
+                            format!(
+                                "Its tools cannot be listed to spell out its filter. {}",
+                                failure.message
+                            ),
                         )
                     });
                 }
-                let offer = roster.0.get(name).and_then(|member| member.upstream.as_ref().ok()?.known_offer());
+                let offer = roster
+                    .0
+                    .get(name)
+                    .and_then(|member| member.upstream.as_ref().ok()?.known_offer());
                 portable.filter = exact_filter(
                     &server,
-                    offer.as_ref().map(|offer| offer.tools.iter().map(|tool| tool.name.clone()).collect()),
+                    offer
+                        .as_ref()
+                        .map(|offer| offer.tools.iter().map(|tool| tool.name.clone()).collect()),
                 )?;
                 Ok(portable)
             };
@@ -98,18 +128,30 @@ impl OpenClawMcp {
         config: &Config,
         notes: &mut Vec<Omission>,
     ) -> Result<Portable, Omission> {
-        let (name, failed) = (&server.name, |error: Error| Omission::of_error(&server.name, &error));
+        let (name, failed) = (&server.name, |error: Error| {
+            Omission::of_error(&server.name, &error)
+        });
         let mut portable = Portable::of(definition, server, &config.variables, notes)
             .ok_or_else(|| Omission::of_server(name, "It has neither a command nor a url."))?;
-        if server.http().is_some_and(|http| http.tls.client_cert.is_some() || http.tls.client_key.is_some()) {
-            return Err(Omission::of_server(name, "The client cannot present its clientCert.").with_hint(VIA_PROXY));
-        }
-        if let (Some(tokens), Link::Http { headers, .. }) =
-            (Tokens::of(&self.ports, server, None).map_err(failed)?, &mut portable.link)
+        if server
+            .http()
+            .is_some_and(|http| http.tls.client_cert.is_some() || http.tls.client_key.is_some())
         {
+            return Err(
+                Omission::of_server(name, "The client cannot present its clientCert.")
+                    .with_hint(VIA_PROXY),
+            );
+        }
+        if let (Some(tokens), Link::Http { headers, .. }) = (
+            Tokens::of(&self.ports, server, None).map_err(failed)?,
+            &mut portable.link,
+        ) {
             headers.push((
                 "Authorization".into(),
-                Text::secret(&format!("Bearer {}", tokens.token().await.map_err(failed)?.expose())),
+                Text::secret(&format!(
+                    "Bearer {}",
+                    tokens.token().await.map_err(failed)?.expose()
+                )),
             ));
             notes.push(
                 Omission::of_field(
@@ -124,17 +166,36 @@ impl OpenClawMcp {
     }
 }
 
-fn exact_filter(server: &ResolvedServer, live: Option<Vec<String>>) -> Result<Option<ExactFilter>, Omission> {
-    let Some(filter) = server.tool_filter.as_ref().filter(|filter| **filter != crate::ToolFilter::default()) else {
+fn exact_filter(
+    server: &ResolvedServer,
+    live: Option<Vec<String>>,
+) -> Result<Option<ExactFilter>, Omission> {
+    let Some(filter) = server
+        .tool_filter
+        .as_ref()
+        .filter(|filter| **filter != crate::ToolFilter::default())
+    else {
         return Ok(None);
     };
-    let trimmed = |patterns: &[String]| patterns.iter().map(|pattern| pattern.trim().to_owned()).collect();
-    let Some(live) = live else {
-        return Ok(Some(ExactFilter { include: trimmed(&filter.include), exclude: trimmed(&filter.exclude) }));
+    let trimmed = |patterns: &[String]| {
+        patterns
+            .iter()
+            .map(|pattern| pattern.trim().to_owned())
+            .collect()
     };
-    let (include, exclude): (std::collections::BTreeSet<_>, _) = live.into_iter().partition(|tool| filter.allows(tool));
+    let Some(live) = live else {
+        return Ok(Some(ExactFilter {
+            include: trimmed(&filter.include),
+            exclude: trimmed(&filter.exclude),
+        }));
+    };
+    let (include, exclude): (std::collections::BTreeSet<_>, _) =
+        live.into_iter().partition(|tool| filter.allows(tool));
     if include.is_empty() {
-        Err(Omission::of_server(&server.name, "Its filter leaves it no tool."))
+        Err(Omission::of_server(
+            &server.name,
+            "Its filter leaves it no tool.",
+        ))
     } else {
         Ok(Some(ExactFilter { include, exclude }))
     }

@@ -21,7 +21,10 @@ fn is_projected(key: &str) -> bool {
 }
 
 /// The text, or `None` if there is no file, and its object. A file without content is an empty object.
-pub(super) async fn read_json(host: &dyn Host, path: &Path) -> Result<(Option<String>, JsonObject)> {
+pub(super) async fn read_json(
+    host: &dyn Host,
+    path: &Path,
+) -> Result<(Option<String>, JsonObject)> {
     let text = host.read_text(path, MAX_FILE_BYTES).await?;
     match text
         .as_deref()
@@ -31,18 +34,31 @@ pub(super) async fn read_json(host: &dyn Host, path: &Path) -> Result<(Option<St
     {
         None => Ok((text, JsonObject::new())),
         Some(Value::Object(document)) => Ok((text, document)),
-        Some(_) => Err(json5_text::damaged(path, None, "must hold one object, in braces".into())),
+        Some(_) => Err(json5_text::damaged(
+            path,
+            None,
+            "must hold one object, in braces".into(),
+        )),
     }
 }
 
-pub(super) async fn read_toml(host: &dyn Host, path: &Path) -> Result<(Option<String>, DocumentMut)> {
+pub(super) async fn read_toml(
+    host: &dyn Host,
+    path: &Path,
+) -> Result<(Option<String>, DocumentMut)> {
     let text = host.read_text(path, MAX_FILE_BYTES).await?;
     let source = text.as_deref().unwrap_or_default();
     // The parser's own display quotes the line, which may hold a secret.
     let damaged = |cause: toml_edit::TomlError| {
         json5_text::damaged(
             path,
-            cause.span().map(|span| source.bytes().take(span.start).filter(|byte| *byte == b'\n').count()),
+            cause.span().map(|span| {
+                source
+                    .bytes()
+                    .take(span.start)
+                    .filter(|byte| *byte == b'\n')
+                    .count()
+            }),
             cause.message().into(),
         )
     };
@@ -52,10 +68,14 @@ pub(super) async fn read_toml(host: &dyn Host, path: &Path) -> Result<(Option<St
 
 pub(super) fn toml_as_json(item: &Item) -> Value {
     match (item.as_table_like(), item.as_value()) {
-        (Some(table), _) => table.iter().map(|(key, field)| (key, toml_as_json(field))).collect(),
-        (_, Some(toml_edit::Value::Array(items))) => {
-            items.iter().map(|item| toml_as_json(&item.clone().into())).collect()
-        }
+        (Some(table), _) => table
+            .iter()
+            .map(|(key, field)| (key, toml_as_json(field)))
+            .collect(),
+        (_, Some(toml_edit::Value::Array(items))) => items
+            .iter()
+            .map(|item| toml_as_json(&item.clone().into()))
+            .collect(),
         _ => [
             item.as_str().map(Value::from),
             item.as_integer().map(Into::into),
@@ -73,7 +93,9 @@ pub(super) fn toml_as_json(item: &Item) -> Value {
 pub(super) fn object_at<'a>(value: &'a mut Value, keys: &[&str]) -> &'a mut JsonObject {
     match (value, keys) {
         (Value::Object(fields), []) => fields,
-        (Value::Object(fields), [key, rest @ ..]) => object_at(fields.entry(*key).or_insert(Value::Null), rest),
+        (Value::Object(fields), [key, rest @ ..]) => {
+            object_at(fields.entry(*key).or_insert(Value::Null), rest)
+        }
         (other, _) => {
             *other = JsonObject::new().into();
             object_at(other, keys)
@@ -84,7 +106,11 @@ pub(super) fn object_at<'a>(value: &'a mut Value, keys: &[&str]) -> &'a mut Json
 impl OpenClawMcp {
     /// Merges a projection into the client's own file, or into `file`.
     /// The last five contents stay beside it, as `.bak` to `.bak.4`. Nothing is written if nothing changes.
-    pub async fn write_projection(&self, projection: &Projection, file: Option<&str>) -> Result<MergeReport> {
+    pub async fn write_projection(
+        &self,
+        projection: &Projection,
+        file: Option<&str>,
+    ) -> Result<MergeReport> {
         let (host, client) = (&*self.ports.host, projection.client);
         let path = match file {
             Some(file) => self.locations().absolute(file),
@@ -93,28 +119,50 @@ impl OpenClawMcp {
                     .with_hint("Name one with --file.")
             })?,
         };
-        if host.is_same_file(&path, &self.locations().config_path).await {
-            return Err(Error::invalid_input(format!("{} is the registry itself.", path.display()))
-                .with_hint("Name another file with --file."));
+        if host
+            .is_same_file(&path, &self.locations().config_path)
+            .await
+        {
+            return Err(Error::invalid_input(format!(
+                "{} is the registry itself.",
+                path.display()
+            ))
+            .with_hint("Name another file with --file."));
         }
         let (old, new, before, after) = if client == Client::Codex {
             let (old, mut document) = read_toml(host, &path).await?;
             let before = toml_as_json(document.as_item());
             merge_toml(&path, &mut document, projection)?;
-            let (new, has_crlf) = (document.to_string(), old.as_ref().is_some_and(|old| old.contains("\r\n")));
-            let new = if has_crlf { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
+            let (new, has_crlf) = (
+                document.to_string(),
+                old.as_ref().is_some_and(|old| old.contains("\r\n")),
+            );
+            let new = if has_crlf {
+                new.replace("\r\n", "\n").replace('\n', "\r\n")
+            } else {
+                new
+            };
             (old, new, before, toml_as_json(document.as_item()))
         } else {
             let (old, before) = read_json(host, &path).await?;
-            let (new, after) = merged_json(&path, old.as_deref().unwrap_or_default(), &before, projection)?;
+            let (new, after) = merged_json(
+                &path,
+                old.as_deref().unwrap_or_default(),
+                &before,
+                projection,
+            )?;
             (old, new, before.into(), after)
         };
         if !projection.servers.is_empty() && old.as_ref() != Some(&new) {
             host.revise(&path, old.as_deref(), &new).await?;
         }
-        let [before, after] = [&before, &after].map(|all| client.section().iter().fold(all, |value, key| &value[key]));
+        let [before, after] = [&before, &after]
+            .map(|all| client.section().iter().fold(all, |value, key| &value[key]));
         let was_there = |name: &&String| before.get(name).is_some();
-        let left_out = projection.omissions.iter().filter(|omission| omission.field.is_none());
+        let left_out = projection
+            .omissions
+            .iter()
+            .filter(|omission| omission.field.is_none());
         Ok(MergeReport {
             path: path.display().to_string(),
             replaced: projection
@@ -124,20 +172,38 @@ impl OpenClawMcp {
                 .filter(|name| before[name] != after[name])
                 .cloned()
                 .collect(),
-            left_behind: left_out.map(|omission| &omission.server).filter(was_there).cloned().collect(),
+            left_behind: left_out
+                .map(|omission| &omission.server)
+                .filter(was_there)
+                .cloned()
+                .collect(),
         })
     }
 }
 
 fn not_a_table(path: &Path, client: Client) -> Error {
-    json5_text::damaged(path, None, format!("has a {} that is not an object of servers", client.section().join(".")))
+    json5_text::damaged(
+        path,
+        None,
+        format!(
+            "has a {} that is not an object of servers",
+            client.section().join(".")
+        ),
+    )
 }
 
-fn merged_json(path: &Path, text: &str, before: &JsonObject, projection: &Projection) -> Result<(String, Value)> {
+fn merged_json(
+    path: &Path,
+    text: &str,
+    before: &JsonObject,
+    projection: &Projection,
+) -> Result<(String, Value)> {
     let (client, mut after) = (projection.client, Value::from(before.clone()));
     let is_in_the_way = |depth| {
         !matches!(
-            client.section()[..depth].iter().fold(&after, |value, key| &value[key]),
+            client.section()[..depth]
+                .iter()
+                .fold(&after, |value, key| &value[key]),
             Value::Null | Value::Object(_)
         )
     };
@@ -146,9 +212,15 @@ fn merged_json(path: &Path, text: &str, before: &JsonObject, projection: &Projec
     }
     let mut projected: Value = serde_json::from_str(&projection.config).unwrap_or_default();
     for (name, entry) in object_at(&mut projected, client.section()) {
-        let own = object_at(object_at(&mut after, client.section()).entry(name).or_insert(Value::Null), &[]);
+        let own = object_at(
+            object_at(&mut after, client.section())
+                .entry(name)
+                .or_insert(Value::Null),
+            &[],
+        );
         own.retain(|key, _| {
-            entry.get(key).is_some() || !(is_projected(key) || (client == Client::Openclaw && key != "codex"))
+            entry.get(key).is_some()
+                || !(is_projected(key) || (client == Client::Openclaw && key != "codex"))
         });
         own.append(object_at(entry, &[]));
     }
@@ -157,12 +229,18 @@ fn merged_json(path: &Path, text: &str, before: &JsonObject, projection: &Projec
     } else {
         text.into()
     };
-    Ok((json5_text::edit(path, &text, before, object_at(&mut after, &[]))?, after))
+    Ok((
+        json5_text::edit(path, &text, before, object_at(&mut after, &[]))?,
+        after,
+    ))
 }
 
 fn merge_toml(path: &Path, document: &mut DocumentMut, projection: &Projection) -> Result<()> {
-    let projected =
-        projection.config.parse::<DocumentMut>().map(|projected| toml_as_json(projected.as_item())).unwrap_or_default();
+    let projected = projection
+        .config
+        .parse::<DocumentMut>()
+        .map(|projected| toml_as_json(projected.as_item()))
+        .unwrap_or_default();
     let servers = document
         .entry("mcp_servers")
         .or_insert(codex::implicit_table())
@@ -172,8 +250,10 @@ fn merge_toml(path: &Path, document: &mut DocumentMut, projection: &Projection) 
         if servers.get(name).is_none() {
             servers.insert(name, toml_edit::table());
         }
-        let own =
-            servers.get_mut(name).and_then(Item::as_table_like_mut).ok_or_else(|| not_a_table(path, Client::Codex))?;
+        let own = servers
+            .get_mut(name)
+            .and_then(Item::as_table_like_mut)
+            .ok_or_else(|| not_a_table(path, Client::Codex))?;
         let outdated: Vec<String> = own
             .iter()
             .map(|(key, _)| key.to_owned())

@@ -108,18 +108,32 @@ impl fmt::Debug for Projection {
 
 impl Omission {
     pub(super) fn of_server(server: &str, reason: impl Into<String>) -> Self {
-        Self { server: server.into(), field: None, reason: reason.into(), hint: None }
+        Self {
+            server: server.into(),
+            field: None,
+            reason: reason.into(),
+            hint: None,
+        }
     }
 
     pub(super) fn of_field(server: &str, field: &str, reason: impl Into<String>) -> Self {
-        Self { field: Some(field.into()), ..Self::of_server(server, reason) }
+        Self {
+            field: Some(field.into()),
+            ..Self::of_server(server, reason)
+        }
     }
 
     pub(super) fn of_error(server: &str, error: &Error) -> Self {
-        Self { hint: error.hint().map(Into::into), ..Self::of_server(server, error.to_string()) }
+        Self {
+            hint: error.hint().map(Into::into),
+            ..Self::of_server(server, error.to_string())
+        }
     }
 
     pub(super) fn with_hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 }

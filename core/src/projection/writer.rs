@@ -40,8 +40,12 @@ impl Writer<'_> {
     /// Notes a setting that the client has no place for.
     pub(super) fn lacks(&mut self, field: &str) {
         self.notes.push(
-            Omission::of_field(self.server, field, format!("{} has no such setting.", self.client))
-                .with_hint(VIA_PROXY),
+            Omission::of_field(
+                self.server,
+                field,
+                format!("{} has no such setting.", self.client),
+            )
+            .with_hint(VIA_PROXY),
         );
     }
 
@@ -57,7 +61,8 @@ impl Writer<'_> {
     fn would_expand(&self, text: &str) -> bool {
         let starts_name = |rest: &str| {
             rest.starts_with(|c: char| {
-                c == '{' || (self.client == Client::Gemini && (c == '_' || c.is_ascii_alphanumeric()))
+                c == '{'
+                    || (self.client == Client::Gemini && (c == '_' || c.is_ascii_alphanumeric()))
             })
         };
         self.reference("").is_some() && text.split('$').skip(1).any(starts_name)
@@ -65,8 +70,14 @@ impl Writer<'_> {
 
     pub(super) fn value_of(&self, text: &Text) -> Result<String, Omission> {
         text.value.clone().ok_or_else(|| {
-            let unset: Vec<_> = text.variables().filter(|name| self.variables.get(name).is_none()).collect();
-            Omission::of_server(self.server, format!("It needs {}, for which no value is set.", unset.join(", ")))
+            let unset: Vec<_> = text
+                .variables()
+                .filter(|name| self.variables.get(name).is_none())
+                .collect();
+            Omission::of_server(
+                self.server,
+                format!("It needs {}, for which no value is set.", unset.join(", ")),
+            )
         })
     }
 
@@ -92,7 +103,13 @@ impl Writer<'_> {
             };
         }
         let has_references = self.reference("").is_some();
-        if self.mode == Mode::Guarded && if has_references { text.has_literal_secret } else { text.is_secret } {
+        if self.mode == Mode::Guarded
+            && if has_references {
+                text.has_literal_secret
+            } else {
+                text.is_secret
+            }
+        {
             return Err(self.needs_reveal());
         }
         if !has_references {
@@ -107,10 +124,13 @@ impl Writer<'_> {
                 }
                 Part::Literal(literal) => {
                     if self.would_expand(literal) {
-                        let reason =
-                            format!("{} cannot escape the $ in it, and may take that for a variable.", self.client);
+                        let reason = format!(
+                            "{} cannot escape the $ in it, and may take that for a variable.",
+                            self.client
+                        );
                         self.notes.push(
-                            Omission::of_field(self.server, "the exact text of a value", reason).with_hint(VIA_PROXY),
+                            Omission::of_field(self.server, "the exact text of a value", reason)
+                                .with_hint(VIA_PROXY),
                         );
                     }
                     written += literal;
@@ -125,15 +145,19 @@ impl Writer<'_> {
         if self.variables.is_only_stored(name) {
             let reason = "It is set in OpenClaw's own files, which the client does not read.";
             self.notes.push(
-                Omission::of_field(self.server, &format!("the value of {name}"), reason)
-                    .with_hint("Set it in the client's environment, or use `launch` or --via-proxy."),
+                Omission::of_field(self.server, &format!("the value of {name}"), reason).with_hint(
+                    "Set it in the client's environment, or use `launch` or --via-proxy.",
+                ),
             );
         }
     }
 
     /// Puts a value in the client's environment, under a name of OpenClaw's pattern.
     pub(super) fn pass(&mut self, kind: &str, suffix: &str, value: String) -> String {
-        let name = format!("OPENCLAW_MCP_{kind}_{}{suffix}", hex::encode_upper(&Sha256::digest(self.server)[..6]));
+        let name = format!(
+            "OPENCLAW_MCP_{kind}_{}{suffix}",
+            hex::encode_upper(&Sha256::digest(self.server)[..6])
+        );
         self.environment.push((name.clone(), value));
         name
     }

@@ -63,7 +63,8 @@ impl Client {
     }
 
     fn caller(&self) -> Caller {
-        let (listener, capabilities) = (Some(self.listener.clone()), Some(self.capabilities.clone()));
+        let (listener, capabilities) =
+            (Some(self.listener.clone()), Some(self.capabilities.clone()));
         Caller {
             id: self.id,
             listener,
@@ -127,18 +128,30 @@ pub struct Subscription {
 
 impl Drop for Subscription {
     fn drop(&mut self) {
-        let _ = self.runtime.upstream(&self.server).map(|upstream| upstream.unsubscribe(&self.uri));
+        let _ = self
+            .runtime
+            .upstream(&self.server)
+            .map(|upstream| upstream.unsubscribe(&self.uri));
     }
 }
 
 impl OpenClawMcp {
     /// A proxy that has started no server yet.
     #[doc(hidden)]
-    pub async fn proxy(&self, mut options: ProxyOptions, front: Arc<dyn Front>) -> Result<Arc<Proxy>> {
+    pub async fn proxy(
+        &self,
+        mut options: ProxyOptions,
+        front: Arc<dyn Front>,
+    ) -> Result<Arc<Proxy>> {
         if options.no_prefix {
             // The one server is fixed now, so that adding a second cannot make names clash.
             options.servers = if options.servers.is_empty() {
-                self.config().await?.enabled_servers(&[]).into_iter().map(|(name, _)| name).collect()
+                self.config()
+                    .await?
+                    .enabled_servers(&[])
+                    .into_iter()
+                    .map(|(name, _)| name)
+                    .collect()
             } else {
                 options.servers
             };
@@ -166,12 +179,12 @@ impl OpenClawMcp {
         });
         *proxy.runtime.context().observer.lock() = Some(Arc::new(Watcher(Arc::downgrade(&proxy))));
         let any = json!({"sampling": {}, "elicitation": {"form": {}, "url": {}}, "roots": {}});
-        proxy
-            .runtime
-            .context()
-            .capabilities
-            .lock()
-            .extend(any.as_object().filter(|_| proxy.options.is_shared).cloned().unwrap_or_default());
+        proxy.runtime.context().capabilities.lock().extend(
+            any.as_object()
+                .filter(|_| proxy.options.is_shared)
+                .cloned()
+                .unwrap_or_default(),
+        );
         proxy.mark_connections();
         Ok(proxy)
     }
@@ -187,7 +200,12 @@ impl Proxy {
     pub async fn run(&self) {
         let sweep = async {
             loop {
-                self.runtime.context().ports.clock.sleep(Duration::from_secs(10)).await;
+                self.runtime
+                    .context()
+                    .ports
+                    .clock
+                    .sleep(Duration::from_secs(10))
+                    .await;
                 self.drop_unanswered();
             }
         };
@@ -201,21 +219,27 @@ impl Proxy {
     /// Tells one state of one registry from any other.
     fn registry_mark(&self) -> String {
         let config = self.runtime.config();
-        hex::encode(&Sha256::digest(format!("{}\0{}", config.snapshot.location, config.snapshot.revision.0))[..8])
+        hex::encode(
+            &Sha256::digest(format!(
+                "{}\0{}",
+                config.snapshot.location, config.snapshot.revision.0
+            ))[..8],
+        )
     }
 
     fn mark_connections(&self) {
-        self.runtime
-            .context()
-            .capabilities
-            .lock()
-            .insert("experimental".into(), json!({SELF_MARK: {"registry": self.registry_mark()}}));
+        self.runtime.context().capabilities.lock().insert(
+            "experimental".into(),
+            json!({SELF_MARK: {"registry": self.registry_mark()}}),
+        );
     }
 
     /// Takes a new client, unless it is a proxy of this same registry. Gives the instructions for its model.
     pub async fn welcome(&self, client: &Client) -> Result<Option<String>, RpcError> {
-        if let Some(mark) =
-            client.capabilities.get("experimental").and_then(|marks| marks[SELF_MARK]["registry"].as_str())
+        if let Some(mark) = client
+            .capabilities
+            .get("experimental")
+            .and_then(|marks| marks[SELF_MARK]["registry"].as_str())
         {
             let _ = self.runtime.follow_config().await;
             if mark == self.registry_mark() {
@@ -226,18 +250,29 @@ impl Proxy {
             }
         }
         if !self.options.is_shared {
-            let relayed = client.capabilities.iter().filter(|(name, _)| RELAYED_CAPABILITIES.contains(&name.as_str()));
+            let relayed = client
+                .capabilities
+                .iter()
+                .filter(|(name, _)| RELAYED_CAPABILITIES.contains(&name.as_str()));
             self.runtime
                 .context()
                 .capabilities
                 .lock()
                 .extend(relayed.map(|(name, value)| (name.clone(), value.clone())));
         }
-        Ok(self.options.on_demand.then(|| on_demand::INSTRUCTIONS.into()))
+        Ok(self
+            .options
+            .on_demand
+            .then(|| on_demand::INSTRUCTIONS.into()))
     }
 
     /// Answers any request but those of the protocol's own housekeeping.
-    pub async fn handle(self: &Arc<Self>, client: &Client, method: &str, params: RawObject) -> Reply {
+    pub async fn handle(
+        self: &Arc<Self>,
+        client: &Client,
+        method: &str,
+        params: RawObject,
+    ) -> Reply {
         match method {
             "tools/call" => self.ask_on_behalf(client, "tools/call", params).await,
             "prompts/get" => self.ask_on_behalf(client, "prompts/get", params).await,
@@ -255,7 +290,10 @@ impl Proxy {
     pub fn notified(&self, method: &str) {
         const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
         if method == ROOTS_CHANGED && !self.options.is_shared {
-            self.runtime.roster().upstreams().for_each(|upstream| upstream.notify(ROOTS_CHANGED));
+            self.runtime
+                .roster()
+                .upstreams()
+                .for_each(|upstream| upstream.notify(ROOTS_CHANGED));
         }
     }
 
@@ -265,14 +303,19 @@ impl Proxy {
         let subscribe = |upstream: Arc<Upstream>| {
             let own_uri = own_uri.clone();
             async move {
-                Ok(upstream.subscribe(&own_uri, &Caller::default()).await??).map(|_| upstream.server().name.clone())
+                Ok(upstream.subscribe(&own_uri, &Caller::default()).await??)
+                    .map(|_| upstream.server().name.clone())
             }
         };
         let server = listings::first_success(owners, uri, subscribe).await?;
         if own_uri == uri {
             self.routes.lock().claim(uri, &server);
         }
-        Ok(Subscription { runtime: self.runtime.clone(), server, uri: own_uri })
+        Ok(Subscription {
+            runtime: self.runtime.clone(),
+            server,
+            uri: own_uri,
+        })
     }
 }
 
@@ -281,7 +324,9 @@ struct Watcher(Weak<Proxy>);
 #[async_trait]
 impl Observer for Watcher {
     fn updated(&self, update: Update<'_>) {
-        let Some(proxy) = self.0.upgrade() else { return };
+        let Some(proxy) = self.0.upgrade() else {
+            return;
+        };
         match update {
             Update::List(list) => {
                 proxy.mark_connections();
@@ -289,13 +334,25 @@ impl Observer for Watcher {
                     proxy.front.list_changed(list);
                 }
             }
-            Update::Notice { server, method: "notifications/resources/updated", params } => {
-                let uris = proxy.exposed_uris(server, &params.get::<String>("uri").unwrap_or_default());
-                uris.into_iter().for_each(|uri| proxy.front.resource_updated(params.clone().with("uri", &uri)));
+            Update::Notice {
+                server,
+                method: "notifications/resources/updated",
+                params,
+            } => {
+                let uris =
+                    proxy.exposed_uris(server, &params.get::<String>("uri").unwrap_or_default());
+                uris.into_iter().for_each(|uri| {
+                    proxy
+                        .front
+                        .resource_updated(params.clone().with("uri", &uri))
+                });
             }
-            Update::Notice { method, params, .. } => {
-                drop(proxy.front.sole_client().inspect(|client| client.notified(method, params)))
-            }
+            Update::Notice { method, params, .. } => drop(
+                proxy
+                    .front
+                    .sole_client()
+                    .inspect(|client| client.notified(method, params)),
+            ),
             Update::Trouble(text) => proxy.front.trouble(&text),
         }
     }
@@ -318,8 +375,15 @@ fn list_of(field: &str, items: &impl Serialize) -> crate::RawJson {
 }
 
 fn text_param(params: &RawObject, key: &str) -> Result<String, RpcError> {
-    let text = params.get::<Value>(key).and_then(|value| value.as_str().map(Into::into));
-    text.ok_or_else(|| RpcError::new(RpcError::INVALID_PARAMS, format!("The request needs a {key}.")))
+    let text = params
+        .get::<Value>(key)
+        .and_then(|value| value.as_str().map(Into::into));
+    text.ok_or_else(|| {
+        RpcError::new(
+            RpcError::INVALID_PARAMS,
+            format!("The request needs a {key}."),
+        )
+    })
 }
 
 #[cfg(test)]

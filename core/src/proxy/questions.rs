@@ -58,9 +58,15 @@ impl Listener for Relay {
             return Err(RpcError::unknown_method(method));
         }
         let (answer, answered) = oneshot::channel();
-        let request = RawJson::of(&RawObject::default().with("method", &method).with("params", &params));
+        let request = RawJson::of(
+            &RawObject::default()
+                .with("method", &method)
+                .with("params", &params),
+        );
         let _ = self.questions.send(Question { request, answer }).await;
-        answered.await.map_err(|_| RpcError::new(RpcError::INTERNAL, "The client did not answer."))
+        answered
+            .await
+            .map_err(|_| RpcError::new(RpcError::INTERNAL, "The client did not answer."))
     }
 }
 
@@ -75,15 +81,24 @@ impl Proxy {
         if !client.is_stateless {
             return self.forward(client, &client.caller(), method, params).await;
         }
-        let mut work = match params.get::<String>("requestState").filter(|state| state.starts_with(STATE_PREFIX)) {
+        let mut work = match params
+            .get::<String>("requestState")
+            .filter(|state| state.starts_with(STATE_PREFIX))
+        {
             None => self.begin(client, method, params),
             Some(state) => {
                 let parked = self.parked.lock().remove(&state);
                 let Parked { work, question, .. } = parked.ok_or_else(|| {
-                    RpcError::new(RpcError::INVALID_PARAMS, "The requestState is unknown, or has expired.")
+                    RpcError::new(
+                        RpcError::INVALID_PARAMS,
+                        "The requestState is unknown, or has expired.",
+                    )
                 })?;
                 *work.relay.client.lock() = client.clone();
-                match params.get::<RawObject>("inputResponses").and_then(|answers| answers.get(QUESTION_KEY)) {
+                match params
+                    .get::<RawObject>("inputResponses")
+                    .and_then(|answers| answers.get(QUESTION_KEY))
+                {
                     Some(answer) => drop(question.answer.send(answer)),
                     None => return self.park(work, question),
                 }
@@ -97,7 +112,13 @@ impl Proxy {
         }
     }
 
-    async fn forward(&self, client: &Client, caller: &Caller, method: &str, params: RawObject) -> Reply {
+    async fn forward(
+        &self,
+        client: &Client,
+        caller: &Caller,
+        method: &str,
+        params: RawObject,
+    ) -> Reply {
         match method {
             "tools/call" => self.call_tool(client, caller, params).await,
             "prompts/get" => self.get_prompt(caller, params).boxed().await,
@@ -107,10 +128,23 @@ impl Proxy {
 
     fn begin(self: &Arc<Self>, client: &Client, method: &'static str, params: RawObject) -> Work {
         let (asked, questions) = mpsc::channel(1);
-        let relay = Arc::new(Relay { client: Guarded::new(client.clone()), questions: asked });
-        let (proxy, client, caller) =
-            (self.clone(), client.clone(), Caller { listener: Some(relay.clone()), ..client.caller() });
-        Work { reply: async move { proxy.forward(&client, &caller, method, params).await }.boxed(), relay, questions }
+        let relay = Arc::new(Relay {
+            client: Guarded::new(client.clone()),
+            questions: asked,
+        });
+        let (proxy, client, caller) = (
+            self.clone(),
+            client.clone(),
+            Caller {
+                listener: Some(relay.clone()),
+                ..client.caller()
+            },
+        );
+        Work {
+            reply: async move { proxy.forward(&client, &caller, method, params).await }.boxed(),
+            relay,
+            questions,
+        }
     }
 
     fn park(&self, work: Work, question: Question) -> Reply {
@@ -123,7 +157,14 @@ impl Proxy {
         }
         let state = format!("{STATE_PREFIX}{}", uuid::Uuid::new_v4());
         let result = json!({"resultType": "input_required", "inputRequests": {QUESTION_KEY: question.request.to_value()}, "requestState": state});
-        parked.insert(state, Parked { work, question, until_ms: self.runtime.context().now() + LIFETIME_MS });
+        parked.insert(
+            state,
+            Parked {
+                work,
+                question,
+                until_ms: self.runtime.context().now() + LIFETIME_MS,
+            },
+        );
         Ok(result.into())
     }
 

@@ -15,7 +15,12 @@ struct Recorder<'a> {
 
 impl Drop for Recorder<'_> {
     fn drop(&mut self) {
-        self.record.duration_ms = self.proxy.runtime.context().now().saturating_sub(self.started_ms);
+        self.record.duration_ms = self
+            .proxy
+            .runtime
+            .context()
+            .now()
+            .saturating_sub(self.started_ms);
         self.proxy.front.called(self.record.clone());
     }
 }
@@ -41,11 +46,20 @@ impl Proxy {
         let table = self.runtime.table();
         list_of(
             "tools",
-            &table.0.iter().map(|(name, target)| target.tool.definition.clone().with("name", name)).collect::<Vec<_>>(),
+            &table
+                .0
+                .iter()
+                .map(|(name, target)| target.tool.definition.clone().with("name", name))
+                .collect::<Vec<_>>(),
         )
     }
 
-    pub(super) async fn call_tool(&self, client: &Client, caller: &Caller, params: RawObject) -> Reply {
+    pub(super) async fn call_tool(
+        &self,
+        client: &Client,
+        caller: &Caller,
+        params: RawObject,
+    ) -> Reply {
         let name = text_param(&params, "name")?;
         if self.options.on_demand {
             self.call_on_demand(client, caller, &name, params).await
@@ -55,7 +69,13 @@ impl Proxy {
     }
 
     /// An unknown tool is an error of the protocol. A server that fails is a result, which the model gets to read.
-    pub(super) async fn call_named(&self, client: &Client, caller: &Caller, name: &str, params: RawObject) -> Reply {
+    pub(super) async fn call_named(
+        &self,
+        client: &Client,
+        caller: &Caller,
+        name: &str,
+        params: RawObject,
+    ) -> Reply {
         let mut recorder = self.front.logs_calls().then(|| {
             let started_ms = self.runtime.context().now();
             let record = CallRecord {
@@ -66,21 +86,37 @@ impl Proxy {
                 duration_ms: 0,
                 outcome: "cancelled",
             };
-            Recorder { proxy: self, started_ms, record }
+            Recorder {
+                proxy: self,
+                started_ms,
+                record,
+            }
         });
         let target = self.runtime.target(name).await;
-        if let (Some(Recorder { record, .. }), Ok(Target { upstream, tool, .. })) = (&mut recorder, &target) {
-            (record.server, record.tool) = (Some(upstream.server().name.clone()), tool.name.clone());
+        if let (Some(Recorder { record, .. }), Ok(Target { upstream, tool, .. })) =
+            (&mut recorder, &target)
+        {
+            (record.server, record.tool) =
+                (Some(upstream.server().name.clone()), tool.name.clone());
         }
         let outcome = match target {
             Ok(target) => target.call(params, caller).await.map_err(|error| {
-                error.map_message(|cause| format!("The call to \"{}\" failed. {cause}", target.upstream.server().name))
+                error.map_message(|cause| {
+                    format!(
+                        "The call to \"{}\" failed. {cause}",
+                        target.upstream.server().name
+                    )
+                })
             }),
             Err(error) => Err(error),
         };
-        recorder.iter_mut().for_each(|recorder| recorder.record.outcome = outcome_of(&outcome));
+        recorder
+            .iter_mut()
+            .for_each(|recorder| recorder.record.outcome = outcome_of(&outcome));
         match outcome {
-            Err(unknown) if unknown.kind() == ErrorKind::NotFound && !self.options.on_demand => Err(unknown.into()),
+            Err(unknown) if unknown.kind() == ErrorKind::NotFound && !self.options.on_demand => {
+                Err(unknown.into())
+            }
             Err(failure) => Ok(tool_error(&failure.with_advice())),
             Ok(reply) => reply,
         }

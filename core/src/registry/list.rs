@@ -61,14 +61,23 @@ pub struct ListedServer {
 impl Listing {
     /// The definitions by name, in the shape of `mcp.servers`.
     pub fn definitions(&self) -> JsonObject {
-        self.servers.iter().map(|server| (server.name.clone(), server.definition.clone().into())).collect()
+        self.servers
+            .iter()
+            .map(|server| (server.name.clone(), server.definition.clone().into()))
+            .collect()
     }
 }
 
 impl OpenClawMcp {
     /// One server's definition as authored.
     pub async fn show(&self, name: &str, secrets: Secrets) -> Result<ServerDefinition> {
-        Ok(self.list(Some(name), secrets).await?.servers.pop().map(|server| server.definition).unwrap_or_default())
+        Ok(self
+            .list(Some(name), secrets)
+            .await?
+            .servers
+            .pop()
+            .map(|server| server.definition)
+            .unwrap_or_default())
     }
 
     /// The named server, or all of them. An invalid entry is listed too, with its issues.
@@ -78,17 +87,35 @@ impl OpenClawMcp {
         let mut warnings = config.stray_sections();
         for (name, entry) in config.entries(name)? {
             let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
-            warnings.extend(authored.oversights(name).map(|oversight| oversight.about(name)));
-            let resolved = config.resolve_entry(name, entry).map_err(|found| faults.extend(found)).ok();
+            warnings.extend(
+                authored
+                    .oversights(name)
+                    .map(|oversight| oversight.about(name)),
+            );
+            let resolved = config
+                .resolve_entry(name, entry)
+                .map_err(|found| faults.extend(found))
+                .ok();
             servers.push(ListedServer {
                 name: name.into(),
                 valid: resolved.is_some(),
                 enabled: authored.is_enabled(),
                 transport: resolved.as_ref().and_then(ResolvedServer::transport),
-                launch: resolved.map(|server| server.launch).filter(|launch| !launch.is_empty()),
-                definition: if secrets == Secrets::Masked { authored.masked() } else { authored },
+                launch: resolved
+                    .map(|server| server.launch)
+                    .filter(|launch| !launch.is_empty()),
+                definition: if secrets == Secrets::Masked {
+                    authored.masked()
+                } else {
+                    authored
+                },
             });
         }
-        Ok(Listing { path: config.snapshot.location.clone(), servers, issues: config.locate(faults).await, warnings })
+        Ok(Listing {
+            path: config.snapshot.location.clone(),
+            servers,
+            issues: config.locate(faults).await,
+            warnings,
+        })
     }
 }

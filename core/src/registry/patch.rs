@@ -92,7 +92,12 @@ impl ServerPatch {
     /// Leaves out what applies to HTTP servers alone, and says whether there was any of that.
     pub fn drop_http_settings(&mut self) -> bool {
         let before = self.clone();
-        (self.oauth, self.oauth_scope, self.oauth_redirect_url, self.oauth_client_metadata_url) = Default::default();
+        (
+            self.oauth,
+            self.oauth_scope,
+            self.oauth_redirect_url,
+            self.oauth_client_metadata_url,
+        ) = Default::default();
         (self.ssl_verify, self.client_cert, self.client_key) = Default::default();
         *self != before
     }
@@ -104,39 +109,83 @@ impl ServerDefinition {
         let mut fields = self.normalized().0;
         let cleared: [(bool, &[&str]); 6] = [
             (patch.enabled == Some(true), &["enabled"]),
-            (patch.parallel == Some(false), &["supportsParallelToolCalls"]),
+            (
+                patch.parallel == Some(false),
+                &["supportsParallelToolCalls"],
+            ),
             (patch.clear_tools, &["toolFilter"]),
-            (patch.clear_timeouts, &["requestTimeoutMs", "connectionTimeoutMs"]),
+            (
+                patch.clear_timeouts,
+                &["requestTimeoutMs", "connectionTimeoutMs"],
+            ),
             (patch.clear_auth, &["auth", "oauth"]),
             (patch.clear_tls, &["sslVerify", "clientCert", "clientKey"]),
         ];
-        fields.retain(|key, _| !cleared.iter().any(|(is_asked, keys)| *is_asked && keys.contains(&key.as_str())));
+        fields.retain(|key, _| {
+            !cleared
+                .iter()
+                .any(|(is_asked, keys)| *is_asked && keys.contains(&key.as_str()))
+        });
 
-        let list = |patterns: &[String]| Some(tidy(patterns)).filter(|list| !list.is_empty() && !patch.clear_tools);
-        let text = |text: &Option<String>| text.as_deref().map(str::trim).filter(|t| !t.is_empty()).map(Value::from);
+        let list = |patterns: &[String]| {
+            Some(tidy(patterns)).filter(|list| !list.is_empty() && !patch.clear_tools)
+        };
+        let text = |text: &Option<String>| {
+            text.as_deref()
+                .map(str::trim)
+                .filter(|t| !t.is_empty())
+                .map(Value::from)
+        };
         let changes: [(&[&str], Option<Value>); 14] = [
             (&["enabled"], patch.enabled.filter(|on| !on).map(Into::into)),
             (&["requestTimeoutMs"], timeout(patch.timeout_seconds)?),
-            (&["connectionTimeoutMs"], timeout(patch.connect_timeout_seconds)?),
-            (&["supportsParallelToolCalls"], patch.parallel.filter(|on| *on).map(Into::into)),
+            (
+                &["connectionTimeoutMs"],
+                timeout(patch.connect_timeout_seconds)?,
+            ),
+            (
+                &["supportsParallelToolCalls"],
+                patch.parallel.filter(|on| *on).map(Into::into),
+            ),
             (&["auth"], patch.oauth.then(|| "oauth".into())),
             (&["oauth", "scope"], text(&patch.oauth_scope)),
             (&["oauth", "redirectUrl"], text(&patch.oauth_redirect_url)),
-            (&["oauth", "clientMetadataUrl"], text(&patch.oauth_client_metadata_url)),
+            (
+                &["oauth", "clientMetadataUrl"],
+                text(&patch.oauth_client_metadata_url),
+            ),
             (&["sslVerify"], patch.ssl_verify.map(Into::into)),
             (&["clientCert"], text(&patch.client_cert)),
             (&["clientKey"], text(&patch.client_key)),
-            (&["toolFilter", "include"], list(&patch.include).map(Into::into)),
-            (&["toolFilter", "exclude"], list(&patch.exclude).map(Into::into)),
-            (&["codex", "defaultToolsApprovalMode"], patch.approval.map(|mode| mode.to_string().into())),
+            (
+                &["toolFilter", "include"],
+                list(&patch.include).map(Into::into),
+            ),
+            (
+                &["toolFilter", "exclude"],
+                list(&patch.exclude).map(Into::into),
+            ),
+            (
+                &["codex", "defaultToolsApprovalMode"],
+                patch.approval.map(|mode| mode.to_string().into()),
+            ),
         ];
-        changes.into_iter().for_each(|(path, value)| value.into_iter().for_each(|value| put(&mut fields, path, value)));
+        changes.into_iter().for_each(|(path, value)| {
+            value
+                .into_iter()
+                .for_each(|value| put(&mut fields, path, value))
+        });
         Ok(Self(fields))
     }
 
     pub(crate) fn with_tools(mut self, selection: &ToolSelection) -> Self {
-        for (key, patterns) in [("include", &selection.include), ("exclude", &selection.exclude)] {
-            let Some(mut patterns) = patterns.as_deref().map(tidy) else { continue };
+        for (key, patterns) in [
+            ("include", &selection.include),
+            ("exclude", &selection.exclude),
+        ] {
+            let Some(mut patterns) = patterns.as_deref().map(tidy) else {
+                continue;
+            };
             patterns.sort_by_cached_key(|pattern| collation_key(pattern));
             patterns.dedup();
             put(&mut self.0, &["toolFilter", key], patterns.into());
@@ -145,25 +194,37 @@ impl ServerDefinition {
             filter.retain(|_, list| list.as_array().is_none_or(|list| !list.is_empty()));
         }
         let is_empty = |filter: &Value| filter.as_object().is_some_and(JsonObject::is_empty);
-        self.0.retain(|key, value| key != "toolFilter" || !(selection.clear || is_empty(value)));
+        self.0
+            .retain(|key, value| key != "toolFilter" || !(selection.clear || is_empty(value)));
         self
     }
 }
 
 fn tidy(patterns: &[String]) -> Vec<String> {
-    patterns.iter().map(|pattern| pattern.trim()).filter(|pattern| !pattern.is_empty()).map(Into::into).collect()
+    patterns
+        .iter()
+        .map(|pattern| pattern.trim())
+        .filter(|pattern| !pattern.is_empty())
+        .map(Into::into)
+        .collect()
 }
 
 fn timeout(seconds: Option<f64>) -> Result<Option<Value>> {
     let invalid = || Error::invalid_input("A timeout must be a number of seconds above 0.");
-    seconds.map(|seconds| milliseconds(seconds).map(Value::from).ok_or_else(invalid)).transpose()
+    seconds
+        .map(|seconds| milliseconds(seconds).map(Value::from).ok_or_else(invalid))
+        .transpose()
 }
 
 /// Sets a key, or a key of a block. A block that is no object is replaced, since it was invalid.
 fn put(fields: &mut JsonObject, path: &[&str], value: Value) {
     let (key, value) = match *path {
         [block, key] => {
-            let mut merged = fields.get(block).and_then(Value::as_object).cloned().unwrap_or_default();
+            let mut merged = fields
+                .get(block)
+                .and_then(Value::as_object)
+                .cloned()
+                .unwrap_or_default();
             merged.insert(key.into(), value);
             (block, merged.into())
         }

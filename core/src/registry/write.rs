@@ -48,15 +48,28 @@ pub struct Saved {
 
 impl OpenClawMcp {
     /// Saves a new server. Fails with `AlreadyExists` if the name is taken.
-    pub async fn add(&self, name: &str, definition: ServerDefinition, probing: Probing) -> Result<Saved> {
+    pub async fn add(
+        &self,
+        name: &str,
+        definition: ServerDefinition,
+        probing: Probing,
+    ) -> Result<Saved> {
         let name = new_name(name)?;
         let change = |config: &Config| {
             if !config.servers().contains_key(name) {
                 return Ok((name.into(), Some(definition.normalized())));
             }
-            let (configure, set) = (command_for("configure", name, ""), command_for("set", name, ""));
-            Err(Error::new(ErrorKind::AlreadyExists, format!("There is already an MCP server named \"{name}\"."))
-                .with_hint(format!("Change it with `{configure}`, or replace it with `{set} JSON`.")))
+            let (configure, set) = (
+                command_for("configure", name, ""),
+                command_for("set", name, ""),
+            );
+            Err(Error::new(
+                ErrorKind::AlreadyExists,
+                format!("There is already an MCP server named \"{name}\"."),
+            )
+            .with_hint(format!(
+                "Change it with `{configure}`, or replace it with `{set} JSON`."
+            )))
         };
         self.change_server(change, probing).await
     }
@@ -64,15 +77,28 @@ impl OpenClawMcp {
     /// Saves a server in place of any that has its name. [`REDACTED`](crate::REDACTED) keeps a saved secret.
     pub async fn set(&self, name: &str, definition: ServerDefinition) -> Result<Saved> {
         let name = new_name(name)?;
-        self.change_server(|_| Ok((name.into(), Some(definition.normalized()))), Probing::Skip).await
+        self.change_server(
+            |_| Ok((name.into(), Some(definition.normalized()))),
+            Probing::Skip,
+        )
+        .await
     }
 
     /// Changes single settings of a saved server. An entry that only disabled a server is removed by enabling it.
-    pub async fn configure(&self, name: &str, patch: &ServerPatch, probing: Probing) -> Result<Saved> {
+    pub async fn configure(
+        &self,
+        name: &str,
+        patch: &ServerPatch,
+        probing: Probing,
+    ) -> Result<Saved> {
         let change = |config: &Config| {
             let (name, saved) = saved_definition(config, name)?;
             let patched = saved.patched(patch)?;
-            Ok((name, Some(patched).filter(|patched| patch.enabled != Some(true) || !patched.0.is_empty())))
+            Ok((
+                name,
+                Some(patched)
+                    .filter(|patched| patch.enabled != Some(true) || !patched.0.is_empty()),
+            ))
         };
         self.change_server(change, probing).await
     }
@@ -80,14 +106,19 @@ impl OpenClawMcp {
     /// Changes which tools of a saved server are offered.
     pub async fn select_tools(&self, name: &str, selection: &ToolSelection) -> Result<Saved> {
         let change = |config: &Config| {
-            saved_definition(config, name).map(|(name, saved)| (name, Some(saved.with_tools(selection))))
+            saved_definition(config, name)
+                .map(|(name, saved)| (name, Some(saved.with_tools(selection))))
         };
         self.change_server(change, Probing::Skip).await
     }
 
     /// Removes a server, even an invalid one, and its OAuth credentials.
     pub async fn unset(&self, name: &str) -> Result<Saved> {
-        self.change_server(|config| Ok((config.entry(name)?.0.into(), None)), Probing::Skip).await
+        self.change_server(
+            |config| Ok((config.entry(name)?.0.into(), None)),
+            Probing::Skip,
+        )
+        .await
     }
 
     /// `change` gives the server's name and its new definition, or none to remove it.
@@ -110,14 +141,31 @@ impl OpenClawMcp {
                 Some(definition) => servers.insert(name.clone(), definition.into()),
                 None => servers.shift_remove(&name),
             };
-            let warnings = definition.as_ref().map(|new| warnings(config, &name, new)).unwrap_or_default();
+            let warnings = definition
+                .as_ref()
+                .map(|new| warnings(config, &name, new))
+                .unwrap_or_default();
             let definition = definition.map(|definition| definition.masked());
-            Ok(Saved { path: config.snapshot.location.clone(), name, definition, probe: None, warnings })
+            Ok(Saved {
+                path: config.snapshot.location.clone(),
+                name,
+                definition,
+                probe: None,
+                warnings,
+            })
         });
-        Ok(Saved { probe, ..saved.await? })
+        Ok(Saved {
+            probe,
+            ..saved.await?
+        })
     }
 
-    async fn try_out(&self, config: &Config, name: &str, definition: ServerDefinition) -> Result<Option<ProbeReport>> {
+    async fn try_out(
+        &self,
+        config: &Config,
+        name: &str,
+        definition: ServerDefinition,
+    ) -> Result<Option<ProbeReport>> {
         let definition = config.prepared(name, &definition.into())?;
         let has_own_timeout = definition.0.contains_key("connectionTimeoutMs");
         let mut server = config.resolve_saved(name, &Value::from(definition))?;
@@ -128,25 +176,49 @@ impl OpenClawMcp {
             server.connection_timeout = FIRST_START_TIMEOUT;
         }
         let report = self.probe_servers(config, vec![server]).await;
-        let Some(failure) = report.diagnostics.first() else { return Ok(Some(report)) };
-        let advice = failure.hint.iter().map(String::as_str).chain(["To save it as it is, skip the probe."]);
-        Err(Error::new(failure.kind, format!("\"{name}\" was not saved, as its probe failed. {}", failure.message))
-            .with_hint(advice.collect::<Vec<_>>().join(" ")))
+        let Some(failure) = report.diagnostics.first() else {
+            return Ok(Some(report));
+        };
+        let advice = failure
+            .hint
+            .iter()
+            .map(String::as_str)
+            .chain(["To save it as it is, skip the probe."]);
+        Err(Error::new(
+            failure.kind,
+            format!(
+                "\"{name}\" was not saved, as its probe failed. {}",
+                failure.message
+            ),
+        )
+        .with_hint(advice.collect::<Vec<_>>().join(" ")))
     }
 }
 
 fn warnings(config: &Config, name: &str, definition: &ServerDefinition) -> Vec<String> {
-    let server = config.resolve_entry(name, &definition.clone().into()).ok().filter(|server| server.enabled);
-    let obstacle = server.and_then(|server| server.connectable().err()).map(|error| error.message().to_owned());
-    definition.oversights(name).map(|oversight| oversight.about(name)).chain(obstacle).collect()
+    let server = config
+        .resolve_entry(name, &definition.clone().into())
+        .ok()
+        .filter(|server| server.enabled);
+    let obstacle = server
+        .and_then(|server| server.connectable().err())
+        .map(|error| error.message().to_owned());
+    definition
+        .oversights(name)
+        .map(|oversight| oversight.about(name))
+        .chain(obstacle)
+        .collect()
 }
 
 fn new_name(name: &str) -> Result<&str> {
-    Some(name.trim()).filter(|name| !name.is_empty()).ok_or_else(|| Error::invalid_input("A server needs a name."))
+    Some(name.trim())
+        .filter(|name| !name.is_empty())
+        .ok_or_else(|| Error::invalid_input("A server needs a name."))
 }
 
 fn saved_definition(config: &Config, name: &str) -> Result<(String, ServerDefinition)> {
     let (name, entry) = config.entry(name)?;
-    let definition = ServerDefinition::of_entry(entry).map_or_else(|| config.prepared(name, entry), Ok)?;
+    let definition =
+        ServerDefinition::of_entry(entry).map_or_else(|| config.prepared(name, entry), Ok)?;
     Ok((name.into(), definition))
 }

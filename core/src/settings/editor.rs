@@ -8,7 +8,10 @@ use sha2::{Digest, Sha256};
 
 use crate::config::Config;
 use crate::definition::{is_literal, schema};
-use crate::{ConfigIssue, Error, ErrorKind, JsonObject, OpenClawMcp, REDACTED, Result, ServerDefinition, json5_text};
+use crate::{
+    ConfigIssue, Error, ErrorKind, JsonObject, OpenClawMcp, REDACTED, Result, ServerDefinition,
+    json5_text,
+};
 
 /// The section's text, and the state of the section that it was made from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,36 +30,82 @@ impl Config {
 
     /// The edited section, or its faults at their lines of the text.
     fn section_from(&self, text: &str) -> Result<JsonObject> {
-        let refusal = |issues| Error::invalid_input("The text has errors, so nothing was saved.").with_issues(issues);
-        let unplaced = |issue: &ConfigIssue| ConfigIssue { file: None, ..issue.clone() };
+        let refusal = |issues| {
+            Error::invalid_input("The text has errors, so nothing was saved.").with_issues(issues)
+        };
+        let unplaced = |issue: &ConfigIssue| ConfigIssue {
+            file: None,
+            ..issue.clone()
+        };
         let text = text.trim_start_matches('\u{feff}');
         let mut section = json5_text::parse(Path::new(""), text)
             .map_err(|error| refusal(error.issues().iter().map(unplaced).collect()))?;
         if let Some((key, line)) = json5_text::repeated_key(text) {
             let message = format!("has \"{key}\" twice, and the first would be lost");
-            return Err(refusal(vec![unplaced(&ConfigIssue::in_file("", line.try_into().ok(), message))]));
+            return Err(refusal(vec![unplaced(&ConfigIssue::in_file(
+                "",
+                line.try_into().ok(),
+                message,
+            ))]));
         }
-        let mut faults: Vec<(Vec<String>, ConfigIssue)> = schema::section_faults(&section, &self.variables)
+        let mut faults: Vec<(Vec<String>, ConfigIssue)> =
+            schema::section_faults(&section, &self.variables)
+                .into_iter()
+                .map(|fault| (fault.written_at[1..].to_vec(), fault.into()))
+                .collect();
+        for (name, entry) in section
+            .get_mut("servers")
+            .and_then(Value::as_object_mut)
             .into_iter()
-            .map(|fault| (fault.written_at[1..].to_vec(), fault.into()))
-            .collect();
-        for (name, entry) in section.get_mut("servers").and_then(Value::as_object_mut).into_iter().flatten() {
-            if let Some(saved) = self.servers().get(name).filter(|saved| shown(saved) == *entry) {
+            .flatten()
+        {
+            if let Some(saved) = self
+                .servers()
+                .get(name)
+                .filter(|saved| shown(saved) == *entry)
+            {
                 *entry = saved.clone();
             } else if let Err(invalid) = self.prepared(name, entry) {
                 let own_path = format!("mcp.servers.{name}");
-                let whole =
-                    ConfigIssue { path: own_path.clone(), message: invalid.with_advice(), file: None, line: None };
-                for issue in if invalid.issues().is_empty() { vec![whole] } else { invalid.issues().to_vec() } {
-                    let inner = issue.path.strip_prefix(&own_path).unwrap_or_default().split('.').skip(1);
-                    faults.push((["servers", name].into_iter().chain(inner).map(Into::into).collect(), issue));
+                let whole = ConfigIssue {
+                    path: own_path.clone(),
+                    message: invalid.with_advice(),
+                    file: None,
+                    line: None,
+                };
+                for issue in if invalid.issues().is_empty() {
+                    vec![whole]
+                } else {
+                    invalid.issues().to_vec()
+                } {
+                    let inner = issue
+                        .path
+                        .strip_prefix(&own_path)
+                        .unwrap_or_default()
+                        .split('.')
+                        .skip(1);
+                    faults.push((
+                        ["servers", name]
+                            .into_iter()
+                            .chain(inner)
+                            .map(Into::into)
+                            .collect(),
+                        issue,
+                    ));
                 }
             }
         }
-        let lines = json5_text::lines_of(text, &faults.iter().map(|(keys, _)| &keys[..]).collect::<Vec<_>>());
+        let lines = json5_text::lines_of(
+            text,
+            &faults.iter().map(|(keys, _)| &keys[..]).collect::<Vec<_>>(),
+        );
         match (
             section,
-            faults.into_iter().zip(lines).map(|((_, issue), line)| ConfigIssue { line, ..issue }).collect::<Vec<_>>(),
+            faults
+                .into_iter()
+                .zip(lines)
+                .map(|((_, issue), line)| ConfigIssue { line, ..issue })
+                .collect::<Vec<_>>(),
         ) {
             (Value::Object(section), issues) if issues.is_empty() => Ok(section),
             (_, issues) => Err(refusal(issues)),
@@ -66,11 +115,19 @@ impl Config {
 
 /// A page is seen by more eyes than a terminal, so every literal value of `env` and `headers` is masked.
 fn shown(entry: &Value) -> Value {
-    let Some(definition) = ServerDefinition::of_entry(entry) else { return REDACTED.into() };
+    let Some(definition) = ServerDefinition::of_entry(entry) else {
+        return REDACTED.into();
+    };
     let mut masked = definition.masked().0;
-    let pairs =
-        masked.iter_mut().filter(|(field, _)| ["env", "headers"].iter().any(|name| field.eq_ignore_ascii_case(name)));
-    for value in pairs.filter_map(|(_, pairs)| pairs.as_object_mut()).flat_map(JsonObject::values_mut) {
+    let pairs = masked.iter_mut().filter(|(field, _)| {
+        ["env", "headers"]
+            .iter()
+            .any(|name| field.eq_ignore_ascii_case(name))
+    });
+    for value in pairs
+        .filter_map(|(_, pairs)| pairs.as_object_mut())
+        .flat_map(JsonObject::values_mut)
+    {
         if value.as_str().is_some_and(is_literal) {
             *value = REDACTED.into();
         }
@@ -84,8 +141,18 @@ impl OpenClawMcp {
     pub async fn section_text(&self) -> Result<SectionText> {
         let config = self.unchecked_config().await?;
         let mut section = config.section().clone();
-        section.insert("servers".into(), config.servers().iter().map(|(name, entry)| (name, shown(entry))).collect());
-        Ok(SectionText { text: format!("{:#}\n", Value::from(section)), revision: config.section_revision() })
+        section.insert(
+            "servers".into(),
+            config
+                .servers()
+                .iter()
+                .map(|(name, entry)| (name, shown(entry)))
+                .collect(),
+        );
+        Ok(SectionText {
+            text: format!("{:#}\n", Value::from(section)),
+            revision: config.section_revision(),
+        })
     }
 
     /// Fails as a save of this text would, and saves nothing.

@@ -49,18 +49,35 @@ pub struct Snippet {
 impl OpenClawMcp {
     /// Starts and dials nothing.
     pub async fn overview(&self) -> Result<Overview> {
-        let (config, status, health) =
-            (self.config().await?, self.status().await?, self.doctor(&DoctorOptions::default()).await?);
-        let mut findings: HashMap<_, _> =
-            health.servers.into_iter().map(|server| (server.name, server.issues)).collect();
+        let (config, status, health) = (
+            self.config().await?,
+            self.status().await?,
+            self.doctor(&DoctorOptions::default()).await?,
+        );
+        let mut findings: HashMap<_, _> = health
+            .servers
+            .into_iter()
+            .map(|server| (server.name, server.issues))
+            .collect();
         let row = |status: ServerStatus| {
-            let commands = [("Check", "doctor", "--probe"), ("Inspect", "inspect", ""), ("Show", "show", "")]
-                .into_iter()
-                .chain(status.auth.as_ref().map(|_| ("Log in", "login", "")));
+            let commands = [
+                ("Check", "doctor", "--probe"),
+                ("Inspect", "inspect", ""),
+                ("Show", "show", ""),
+            ]
+            .into_iter()
+            .chain(status.auth.as_ref().map(|_| ("Log in", "login", "")));
             let snippets = commands
-                .map(|(label, command, flags)| Snippet { label, command: command_for(command, &status.name, flags) })
+                .map(|(label, command, flags)| Snippet {
+                    label,
+                    command: command_for(command, &status.name, flags),
+                })
                 .collect();
-            OverviewRow { findings: findings.remove(&status.name).unwrap_or_default(), snippets, status }
+            OverviewRow {
+                findings: findings.remove(&status.name).unwrap_or_default(),
+                snippets,
+                status,
+            }
         };
         let servers = status.servers.into_iter().map(row).collect();
         Ok(Overview {
@@ -73,22 +90,51 @@ impl OpenClawMcp {
     }
 
     /// Changes the filter as little as it takes to offer or hide one tool. `all` are the server's tools.
-    pub async fn offer_tool(&self, server: &str, tool: &str, is_offered: bool, all: &[String]) -> Result<Saved> {
-        let mut filter = self.config().await?.server(server).await?.tool_filter.unwrap_or_default();
+    pub async fn offer_tool(
+        &self,
+        server: &str,
+        tool: &str,
+        is_offered: bool,
+        all: &[String],
+    ) -> Result<Saved> {
+        let mut filter = self
+            .config()
+            .await?
+            .server(server)
+            .await?
+            .tool_filter
+            .unwrap_or_default();
         let mut hiding = Vec::new();
         if is_offered {
             // A pattern that hid it gives way to the other tools that it hid.
-            hiding = filter.exclude.extract_if(.., |pattern| glob_matches(pattern.trim(), tool)).collect();
+            hiding = filter
+                .exclude
+                .extract_if(.., |pattern| glob_matches(pattern.trim(), tool))
+                .collect();
             filter.exclude.extend(
                 all.iter()
-                    .filter(|other| *other != tool && hiding.iter().any(|pattern| glob_matches(pattern.trim(), other)))
+                    .filter(|other| {
+                        *other != tool
+                            && hiding
+                                .iter()
+                                .any(|pattern| glob_matches(pattern.trim(), other))
+                    })
                     .cloned(),
             );
         }
         if filter.allows(tool) != is_offered {
-            if is_offered { &mut filter.include } else { &mut filter.exclude }.push(tool.into());
+            if is_offered {
+                &mut filter.include
+            } else {
+                &mut filter.exclude
+            }
+            .push(tool.into());
         }
-        let selection = ToolSelection { include: Some(filter.include), exclude: Some(filter.exclude), clear: false };
+        let selection = ToolSelection {
+            include: Some(filter.include),
+            exclude: Some(filter.exclude),
+            clear: false,
+        };
         let mut saved = self.select_tools(server, &selection).await?;
         saved.warnings.extend(hiding.iter().filter(|pattern| pattern.contains('*')).map(|pattern| {
             format!("{pattern} gave way to the names that it matches now, so it will not hide a new tool.")

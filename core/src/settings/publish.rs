@@ -20,7 +20,12 @@ pub struct Publication {
 }
 
 fn names(section: &Value) -> std::collections::BTreeSet<&str> {
-    section["servers"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect()
+    section["servers"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, _)| name.as_str())
+        .collect()
 }
 
 /// The merge patch that turns `theirs` into `ours`. Each list that it shortens or deletes has to be named too.
@@ -28,35 +33,59 @@ fn difference(path: &str, theirs: &Value, ours: &Value, lists: &mut Vec<String>)
     if theirs.is_array() {
         lists.push(path.into());
     }
-    let Some(fields) = theirs.as_object() else { return ours.clone() };
+    let Some(fields) = theirs.as_object() else {
+        return ours.clone();
+    };
     let mut patch = ours.as_object().cloned().unwrap_or_default();
     for (key, field) in fields {
-        patch.insert(key.clone(), difference(&format!("{path}.{key}"), field, &ours[key], lists));
+        patch.insert(
+            key.clone(),
+            difference(&format!("{path}.{key}"), field, &ours[key], lists),
+        );
     }
-    if ours.is_object() { patch.into() } else { ours.clone() }
+    if ours.is_object() {
+        patch.into()
+    } else {
+        ours.clone()
+    }
 }
 
 #[doc(hidden)]
 impl OpenClawMcp {
     /// A Gateway that reads this same file is only asked whether it has taken it up, since its own writer would strip
     /// the comments. Another is patched: of its servers that are not saved here, only those in `removed` are deleted.
-    pub async fn publish(&self, gateway: &BridgeOptions, removed: &[String]) -> Result<Publication> {
+    pub async fn publish(
+        &self,
+        gateway: &BridgeOptions,
+        removed: &[String],
+    ) -> Result<Publication> {
         let config = self.config().await?;
-        let (ours, mut endpoint) =
-            (Value::from(config.section().clone()), self.gateway_endpoint(gateway, vec![READ]).await?);
-        let session = Session::open(&self.ports, &endpoint).await.map_err(|failure| failure.error)?;
+        let (ours, mut endpoint) = (
+            Value::from(config.section().clone()),
+            self.gateway_endpoint(gateway, vec![READ]).await?,
+        );
+        let session = Session::open(&self.ports, &endpoint)
+            .await
+            .map_err(|failure| failure.error)?;
         let state = session.request("config.get", json!({})).await?.to_value();
-        let (url, is_here) =
-            (endpoint.shown_url(), Url::parse(endpoint.url.expose()).is_ok_and(|url| network::is_loopback(&url)));
+        let (url, is_here) = (
+            endpoint.shown_url(),
+            Url::parse(endpoint.url.expose()).is_ok_and(|url| network::is_loopback(&url)),
+        );
         if is_here
             && self
                 .ports
                 .host
-                .is_same_file(state["path"].as_str().unwrap_or_default().as_ref(), config.snapshot.location.as_ref())
+                .is_same_file(
+                    state["path"].as_str().unwrap_or_default().as_ref(),
+                    config.snapshot.location.as_ref(),
+                )
                 .await
         {
             self.await_reload(&session, &ours).await?;
-            return Ok(Publication { message: format!("The Gateway at {url} reads this file, and has applied it.") });
+            return Ok(Publication {
+                message: format!("The Gateway at {url} reads this file, and has applied it."),
+            });
         }
         let mut theirs = json!({"servers": JsonObject::new()});
         state["sourceConfig"]["mcp"]
@@ -78,22 +107,32 @@ impl OpenClawMcp {
         wanted["servers"] = config.servers().clone().into();
         let patch = json!({"mcp": difference("mcp", &theirs, &wanted, &mut lists)});
         endpoint.scopes = vec![READ, ADMIN];
-        let admin = Session::open(&self.ports, &endpoint).await.map_err(|failure| failure.error)?;
+        let admin = Session::open(&self.ports, &endpoint)
+            .await
+            .map_err(|failure| failure.error)?;
         admin
             .request(
                 "config.patch",
                 json!({"raw": patch.to_string(), "baseHash": state["hash"], "replacePaths": lists}),
             )
             .await?;
-        let settings = state["sourceConfig"]["mcp"].as_object().into_iter().flatten().map(|(key, _)| key.clone());
+        let settings = state["sourceConfig"]["mcp"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, _)| key.clone());
         let settings: Vec<_> = settings.filter(|key| wanted.get(key).is_none()).collect();
-        let own = [("servers", kept), ("settings", settings)].into_iter().filter(|(_, names)| !names.is_empty());
+        let own = [("servers", kept), ("settings", settings)]
+            .into_iter()
+            .filter(|(_, names)| !names.is_empty());
         let remark = own
             .map(|(kind, names)| format!(" It keeps {kind} of its own: {}.", names.join(", ")))
             .collect::<Vec<_>>()
             .concat();
         Ok(Publication {
-            message: format!("The Gateway at {url} has a config of its own, which was patched to match.{remark}"),
+            message: format!(
+                "The Gateway at {url} has a config of its own, which was patched to match.{remark}"
+            ),
         })
     }
 
@@ -122,9 +161,16 @@ impl OpenClawMcp {
                 self.ports.clock.sleep(LOOK_EVERY).await;
             }
         };
-        self.ports.clock.timeout(PATIENCE, applied).await.unwrap_or_else(|| {
-            Err(Error::new(ErrorKind::Timeout, "The Gateway reads this file, and has not applied it within 20 s.")
+        self.ports
+            .clock
+            .timeout(PATIENCE, applied)
+            .await
+            .unwrap_or_else(|| {
+                Err(Error::new(
+                    ErrorKind::Timeout,
+                    "The Gateway reads this file, and has not applied it within 20 s.",
+                )
                 .with_hint("If gateway.reload is off, run `openclaw gateway restart`."))
-        })
+            })
     }
 }

@@ -30,13 +30,20 @@ impl ConfigStore for MemoryConfigStore {
         let (document, changes) = self.state.lock().unwrap().clone();
         // Lets concurrent edits overtake each other, as they do on a real store.
         tokio::task::yield_now().await;
-        Ok(ConfigSnapshot { location: "memory".into(), revision: Revision(changes.to_string()), document })
+        Ok(ConfigSnapshot {
+            location: "memory".into(),
+            revision: Revision(changes.to_string()),
+            document,
+        })
     }
 
     async fn save(&self, mcp: &JsonObject, base: &Revision) -> Result<Revision> {
         let (document, changes) = &mut *self.state.lock().unwrap();
         if base.0 != changes.to_string() {
-            return Err(Error::new(ErrorKind::Conflict, "The config has changed since it was read."));
+            return Err(Error::new(
+                ErrorKind::Conflict,
+                "The config has changed since it was read.",
+            ));
         }
         if mcp.is_empty() {
             document.shift_remove("mcp");

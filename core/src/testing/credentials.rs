@@ -21,7 +21,11 @@ pub struct MemoryCredentialStore {
 impl MemoryCredentialStore {
     /// The records, by the order of their keys.
     pub fn all(&self) -> Vec<Value> {
-        self.records.lock().values().map(|record| record.0.clone().into()).collect()
+        self.records
+            .lock()
+            .values()
+            .map(|record| record.0.clone().into())
+            .collect()
     }
 }
 
@@ -38,12 +42,22 @@ impl CredentialStore for MemoryCredentialStore {
     }
 
     async fn keys(&self, prefix: &str) -> Result<Vec<String>> {
-        Ok(self.records.lock().keys().filter(|key| key.starts_with(prefix)).cloned().collect())
+        Ok(self
+            .records
+            .lock()
+            .keys()
+            .filter(|key| key.starts_with(prefix))
+            .cloned()
+            .collect())
     }
 
     async fn lease(&self, key: &str) -> Result<Box<dyn CredentialLease>> {
         let turn = self.leases.lock().entry(key.into()).or_default().clone();
-        Ok(Box::new(Lease { records: self.records.clone(), key: key.into(), _turn: turn.lock_owned().await }))
+        Ok(Box::new(Lease {
+            records: self.records.clone(),
+            key: key.into(),
+            _turn: turn.lock_owned().await,
+        }))
     }
 
     async fn auth_profile(&self, id: &str) -> Result<Option<Credentials>> {
@@ -54,7 +68,9 @@ impl CredentialStore for MemoryCredentialStore {
 #[async_trait]
 impl CredentialLease for Lease {
     async fn write(&self, credentials: &Credentials) -> Result<()> {
-        self.records.lock().insert(self.key.clone(), credentials.clone());
+        self.records
+            .lock()
+            .insert(self.key.clone(), credentials.clone());
         Ok(())
     }
 

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use tokio::sync::{Mutex, mpsc};
 
 use super::{FakeClock, pass};
-use crate::ports::{Clock, GatewayConnection, GatewayEndpoint, GatewayEvent, GatewayTransport, Hello, Refusal};
+use crate::ports::{
+    Clock, GatewayConnection, GatewayEndpoint, GatewayEvent, GatewayTransport, Hello, Refusal,
+};
 use crate::sync::Guarded;
 use crate::{Error, ErrorKind, RawJson, Result};
 
@@ -87,12 +89,18 @@ impl FakeGateway {
         let mut state = self.state();
         let mut transcript = state.transcripts.shift_remove(key).unwrap_or_default();
         let (seq, id) = (transcript.len() + 1, uuid::Uuid::new_v4().to_string());
-        let record =
-            json!({"id": id, "seq": seq, "senderIsOwner": is_owner, "transport": {"messageId": seq.to_string()}});
-        transcript.push(json!({"role": "user", "content": text, "timestamp": self.now(), "__openclaw": record}));
+        let record = json!({"id": id, "seq": seq, "senderIsOwner": is_owner, "transport": {"messageId": seq.to_string()}});
+        transcript.push(
+            json!({"role": "user", "content": text, "timestamp": self.now(), "__openclaw": record}),
+        );
         let mut payload = row(key, &transcript);
-        (payload["sessionKey"], payload["messageId"], payload["messageSeq"]) = (key.into(), id.into(), seq.into());
-        (payload["message"], payload["senderIsOwner"]) = (json!(transcript.last()), is_owner.into());
+        (
+            payload["sessionKey"],
+            payload["messageId"],
+            payload["messageSeq"],
+        ) = (key.into(), id.into(), seq.into());
+        (payload["message"], payload["senderIsOwner"]) =
+            (json!(transcript.last()), is_owner.into());
         state.transcripts.shift_insert(0, key.into(), transcript);
         drop(state);
         self.emit("session.message", payload);
@@ -100,17 +108,27 @@ impl FakeGateway {
 
     fn answer(&self, method: &str, params: &Value) -> Option<Value> {
         let (mut state, key) = (self.state(), params["key"].as_str().unwrap_or_default());
-        let [offset, limit] = ["offset", "limit"].map(|name| params[name].as_u64().unwrap_or(0) as usize);
+        let [offset, limit] =
+            ["offset", "limit"].map(|name| params[name].as_u64().unwrap_or(0) as usize);
         let transcript = state.transcripts.get(key);
         match method {
             "sessions.subscribe" => Some(json!({})),
             "sessions.describe" => Some(json!({"session": transcript.map(|all| row(key, all))})),
-            "sessions.get" => Some(json!({"messages": transcript.map(|all| &all[all.len().saturating_sub(limit)..])})),
+            "sessions.get" => Some(
+                json!({"messages": transcript.map(|all| &all[all.len().saturating_sub(limit)..])}),
+            ),
             "sessions.list" => {
-                let rows: Vec<_> =
-                    state.transcripts.iter().skip(offset).take(limit).map(|(key, all)| row(key, all)).collect();
+                let rows: Vec<_> = state
+                    .transcripts
+                    .iter()
+                    .skip(offset)
+                    .take(limit)
+                    .map(|(key, all)| row(key, all))
+                    .collect();
                 let next = offset + limit;
-                Some(json!({"sessions": rows, "nextOffset": next, "hasMore": next < state.transcripts.len()}))
+                Some(
+                    json!({"sessions": rows, "nextOffset": next, "hasMore": next < state.transcripts.len()}),
+                )
             }
             _ => {
                 let is_reading = method.ends_with(".list") || method.ends_with(".get");
@@ -125,7 +143,10 @@ impl FakeGateway {
 
 #[async_trait]
 impl GatewayTransport for FakeGateway {
-    async fn connect(&self, to: &GatewayEndpoint) -> Result<Result<Box<dyn GatewayConnection>, Refusal>> {
+    async fn connect(
+        &self,
+        to: &GatewayEndpoint,
+    ) -> Result<Result<Box<dyn GatewayConnection>, Refusal>> {
         pass(1).await;
         let mut state = self.state();
         state.dials.push(to.clone());
@@ -135,10 +156,24 @@ impl GatewayTransport for FakeGateway {
             None => {}
         }
         let texts = |all: Vec<&str>| all.into_iter().map(Into::into).collect();
-        let (methods, scopes) = (texts(state.answers.keys().copied().collect()), texts(to.scopes.clone()));
-        let hello = Hello { boot_id: state.boot_id.clone(), time_ms: self.now(), methods, scopes, ..Hello::default() };
+        let (methods, scopes) = (
+            texts(state.answers.keys().copied().collect()),
+            texts(to.scopes.clone()),
+        );
+        let hello = Hello {
+            boot_id: state.boot_id.clone(),
+            time_ms: self.now(),
+            methods,
+            scopes,
+            ..Hello::default()
+        };
         let (link, events) = mpsc::unbounded_channel();
-        let connection = Connection { gateway: self.clone(), hello, events: events.into(), link: link.downgrade() };
+        let connection = Connection {
+            gateway: self.clone(),
+            hello,
+            events: events.into(),
+            link: link.downgrade(),
+        };
         state.links.push((link, 0));
         Ok(Ok(Box::new(connection)))
     }
@@ -161,11 +196,20 @@ impl GatewayConnection for Connection {
         self.travel().await?;
         let answer = self.gateway.answer(method, params);
         self.travel().await?;
-        if answer.as_ref().is_some_and(|answer| answer.to_string().len() > MAX_FRAME_BYTES) {
+        if answer
+            .as_ref()
+            .is_some_and(|answer| answer.to_string().len() > MAX_FRAME_BYTES)
+        {
             self.gateway.cut();
-            return Err(Error::new(ErrorKind::LimitExceeded, "The frame is too large."));
+            return Err(Error::new(
+                ErrorKind::LimitExceeded,
+                "The frame is too large.",
+            ));
         }
-        Ok(answer.map(Into::into).ok_or_else(|| Refusal { message: "unknown method".into(), ..Refusal::default() }))
+        Ok(answer.map(Into::into).ok_or_else(|| Refusal {
+            message: "unknown method".into(),
+            ..Refusal::default()
+        }))
     }
 
     async fn next_event(&self) -> Result<GatewayEvent> {

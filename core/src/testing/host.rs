@@ -27,7 +27,10 @@ impl Default for FakeHost {
 
 impl FakeHost {
     pub fn set_variable(&self, name: &str, value: &str) {
-        self.variables.lock().unwrap().insert(name.into(), value.into());
+        self.variables
+            .lock()
+            .unwrap()
+            .insert(name.into(), value.into());
     }
 
     pub fn set_file(&self, path: impl Into<PathBuf>, text: &str) {
@@ -46,7 +49,10 @@ impl Host for FakeHost {
     }
 
     fn inherited_variables(&self) -> Vec<(String, String)> {
-        self.variable("PATH").map(|path| ("PATH".into(), path)).into_iter().collect()
+        self.variable("PATH")
+            .map(|path| ("PATH".into(), path))
+            .into_iter()
+            .collect()
     }
 
     fn locations(&self) -> &Locations {
@@ -55,9 +61,10 @@ impl Host for FakeHost {
 
     async fn read_text(&self, path: &Path, max_bytes: u64) -> Result<Option<String>> {
         match self.file(path) {
-            Some(text) if text.len() as u64 > max_bytes => {
-                Err(Error::new(ErrorKind::LimitExceeded, "The file is too large."))
-            }
+            Some(text) if text.len() as u64 > max_bytes => Err(Error::new(
+                ErrorKind::LimitExceeded,
+                "The file is too large.",
+            )),
             text => Ok(text.map(|text| text.trim_start_matches('\u{feff}').into())),
         }
     }
@@ -73,7 +80,13 @@ impl Host for FakeHost {
     }
 
     async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
-        self.files.lock().unwrap().keys().filter(|file| file.parent() == Some(path)).cloned().collect()
+        self.files
+            .lock()
+            .unwrap()
+            .keys()
+            .filter(|file| file.parent() == Some(path))
+            .cloned()
+            .collect()
     }
 
     async fn remove_file(&self, path: &Path) -> Result<()> {
@@ -82,16 +95,33 @@ impl Host for FakeHost {
     }
 
     async fn path_kind(&self, path: &Path) -> PathKind {
-        match self.files.lock().unwrap().keys().find(|file| file.starts_with(path)) {
+        match self
+            .files
+            .lock()
+            .unwrap()
+            .keys()
+            .find(|file| file.starts_with(path))
+        {
             Some(file) if file == path => PathKind::File,
             Some(_) => PathKind::Directory,
             None => PathKind::Missing,
         }
     }
 
-    async fn find_executable(&self, command: &str, search_path: Option<&str>, cwd: &Path) -> Option<PathBuf> {
-        let directories = if command.contains('/') { "" } else { search_path? };
-        let mut candidates = directories.split(':').map(|directory| cwd.join(directory).join(command));
+    async fn find_executable(
+        &self,
+        command: &str,
+        search_path: Option<&str>,
+        cwd: &Path,
+    ) -> Option<PathBuf> {
+        let directories = if command.contains('/') {
+            ""
+        } else {
+            search_path?
+        };
+        let mut candidates = directories
+            .split(':')
+            .map(|directory| cwd.join(directory).join(command));
         candidates.find(|path| self.file(path).is_some_and(|text| text.starts_with("#!")))
     }
 }

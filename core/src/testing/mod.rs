@@ -78,7 +78,10 @@ pub fn options<T: serde::de::DeserializeOwned>(value: Value) -> T {
 #[track_caller]
 pub fn assert_fails<T>(outcome: crate::Result<T>, text: &str) {
     let advice = outcome.err().map(|error| error.with_advice());
-    assert!(advice.as_ref().is_some_and(|advice| advice.contains(text)), "expected {text:?}, got {advice:?}");
+    assert!(
+        advice.as_ref().is_some_and(|advice| advice.contains(text)),
+        "expected {text:?}, got {advice:?}"
+    );
 }
 
 /// Lets time pass. Under `start_paused` that takes none.
@@ -93,5 +96,9 @@ pub fn definition(value: Value) -> ServerDefinition {
 /// Makes a property test try the same cases on every run.
 pub fn seeded() -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::pass;
 use crate::ports::{
-    Challenge, Endpoint, Greeting, Introduction, McpConnection, McpTransport, Reply, Request, RpcError,
+    Challenge, Endpoint, Greeting, Introduction, McpConnection, McpTransport, Reply, Request,
+    RpcError,
 };
 use crate::sync::{Guarded, OnDrop};
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
@@ -49,8 +50,14 @@ struct Connection {
 
 impl FakeServers {
     pub fn add(&self, address: &str, tools: &[&str]) -> Arc<Guarded<FakeServer>> {
-        let tools = tools.iter().map(|name| json!({"name": name, "inputSchema": {"type": "object"}})).collect();
-        let server = Arc::new(Guarded::new(FakeServer { tools, ..FakeServer::default() }));
+        let tools = tools
+            .iter()
+            .map(|name| json!({"name": name, "inputSchema": {"type": "object"}}))
+            .collect();
+        let server = Arc::new(Guarded::new(FakeServer {
+            tools,
+            ..FakeServer::default()
+        }));
         self.0.lock().insert(address.into(), server.clone());
         server
     }
@@ -59,18 +66,28 @@ impl FakeServers {
 impl FakeServer {
     /// How core introduced itself on each connection that is open.
     pub fn clients(&self) -> Vec<Introduction> {
-        let open = self.links.iter().filter_map(Weak::upgrade).filter(|link| link.is_open.load(Ordering::Relaxed));
+        let open = self
+            .links
+            .iter()
+            .filter_map(Weak::upgrade)
+            .filter(|link| link.is_open.load(Ordering::Relaxed));
         open.map(|link| link.introduction.clone()).collect()
     }
 
     pub fn notify(&self, method: &str, params: Value) {
-        self.clients().iter().for_each(|client| client.listener.notified(method, RawObject::of(&params)));
+        self.clients()
+            .iter()
+            .for_each(|client| client.listener.notified(method, RawObject::of(&params)));
     }
 }
 
 #[async_trait]
 impl McpTransport for FakeServers {
-    async fn connect(&self, to: &Endpoint, introduction: Introduction) -> Result<Box<dyn McpConnection>> {
+    async fn connect(
+        &self,
+        to: &Endpoint,
+        introduction: Introduction,
+    ) -> Result<Box<dyn McpConnection>> {
         let address = match to {
             Endpoint::Stdio(process) => process.command.expose(),
             Endpoint::Http(http) => http.url.expose(),
@@ -80,49 +97,90 @@ impl McpTransport for FakeServers {
         server.lock().starts += 1;
         let start_ms = server.lock().start_ms;
         pass(start_ms).await;
-        let (mut state, link) = (server.lock(), Arc::new(Link { introduction, is_open: true.into() }));
+        let (mut state, link) = (
+            server.lock(),
+            Arc::new(Link {
+                introduction,
+                is_open: true.into(),
+            }),
+        );
         if state.is_down {
             return Err(down());
         }
         state.links.push(Arc::downgrade(&link));
-        let offered = state.answers.keys().filter_map(|method| method.split('/').next()).chain(["tools"]);
-        let greeting =
-            Greeting { capabilities: offered.map(|name| (name, json!({}))).collect(), ..Greeting::default() };
-        Ok(Box::new(Connection { server: server.clone(), address: address.into(), greeting, link }))
+        let offered = state
+            .answers
+            .keys()
+            .filter_map(|method| method.split('/').next())
+            .chain(["tools"]);
+        let greeting = Greeting {
+            capabilities: offered.map(|name| (name, json!({}))).collect(),
+            ..Greeting::default()
+        };
+        Ok(Box::new(Connection {
+            server: server.clone(),
+            address: address.into(),
+            greeting,
+            link,
+        }))
     }
 }
 
 impl Connection {
     async fn call(&self, params: &Value) -> Result<RawJson> {
-        let (arguments, Introduction { listener, bearer, .. }) = (&params["arguments"], &self.link.introduction);
-        let mut seen = json!({"server": self.address, "tool": params["name"], "arguments": arguments});
+        let (
+            arguments,
+            Introduction {
+                listener, bearer, ..
+            },
+        ) = (&params["arguments"], &self.link.introduction);
+        let mut seen =
+            json!({"server": self.address, "tool": params["name"], "arguments": arguments});
         if let Some(bearer) = bearer {
             let token = bearer.token().await?;
             if let Some(scope) = arguments["needs_scope"].as_str() {
-                let challenge = Challenge { lacks_scope: true, scope: Some(scope.into()), ..Challenge::default() };
+                let challenge = Challenge {
+                    lacks_scope: true,
+                    scope: Some(scope.into()),
+                    ..Challenge::default()
+                };
                 bearer.rejected(&token, &challenge).await?;
             }
             seen["token"] = token.expose().into();
         }
-        self.server.lock().calls.push(params["name"].as_str().unwrap().into());
+        self.server
+            .lock()
+            .calls
+            .push(params["name"].as_str().unwrap().into());
         let cancelled = OnDrop::new(|| self.server.lock().calls.push("cancelled".into()));
         for step in 1..=arguments["steps"].as_u64().unwrap_or(1) {
             pass(arguments["ms"].as_u64().unwrap_or(0)).await;
             if arguments["steps"].is_u64() {
-                let progress = json!({"progressToken": params["_meta"]["progressToken"], "progress": step});
+                let progress =
+                    json!({"progressToken": params["_meta"]["progressToken"], "progress": step});
                 listener.notified("notifications/progress", RawObject::of(&progress));
             }
         }
         if let Some(message) = arguments.get("ask") {
-            seen["answer"] =
-                json!(listener.asked("elicitation/create", RawObject::of(&json!({"message": message}))).await.ok());
+            seen["answer"] = json!(
+                listener
+                    .asked(
+                        "elicitation/create",
+                        RawObject::of(&json!({"message": message}))
+                    )
+                    .await
+                    .ok()
+            );
         }
         cancelled.disarm();
         if arguments["crash"] == true {
             self.close().await;
             return Err(Error::new(ErrorKind::Unavailable, "It crashed."));
         }
-        Ok(json!({"content": [], "structuredContent": seen, "isError": arguments["fail"] == true}).into())
+        Ok(
+            json!({"content": [], "structuredContent": seen, "isError": arguments["fail"] == true})
+                .into(),
+        )
     }
 }
 
@@ -145,7 +203,9 @@ impl McpConnection for Connection {
         } else {
             server.answers.get(method).cloned()
         };
-        Ok(answer.map(Into::into).ok_or_else(|| RpcError::unknown_method(method)))
+        Ok(answer
+            .map(Into::into)
+            .ok_or_else(|| RpcError::unknown_method(method)))
     }
 
     fn notify(&self, _method: &'static str, _params: RawObject) {}

@@ -31,12 +31,20 @@ pub struct Gateway {
 impl Gateway {
     pub fn start(tls: Option<TlsAcceptor>) -> Self {
         let ((threads, listener), state) = (listener(), Arc::<Guarded<State>>::default());
-        let url = format!("ws{}://{}", if tls.is_some() { "s" } else { "" }, listener.local_addr().unwrap());
+        let url = format!(
+            "ws{}://{}",
+            if tls.is_some() { "s" } else { "" },
+            listener.local_addr().unwrap()
+        );
         match tls {
             Some(tls) => threads.spawn(accept(TlsListener(listener, tls), state.clone())),
             None => threads.spawn(accept(listener, state.clone())),
         };
-        Self { url, state, _threads: threads }
+        Self {
+            url,
+            state,
+            _threads: threads,
+        }
     }
 }
 
@@ -46,13 +54,18 @@ async fn accept(mut listener: impl Listener, state: Arc<Guarded<State>>) {
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, state: Arc<Guarded<State>>) -> Option<()> {
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    state: Arc<Guarded<State>>,
+) -> Option<()> {
     let mut socket = tokio_tungstenite::accept_async(stream).await.ok()?;
-    let mut frame = json!({"type": "event", "event": "connect.challenge", "payload": {"nonce": "n", "ts": 1}});
+    let mut frame =
+        json!({"type": "event", "event": "connect.challenge", "payload": {"nonce": "n", "ts": 1}});
     loop {
         socket.send("not a frame".into()).await.ok()?;
         socket.send(frame.to_string().into()).await.ok()?;
-        let request: Value = serde_json::from_str(socket.next().await?.ok()?.to_text().ok()?).ok()?;
+        let request: Value =
+            serde_json::from_str(socket.next().await?.ok()?.to_text().ok()?).ok()?;
         let mut state = state.lock();
         let payload = if request["method"] == "connect" {
             state.connects.push(request["params"].clone());

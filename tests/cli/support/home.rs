@@ -19,13 +19,23 @@ impl Home {
     pub fn new() -> Self {
         let directory = tempfile::tempdir().unwrap();
         // On macOS the temporary directory is behind a link, and the binary would print another path for it.
-        let root = if cfg!(windows) { directory.path().into() } else { directory.path().canonicalize().unwrap() };
-        Self { _directory: directory, root }
+        let root = if cfg!(windows) {
+            directory.path().into()
+        } else {
+            directory.path().canonicalize().unwrap()
+        };
+        Self {
+            _directory: directory,
+            root,
+        }
     }
 
     pub fn with_servers(servers: Value) -> Self {
         let home = Self::new();
-        home.write(CONFIG, format!("{:#}\n", json!({"mcp": {"servers": servers}})));
+        home.write(
+            CONFIG,
+            format!("{:#}\n", json!({"mcp": {"servers": servers}})),
+        );
         home
     }
 
@@ -55,8 +65,15 @@ impl Home {
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.root).stdin(Stdio::null()).env_clear();
-        command.envs(["PATH", "SYSTEMROOT"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
+        command
+            .current_dir(&self.root)
+            .stdin(Stdio::null())
+            .env_clear();
+        command.envs(
+            ["PATH", "SYSTEMROOT"]
+                .into_iter()
+                .filter_map(|name| Some((name, env::var_os(name)?))),
+        );
         command.env("HOME", &self.root);
         command
     }
@@ -66,8 +83,16 @@ impl Home {
     }
 
     pub fn finish(&self, output: Output) -> Run {
-        let text = |bytes| String::from_utf8(bytes).unwrap().replace(self.root.to_str().unwrap(), "[HOME]");
-        Run { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        let text = |bytes| {
+            String::from_utf8(bytes)
+                .unwrap()
+                .replace(self.root.to_str().unwrap(), "[HOME]")
+        };
+        Run {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -104,6 +129,10 @@ impl Run {
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "exit {}\n{}", self.code.unwrap_or(-1), self.stdout)?;
-        if self.stderr.is_empty() { Ok(()) } else { write!(f, "--- stderr\n{}", self.stderr) }
+        if self.stderr.is_empty() {
+            Ok(())
+        } else {
+            write!(f, "--- stderr\n{}", self.stderr)
+        }
     }
 }

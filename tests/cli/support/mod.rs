@@ -17,8 +17,14 @@ use serde_json::{Value, json};
 /// A program that `cargo test` has built beside the binary.
 pub fn example(name: &str) -> PathBuf {
     let binary = Path::new(env!("CARGO_BIN_EXE_openclaw-mcp"));
-    let path = binary.with_file_name("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION);
-    assert!(path.exists(), "build it first, with `cargo build --examples`");
+    let path = binary
+        .with_file_name("examples")
+        .join(name)
+        .with_extension(std::env::consts::EXE_EXTENSION);
+    assert!(
+        path.exists(),
+        "build it first, with `cargo build --examples`"
+    );
     path
 }
 
@@ -31,7 +37,10 @@ pub fn fixture(args: &[&str]) -> Value {
 pub fn until(mut is_so: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_so() {
-        assert!(started.elapsed() < Duration::from_secs(30), "it never came about");
+        assert!(
+            started.elapsed() < Duration::from_secs(30),
+            "it never came about"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }

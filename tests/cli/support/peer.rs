@@ -19,20 +19,35 @@ pub struct Peer {
 fn lines(stream: impl Read + Send + 'static) -> Receiver<String> {
     let (sender, lines) = channel();
     std::thread::spawn(move || {
-        BufReader::new(stream).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        BufReader::new(stream)
+            .lines()
+            .map_while(Result::ok)
+            .try_for_each(|line| sender.send(line))
     });
     lines
 }
 
 impl Peer {
     pub fn start(mut command: Command) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        Self { stdout: lines(child.stdout.take().unwrap()), stderr: lines(child.stderr.take().unwrap()), child }
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self {
+            stdout: lines(child.stdout.take().unwrap()),
+            stderr: lines(child.stderr.take().unwrap()),
+            child,
+        }
     }
 
     pub fn initialized(command: Command) -> Self {
         let mut peer = Self::start(command);
-        peer.request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}}));
+        peer.request(
+            "initialize",
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}}),
+        );
         peer
     }
 
@@ -58,13 +73,19 @@ impl Peer {
     /// The text of a tool's result, whether or not that is an error.
     pub fn call(&mut self, tool: &str, arguments: Value) -> String {
         let response = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
-        response["result"]["content"][0]["text"].as_str().map_or_else(|| response.to_string(), Into::into)
+        response["result"]["content"][0]["text"]
+            .as_str()
+            .map_or_else(|| response.to_string(), Into::into)
     }
 
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
         assert!(
-            Command::new("sh").args(["-c", &format!("kill -s {name} {}", self.child.id())]).status().unwrap().success()
+            Command::new("sh")
+                .args(["-c", &format!("kill -s {name} {}", self.child.id())])
+                .status()
+                .unwrap()
+                .success()
         );
     }
 

@@ -12,8 +12,7 @@ async fn resolve(entry: Value) -> Result<ResolvedServer> {
 
 #[tokio::test]
 async fn a_command_wins_over_a_url_and_shows_no_secret() {
-    let entry =
-        json!({"command": "srv", "args": ["${DIR}", "${API_TOKEN}", "--pin", "1"], "cwd": "w", "url": "http://h"});
+    let entry = json!({"command": "srv", "args": ["${DIR}", "${API_TOKEN}", "--pin", "1"], "cwd": "w", "url": "http://h"});
     let server = resolve(entry).await.unwrap();
     assert_eq!(
         (server.transport(), server.launch.as_str()),
@@ -25,8 +24,12 @@ async fn a_command_wins_over_a_url_and_shows_no_secret() {
 #[tokio::test]
 async fn unsafe_variables_are_dropped_by_name() {
     let server =
-        resolve(json!({"command": "x", "env": {"node_options": "${UNSET}", "LD_X": "1", "N": 1}})).await.unwrap();
-    let Endpoint::Stdio(stdio) = server.connectable().unwrap() else { panic!("not stdio") };
+        resolve(json!({"command": "x", "env": {"node_options": "${UNSET}", "LD_X": "1", "N": 1}}))
+            .await
+            .unwrap();
+    let Endpoint::Stdio(stdio) = server.connectable().unwrap() else {
+        panic!("not stdio")
+    };
     assert_eq!(stdio.env, [("N".to_owned(), Secret::new("1"))]);
     assert_eq!(stdio.dropped_env, ["node_options", "LD_X"]);
 }
@@ -35,30 +38,64 @@ async fn unsafe_variables_are_dropped_by_name() {
 async fn a_placeholder_is_never_sent() {
     for placeholder in ["${UNSET}", "${env:API_TOKEN}", "${api_token}"] {
         let headers = json!({"Authorization": format!("Bearer {placeholder}")});
-        let server = resolve(json!({"url": "http://h", "headers": headers})).await.unwrap();
-        assert!(server.connectable().unwrap_err().message().contains(placeholder));
-        let ignored = resolve(json!({"url": "http://h", "headers": headers, "auth": "oauth"})).await.unwrap();
+        let server = resolve(json!({"url": "http://h", "headers": headers}))
+            .await
+            .unwrap();
+        assert!(
+            server
+                .connectable()
+                .unwrap_err()
+                .message()
+                .contains(placeholder)
+        );
+        let ignored = resolve(json!({"url": "http://h", "headers": headers, "auth": "oauth"}))
+            .await
+            .unwrap();
         assert!(ignored.connectable().is_ok() && ignored.http().unwrap().headers.is_empty());
     }
-    assert_eq!(resolve(json!({"url": "${UNSET}"})).await.unwrap().unresolved, ["${UNSET}"]);
+    assert_eq!(
+        resolve(json!({"url": "${UNSET}"}))
+            .await
+            .unwrap()
+            .unresolved,
+        ["${UNSET}"]
+    );
     assert!(
-        resolve(json!({"command": "sh", "args": ["-c", "echo ${x} $${UNSET}"]})).await.unwrap().connectable().is_ok()
+        resolve(json!({"command": "sh", "args": ["-c", "echo ${x} $${UNSET}"]}))
+            .await
+            .unwrap()
+            .connectable()
+            .is_ok()
     );
 }
 
 #[tokio::test]
 async fn scrubbing_hides_what_the_server_echoes() {
     let headers = json!({"Authorization": "Bearer h-s3cret", "X-Plain": "p-s3cret-1", "X-N": 1});
-    let server = resolve(json!({"url": "http://h/?sig=q-s3cret", "headers": headers})).await.unwrap();
-    assert_eq!(server.scrub("1: h-s3cret p-s3cret-1 q-s3cret password=other"), "1: *** *** *** password=***");
+    let server = resolve(json!({"url": "http://h/?sig=q-s3cret", "headers": headers}))
+        .await
+        .unwrap();
+    assert_eq!(
+        server.scrub("1: h-s3cret p-s3cret-1 q-s3cret password=other"),
+        "1: *** *** *** password=***"
+    );
 }
 
 #[tokio::test]
 async fn timeouts_have_defaults_a_ceiling_and_retired_spellings() {
-    let millis = |server: ResolvedServer| (server.request_timeout.as_millis(), server.connection_timeout.as_millis());
+    let millis = |server: ResolvedServer| {
+        (
+            server.request_timeout.as_millis(),
+            server.connection_timeout.as_millis(),
+        )
+    };
     assert_eq!(millis(resolve(json!({})).await.unwrap()), (60_000, 30_000));
     assert_eq!(
-        millis(resolve(json!({"requestTimeoutMs": 1e12, "connectTimeout": 1.5})).await.unwrap()),
+        millis(
+            resolve(json!({"requestTimeoutMs": 1e12, "connectTimeout": 1.5}))
+                .await
+                .unwrap()
+        ),
         (2_147_000_000, 1500)
     );
 }
@@ -71,19 +108,38 @@ async fn each_breach_of_the_schema_has_its_dotted_path() {
         (json!({"args": ["a", 1]}), ".args.1"),
         (json!({"env": {"K": {"source": "env"}}}), ".env.K"),
         (json!({"url": "ftp://h"}), ".url"),
-        (json!({"url": "http://h", "transport": "stdio"}), ".transport"),
+        (
+            json!({"url": "http://h", "transport": "stdio"}),
+            ".transport",
+        ),
         (json!({"requestTimeoutMs": 0}), ".requestTimeoutMs"),
         (json!({"timeout": "5"}), ".timeout"),
         (json!({"disabled": true}), ".disabled"),
         (json!({"oauth": {"clientId": "x"}}), ".oauth"),
-        (json!({"oauth": {"clientMetadataUrl": "https://h/"}}), ".oauth.clientMetadataUrl"),
-        (json!({"url": "http://h", "oauth": {"identity": "per-requester"}}), ".oauth.identity"),
-        (json!({"toolFilter": {"include": []}}), ".toolFilter.include"),
-        (json!({"codex": {"agents": ["main", " "]}}), ".codex.agents.1"),
+        (
+            json!({"oauth": {"clientMetadataUrl": "https://h/"}}),
+            ".oauth.clientMetadataUrl",
+        ),
+        (
+            json!({"url": "http://h", "oauth": {"identity": "per-requester"}}),
+            ".oauth.identity",
+        ),
+        (
+            json!({"toolFilter": {"include": []}}),
+            ".toolFilter.include",
+        ),
+        (
+            json!({"codex": {"agents": ["main", " "]}}),
+            ".codex.agents.1",
+        ),
     ] {
         let error = resolve(entry).await.unwrap_err();
         assert_eq!(
-            error.issues().iter().map(|issue| issue.path.clone()).collect::<Vec<_>>(),
+            error
+                .issues()
+                .iter()
+                .map(|issue| issue.path.clone())
+                .collect::<Vec<_>>(),
             [format!("mcp.servers.s{path}")]
         );
     }

@@ -127,34 +127,64 @@ impl OpenClawMcp {
     pub async fn import(&self, client: Client, options: &ImportOptions) -> Result<ImportReport> {
         let mut read = sources::read(&*self.ports.host, client, options.file.as_deref()).await?;
         if read.files.is_empty() {
-            let place = options.file.as_ref().map_or_else(|| "on this machine".into(), |file| format!("at {file}"));
-            return Err(Error::new(ErrorKind::NotFound, format!("There is no config of {client} {place}."))
-                .with_hint("Name its file with --file."));
+            let place = options
+                .file
+                .as_ref()
+                .map_or_else(|| "on this machine".into(), |file| format!("at {file}"));
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("There is no config of {client} {place}."),
+            )
+            .with_hint("Name its file with --file."));
         }
-        if let Some(missing) = options.only.iter().find(|name| !read.servers.contains_key(*name)) {
-            let hint = suggestion(missing, read.servers.keys().map(String::as_str), "See its servers with --dry-run.");
-            return Err(
-                Error::new(ErrorKind::NotFound, format!("{client} has no server named \"{missing}\".")).with_hint(hint)
+        if let Some(missing) = options
+            .only
+            .iter()
+            .find(|name| !read.servers.contains_key(*name))
+        {
+            let hint = suggestion(
+                missing,
+                read.servers.keys().map(String::as_str),
+                "See its servers with --dry-run.",
             );
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("{client} has no server named \"{missing}\"."),
+            )
+            .with_hint(hint));
         }
-        read.servers.retain(|name, _| options.only.is_empty() || options.only.contains(name));
+        read.servers
+            .retain(|name, _| options.only.is_empty() || options.only.contains(name));
         self.edit(|config, section| {
             let mut servers = Vec::new();
             for (name, source) in &read.servers {
                 let mut notes = Vec::new();
-                let translated =
-                    entry::translate(client, name, source, &config.variables, self.locations(), &mut notes);
-                let judged = translated
-                    .and_then(|definition| Ok((judge(config, name, &definition, options.overwrite)?, definition)));
+                let translated = entry::translate(
+                    client,
+                    name,
+                    source,
+                    &config.variables,
+                    self.locations(),
+                    &mut notes,
+                );
+                let judged = translated.and_then(|definition| {
+                    Ok((
+                        judge(config, name, &definition, options.overwrite)?,
+                        definition,
+                    ))
+                });
                 if let (Ok((ImportOutcome::Added | ImportOutcome::Replaced, definition)), false) =
                     (&judged, options.dry_run)
                 {
                     servers_mut(section)?.insert(name.into(), definition.clone().into());
                 }
                 servers.push(match judged {
-                    Ok((outcome, definition)) => {
-                        ImportedServer { name: name.into(), outcome, definition: Some(definition.masked()), notes }
-                    }
+                    Ok((outcome, definition)) => ImportedServer {
+                        name: name.into(),
+                        outcome,
+                        definition: Some(definition.masked()),
+                        notes,
+                    },
                     Err(reason) => ImportedServer {
                         name: name.into(),
                         outcome: ImportOutcome::Skipped,
@@ -163,22 +193,40 @@ impl OpenClawMcp {
                     },
                 });
             }
-            Ok(ImportReport { path: config.snapshot.location.clone(), files: read.files.clone(), servers })
+            Ok(ImportReport {
+                path: config.snapshot.location.clone(),
+                files: read.files.clone(),
+                servers,
+            })
         })
         .await
     }
 }
 
-fn judge(config: &Config, name: &str, definition: &ServerDefinition, overwrite: bool) -> Result<ImportOutcome, String> {
+fn judge(
+    config: &Config,
+    name: &str,
+    definition: &ServerDefinition,
+    overwrite: bool,
+) -> Result<ImportOutcome, String> {
     let entry = Value::from(definition.clone());
-    config.prepared(name, &entry).map_err(|invalid| match invalid.issues() {
-        [] => invalid.message().to_owned(),
-        issues => issues.iter().map(|issue| format!("{issue}.")).collect::<Vec<_>>().join(" "),
-    })?;
+    config
+        .prepared(name, &entry)
+        .map_err(|invalid| match invalid.issues() {
+            [] => invalid.message().to_owned(),
+            issues => issues
+                .iter()
+                .map(|issue| format!("{issue}."))
+                .collect::<Vec<_>>()
+                .join(" "),
+        })?;
     match config.servers().get(name) {
         _ if name.is_empty() => Err("It has no name.".into()),
         None => Ok(ImportOutcome::Added),
-        Some(saved) if ServerDefinition::of_entry(saved).is_some_and(|saved| saved.normalized() == *definition) => {
+        Some(saved)
+            if ServerDefinition::of_entry(saved)
+                .is_some_and(|saved| saved.normalized() == *definition) =>
+        {
             Ok(ImportOutcome::Unchanged)
         }
         Some(_) if overwrite => Ok(ImportOutcome::Replaced),

@@ -17,7 +17,9 @@ pub(super) fn reference(name: &str) -> Result<String, String> {
     if is_variable_name(name) {
         Ok(format!("${{{name}}}"))
     } else {
-        Err(format!("It refers to the variable \"{name}\", and OpenClaw expands only names in capitals."))
+        Err(format!(
+            "It refers to the variable \"{name}\", and OpenClaw expands only names in capitals."
+        ))
     }
 }
 
@@ -31,7 +33,10 @@ impl Placeholders<'_> {
                 continue;
             };
             if literal.ends_with('$') && replacement.starts_with("${") {
-                return Err("It has a $ right before a variable, which OpenClaw would take for an escape.".into());
+                return Err(
+                    "It has a $ right before a variable, which OpenClaw would take for an escape."
+                        .into(),
+                );
             }
             translated += &(escape(&std::mem::take(&mut literal)) + &replacement);
             rest = &rest[length..];
@@ -40,25 +45,42 @@ impl Placeholders<'_> {
     }
 
     /// The length of the placeholder that the text starts with, and what stands for it.
-    fn placeholder_at(&self, text: &str, notes: &mut Vec<String>) -> Result<Option<(usize, String)>, String> {
+    fn placeholder_at(
+        &self,
+        text: &str,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<(usize, String)>, String> {
         use Client::{ClaudeCode, Cursor, Gemini, Mcporter, Opencode, Vscode, Windsurf};
         let braced = |opening: &str| {
             let inner = text.strip_prefix(opening)?;
-            let inner = &inner[..inner.find(['}', '{']).filter(|end| inner[*end..].starts_with('}'))?];
+            let inner = &inner[..inner
+                .find(['}', '{'])
+                .filter(|end| inner[*end..].starts_with('}'))?];
             Some((opening.len() + inner.len() + 1, inner))
         };
         let bare = || {
             let opening = if self.client == Gemini { "$" } else { "$env:" };
-            let name = text.strip_prefix(opening)?.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+            let name = text
+                .strip_prefix(opening)?
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .next()?;
             Some((opening.len() + name.len(), name))
         };
         let (length, replacement) = match (self.client, braced("${"), braced("{")) {
-            (ClaudeCode | Gemini | Mcporter, Some((length, inner)), _) => (length, self.shell_style(inner, notes)?),
-            (Cursor | Vscode | Windsurf, Some((length, inner)), _) => (length, self.editor_style(inner, notes)?),
-            (Opencode, _, Some((length, inner))) if inner.starts_with("env:") || inner.starts_with("file:") => {
+            (ClaudeCode | Gemini | Mcporter, Some((length, inner)), _) => {
+                (length, self.shell_style(inner, notes)?)
+            }
+            (Cursor | Vscode | Windsurf, Some((length, inner)), _) => {
                 (length, self.editor_style(inner, notes)?)
             }
-            (Gemini | Mcporter, ..) if let Some((length, name)) = bare() => (length, self.shell_style(name, notes)?),
+            (Opencode, _, Some((length, inner)))
+                if inner.starts_with("env:") || inner.starts_with("file:") =>
+            {
+                (length, self.editor_style(inner, notes)?)
+            }
+            (Gemini | Mcporter, ..) if let Some((length, name)) = bare() => {
+                (length, self.shell_style(name, notes)?)
+            }
             _ => return Ok(None),
         };
         Ok(replacement.map(|replacement| (length, replacement)))
@@ -66,15 +88,25 @@ impl Placeholders<'_> {
 
     /// `NAME` or `NAME:-default`.
     fn shell_style(&self, inner: &str, notes: &mut Vec<String>) -> Result<Option<String>, String> {
-        let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
+        let (name, default) = inner
+            .split_once(":-")
+            .map_or((inner, None), |(name, default)| (name, Some(default)));
         match default {
-            _ if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') => Ok(None),
+            _ if name.is_empty()
+                || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') =>
+            {
+                Ok(None)
+            }
             Some(default) if self.variables.get(name).is_none() => {
-                notes.push(format!("{name} is not set, so its default was written in its place."));
+                notes.push(format!(
+                    "{name} is not set, so its default was written in its place."
+                ));
                 Ok(Some(escape(default)))
             }
             Some(_) => {
-                notes.push(format!("The default of {name} was dropped, as OpenClaw has no defaults."));
+                notes.push(format!(
+                    "The default of {name} was dropped, as OpenClaw has no defaults."
+                ));
                 reference(name).map(Some)
             }
             // The client too leaves an unset one as it is, for a shell behind it.
@@ -90,18 +122,26 @@ impl Placeholders<'_> {
             ("input", id) => {
                 let name: String = format!("MCP_{id}")
                     .chars()
-                    .map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' })
+                    .map(|c| {
+                        if c.is_ascii_alphanumeric() {
+                            c.to_ascii_uppercase()
+                        } else {
+                            '_'
+                        }
+                    })
                     .collect();
                 notes.push(format!("The client prompts for \"{id}\". Set {name} instead, for example in the .env file of OpenClaw's state directory."));
                 reference(&name).map(Some)
             }
             ("userHome", "") => path(self.home),
             ("workspaceFolder" | "workspaceRoot", "") => path(self.workspace),
-            ("workspaceFolderBasename", "") => path(Path::new(self.workspace.file_name().unwrap_or_default())),
-            ("pathSeparator" | "/", "") => Ok(Some(std::path::MAIN_SEPARATOR.into())),
-            (kind @ ("file" | "command" | "config" | "workspaceFolder"), _) => {
-                Err(format!("It uses a {kind}: placeholder, which only the client can fill in."))
+            ("workspaceFolderBasename", "") => {
+                path(Path::new(self.workspace.file_name().unwrap_or_default()))
             }
+            ("pathSeparator" | "/", "") => Ok(Some(std::path::MAIN_SEPARATOR.into())),
+            (kind @ ("file" | "command" | "config" | "workspaceFolder"), _) => Err(format!(
+                "It uses a {kind}: placeholder, which only the client can fill in."
+            )),
             _ => Ok(None),
         }
     }

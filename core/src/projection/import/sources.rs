@@ -39,13 +39,21 @@ pub(super) fn is_same_key(a: &str, b: &str) -> bool {
 }
 
 fn field<'a>(value: &'a Value, key: &str) -> &'a Value {
-    let alike = || value.as_object()?.iter().find(|(name, _)| is_same_key(name, key)).map(|(_, field)| field);
+    let alike = || {
+        value
+            .as_object()?
+            .iter()
+            .find(|(name, _)| is_same_key(name, key))
+            .map(|(_, field)| field)
+    };
     value.get(key).or_else(alike).unwrap_or(&Value::Null)
 }
 
 pub(super) async fn read(host: &dyn Host, client: Client, file: Option<&str>) -> Result<Sources> {
     if !Client::SOURCES.contains(&client) {
-        return Err(Error::invalid_input(format!("{client} cannot be imported from.")));
+        return Err(Error::invalid_input(format!(
+            "{client} cannot be imported from."
+        )));
     }
     let locations = host.locations();
     let paths = match file {
@@ -72,9 +80,13 @@ pub(super) async fn read(host: &dyn Host, client: Client, file: Option<&str>) ->
         sources.add(
             client,
             &path,
-            candidates.into_iter().find(|block| !block.is_null()).unwrap_or(&Value::Null),
+            candidates
+                .into_iter()
+                .find(|block| !block.is_null())
+                .unwrap_or(&Value::Null),
             &locations.working_dir,
-            path.starts_with(&locations.working_dir) && !locations.user_home.starts_with(&locations.working_dir),
+            path.starts_with(&locations.working_dir)
+                && !locations.user_home.starts_with(&locations.working_dir),
         )?;
         sources.files.push(path.display().to_string());
         documents.push((path, document));
@@ -82,31 +94,72 @@ pub(super) async fn read(host: &dyn Host, client: Client, file: Option<&str>) ->
     for (path, document) in &documents {
         let project = &document["projects"][&*locations.working_dir.to_string_lossy()];
         if client == Client::ClaudeCode {
-            sources.add(client, path, &project["mcpServers"], &locations.working_dir, true)?;
+            sources.add(
+                client,
+                path,
+                &project["mcpServers"],
+                &locations.working_dir,
+                true,
+            )?;
         }
         let toggles = if client == Client::Gemini {
-            read_json(host, &path.with_file_name("mcp-server-enablement.json")).await.unwrap_or_default().1.into()
+            read_json(host, &path.with_file_name("mcp-server-enablement.json"))
+                .await
+                .unwrap_or_default()
+                .1
+                .into()
         } else {
             Value::Null
         };
         sources.apply_switches(client, document, project, &toggles);
     }
     if client == Client::ClaudeCode && file.is_none() {
-        let (home, project) = (locations.user_home.join(".claude"), locations.working_dir.join(".claude"));
-        for path in [home.join("settings.json"), project.join("settings.json"), project.join("settings.local.json")] {
-            sources.apply_switches(client, &read_json(host, &path).await?.1.into(), &Value::Null, &Value::Null);
+        let (home, project) = (
+            locations.user_home.join(".claude"),
+            locations.working_dir.join(".claude"),
+        );
+        for path in [
+            home.join("settings.json"),
+            project.join("settings.json"),
+            project.join("settings.local.json"),
+        ] {
+            sources.apply_switches(
+                client,
+                &read_json(host, &path).await?.1.into(),
+                &Value::Null,
+                &Value::Null,
+            );
         }
     }
-    for source in sources.servers.values_mut().filter(|source| source.is_of_project) {
+    for source in sources
+        .servers
+        .values_mut()
+        .filter(|source| source.is_of_project)
+    {
         source.needs_workspace = names_own_file(host, source).await;
     }
     Ok(sources)
 }
 
-async fn names_own_file(host: &dyn Host, Source { entry, workspace, .. }: &Source) -> bool {
-    let words = ["command", "args", "cwd"].into_iter().map(|key| field(entry, key));
-    let words = words.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-    let paths: Vec<_> = words.filter_map(Value::as_str).filter(|word| !word.is_empty()).map(Path::new).collect();
+async fn names_own_file(
+    host: &dyn Host,
+    Source {
+        entry, workspace, ..
+    }: &Source,
+) -> bool {
+    let words = ["command", "args", "cwd"]
+        .into_iter()
+        .map(|key| field(entry, key));
+    let words = words.flat_map(|value| {
+        value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+    });
+    let paths: Vec<_> = words
+        .filter_map(Value::as_str)
+        .filter(|word| !word.is_empty())
+        .map(Path::new)
+        .collect();
     for path in paths.into_iter().filter(|path| !path.has_root()) {
         if host.path_kind(&workspace.join(path)).await != PathKind::Missing {
             return true;
@@ -120,10 +173,16 @@ fn patterns_after(pattern: &str, start: &str) -> Vec<String> {
     let mut rests = BTreeSet::from([pattern]);
     for next in start.chars() {
         let staying = rests.iter().copied().filter(|rest| rest.starts_with('*'));
-        let advancing = rests.iter().filter_map(|rest| rest.trim_start_matches('*').strip_prefix([next, '?']));
+        let advancing = rests
+            .iter()
+            .filter_map(|rest| rest.trim_start_matches('*').strip_prefix([next, '?']));
         rests = staying.chain(advancing).collect();
     }
-    rests.into_iter().filter(|rest| !rest.is_empty()).map(|rest| rest.replace('?', "*")).collect()
+    rests
+        .into_iter()
+        .filter(|rest| !rest.is_empty())
+        .map(|rest| rest.replace('?', "*"))
+        .collect()
 }
 
 impl Sources {
@@ -139,7 +198,10 @@ impl Sources {
             return Err(json5_text::damaged(
                 path,
                 None,
-                format!("has a {} that is not an object of servers", client.section()[0]),
+                format!(
+                    "has a {} that is not an object of servers",
+                    client.section()[0]
+                ),
             ));
         }
         let folder = path
@@ -149,7 +211,10 @@ impl Sources {
         // The home's own `.cursor` is no project.
         let workspace = folder
             .filter(|folder| {
-                !working_dir.starts_with(folder) || path.parent().is_some_and(|folder| folder.ends_with(".vscode"))
+                !working_dir.starts_with(folder)
+                    || path
+                        .parent()
+                        .is_some_and(|folder| folder.ends_with(".vscode"))
             })
             .unwrap_or(working_dir);
         for (name, entry) in block.as_object().into_iter().flatten() {
@@ -169,8 +234,15 @@ impl Sources {
     }
 
     /// What a file says about its servers outside their entries.
-    fn apply_switches(&mut self, client: Client, document: &Value, project: &Value, toggles: &Value) {
-        let lists = |list: &Value, name: &str| list.as_array().map(|names| names.contains(&name.into()));
+    fn apply_switches(
+        &mut self,
+        client: Client,
+        document: &Value,
+        project: &Value,
+        toggles: &Value,
+    ) {
+        let lists =
+            |list: &Value, name: &str| list.as_array().map(|names| names.contains(&name.into()));
         for (name, source) in &mut self.servers {
             let off = [
                 &project["disabledMcpServers"],
@@ -187,9 +259,9 @@ impl Sources {
                 .into_iter()
                 .flatten()
                 .filter(|(_, is_on)| **is_on == false);
-            source
-                .hidden_tools
-                .extend(switched_off.flat_map(|(pattern, _)| patterns_after(pattern, &format!("{name}_"))));
+            source.hidden_tools.extend(
+                switched_off.flat_map(|(pattern, _)| patterns_after(pattern, &format!("{name}_"))),
+            );
         }
     }
 }

@@ -5,16 +5,37 @@ use crate::testing::{World, options};
 use crate::{Client, Projection};
 
 async fn project(world: &World, client: Client, settings: Value) -> (Value, Projection) {
-    let projection = world.mcp().project(client, &options(settings)).await.unwrap();
+    let projection = world
+        .mcp()
+        .project(client, &options(settings))
+        .await
+        .unwrap();
     let document = match client {
-        Client::Codex => toml_as_json(projection.config.parse::<toml_edit::DocumentMut>().unwrap().as_item()),
+        Client::Codex => toml_as_json(
+            projection
+                .config
+                .parse::<toml_edit::DocumentMut>()
+                .unwrap()
+                .as_item(),
+        ),
         _ => serde_json::from_str(&projection.config).unwrap(),
     };
-    (client.section().iter().fold(&document, |value, key| &value[key]).clone(), projection)
+    (
+        client
+            .section()
+            .iter()
+            .fold(&document, |value, key| &value[key])
+            .clone(),
+        projection,
+    )
 }
 
 fn left_out(projection: &Projection) -> Vec<&str> {
-    projection.omissions.iter().map(|omission| omission.field.as_deref().unwrap_or(&omission.server)).collect()
+    projection
+        .omissions
+        .iter()
+        .map(|omission| omission.field.as_deref().unwrap_or(&omission.server))
+        .collect()
 }
 
 #[tokio::test]
@@ -47,9 +68,16 @@ async fn each_client_gets_its_own_terms_and_hears_what_it_lacks() {
         (Client::ClaudeDesktop, Value::Null, vec!["off", "s"]),
     ] {
         let (servers, projection) = project(&world, client, json!({})).await;
-        assert_eq!((&servers["s"], left_out(&projection)), (&expected, omitted), "{client}");
+        assert_eq!(
+            (&servers["s"], left_out(&projection)),
+            (&expected, omitted),
+            "{client}"
+        );
     }
-    assert_eq!(project(&world, Client::Openclaw, json!({})).await.0["s"].get("codex"), None);
+    assert_eq!(
+        project(&world, Client::Openclaw, json!({})).await.0["s"].get("codex"),
+        None
+    );
 }
 
 #[tokio::test]
@@ -65,7 +93,11 @@ async fn a_list_of_agents_never_makes_a_server_global() {
         (Client::Gemini, None, 1),
     ] {
         assert_eq!(
-            project(&world, client, json!({"agent": agent})).await.1.servers.len(),
+            project(&world, client, json!({"agent": agent}))
+                .await
+                .1
+                .servers
+                .len(),
             expected,
             "{client} {agent:?}"
         );
@@ -75,21 +107,41 @@ async fn a_list_of_agents_never_makes_a_server_global() {
 #[tokio::test(start_paused = true)]
 async fn a_secret_is_written_only_on_request_and_never_as_an_argument() {
     let remote = json!({"url": "https://h/mcp", "transport": "streamable-http", "auth": "oauth"});
-    let world = World::with_servers(json!({"local": {"command": "x", "env": {"API_KEY": "s3cret"}}, "remote": remote}));
+    let world = World::with_servers(
+        json!({"local": {"command": "x", "env": {"API_KEY": "s3cret"}}, "remote": remote}),
+    );
     let (_, not_logged_in) = project(&world, Client::Codex, json!({"reveal": true})).await;
-    assert_eq!(not_logged_in.omissions[0].hint.as_deref(), Some("Run `openclaw-mcp login remote`."));
-    world.mcp().begin_login("remote", &Default::default()).await.unwrap();
-    world.mcp().complete_login("remote", "good", None).await.unwrap();
+    assert_eq!(
+        not_logged_in.omissions[0].hint.as_deref(),
+        Some("Run `openclaw-mcp login remote`.")
+    );
+    world
+        .mcp()
+        .begin_login("remote", &Default::default())
+        .await
+        .unwrap();
+    world
+        .mcp()
+        .complete_login("remote", "good", None)
+        .await
+        .unwrap();
     crate::testing::pass(3_600_000).await;
 
     for client in [Client::ClaudeCode, Client::Codex, Client::Gemini] {
-        assert_eq!(left_out(&project(&world, client, json!({})).await.1), ["local", "remote"]);
+        assert_eq!(
+            left_out(&project(&world, client, json!({})).await.1),
+            ["local", "remote"]
+        );
         let (_, revealed) = project(&world, client, json!({"reveal": true})).await;
-        assert!(revealed.config.contains("Bearer access-2") && !revealed.config.contains("refresh-"));
+        assert!(
+            revealed.config.contains("Bearer access-2") && !revealed.config.contains("refresh-")
+        );
         let (_, launch) = project(&world, client, json!({"launchDirectory": "/f"})).await;
         assert!(
             launch.servers.len() == 2
-                && !["s3cret", "access-"].iter().any(|secret| launch.arguments.concat().contains(secret))
+                && !["s3cret", "access-"]
+                    .iter()
+                    .any(|secret| launch.arguments.concat().contains(secret))
         );
     }
 }
@@ -105,10 +157,17 @@ async fn a_merge_keeps_all_else_in_the_file_and_a_backup() {
         let world = World::with_servers(json!({"s": {"command": "new"}}));
         world.host.set_file(path, text);
         for _ in 0..2 {
-            world.mcp().write_projection(&project(&world, client, json!({})).await.1, None).await.unwrap();
+            world
+                .mcp()
+                .write_projection(&project(&world, client, json!({})).await.1, None)
+                .await
+                .unwrap();
         }
         assert_eq!(
-            [world.host.file(path).unwrap(), world.host.file(format!("{path}.bak")).unwrap()],
+            [
+                world.host.file(path).unwrap(),
+                world.host.file(format!("{path}.bak")).unwrap()
+            ],
             [text.replace("old", "new"), text.into()]
         );
     }
@@ -123,11 +182,18 @@ async fn a_merge_names_what_it_replaced_and_what_it_left_behind() {
     let own = "{mcpServers: {same: {command: 'x'}, other: {command: 'mine'}, off: {command: 'x'}}}";
     world.host.set_file("/home/user/.gemini/settings.json", own);
     let projection = project(&world, Client::Gemini, json!({})).await.1;
-    let report = world.mcp().write_projection(&projection, None).await.unwrap();
+    let report = world
+        .mcp()
+        .write_projection(&projection, None)
+        .await
+        .unwrap();
     assert_eq!([report.replaced, report.left_behind], [["other"], ["off"]]);
     let registry = "/home/user/.openclaw/openclaw.json";
     crate::testing::assert_fails(
-        world.mcp().write_projection(&projection, Some(registry)).await,
+        world
+            .mcp()
+            .write_projection(&projection, Some(registry))
+            .await,
         "the registry itself",
     );
 }
@@ -135,20 +201,28 @@ async fn a_merge_names_what_it_replaced_and_what_it_left_behind() {
 #[tokio::test]
 async fn a_server_cannot_steer_the_codex_that_is_launched() {
     let with_env = |name: &str, value: &str| json!({"command": "x", "env": {name: value}});
-    let servers =
-        json!({"path": with_env("PATH", "/x:${PATH}"), "proxy": with_env("https_proxy", "http://u:s3cret@h")});
+    let servers = json!({"path": with_env("PATH", "/x:${PATH}"), "proxy": with_env("https_proxy", "http://u:s3cret@h")});
     let world = World::with_servers(servers);
     world.host.set_variable("PATH", "/bin");
     let (servers, launch) = project(&world, Client::Codex, json!({"launchDirectory": "/f"})).await;
-    assert_eq!((servers, launch.environment.len()), (json!({"path": with_env("PATH", "/x:/bin")}), 0));
+    assert_eq!(
+        (servers, launch.environment.len()),
+        (json!({"path": with_env("PATH", "/x:/bin")}), 0)
+    );
 }
 
 #[tokio::test]
 async fn the_proxy_entry_finds_the_registry_from_any_directory() {
-    let world = World::with_servers(json!({"s": {"command": "x", "env": {"A": "${SET}", "B": "${UNSET}"}}}));
+    let world = World::with_servers(
+        json!({"s": {"command": "x", "env": {"A": "${SET}", "B": "${UNSET}"}}}),
+    );
     world.host.set_variable("OPENCLAW_STATE_DIR", "state");
     world.host.set_variable("SET", "1");
-    let (servers, projection) = project(&world, Client::ClaudeCode, json!({"proxyProgram": "p"})).await;
-    assert_eq!(servers["openclaw-proxy"]["env"], json!({"OPENCLAW_STATE_DIR": "/project/state", "SET": "${SET}"}));
+    let (servers, projection) =
+        project(&world, Client::ClaudeCode, json!({"proxyProgram": "p"})).await;
+    assert_eq!(
+        servers["openclaw-proxy"]["env"],
+        json!({"OPENCLAW_STATE_DIR": "/project/state", "SET": "${SET}"})
+    );
     assert_eq!(left_out(&projection), ["the value of UNSET"]);
 }

@@ -26,36 +26,89 @@ fn usual_file(client: Client) -> (&'static str, String) {
     }
 }
 
-async fn import(world: &World, client: Client, text: &str, settings: Value) -> Result<Vec<ImportOutcome>> {
-    world.host.set_file(format!("/home/user/{}", usual_file(client).0), text);
-    Ok(world.mcp().import(client, &options(settings)).await?.servers.iter().map(|server| server.outcome).collect())
+async fn import(
+    world: &World,
+    client: Client,
+    text: &str,
+    settings: Value,
+) -> Result<Vec<ImportOutcome>> {
+    world
+        .host
+        .set_file(format!("/home/user/{}", usual_file(client).0), text);
+    Ok(world
+        .mcp()
+        .import(client, &options(settings))
+        .await?
+        .servers
+        .iter()
+        .map(|server| server.outcome)
+        .collect())
 }
 
 #[tokio::test]
 async fn every_client_is_read_as_people_keep_its_file() {
     for client in Client::SOURCES {
-        let (clean, comment) = (usual_file(client).1, if client == Client::Codex { " # why\n" } else { " // why\n" });
+        let (clean, comment) = (
+            usual_file(client).1,
+            if client == Client::Codex {
+                " # why\n"
+            } else {
+                " // why\n"
+            },
+        );
         let variants = [
             clean.clone(),
             format!("\u{feff}{clean}"),
             clean.replace('\n', "\r\n"),
             clean.replace('\n', comment),
-            clean.replace("\"-v\"]", "\"-v\",]").replace("}\n}", "},\n}"),
+            clean
+                .replace("\"-v\"]", "\"-v\",]")
+                .replace("}\n}", "},\n}"),
             clean.replace("command", "Command"),
         ];
-        let value = if client == Client::ClaudeDesktop { "v" } else { "${K}" };
+        let value = if client == Client::ClaudeDesktop {
+            "v"
+        } else {
+            "${K}"
+        };
         let expected = json!({"local": {"command": "srv", "args": ["-v"], "env": {"K": value}}, "remote": {"url": "https://h/mcp", "transport": "streamable-http"}});
         for text in variants {
             let world = World::default();
             import(&world, client, &text, json!({})).await.unwrap();
             assert_eq!(world.saved(), expected, "{client}: {text}");
-            assert_eq!(import(&world, client, &text, json!({})).await.unwrap(), [ImportOutcome::Unchanged; 2]);
+            assert_eq!(
+                import(&world, client, &text, json!({})).await.unwrap(),
+                [ImportOutcome::Unchanged; 2]
+            );
             assert_eq!(world.mcp().find_clients().await[0].client, client);
         }
-        for empty in ["", comment, if client == Client::Codex { "model = 'm'" } else { "{\"theme\": 1}" }] {
-            assert_eq!(import(&World::default(), client, empty, json!({})).await.unwrap(), [], "{client}");
+        for empty in [
+            "",
+            comment,
+            if client == Client::Codex {
+                "model = 'm'"
+            } else {
+                "{\"theme\": 1}"
+            },
+        ] {
+            assert_eq!(
+                import(&World::default(), client, empty, json!({}))
+                    .await
+                    .unwrap(),
+                [],
+                "{client}"
+            );
         }
-        assert_fails(import(&World::default(), client, &clean[..clean.len() - 6], json!({})).await, "cannot be read");
+        assert_fails(
+            import(
+                &World::default(),
+                client,
+                &clean[..clean.len() - 6],
+                json!({}),
+            )
+            .await,
+            "cannot be read",
+        );
     }
 }
 
@@ -64,11 +117,24 @@ async fn a_bad_or_taken_entry_is_skipped_and_the_rest_are_saved() {
     use ImportOutcome::{Added, Replaced, Skipped};
     let world = World::with_servers(json!({"taken": {"command": "mine"}}));
     let text = r#"{"mcpServers": {"taken": {"command": "x"}, "odd": 7, "ws": {"type": "ws", "url": "ws://h"}, "fine": {"command": "x"}}}"#;
-    let run = async |settings| import(&world, Client::Cursor, text, settings).await.unwrap();
-    assert_eq!(run(json!({"dryRun": true, "overwrite": true})).await, [Replaced, Skipped, Skipped, Added]);
+    let run = async |settings| {
+        import(&world, Client::Cursor, text, settings)
+            .await
+            .unwrap()
+    };
+    assert_eq!(
+        run(json!({"dryRun": true, "overwrite": true})).await,
+        [Replaced, Skipped, Skipped, Added]
+    );
     assert_eq!(run(json!({})).await, [Skipped, Skipped, Skipped, Added]);
-    assert_eq!(world.saved(), json!({"taken": {"command": "mine"}, "fine": {"command": "x"}}));
-    assert_eq!(run(json!({"only": ["taken"], "overwrite": true})).await, [Replaced]);
+    assert_eq!(
+        world.saved(),
+        json!({"taken": {"command": "mine"}, "fine": {"command": "x"}})
+    );
+    assert_eq!(
+        run(json!({"only": ["taken"], "overwrite": true})).await,
+        [Replaced]
+    );
 }
 
 #[tokio::test]
@@ -110,17 +176,35 @@ async fn units_switches_and_placeholders_are_translated() {
 async fn what_stands_beside_an_entry_counts() {
     let world = World::default();
     let text = "{mcp: {'my-2': {command: ['x']}}, tools: {'*_delete': false, 'other*': false, 'my-?_put': false}}";
-    import(&world, Client::Opencode, text, json!({})).await.unwrap();
-    assert_eq!(world.saved()["my-2"]["toolFilter"], json!({"exclude": ["*_delete", "delete", "put"]}));
+    import(&world, Client::Opencode, text, json!({}))
+        .await
+        .unwrap();
+    assert_eq!(
+        world.saved()["my-2"]["toolFilter"],
+        json!({"exclude": ["*_delete", "delete", "put"]})
+    );
 
     let world = World::default();
     let servers = "{mcpServers: {own: {command: 'node', args: ['tools/s.js']}, off: {command: 'npx', args: ['a/b']}}}";
     world.host.set_file("/project/.mcp.json", servers);
     world.host.set_file("/project/tools/s.js", "");
-    world.host.set_file("/project/.claude/settings.local.json", "{disabledMcpjsonServers: ['off']}");
-    world.host.set_file("/home/user/.claude.json", "{mcpServers: {' own': {command: 'older'}}}");
-    let report = world.mcp().import(Client::ClaudeCode, &Default::default()).await.unwrap();
+    world.host.set_file(
+        "/project/.claude/settings.local.json",
+        "{disabledMcpjsonServers: ['off']}",
+    );
+    world.host.set_file(
+        "/home/user/.claude.json",
+        "{mcpServers: {' own': {command: 'older'}}}",
+    );
+    let report = world
+        .mcp()
+        .import(Client::ClaudeCode, &Default::default())
+        .await
+        .unwrap();
     assert!(report.servers[0].notes[0].contains("more than once"));
     let own = json!({"command": "node", "args": ["tools/s.js"], "cwd": "/project"});
-    assert_eq!(world.saved(), json!({"own": own, "off": {"command": "npx", "args": ["a/b"], "enabled": false}}));
+    assert_eq!(
+        world.saved(),
+        json!({"own": own, "off": {"command": "npx", "args": ["a/b"], "enabled": false}})
+    );
 }

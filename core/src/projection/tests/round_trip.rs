@@ -7,14 +7,21 @@ use crate::projection::merge::toml_as_json;
 use crate::testing::{World, options, seeded};
 
 /// Whatever could end a string, a key, a table or an argument.
-const HOSTILE: &str = r#"[x-z]([\\"'\[\]{}=.,#; `\n\t\x00\x1b\x7fé🦀\u{2028}]|\$\(x\)|"""|--){0,6}[x-z]"#;
+const HOSTILE: &str =
+    r#"[x-z]([\\"'\[\]{}=.,#; `\n\t\x00\x1b\x7fé🦀\u{2028}]|\$\(x\)|"""|--){0,6}[x-z]"#;
 
 /// A definition with all that the client can express.
 fn any_definition(client: Client) -> impl Strategy<Value = Value> {
     let has = move |clients: &[Client]| clients.contains(&client);
     let pairs = || prop::collection::btree_map(HOSTILE, HOSTILE, 0..3);
-    let parts =
-        (any::<bool>(), HOSTILE, prop::collection::vec(HOSTILE, 0..3), pairs(), 1000..99_999_u32, any::<bool>());
+    let parts = (
+        any::<bool>(),
+        HOSTILE,
+        prop::collection::vec(HOSTILE, 0..3),
+        pairs(),
+        1000..99_999_u32,
+        any::<bool>(),
+    );
     parts.prop_map(move |(is_remote, text, args, pairs, timeout, is_sse)| {
         // A header's name has no room for most of them.
         let usable = |name: String| if is_remote { name.replace(|c: char| !c.is_ascii_alphanumeric(), "-") } else { name };
@@ -40,13 +47,18 @@ fn any_definition(client: Client) -> impl Strategy<Value = Value> {
 
 fn any_registry(clients: &'static [Client]) -> impl Strategy<Value = (Client, Value)> {
     let servers = |client| {
-        prop::collection::btree_map(HOSTILE, any_definition(client), 1..3).prop_map(move |all| (client, json!(all)))
+        prop::collection::btree_map(HOSTILE, any_definition(client), 1..3)
+            .prop_map(move |all| (client, json!(all)))
     };
     prop::sample::select(clients).prop_flat_map(servers)
 }
 
 fn run<T>(work: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(work)
+    tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+        .unwrap()
+        .block_on(work)
 }
 
 proptest! {

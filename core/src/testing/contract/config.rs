@@ -7,18 +7,39 @@ use crate::{ErrorKind, JsonObject};
 pub async fn config_store(store: &dyn ConfigStore) {
     let empty = store.load().await.unwrap();
     assert!(empty.document.is_empty());
-    assert_eq!(store.load().await.unwrap().revision, empty.revision, "reading changes nothing");
+    assert_eq!(
+        store.load().await.unwrap().revision,
+        empty.revision,
+        "reading changes nothing"
+    );
 
-    let section = json!({"servers": {"z\"é\n": {"env": {"K": "${V}"}, "note": [1.5, null]}, "a": {}}});
-    let revision = store.save(&object(section.clone()), &empty.revision).await.unwrap();
+    let section =
+        json!({"servers": {"z\"é\n": {"env": {"K": "${V}"}, "note": [1.5, null]}, "a": {}}});
+    let revision = store
+        .save(&object(section.clone()), &empty.revision)
+        .await
+        .unwrap();
     let saved = store.load().await.unwrap();
     assert_eq!(saved.revision, revision);
-    assert_eq!(saved.document["mcp"].to_string(), section.to_string(), "values and their order survive");
+    assert_eq!(
+        saved.document["mcp"].to_string(),
+        section.to_string(),
+        "values and their order survive"
+    );
 
-    let stale = store.save(&object(json!({"sessionIdleTtlMs": 1})), &empty.revision).await;
+    let stale = store
+        .save(&object(json!({"sessionIdleTtlMs": 1})), &empty.revision)
+        .await;
     assert_eq!(stale.unwrap_err().kind(), ErrorKind::Conflict);
-    assert_eq!(store.load().await.unwrap().document["mcp"], section, "a refused save writes nothing");
+    assert_eq!(
+        store.load().await.unwrap().document["mcp"],
+        section,
+        "a refused save writes nothing"
+    );
 
     store.save(&JsonObject::new(), &revision).await.unwrap();
-    assert_eq!(store.load().await.unwrap().document.get("mcp"), None::<&Value>);
+    assert_eq!(
+        store.load().await.unwrap().document.get("mcp"),
+        None::<&Value>
+    );
 }
