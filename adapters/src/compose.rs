@@ -72,7 +72,7 @@ pub fn ports(options: Options) -> Result<Ports> {
     }
     #[cfg(any(feature = "stdio", feature = "http"))]
     {
-        ports.transport = Some(Arc::new(crate::mcp::Transports {
+        ports.transport = Some(Arc::new(crate::mcp::client::Transports {
             #[cfg(feature = "http")]
             http,
         }));

@@ -23,7 +23,6 @@ mod config_file;
 mod gateway;
 #[cfg(feature = "http")]
 mod http;
-#[cfg(any(feature = "stdio", feature = "http"))]
 mod mcp;
 #[cfg(feature = "http")]
 mod oauth;
@@ -36,7 +35,7 @@ mod tls;
 #[doc(hidden)]
 pub mod system;
 #[doc(hidden)]
-pub mod wire;
+pub use mcp::wire;
 
 pub use compose::{Options, open, ports};
 #[cfg(feature = "sqlite")]

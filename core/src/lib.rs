@@ -5,42 +5,47 @@
 
 mod apps;
 mod auth;
+mod base;
 mod bridge;
 mod config;
 mod connections;
 mod definition;
 mod diagnose;
-mod error;
 #[cfg(feature = "uniffi")]
 mod ffi;
 mod handle;
-mod json;
+mod mcp;
 pub mod ports;
 mod projection;
 mod registry;
-mod secret;
+mod serve;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 
 // Shared with the project's other crates, and not covered by the stability promise.
 #[doc(hidden)]
-pub mod json5_text;
+pub use base::{network, sync, text};
 #[doc(hidden)]
-pub mod network;
+pub use bridge::Publication;
 #[doc(hidden)]
-pub mod proxy;
+pub use config::json5_text;
 #[doc(hidden)]
-pub mod settings;
+pub use diagnose::{Overview, OverviewRow, Snippet};
 #[doc(hidden)]
-pub mod sync;
+pub use registry::SectionText;
 #[doc(hidden)]
-pub mod text;
+pub use serve::proxy;
 
 pub use apps::{
     AppRun, AppRunRequest, AppView, Apps, ChatReply, Exposure, LaunchButton, OpenedTicket,
     ReplyContext, SandboxSettings, ViewDescriptor, content_security_policy,
 };
 pub use auth::{AuthState, AuthStatus, LoginOptions, PendingLogin, Requester};
+pub use base::error::{ConfigIssue, Error, ErrorKind, Result};
+pub use base::json::{JsonObject, RawJson, RawObject};
+pub use base::secret::Secret;
+#[doc(hidden)]
+pub use base::secret::random_token;
 pub use bridge::{
     Approval, ApprovalKind, Attachment, Bridge, BridgeOptions, Conversation, ConversationQuery,
     Decision, Event, EventKind, EventPage, EventQuery, Gap, MessageAttachments, OpenApprovals,
@@ -48,29 +53,21 @@ pub use bridge::{
 };
 pub use connections::{
     CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool,
-    Inspection, Parameter, Progress, Runtime, RuntimeOptions, typed_arguments,
+    Inspection, ListChanged, Parameter, ProbeReport, ProbedServer, Progress, Runtime,
+    RuntimeOptions, ToolSummary, typed_arguments,
 };
 pub use definition::{
     ApprovalMode, CodexSettings, REDACTED, ServerDefinition, ToolFilter, Transport,
 };
 pub use diagnose::{
-    DoctorOptions, DoctorReport, Finding, ListChanged, ProbeReport, ProbedServer, ServerHealth,
-    ServerStatus, Severity, StatusReport, ToolSummary,
+    DoctorOptions, DoctorReport, Finding, ServerHealth, ServerStatus, Severity, StatusReport,
 };
-pub use error::{ConfigIssue, Error, ErrorKind, Result};
 pub use handle::OpenClawMcp;
-pub use json::{RawJson, RawObject};
 pub use projection::{
     Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport,
     ImportedServer, MergeReport, Omission, Projection, ProjectionOptions,
 };
 pub use registry::{ListedServer, Listing, Probing, Saved, Secrets, ServerPatch, ToolSelection};
-pub use secret::Secret;
-#[doc(hidden)]
-pub use secret::random_token;
 
 #[cfg(feature = "uniffi")]
 uniffi::setup_scaffolding!();
-
-/// A JSON object that keeps the order of its keys.
-pub type JsonObject = serde_json::Map<String, serde_json::Value>;

@@ -17,7 +17,7 @@ use tokio_tungstenite::tungstenite::{self, Message};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dial::{MAX_FRAME_BYTES, Stream};
-use crate::wire::{Exchange, unavailable};
+use crate::mcp::wire::{Exchange, unavailable};
 
 const MAX_REQUEST_BYTES: usize = 25 << 20;
 const QUEUED_EVENTS: usize = 2048;

@@ -15,7 +15,7 @@ pub use run::{AppRun, AppRunRequest};
 pub use sandbox::SandboxSettings;
 pub use views::{AppView, ViewDescriptor};
 
-use crate::sync::Guarded;
+use crate::base::sync::Guarded;
 use crate::{Error, ErrorKind, OpenClawMcp, Result, Runtime};
 
 /// The live views of one runtime. Clones share them.

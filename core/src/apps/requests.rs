@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Apps;
 use super::views::expired;
-use crate::connections::{Caller, ListKind, Target, Upstream};
+use crate::connections::{Caller, Target, Upstream};
+use crate::mcp::ListKind;
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 const MAX_OPERATION_BYTES: usize = 256 << 10;

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::record::Record;
+use crate::base::text::{command_for, safe_server_name};
 use crate::definition::{OAuthSettings, ResolvedServer};
 use crate::ports::{CredentialLease, Discovery, HttpEndpoint, OAuthClient, Ports};
-use crate::text::{command_for, safe_server_name};
 use crate::{Error, ErrorKind, Result, Secret};
 
 /// The chat user on whose behalf a server with `oauth.identity: "per-requester"` is used.

@@ -10,8 +10,8 @@ use url::Url;
 use super::Requester;
 use super::account::Account;
 use super::record::{Pending, Record};
+use crate::base::text::{command_for, excerpt};
 use crate::ports::{Credentials, Discovery, Grant, Verdict};
-use crate::text::{command_for, excerpt};
 use crate::{Error, ErrorKind, OpenClawMcp, Result, Secret};
 
 /// The second is for providers that refuse to register the first.

@@ -15,7 +15,7 @@ pub(super) async fn access_token(ports: &Ports, id: &str) -> Result<Secret> {
         let token = source
             .access_token(id)
             .await
-            .map_err(|error| error.map_message(crate::text::without_secrets))?;
+            .map_err(|error| error.map_message(crate::base::text::without_secrets))?;
         return Some(token)
             .filter(|token| !token.expose().trim().is_empty())
             .ok_or_else(|| unusable(id, "has no token"));

@@ -7,10 +7,10 @@ use async_trait::async_trait;
 use super::account::Account;
 use super::record::Record;
 use super::{Requester, profile};
+use crate::base::redact::HIDDEN;
+use crate::base::sync::Guarded;
 use crate::definition::ResolvedServer;
-use crate::definition::redact::HIDDEN;
 use crate::ports::{Bearer, Challenge, Grant, Ports, Verdict};
-use crate::sync::Guarded;
 use crate::{Result, Secret};
 
 /// How long a token is reused without a look at the store, and so how long a logout elsewhere can go unnoticed.

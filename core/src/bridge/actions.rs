@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::conversations::{MAX_MESSAGES, no_such_message};
 use super::{Bridge, Conversation};
-use crate::json::text_of;
-use crate::text::excerpt;
+use crate::base::json::text_of;
+use crate::base::text::excerpt;
 use crate::{Error, ErrorKind, RawJson, Result};
 
 const MAX_ATTACHMENT_BYTES: usize = 10 << 20;
@@ -273,7 +273,7 @@ impl Bridge {
                 ErrorKind::Protocol,
                 format!(
                     "The channel refused: {}",
-                    excerpt(&crate::text::without_secrets(reason), 500)
+                    excerpt(&crate::base::text::without_secrets(reason), 500)
                 ),
             ));
         }

@@ -8,11 +8,12 @@ use url::Url;
 
 use super::BridgeOptions;
 use super::secrets::{Secrets, Source};
+use crate::base::json::text_of;
+use crate::base::network;
+use crate::base::redact::redact_url;
 use crate::config::Config;
-use crate::definition::redact::redact_url;
-use crate::json::text_of;
 use crate::ports::GatewayEndpoint;
-use crate::{Error, ErrorKind, OpenClawMcp, Result, Secret, network};
+use crate::{Error, ErrorKind, OpenClawMcp, Result, Secret};
 
 const DEFAULT_PORT: u16 = 18789;
 const MAX_CERTIFICATE_BYTES: u64 = 1 << 20;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::link::{ADMIN, APPROVALS};
 use super::{Bridge, Event, EventKind, Session};
-use crate::json::text_of;
+use crate::base::json::text_of;
 use crate::{Error, ErrorKind, RawJson, Result};
 
 const MAX_OPEN: usize = 1000;

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::Bridge;
 use super::queue::within;
-use crate::json::text_of;
-use crate::text::excerpt;
+use crate::base::json::text_of;
+use crate::base::text::excerpt;
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 pub(super) const MAX_MESSAGES: u32 = 200;

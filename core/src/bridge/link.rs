@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::Bridge;
 use super::catch_up::Marks;
-use crate::definition::redact::redact_url;
+use crate::base::redact::redact_url;
+use crate::base::text::{excerpt, shell_word, without_secrets};
 use crate::ports::{GatewayConnection, GatewayEndpoint, Hello, Ports, Refusal};
-use crate::text::{excerpt, shell_word, without_secrets};
 use crate::{Error, ErrorKind, RawJson, Result};
 
 pub(crate) const READ: &str = "operator.read";

@@ -4,12 +4,12 @@ mod actions;
 mod address;
 mod approvals;
 mod catch_up;
-mod checkup;
 mod claude;
 mod conversations;
 mod inbound;
 mod link;
 mod options;
+mod publish;
 mod queue;
 mod secrets;
 
@@ -19,13 +19,14 @@ pub use actions::{Attachment, OutgoingMessage};
 pub use approvals::{Approval, ApprovalKind, Decision, OpenApprovals};
 pub use claude::PermissionRequest;
 pub use conversations::{Conversation, ConversationQuery, MessageAttachments};
-pub(crate) use link::{ADMIN, READ, Session};
+pub(crate) use link::{ADMIN, Session};
 pub use options::BridgeOptions;
+pub use publish::Publication;
 pub use queue::{Event, EventKind, EventPage, EventQuery, Gap, WaitedEvent};
 use tokio::sync::{Notify, watch};
 
+use crate::base::sync::Guarded;
 use crate::ports::{GatewayEndpoint, Ports};
-use crate::sync::Guarded;
 use crate::{OpenClawMcp, Result};
 
 /// A link to a Gateway. Clones share it. Nothing is dialled until [`Self::run`] is driven.

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, Semaphore};
 
 use super::{Bridge, Conversation};
+use crate::base::sync::Guarded;
 use crate::ports::EventFrame;
-use crate::sync::Guarded;
 use crate::{Error, ErrorKind, RawJson, Result};
 
 const MAX_EVENTS: usize = 1000;

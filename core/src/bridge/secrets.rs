@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::base::json::text_of;
 use crate::config::Config;
-use crate::config::template::{has_placeholder, is_variable_name};
-use crate::json::text_of;
+use crate::definition::template::{has_placeholder, is_variable_name};
 use crate::ports::{Ports, StdioEndpoint};
 use crate::{Error, ErrorKind, Result, Secret};
 

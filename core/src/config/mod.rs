@@ -1,21 +1,15 @@
 //! The loaded configuration: its document, its variables, and the servers in it.
 
-pub(crate) mod dotenv;
-mod locations;
-pub(crate) mod template;
-pub(crate) mod unsafe_variables;
-pub(crate) mod variables;
+pub mod json5_text;
 
 use std::sync::{Arc, LazyLock};
 
-pub use locations::Locations;
 use serde_json::Value;
-pub(crate) use variables::Variables;
 
+use crate::base::text::{command_for, suggestion};
 use crate::definition::schema::{self, Fault};
-use crate::definition::{ResolvedServer, ServerDefinition};
+use crate::definition::{ResolvedServer, ServerDefinition, Variables};
 use crate::ports::{ConfigSnapshot, Ports};
-use crate::text::{command_for, suggestion};
 use crate::{ConfigIssue, Error, ErrorKind, JsonObject, Result};
 
 static EMPTY: LazyLock<JsonObject> = LazyLock::new(JsonObject::new);

@@ -6,9 +6,10 @@ use futures::future::try_join_all;
 use indexmap::IndexMap;
 
 use super::switchboard::Call;
-use super::{Caller, ListKind, Tool, Upstream};
+use super::{Caller, Tool, Upstream};
+use crate::base::text::suggestion;
+use crate::mcp::ListKind;
 use crate::ports::{Listener, Reply, Request};
-use crate::text::suggestion;
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 const MAX_INPUT_ROUNDS: usize = 16;
@@ -25,7 +26,7 @@ impl Upstream {
             )
             .with_hint(format!(
                 "Change it with `{}`.",
-                crate::text::command_for("tools", &server.name, "--include LIST")
+                crate::base::text::command_for("tools", &server.name, "--include LIST")
             ))),
             None => {
                 let offered = offer
@@ -35,7 +36,7 @@ impl Upstream {
                     .filter(|tool| server.allows_tool(tool));
                 let fallback = format!(
                     "See its tools with `{}`.",
-                    crate::text::command_for("inspect", &server.name, "")
+                    crate::base::text::command_for("inspect", &server.name, "")
                 );
                 Err(Error::new(
                     ErrorKind::NotFound,
@@ -225,7 +226,7 @@ async fn answers(call: &Call, wanted: &RawObject) -> Result<IndexMap<String, Raw
                 ErrorKind::Unsupported,
                 format!(
                     "It needs an answer to {}, which this client does not give.",
-                    crate::text::excerpt(&method, 80)
+                    crate::base::text::excerpt(&method, 80)
                 ),
             )
         };

@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicU64;
 use tokio::sync::Semaphore;
 
 use super::{Observer, Update};
+use crate::base::sync::{Background, Guarded};
 use crate::ports::Ports;
-use crate::sync::{Background, Guarded};
 use crate::{JsonObject, Requester};
 
 const MAX_OPENING_AT_ONCE: usize = 64;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::Upstream;
+use crate::base::text::{command_for, excerpt};
 use crate::ports::RpcError;
-use crate::text::{command_for, excerpt};
 use crate::{Error, ErrorKind};
 
 const LONGEST_QUOTE: usize = 500;

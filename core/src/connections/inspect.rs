@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::parameters::signature;
-use super::{ListKind, Parameter, Runtime, Target, Tool};
+use super::{Parameter, Runtime, Target, Tool};
+use crate::mcp::ListKind;
 use crate::ports::Endpoint;
 use crate::{RawJson, Result};
 

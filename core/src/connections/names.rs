@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::text::{SAFE_SERVER_NAME_LENGTH, safe_name, safe_server_name};
+use crate::base::text::{SAFE_SERVER_NAME_LENGTH, safe_name, safe_server_name};
 
 const LONGEST_TOOL_NAME: usize = 64;
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::paging::{ListKind, Pages};
+use super::paging::Pages;
 use super::tool::usable_tools;
 use super::{Tool, Upstream};
+use crate::mcp::ListKind;
 use crate::ports::{Greeting, McpConnection, Request, RpcError};
 use crate::{RawJson, RawObject, Result};
 

@@ -5,44 +5,12 @@ use std::collections::HashSet;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::mcp::ListKind;
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 const MAX_PAGES: usize = 1024;
 const MAX_ITEMS: usize = 32_768;
 const MAX_LIST_BYTES: usize = 24 << 20;
-
-/// What a server can list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ListKind {
-    pub method: &'static str,
-    /// The field of the result that holds the items.
-    pub field: &'static str,
-    /// The capability that a server declares for it.
-    pub capability: &'static str,
-}
-
-impl ListKind {
-    pub(crate) const TOOLS: Self = Self {
-        method: "tools/list",
-        field: "tools",
-        capability: "tools",
-    };
-    pub(crate) const PROMPTS: Self = Self {
-        method: "prompts/list",
-        field: "prompts",
-        capability: "prompts",
-    };
-    pub(crate) const RESOURCES: Self = Self {
-        method: "resources/list",
-        field: "resources",
-        capability: "resources",
-    };
-    pub(crate) const TEMPLATES: Self = Self {
-        method: "resources/templates/list",
-        field: "resourceTemplates",
-        capability: "resources",
-    };
-}
 
 /// The items of the pages so far.
 pub(super) struct Pages {

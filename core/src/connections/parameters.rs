@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::text::{closest, suggestion};
+use crate::base::text::{closest, suggestion};
 use crate::{Error, JsonObject, Result};
 
 /// References may run in a circle, and unions may multiply.

@@ -12,9 +12,9 @@ use tokio::sync::watch;
 use super::{
     CallListener, Caller, Catalog, Context, Diagnostic, Member, Roster, Table, Target, Upstream,
 };
+use crate::base::sync::Guarded;
+use crate::base::text::{command_for, suggestion};
 use crate::config::Config;
-use crate::sync::Guarded;
-use crate::text::{command_for, suggestion};
 use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, RawObject, Requester, Result};
 
 /// Which servers a runtime holds, and for whom.
@@ -288,7 +288,7 @@ impl Runtime {
                     ErrorKind::NotFound,
                     format!(
                         "There is no tool named \"{}\".",
-                        crate::text::excerpt(name, 128)
+                        crate::base::text::excerpt(name, 128)
                     ),
                 )
                 .with_hint(hint)

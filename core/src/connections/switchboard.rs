@@ -9,8 +9,8 @@ use async_trait::async_trait;
 use tokio::sync::Notify;
 
 use super::Context;
+use crate::base::sync::{Guarded, OnDrop};
 use crate::ports::{Listener, LogLevel, Reply, RpcError};
-use crate::sync::{Guarded, OnDrop};
 use crate::{JsonObject, RawJson, RawObject};
 
 const PRINTED_LINES_KEPT: usize = 20;

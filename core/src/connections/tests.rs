@@ -4,7 +4,7 @@ use futures::future::try_join_all;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::sync::Guarded;
+use crate::base::sync::Guarded;
 use crate::testing::{World, assert_fails, definition, object, options, pass};
 use crate::{CallListener, Progress, Result, Runtime};
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use crate::text::{collation_key, excerpt};
+use crate::base::text::{collation_key, excerpt};
 use crate::{RawJson, RawObject};
 
 pub(crate) const APP_MIME_TYPE: &str = "text/html;profile=mcp-app";
@@ -183,7 +183,7 @@ fn collect_mirrored(
         found.push((
             header
                 .as_str()
-                .filter(|name| is_primitive && crate::network::is_http_token(name))?
+                .filter(|name| is_primitive && crate::base::network::is_http_token(name))?
                 .into(),
             path.clone(),
         ));

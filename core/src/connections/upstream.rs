@@ -12,9 +12,9 @@ use serde_json::json;
 use super::switchboard::Switchboard;
 use super::{APP_MIME_TYPE, Context, Offer, Update};
 use crate::auth::Tokens;
+use crate::base::sync::{Guarded, OnDrop};
 use crate::definition::ResolvedServer;
 use crate::ports::{Introduction, McpConnection, Request};
-use crate::sync::{Guarded, OnDrop};
 use crate::{Error, ErrorKind, RawObject, Result};
 
 const FIRST_PAUSE_MS: u64 = 1000;

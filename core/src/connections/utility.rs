@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Caller, ListKind, Offer, Tool, Upstream};
+use super::{Caller, Offer, Tool, Upstream};
+use crate::mcp::ListKind;
 use crate::{RawJson, RawObject, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::ServerDefinition;
-use super::redact::{
+use crate::base::redact::{
     Span, after_scheme, is_secret_key, replace_spans, spans_in_arguments, spans_in_pair,
     spans_in_text,
 };
-use crate::config::template::{Piece, pieces};
+use crate::definition::template::{Piece, pieces};
 use crate::{Error, Result};
 
 /// Stands for a secret that is not shown. Sent back in an edit, it means "keep the stored value".

@@ -1,13 +1,16 @@
 //! One saved server: as authored ([`ServerDefinition`]) and ready to use ([`ResolvedServer`]).
 
+pub(crate) mod dotenv;
 mod mask;
 mod normalize;
 mod oversights;
-pub(crate) mod redact;
 mod resolve;
 pub(crate) mod schema;
 mod settings;
+pub(crate) mod template;
 mod tool_filter;
+pub(crate) mod unsafe_variables;
+pub(crate) mod variables;
 
 use std::fmt;
 
@@ -21,8 +24,8 @@ pub(crate) use settings::OAuthSettings;
 pub use settings::{ApprovalMode, CodexSettings, Transport};
 pub use tool_filter::ToolFilter;
 pub(crate) use tool_filter::glob_matches;
+pub(crate) use variables::Variables;
 
-use crate::config::Variables;
 use crate::{ConfigIssue, Error, JsonObject, Result};
 
 /// An entry of `mcp.servers` as its author wrote it: unknown fields, key order and `${VAR}` references included.

@@ -1,8 +1,8 @@
 //! What a valid definition holds to no effect, so that its author can be told.
 
 use super::{ServerDefinition, Transport};
-use crate::config::unsafe_variables::is_unsafe_for_servers;
-use crate::text::command_for;
+use crate::base::text::command_for;
+use crate::definition::unsafe_variables::is_unsafe_for_servers;
 
 const STDIO_FIELDS: [&str; 3] = ["args", "env", "cwd"];
 const HTTP_FIELDS: [&str; 7] = [

@@ -6,14 +6,14 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::redact::{self, HIDDEN};
 use super::schema::{self, Fault, Placeholders};
 use super::{CodexSettings, OAuthSettings, ServerDefinition, ToolFilter, Transport};
-use crate::config::Variables;
-use crate::config::template::{Piece, pieces};
-use crate::config::unsafe_variables::is_unsafe_for_servers;
+use crate::base::redact::{self, HIDDEN};
+use crate::base::text::command_for;
+use crate::definition::Variables;
+use crate::definition::template::{Piece, pieces};
+use crate::definition::unsafe_variables::is_unsafe_for_servers;
 use crate::ports::{Endpoint, Host, HttpEndpoint, HttpFlavor, StdioEndpoint, TlsSettings};
-use crate::text::command_for;
 use crate::{Error, ErrorKind, Result, Secret};
 
 const DEFAULT_REQUEST_TIMEOUT_MS: f64 = 60_000.0;

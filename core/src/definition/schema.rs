@@ -4,9 +4,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::ServerDefinition;
-use crate::config::Variables;
-use crate::config::template::has_placeholder;
-use crate::text::closest;
+use crate::base::text::closest;
+use crate::definition::Variables;
+use crate::definition::template::has_placeholder;
 use crate::{ConfigIssue, JsonObject};
 
 /// A breach of the schema.

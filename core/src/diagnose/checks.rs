@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::Finding;
 use super::Severity::{Error, Info, Warning};
 use crate::auth::Logins;
+use crate::base::text::{command_for, shell_word};
 use crate::config::Config;
 use crate::definition::{ResolvedServer, is_literal};
 use crate::ports::{Endpoint, Host, HttpEndpoint, PathKind, StdioEndpoint};
-use crate::text::{command_for, shell_word};
 use crate::{ServerDefinition, ToolFilter};
 
 /// The last words of the `env` and `headers` keys whose literal values OpenClaw warns about.

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::checks::{self, Checks};
 use super::{Finding, Severity};
 use crate::auth::{self, Logins};
+use crate::base::text::{collation_key, command_for};
 use crate::config::Config;
 use crate::definition::ResolvedServer;
-use crate::text::{collation_key, command_for};
 use crate::{BridgeOptions, ConfigIssue, OpenClawMcp, Result, ServerDefinition};
 
 /// What `doctor` does beyond reading.

@@ -1,15 +1,16 @@
-//! The status, doctor and probe reports.
+//! The reports of `status` and `doctor`, and the overview of a settings page.
 
 mod checks;
 mod doctor;
 mod finding;
-mod probe;
+mod gateway;
+mod overview;
 mod repair;
 mod status;
 
 pub use doctor::{DoctorOptions, DoctorReport, ServerHealth};
 pub use finding::{Finding, Severity};
-pub use probe::{ListChanged, ProbeReport, ProbedServer, ToolSummary};
+pub use overview::{Overview, OverviewRow, Snippet};
 pub use status::{ServerStatus, StatusReport};
 
 #[cfg(test)]

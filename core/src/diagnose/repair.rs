@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::config::variables::{MAX_DOTENV_BYTES, state_dotenv};
+use crate::base::redact::replace_spans;
 use crate::config::{Config, dotenv};
 use crate::definition::SecretSlot;
-use crate::definition::redact::replace_spans;
+use crate::definition::variables::{MAX_DOTENV_BYTES, state_dotenv};
 use crate::registry::servers_mut;
 use crate::{Error, ErrorKind, OpenClawMcp, Result, ServerDefinition};
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::auth::Logins;
+use crate::base::text::collation_key;
 use crate::definition::ResolvedServer;
-use crate::text::collation_key;
 use crate::{
     AuthStatus, CodexSettings, ConfigIssue, OpenClawMcp, Result, ServerDefinition, ToolFilter,
     Transport,

@@ -22,13 +22,11 @@ pub use gateway::{GatewayConnection, GatewayEndpoint, GatewayTransport, Hello, R
 pub(crate) use gateway_event::EventFrame;
 pub use gateway_event::GatewayEvent;
 pub use host::{Host, PathKind};
-pub use mcp::{
-    Greeting, Introduction, Listener, LogLevel, McpConnection, McpTransport, Reply, Request,
-    RpcError,
-};
+pub use mcp::{Greeting, Introduction, Listener, McpConnection, McpTransport, Request};
 pub use oauth::{Discovery, Grant, OAuthClient, OAuthProvider, Verdict};
 
-pub use crate::config::Locations;
+pub use crate::base::locations::Locations;
+pub use crate::mcp::{LogLevel, Reply, RpcError};
 use crate::{Error, Result};
 
 /// One implementation of each port. Without an optional one, what needs it fails with `Unsupported`.

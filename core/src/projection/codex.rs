@@ -8,9 +8,9 @@ use super::json_clients::without_blanks;
 use super::portable::{Link, Pairs, Portable};
 use super::writer::{Mode, Writer};
 use crate::JsonObject;
-use crate::config::unsafe_variables::steers_programs;
+use crate::base::text::command_for;
+use crate::definition::unsafe_variables::steers_programs;
 use crate::ports::HttpFlavor;
-use crate::text::command_for;
 
 pub(super) fn entry(server: &Portable, writer: &mut Writer<'_>) -> Result<JsonObject, Omission> {
     if !server

@@ -6,8 +6,9 @@ use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
 use super::{Client, MergeReport, Projection, codex};
+use crate::config::json5_text;
 use crate::ports::Host;
-use crate::{Error, JsonObject, OpenClawMcp, Result, json5_text};
+use crate::{Error, JsonObject, OpenClawMcp, Result};
 
 /// Claude Code's file also holds its history.
 const MAX_FILE_BYTES: u64 = 64 << 20;

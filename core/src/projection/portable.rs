@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Omission;
-use crate::config::Variables;
-use crate::config::template::{Piece, has_placeholder, pieces};
-use crate::definition::redact::{
-    Span, is_secret_key, spans_in_arguments, spans_in_pair, spans_in_text,
-};
+use crate::base::redact::{Span, is_secret_key, spans_in_arguments, spans_in_pair, spans_in_text};
+use crate::definition::Variables;
+use crate::definition::template::{Piece, has_placeholder, pieces};
 use crate::definition::{ResolvedServer, is_literal};
 use crate::ports::{Endpoint, HttpFlavor};
 use crate::{ApprovalMode, ServerDefinition};

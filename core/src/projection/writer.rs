@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::portable::{Part, Text};
 use super::{Client, Omission};
-use crate::config::Variables;
+use crate::definition::Variables;
 
 pub(super) const VIA_PROXY: &str = "With --via-proxy, the client gets it whole.";
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::auth;
+use crate::base::network::is_http_token;
 use crate::config::Config;
 use crate::definition::schema::{self, Fault, Placeholders};
-use crate::network::is_http_token;
 use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, Result, ServerDefinition};
 
 /// Each lost attempt means that another writer landed, so this is how many may overtake one edit.

@@ -1,11 +1,13 @@
 //! Reads and edits `mcp.servers`.
 
 mod edit;
+mod editor;
 mod list;
 mod patch;
 mod write;
 
 pub(crate) use edit::servers_mut;
+pub use editor::SectionText;
 pub use list::{ListedServer, Listing, Secrets};
 pub use patch::{ServerPatch, ToolSelection};
 pub use write::{Probing, Saved};

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::text::collation_key;
 use crate::definition::milliseconds;
-use crate::text::collation_key;
 use crate::{ApprovalMode, Error, JsonObject, Result, ServerDefinition};
 
 /// What `configure` changes. It clears first and sets afterwards; blank text counts as not given.

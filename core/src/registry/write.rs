@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{ServerPatch, ToolSelection, servers_mut};
+use crate::base::text::command_for;
 use crate::config::Config;
-use crate::text::command_for;
 use crate::{Error, ErrorKind, OpenClawMcp, ProbeReport, Result, ServerDefinition};
 
 /// The first start of an `npx` or `uvx` server downloads it.

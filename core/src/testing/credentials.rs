@@ -6,8 +6,8 @@ use serde_json::Value;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use crate::Result;
+use crate::base::sync::Guarded;
 use crate::ports::{CredentialLease, CredentialStore, Credentials};
-use crate::sync::Guarded;
 
 type Records = Arc<Guarded<BTreeMap<String, Credentials>>>;
 

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use tokio::sync::{Mutex, mpsc};
 
 use super::{FakeClock, pass};
+use crate::base::sync::Guarded;
 use crate::ports::{
     Clock, GatewayConnection, GatewayEndpoint, GatewayEvent, GatewayTransport, Hello, Refusal,
 };
-use crate::sync::Guarded;
 use crate::{Error, ErrorKind, RawJson, Result};
 
 const MAX_FRAME_BYTES: usize = 1 << 20;

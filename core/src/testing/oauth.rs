@@ -4,10 +4,10 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::{object, pass};
+use crate::base::sync::Guarded;
 use crate::ports::{
     Credentials, Discovery, Grant, HttpEndpoint, OAuthClient, OAuthProvider, Verdict,
 };
-use crate::sync::Guarded;
 use crate::{Error, ErrorKind, Result, Secret};
 
 /// An authorization server whose tokens `access-N` last an hour, and whose refresh tokens work once.

@@ -6,11 +6,11 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::pass;
+use crate::base::sync::{Guarded, OnDrop};
 use crate::ports::{
     Challenge, Endpoint, Greeting, Introduction, McpConnection, McpTransport, Reply, Request,
     RpcError,
 };
-use crate::sync::{Guarded, OnDrop};
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 /// MCP servers, each known by its command or URL. Any other cannot be reached.

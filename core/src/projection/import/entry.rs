@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::placeholders::{Placeholders, reference};
 use super::sources::{Source, is_same_key};
-use crate::config::Variables;
-use crate::config::template::escape;
+use crate::base::text::command_for;
+use crate::definition::Variables;
 use crate::definition::milliseconds;
+use crate::definition::template::escape;
 use crate::ports::Locations;
 use crate::projection::Client;
 use crate::projection::json_clients::without_blanks;
-use crate::text::command_for;
 use crate::{JsonObject, ServerDefinition};
 
 /// The reason why an entry is skipped.
@@ -244,7 +244,7 @@ impl Reader<'_> {
             Some(other) => {
                 return Err(format!(
                     "Its type \"{}\" is not a transport for a url here.",
-                    crate::text::excerpt(other, 40)
+                    crate::base::text::excerpt(other, 40)
                 ));
             }
         };

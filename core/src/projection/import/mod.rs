@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Client;
+use crate::base::text::suggestion;
 use crate::config::Config;
 use crate::registry::servers_mut;
-use crate::text::suggestion;
 use crate::{Error, ErrorKind, OpenClawMcp, Result, ServerDefinition};
 
 /// What to import, and how.

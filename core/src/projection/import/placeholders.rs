@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::config::Variables;
-use crate::config::template::{escape, is_variable_name};
+use crate::definition::Variables;
+use crate::definition::template::{escape, is_variable_name};
 use crate::projection::Client;
 
 pub(super) struct Placeholders<'a> {

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use crate::config::json5_text;
 use crate::ports::{Host, PathKind};
 use crate::projection::Client;
 use crate::projection::merge::{read_json, read_toml, toml_as_json};
-use crate::{Error, Result, json5_text};
+use crate::{Error, Result};
 
 /// One entry as its client keeps it.
 #[derive(Default)]

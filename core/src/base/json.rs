@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
+/// A JSON object that keeps the order of its keys.
+pub type JsonObject = serde_json::Map<String, serde_json::Value>;
+
 const SALVAGED_LEVELS: usize = 6;
 
 /// Any JSON value, kept as the text that it arrived as, so that no field, order or digit is lost.

@@ -3,10 +3,10 @@
 use futures::StreamExt;
 use serde::{Serialize, Serializer};
 
+use crate::base::text::{collation_key, command_for};
 use crate::config::Config;
 use crate::connections::{Context, Member, Offer, Roster, Table};
 use crate::definition::ResolvedServer;
-use crate::text::{collation_key, command_for};
 use crate::{ApprovalMode, Diagnostic, OpenClawMcp, Result};
 
 /// Each is closed as soon as it has answered, so this also bounds the processes that run.
@@ -170,7 +170,7 @@ impl OpenClawMcp {
         );
         servers.sort_by_cached_key(|server| collation_key(&server.name));
         tools.sort();
-        let generated_at = crate::text::timestamp(self.ports.clock.now_ms());
+        let generated_at = crate::base::text::timestamp(self.ports.clock.now_ms());
         ProbeReport {
             generated_at,
             servers,
@@ -184,7 +184,7 @@ async fn visit(member: Member) -> Option<Diagnostic> {
     let outcome = async {
         let upstream = member.upstream.clone()?;
         // An attempt that is dropped half way holds its upstream, and so its process, until the upstream is retired.
-        let _retire = crate::sync::OnDrop::new(|| drop(upstream.retire()));
+        let _retire = crate::base::sync::OnDrop::new(|| drop(upstream.retire()));
         let offer = upstream.offer().await;
         upstream.close().await;
         offer
@@ -215,7 +215,7 @@ impl ProbedServer {
         let [tools, resources, prompts] = ["tools", "resources", "prompts"]
             .map(|list| offer.greeting.capabilities[list]["listChanged"] == true);
         let summary = |description: &str| {
-            crate::text::excerpt(
+            crate::base::text::excerpt(
                 &server.scrub(description.trim().lines().next().unwrap_or_default()),
                 100,
             )

@@ -10,9 +10,9 @@ use openclaw_mcp_core::text::excerpt;
 use openclaw_mcp_core::{Error, ErrorKind, RawObject, Result};
 use serde_json::{Value, json};
 
-use super::client::Peer;
+use super::connection::Peer;
 use super::link::Outgoing;
-use crate::wire::{self, ErrorCode, ProtocolVersion, meta};
+use crate::mcp::wire::{self, ErrorCode, ProtocolVersion, meta};
 
 /// How long an older server may leave `server/discover` unanswered.
 const DISCOVERY_PATIENCE: Duration = Duration::from_secs(3);

@@ -6,8 +6,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::bridge::{ADMIN, READ, Session};
-use crate::{BridgeOptions, Error, ErrorKind, JsonObject, OpenClawMcp, Result, network};
+use super::link::{ADMIN, READ, Session};
+use crate::base::network;
+use crate::{BridgeOptions, Error, ErrorKind, JsonObject, OpenClawMcp, Result};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const LOOK_EVERY: Duration = Duration::from_millis(400);
@@ -172,5 +173,54 @@ impl OpenClawMcp {
                 )
                 .with_hint("If gateway.reload is off, run `openclaw gateway restart`."))
             })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::testing::{World, assert_fails, definition};
+
+    #[tokio::test(start_paused = true)]
+    async fn only_a_gateway_with_a_file_of_its_own_is_patched_or_asked_for_admin() {
+        let world = World::default();
+        world
+            .mcp()
+            .set("s", definition(json!({"command": "x"})))
+            .await
+            .unwrap();
+        let publish = async |state| {
+            world.gateway.state().answers =
+                [("config.get", state), ("config.patch", json!({}))].into();
+            world
+                .mcp()
+                .publish(&Default::default(), &["gone".into()])
+                .await
+        };
+        let same_file = |applied| json!({"path": "memory", "sourceConfig": world.config.document(), "configRevisionHash": "new", "appliedConfigHash": applied});
+        publish(same_file("new")).await.unwrap();
+        assert_fails(publish(same_file("old")).await, "has not applied it");
+        assert!(
+            world
+                .gateway
+                .state()
+                .dials
+                .iter()
+                .all(|dial| dial.scopes == ["operator.read"])
+        );
+
+        let theirs =
+            json!({"servers": {"s": {"command": "old", "args": ["a"]}, "gone": {}, "theirs": {}}});
+        publish(json!({"path": "/other", "hash": "h", "sourceConfig": {"mcp": theirs}}))
+            .await
+            .unwrap();
+        let patch =
+            json!({"mcp": {"servers": {"s": {"command": "x", "args": null}, "gone": null}}})
+                .to_string();
+        assert_eq!(
+            world.gateway.state().changes,
+            [json!({"raw": patch, "baseHash": "h", "replacePaths": ["mcp.servers.s.args"]})]
+        );
     }
 }

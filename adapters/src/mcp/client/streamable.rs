@@ -13,14 +13,14 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::channel::{Call, Channel, header};
-use super::client::Client;
+use super::connection::Client;
 use super::link::{Inbox, Outgoing, Wire};
 use crate::http as web;
-use crate::wire::events::{self, Events};
-use crate::wire::headers::{
+use crate::mcp::wire::events::{self, Events};
+use crate::mcp::wire::headers::{
     HEADER_LAST_EVENT_ID, HEADER_MCP_PROTOCOL_VERSION, HEADER_SESSION_ID, JSON_MIME_TYPE,
 };
-use crate::wire::{MAX_MESSAGE_BYTES, Message, too_large, unavailable};
+use crate::mcp::wire::{MAX_MESSAGE_BYTES, Message, too_large, unavailable};
 
 const ABOUT_THE_REQUEST: [i32; 3] = [
     RpcError::INVALID_PARAMS,

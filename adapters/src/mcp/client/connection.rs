@@ -13,7 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::handshake;
 use super::link::{Inbox, Outgoing, Wire};
-use crate::wire::{self, ProtocolVersion, headers, meta, unavailable};
+use crate::mcp::wire::{self, ProtocolVersion, headers, meta, unavailable};
 
 /// How long closing waits for cancellations to go out.
 const FAREWELL_PATIENCE: Duration = Duration::from_millis(500);

@@ -11,11 +11,13 @@ use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use super::channel::{Call, Channel, header};
-use super::client::Client;
+use super::connection::Client;
 use super::link::{Inbox, Outgoing, Wire};
-use crate::wire::events::{self, Events};
-use crate::wire::headers::{EVENT_STREAM_MIME_TYPE, HEADER_MCP_PROTOCOL_VERSION, JSON_MIME_TYPE};
-use crate::wire::unavailable;
+use crate::mcp::wire::events::{self, Events};
+use crate::mcp::wire::headers::{
+    EVENT_STREAM_MIME_TYPE, HEADER_MCP_PROTOCOL_VERSION, JSON_MIME_TYPE,
+};
+use crate::mcp::wire::unavailable;
 
 struct Legacy {
     channel: Channel,

@@ -1,7 +1,6 @@
 //! `doctor --gateway`: the address, the secret, the pairing and the scopes, each with what to do about it.
 
-use super::BridgeOptions;
-use super::link::{ADMIN, Session};
+use crate::bridge::{ADMIN, BridgeOptions, Session};
 use crate::{ErrorKind, Finding, OpenClawMcp, Severity};
 
 impl OpenClawMcp {

@@ -12,10 +12,10 @@ use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
 use reqwest::Response;
 use url::Url;
 
-use super::client::Client;
+use super::connection::Client;
 use super::{sse, streamable};
 use crate::http::{self as web, HttpClients};
-use crate::wire::unavailable;
+use crate::mcp::wire::unavailable;
 
 const MAX_REDIRECTS: usize = 5;
 /// How long a URL of unstated transport may take to show that it is SSE before the other transport is tried too.

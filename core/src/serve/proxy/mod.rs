@@ -14,9 +14,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::connections::{Caller, ListKind, Observer, Update, Upstream};
+use crate::base::sync::Guarded;
+use crate::connections::{Caller, Observer, Update, Upstream};
+use crate::mcp::ListKind;
 use crate::ports::{Listener, LogLevel, Reply, RpcError};
-use crate::sync::Guarded;
 use crate::{Error, JsonObject, OpenClawMcp, RawObject, Result, Runtime, RuntimeOptions};
 
 /// Marks the connections that a proxy makes, so that it knows its own.

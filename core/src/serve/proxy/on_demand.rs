@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Client, Proxy, tool_error};
+use crate::base::text::excerpt;
 use crate::connections::{Caller, Parameter, Table, signature};
 use crate::ports::{Reply, RpcError};
-use crate::text::excerpt;
 use crate::{RawJson, RawObject};
 
 pub(super) const INSTRUCTIONS: &str = "Many more tools are available than are listed. Find one with search_tools, read its schema with describe_tool, and run it with call_tool.";

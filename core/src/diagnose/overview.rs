@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use crate::base::text::command_for;
 use crate::definition::glob_matches;
-use crate::text::command_for;
 use crate::{DoctorOptions, Finding, OpenClawMcp, Result, Saved, ServerStatus, ToolSelection};
 
 /// The whole registry at a glance.
@@ -140,5 +140,50 @@ impl OpenClawMcp {
             format!("{pattern} gave way to the names that it matches now, so it will not hide a new tool.")
         }));
         Ok(saved)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::testing::World;
+
+    #[tokio::test]
+    async fn a_checkbox_changes_what_is_offered_for_its_own_tool_alone() {
+        let all = ["del_a", "del_b", "get"].map(String::from);
+        for filter in [
+            json!({}),
+            json!({"exclude": ["del_*"]}),
+            json!({"include": ["get"]}),
+            json!({"include": ["*_a"], "exclude": ["*"]}),
+        ] {
+            for tool in &all {
+                let world =
+                    World::with_servers(json!({"s": {"command": "x", "toolFilter": filter}}));
+                let offered = async || {
+                    let server = world
+                        .mcp()
+                        .config()
+                        .await
+                        .unwrap()
+                        .server("s")
+                        .await
+                        .unwrap();
+                    all.clone().map(|name| server.allows_tool(&name))
+                };
+                let (mut expected, index) = (
+                    offered().await,
+                    all.iter().position(|name| name == tool).unwrap(),
+                );
+                expected[index] ^= true;
+                world
+                    .mcp()
+                    .offer_tool("s", tool, expected[index], &all)
+                    .await
+                    .unwrap();
+                assert_eq!(offered().await, expected, "{tool} in {filter}");
+            }
+        }
     }
 }

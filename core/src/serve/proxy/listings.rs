@@ -10,8 +10,9 @@ use futures::future::join_all;
 use serde_json::json;
 
 use super::{Client, Proxy, list_of, text_param};
-use crate::connections::{Caller, ListKind, Member, Names, Update, Upstream};
+use crate::connections::{Caller, Member, Names, Update, Upstream};
 use crate::definition::glob_matches;
+use crate::mcp::ListKind;
 use crate::ports::{Reply, RpcError};
 use crate::{RawJson, RawObject};
 

@@ -1,9 +1,9 @@
 //! Lists and calls tools, and keeps the record of each call.
 
 use super::{CallRecord, Client, Proxy, list_of, on_demand, text_param, tool_error};
+use crate::base::text::{excerpt, timestamp};
 use crate::connections::{Caller, Target};
 use crate::ports::Reply;
-use crate::text::{excerpt, timestamp};
 use crate::{Error, ErrorKind, RawJson, RawObject};
 
 /// Reports a call when it ends, however it ends.

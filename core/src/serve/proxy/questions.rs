@@ -12,9 +12,9 @@ use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Client, Proxy};
+use crate::base::sync::Guarded;
 use crate::connections::Caller;
 use crate::ports::{Listener, Reply, RpcError};
-use crate::sync::Guarded;
 use crate::{RawJson, RawObject};
 
 const STATE_PREFIX: &str = "openclaw-mcp:";

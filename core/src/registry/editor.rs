@@ -7,10 +7,10 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::config::Config;
+use crate::config::json5_text;
 use crate::definition::{is_literal, schema};
 use crate::{
     ConfigIssue, Error, ErrorKind, JsonObject, OpenClawMcp, REDACTED, Result, ServerDefinition,
-    json5_text,
 };
 
 /// The section's text, and the state of the section that it was made from.
@@ -174,5 +174,57 @@ impl OpenClawMcp {
             Ok(())
         })
         .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::SectionText;
+    use crate::testing::{World, assert_fails};
+
+    #[tokio::test]
+    async fn the_text_holds_no_secret_and_saving_it_keeps_them() {
+        let saved = json!({"command": "x", "args": ["--token", "s3cret"], "env": {"PLAIN": "s3cret", "REF": "${R}"}});
+        let world = World::with_servers(json!({"s": saved}));
+        let shown = world.mcp().section_text().await.unwrap();
+        assert!(!shown.text.contains("s3cret") && shown.text.contains("${R}"));
+        let edited = |new: &str| SectionText {
+            text: shown.text.replace("\"command\": \"x\"", new),
+            ..shown.clone()
+        };
+
+        let issues = world
+            .mcp()
+            .save_section_text(&edited("command: 1"))
+            .await
+            .unwrap_err()
+            .issues()
+            .to_vec();
+        assert_eq!(
+            (issues[0].path.as_str(), issues[0].line),
+            ("mcp.servers.s.command", Some(4))
+        );
+        assert_fails(
+            world
+                .mcp()
+                .save_section_text(&edited("command: 'y', env: {}"))
+                .await,
+            "\"env\" twice",
+        );
+        world
+            .mcp()
+            .save_section_text(&edited("command: 'y'"))
+            .await
+            .unwrap();
+        assert_eq!(
+            (&world.saved()["s"]["args"], &world.saved()["s"]["env"]),
+            (&saved["args"], &saved["env"])
+        );
+        assert_fails(
+            world.mcp().save_section_text(&edited("command: 'z'")).await,
+            "changed elsewhere",
+        );
     }
 }

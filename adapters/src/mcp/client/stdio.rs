@@ -13,12 +13,12 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::client::Client;
+use super::connection::Client;
 use super::link::{Inbox, Outgoing, Wire};
+use crate::mcp::wire::lines::{Line, LineReader, write_lines};
+use crate::mcp::wire::{MAX_MESSAGE_BYTES, too_large, unavailable};
 use crate::system::platform::ProcessTree;
 use crate::system::process;
-use crate::wire::lines::{Line, LineReader, write_lines};
-use crate::wire::{MAX_MESSAGE_BYTES, too_large, unavailable};
 
 const MAX_PRINTED_LINE_BYTES: usize = 8 << 10;
 const QUEUED_MESSAGES: usize = 256;

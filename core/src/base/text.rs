@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-pub use crate::json::well_formed;
+pub use crate::base::json::well_formed;
 
 /// Escapes what a terminal would obey or what would reorder the text. Line feeds and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -19,7 +19,7 @@ pub fn printable_line(text: &str) -> Cow<'_, str> {
 
 /// The text with `***` for whatever looks like a secret: passwords in URLs, values of secret names, known token shapes.
 pub fn without_secrets(text: &str) -> String {
-    crate::definition::redact::redact_text(text)
+    crate::base::redact::redact_text(text)
 }
 
 fn steers_display(c: char) -> bool {

@@ -11,7 +11,7 @@ use serde_json::json;
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 
-use crate::wire::{self, Exchange, Message, ProtocolVersion, meta};
+use crate::mcp::wire::{self, Exchange, Message, ProtocolVersion, meta};
 
 /// How long a message that nobody waits for may take to go out.
 const POSTING_PATIENCE: Duration = Duration::from_secs(30);

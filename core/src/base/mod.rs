@@ -1,0 +1,10 @@
+//! What every other folder builds on: errors, secrets, raw JSON, text and masking.
+
+pub(crate) mod error;
+pub(crate) mod json;
+pub(crate) mod locations;
+pub mod network;
+pub(crate) mod redact;
+pub(crate) mod secret;
+pub mod sync;
+pub mod text;

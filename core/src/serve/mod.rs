@@ -1,0 +1,3 @@
+//! What we offer as an MCP server, whatever carries it.
+
+pub mod proxy;
