@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::future::try_join_all;
 use indexmap::IndexMap;
 
-use super::switchboard::Call;
+use super::call_router::Call;
 use super::{Caller, Tool, Upstream};
 use crate::base::text::suggestion;
 use crate::mcp::ListKind;
@@ -161,15 +161,15 @@ impl Upstream {
     async fn converse(self: &Arc<Self>, mut request: Request, caller: &Caller) -> Result<Reply> {
         // The handshake comes first, so that what a server asks during it is not taken for part of this call.
         self.connection().await?;
-        let mut line = self.switchboard.open_line(caller, &mut request.params);
+        let mut guard = self.router.register(caller, &mut request.params);
         (request.capabilities, request.log_level) = (caller.capabilities.clone(), caller.log_level);
-        request.listener = Some(line.call.clone());
+        request.listener = Some(guard.call.clone());
         let limit = self.server().request_timeout;
         for _ in 0..MAX_INPUT_ROUNDS {
             let reply = tokio::select! {
                 biased;
                 reply = self.send(&request) => reply?,
-                () = line.call.silence(limit) => return Err(self.explain(self.too_slow(request.method, limit, "--timeout"))),
+                () = guard.call.silence(limit) => return Err(self.explain(self.too_slow(request.method, limit, "--timeout"))),
             };
             let Some(wanted) = reply
                 .as_ref()
@@ -177,7 +177,7 @@ impl Upstream {
                 .filter(|_| !caller.takes_input_required)
                 .and_then(input_required)
             else {
-                line.is_answered = true;
+                guard.is_answered = true;
                 return Ok(reply);
             };
             request.params.remove("requestState");
@@ -186,7 +186,7 @@ impl Upstream {
                 .inspect(|state| request.params.set("requestState", state));
             request
                 .params
-                .set("inputResponses", &answers(&line.call, &wanted).await?);
+                .set("inputResponses", &answers(&guard.call, &wanted).await?);
         }
         Err(Error::new(
             ErrorKind::LimitExceeded,

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::utility::Utility;
-use super::{Caller, Member, Names, Roster, Tool, Upstream};
+use super::{Caller, EnabledServer, Names, ServerSet, Tool, Upstream};
 use crate::ports::Reply;
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
@@ -66,7 +66,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub(crate) fn of(member: &Member, error: &Error) -> Self {
+    pub(crate) fn of(member: &EnabledServer, error: &Error) -> Self {
         Self {
             server_name: member.name.clone(),
             safe_server_name: member.safe_name.clone(),
@@ -143,37 +143,38 @@ pub(crate) struct Table(pub IndexMap<String, Target>);
 
 impl Table {
     /// Names the tools that are known. The outcome does not depend on the order in which the servers connected.
-    pub(crate) fn of(roster: &Roster, is_prefixed: bool) -> Self {
-        let known = |member: &Member| {
+    pub(crate) fn of(server_set: &ServerSet, is_prefixed: bool) -> Self {
+        let known = |member: &EnabledServer| {
             member
                 .upstream
                 .as_ref()
                 .ok()
                 .and_then(|upstream| Some((upstream.clone(), upstream.known_offer()?)))
         };
-        let servers: Vec<_> = roster
+        let servers: Vec<_> = server_set
             .0
             .values()
             .filter_map(|member| Some((member, known(member)?)))
             .collect();
         let (mut table, mut names) = (Self::default(), Names::default());
-        let mut add = |member: &Member, upstream: &Arc<Upstream>, tool: Arc<Tool>, utility| {
-            if tool.is_for_models && upstream.server().allows_tool(&tool.name) {
-                let name = if is_prefixed {
-                    names.claim_tool(&member.safe_name, &tool.name)
-                } else {
-                    tool.name.clone()
-                };
-                table.0.insert(
-                    name,
-                    Target {
-                        upstream: upstream.clone(),
-                        tool,
-                        utility,
-                    },
-                );
-            }
-        };
+        let mut add =
+            |member: &EnabledServer, upstream: &Arc<Upstream>, tool: Arc<Tool>, utility| {
+                if tool.is_for_models && upstream.server().allows_tool(&tool.name) {
+                    let name = if is_prefixed {
+                        names.claim_tool(&member.safe_name, &tool.name)
+                    } else {
+                        tool.name.clone()
+                    };
+                    table.0.insert(
+                        name,
+                        Target {
+                            upstream: upstream.clone(),
+                            tool,
+                            utility,
+                        },
+                    );
+                }
+            };
         for (member, (upstream, offer)) in &servers {
             offer
                 .tools

@@ -1,6 +1,7 @@
 //! Live servers: connecting on demand, the catalog of `server__tool` names, and calls.
 
 mod attended;
+mod call_router;
 mod calls;
 mod catalog;
 mod context;
@@ -11,15 +12,15 @@ mod offer;
 mod paging;
 mod parameters;
 mod probe;
-mod roster;
 mod runtime;
-mod switchboard;
+mod server_set;
 mod tool;
 mod upkeep;
 mod upstream;
 mod utility;
 
 pub use attended::{CallListener, Elicitation, ElicitationAnswer, Progress};
+pub(crate) use call_router::{Caller, Observer, Update, nobody_answers};
 pub use catalog::{Catalog, CatalogTool, Diagnostic};
 pub(crate) use catalog::{Table, Target};
 pub(crate) use context::Context;
@@ -29,9 +30,8 @@ pub(crate) use offer::Offer;
 pub(crate) use parameters::signature;
 pub use parameters::{Parameter, typed_arguments};
 pub use probe::{ListChanged, ProbeReport, ProbedServer, ToolSummary};
-pub(crate) use roster::{Member, Roster};
 pub use runtime::{Runtime, RuntimeOptions};
-pub(crate) use switchboard::{Caller, Observer, Update, nobody_answers};
+pub(crate) use server_set::{EnabledServer, ServerSet};
 pub(crate) use tool::{APP_MIME_TYPE, Tool};
 pub(crate) use upstream::Upstream;
 

@@ -29,9 +29,7 @@ impl Offer {
 
 impl Upstream {
     pub(super) async fn read_offer(&self, connection: &dyn McpConnection) -> Result<Arc<Offer>> {
-        self.switchboard
-            .has_stale_tools
-            .store(false, Ordering::Relaxed);
+        self.router.has_stale_tools.store(false, Ordering::Relaxed);
         let greeting = connection.greeting().clone();
         let listed = self.list_on(connection, ListKind::TOOLS).await?;
         let (tools, warnings) = usable_tools(&listed, greeting.mirrors_arguments);

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 
 use crate::base::text::{collation_key, command_for};
 use crate::config::Config;
-use crate::connections::{Context, Member, Offer, Roster, Table};
+use crate::connections::{Context, EnabledServer, Offer, ServerSet, Table};
 use crate::definition::ResolvedServer;
 use crate::{ApprovalMode, Diagnostic, OpenClawMcp, Result};
 
@@ -118,7 +118,7 @@ impl OpenClawMcp {
             }
             None => self.report_on(
                 &self
-                    .probed_roster(&config, config.enabled_servers(&[]))
+                    .probed_server_set(&config, config.enabled_servers(&[]))
                     .await,
             ),
         })
@@ -133,32 +133,32 @@ impl OpenClawMcp {
             .into_iter()
             .map(|server| (server.name.clone(), Ok(server)))
             .collect();
-        self.report_on(&self.probed_roster(config, servers).await)
+        self.report_on(&self.probed_server_set(config, servers).await)
     }
 
     /// The servers, closed again, each with its offer known; and the diagnostics of those without one.
-    pub(crate) async fn probed_roster(
+    pub(crate) async fn probed_server_set(
         &self,
         config: &Config,
         servers: Vec<(String, Result<ResolvedServer>)>,
-    ) -> (Roster, Vec<Diagnostic>) {
-        let roster = Roster::default().succeeded_by(
+    ) -> (ServerSet, Vec<Diagnostic>) {
+        let server_set = ServerSet::default().succeeded_by(
             &Context::new(&self.ports, None, false),
             servers,
             config.has_apps(),
         );
-        let visits: Vec<_> = roster.0.values().cloned().map(visit).collect();
+        let visits: Vec<_> = server_set.0.values().cloned().map(visit).collect();
         let outcomes: Vec<_> = futures::stream::iter(visits)
             .buffer_unordered(MAX_PROBED_AT_ONCE)
             .collect()
             .await;
         let mut diagnostics: Vec<Diagnostic> = outcomes.into_iter().flatten().collect();
         diagnostics.sort_by_cached_key(|diagnostic| collation_key(&diagnostic.server_name));
-        (roster, diagnostics)
+        (server_set, diagnostics)
     }
 
-    fn report_on(&self, (roster, diagnostics): &(Roster, Vec<Diagnostic>)) -> ProbeReport {
-        let answered = roster.upstreams().filter_map(|upstream| {
+    fn report_on(&self, (server_set, diagnostics): &(ServerSet, Vec<Diagnostic>)) -> ProbeReport {
+        let answered = server_set.upstreams().filter_map(|upstream| {
             Some(ProbedServer::of(
                 &upstream.server(),
                 &*upstream.known_offer()?,
@@ -166,7 +166,7 @@ impl OpenClawMcp {
         });
         let (mut servers, mut tools): (Vec<_>, Vec<_>) = (
             answered.collect(),
-            Table::of(roster, true).0.into_keys().collect(),
+            Table::of(server_set, true).0.into_keys().collect(),
         );
         servers.sort_by_cached_key(|server| collation_key(&server.name));
         tools.sort();
@@ -180,7 +180,7 @@ impl OpenClawMcp {
     }
 }
 
-async fn visit(member: Member) -> Option<Diagnostic> {
+async fn visit(member: EnabledServer) -> Option<Diagnostic> {
     let outcome = async {
         let upstream = member.upstream.clone()?;
         // An attempt that is dropped half way holds its upstream, and so its process, until the upstream is retired.

@@ -10,7 +10,8 @@ use serde_json::json;
 use tokio::sync::watch;
 
 use super::{
-    CallListener, Caller, Catalog, Context, Diagnostic, Member, Roster, Table, Target, Upstream,
+    CallListener, Caller, Catalog, Context, Diagnostic, EnabledServer, ServerSet, Table, Target,
+    Upstream,
 };
 use crate::base::sync::Guarded;
 use crate::base::text::{command_for, suggestion};
@@ -49,7 +50,7 @@ pub(super) struct Shared {
     pub context: Arc<Context>,
     pub options: RuntimeOptions,
     pub is_prefixed: bool,
-    pub state: Guarded<(Arc<Config>, Arc<Roster>)>,
+    pub state: Guarded<(Arc<Config>, Arc<ServerSet>)>,
     /// With the generation that it was made in.
     table: Guarded<Option<(u64, Arc<Table>)>>,
     pub closed: watch::Sender<bool>,
@@ -89,13 +90,13 @@ impl OpenClawMcp {
                 .lock()
                 .insert("elicitation".into(), json!({"form": {}, "url": {}}));
         }
-        let roster = Roster::default().succeeded_by(
+        let server_set = ServerSet::default().succeeded_by(
             &context,
             config.enabled_servers(&options.servers),
             config.has_apps(),
         );
         let (state, closed) = (
-            Guarded::new((config.into(), roster.into())),
+            Guarded::new((config.into(), server_set.into())),
             watch::Sender::new(false),
         );
         Ok(Runtime(Arc::new(Shared {
@@ -113,7 +114,7 @@ impl OpenClawMcp {
 impl Runtime {
     /// The tools of all servers, which are started side by side if need be. One that fails is a diagnostic.
     pub async fn catalog(&self) -> Catalog {
-        let diagnostics = self.meet(self.roster().0.values()).await;
+        let diagnostics = self.load_offers(self.server_set().0.values()).await;
         Catalog {
             tools: self.table().tools(),
             diagnostics,
@@ -176,7 +177,12 @@ impl Runtime {
     /// Ends every connection and process, and makes [`Self::run`] return.
     pub async fn close(&self) {
         self.0.closed.send_replace(true);
-        join_all(self.roster().upstreams().map(|upstream| upstream.close())).await;
+        join_all(
+            self.server_set()
+                .upstreams()
+                .map(|upstream| upstream.close()),
+        )
+        .await;
     }
 
     pub(crate) fn context(&self) -> &Arc<Context> {
@@ -187,7 +193,7 @@ impl Runtime {
         self.0.state.lock().0.clone()
     }
 
-    pub(crate) fn roster(&self) -> Arc<Roster> {
+    pub(crate) fn server_set(&self) -> Arc<ServerSet> {
         self.0.state.lock().1.clone()
     }
 
@@ -201,7 +207,7 @@ impl Runtime {
     pub(crate) fn upstream(&self, server: &str) -> Result<Arc<Upstream>> {
         let config = self.config();
         let (name, _) = config.entry(server)?;
-        self.roster()
+        self.server_set()
             .0
             .get(name)
             .ok_or_else(|| disabled(name))?
@@ -210,8 +216,11 @@ impl Runtime {
     }
 
     /// Learns what these servers offer, and says which of them cannot tell.
-    pub(crate) async fn meet(&self, members: impl Iterator<Item = &Member>) -> Vec<Diagnostic> {
-        let meet = async |member: &Member| {
+    pub(crate) async fn load_offers(
+        &self,
+        members: impl Iterator<Item = &EnabledServer>,
+    ) -> Vec<Diagnostic> {
+        let meet = async |member: &EnabledServer| {
             let outcome = async { member.upstream.clone()?.offer_within(self.wait()).await }.await;
             outcome.err().map(|error| Diagnostic::of(member, &error))
         };
@@ -230,7 +239,7 @@ impl Runtime {
             _ => cached
                 .insert((
                     generation,
-                    Table::of(&self.roster(), self.0.is_prefixed).into(),
+                    Table::of(&self.server_set(), self.0.is_prefixed).into(),
                 ))
                 .1
                 .clone(),
@@ -238,14 +247,14 @@ impl Runtime {
     }
 
     /// The servers whose prefix the name has.
-    pub(crate) fn members_behind(&self, name: &str) -> Vec<Member> {
-        let could_own = |member: &&Member| {
+    pub(crate) fn members_behind(&self, name: &str) -> Vec<EnabledServer> {
+        let could_own = |member: &&EnabledServer| {
             !self.0.is_prefixed
                 || name
                     .strip_prefix(&member.safe_name)
                     .is_some_and(|rest| rest.starts_with("__"))
         };
-        self.roster()
+        self.server_set()
             .0
             .values()
             .filter(could_own)
@@ -258,7 +267,7 @@ impl Runtime {
         if let Some(target) = self.table().0.get(name).filter(|target| {
             !target
                 .upstream
-                .switchboard
+                .router
                 .has_stale_tools
                 .load(Ordering::Relaxed)
         }) {

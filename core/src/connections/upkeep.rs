@@ -39,7 +39,7 @@ impl Runtime {
                     context.announce(Update::Trouble(new.clone()));
                 }
                 last_complaint = complaint;
-                self.tend(default_idle_ms);
+                self.retry_and_stop_idle(default_idle_ms);
             }
         };
         tokio::select! {
@@ -53,7 +53,7 @@ impl Runtime {
     /// Reads the configuration now, and gives each failed server another try at its next use. Only a server whose
     /// command, URL or login settings changed is reconnected, and its calls in flight finish first.
     pub async fn reload(&self) -> Result<()> {
-        self.roster()
+        self.server_set()
             .upstreams()
             .for_each(|upstream| upstream.resume());
         self.follow_config().await
@@ -61,9 +61,9 @@ impl Runtime {
 
     /// Like [`Self::reload`], and reconnects every server at its next use.
     pub async fn restart(&self) -> Result<()> {
-        for upstream in self.roster().upstreams() {
+        for upstream in self.server_set().upstreams() {
             upstream
-                .switchboard
+                .router
                 .has_stale_tools
                 .store(true, Ordering::Relaxed);
             upstream.disconnect();
@@ -119,14 +119,14 @@ impl Runtime {
         Ok(())
     }
 
-    fn tend(&self, default_idle_ms: Option<u64>) {
+    fn retry_and_stop_idle(&self, default_idle_ms: Option<u64>) {
         let configured = self
             .config()
             .setting("/sessionIdleTtlMs")
             .as_f64()
             .map(|idle| idle as u64);
         let idle_ms = configured.or(default_idle_ms).filter(|idle| *idle > 0);
-        for upstream in self.roster().upstreams() {
+        for upstream in self.server_set().upstreams() {
             if upstream.is_due_for_retry() {
                 let upstream = upstream.clone();
                 self.context()

@@ -9,7 +9,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use serde_json::json;
 
-use super::switchboard::Switchboard;
+use super::call_router::CallRouter;
 use super::{APP_MIME_TYPE, Context, Offer, Update};
 use crate::auth::Tokens;
 use crate::base::sync::{Guarded, OnDrop};
@@ -51,7 +51,7 @@ struct State {
 
 pub(crate) struct Upstream {
     pub(super) context: Arc<Context>,
-    pub(super) switchboard: Arc<Switchboard>,
+    pub(super) router: Arc<CallRouter>,
     server: Guarded<Arc<ResolvedServer>>,
     pub(super) has_apps: bool,
     state: Guarded<State>,
@@ -66,11 +66,11 @@ pub(crate) struct Upstream {
 
 impl Upstream {
     pub(crate) fn new(context: &Arc<Context>, server: ResolvedServer, has_apps: bool) -> Arc<Self> {
-        let switchboard = Switchboard::new(context.clone(), server.name.clone());
+        let router = CallRouter::new(context.clone(), server.name.clone());
         let (state, relisting, tokens, subscribing, subscriptions) = Default::default();
         Arc::new(Self {
             context: context.clone(),
-            switchboard,
+            router,
             server: Guarded::new(server.into()),
             has_apps,
             state,
@@ -104,10 +104,7 @@ impl Upstream {
 
     /// What the server offers now. It is asked only if that is unknown or has changed.
     pub(crate) async fn offer(self: &Arc<Self>) -> Result<Arc<Offer>> {
-        let (stale, _turn) = (
-            &self.switchboard.has_stale_tools,
-            self.relisting.lock().await,
-        );
+        let (stale, _turn) = (&self.router.has_stale_tools, self.relisting.lock().await);
         if let Some(offer) = self
             .known_offer()
             .filter(|_| !stale.load(Ordering::Relaxed))
@@ -225,7 +222,7 @@ impl Upstream {
             }
         };
         drop(state);
-        self.switchboard
+        self.router
             .last_used_ms
             .store(self.context.now(), Ordering::Relaxed);
         self.context.generation.fetch_add(1, Ordering::Relaxed);
@@ -272,10 +269,10 @@ impl Upstream {
             capabilities: capabilities.into(),
             wants_updates: self.context.wants_updates,
             bearer: tokens.map(|tokens| tokens as _),
-            listener: self.switchboard.clone(),
+            listener: self.router.clone(),
         };
         let _slot = self.context.opening.acquire().await;
-        self.switchboard.take_printed();
+        self.router.take_printed();
         let connecting = ports
             .clock
             .timeout(
@@ -331,9 +328,9 @@ impl Upstream {
         let unused_ms = self
             .context
             .now()
-            .saturating_sub(self.switchboard.last_used_ms.load(Ordering::Relaxed));
+            .saturating_sub(self.router.last_used_ms.load(Ordering::Relaxed));
         unused_ms >= idle_ms
-            && !self.switchboard.is_busy()
+            && !self.router.is_busy()
             && self.subscriptions.lock().is_empty()
             && self.open_connection().is_some()
     }

@@ -78,7 +78,7 @@ impl OpenClawMcp {
             .iter()
             .filter(|(_, server)| needs_catalog(server))
             .map(|(_, server)| (server.name.clone(), Ok(server.clone())));
-        let (roster, failures) = self.probed_roster(draft.config, asked.collect()).await;
+        let (server_set, failures) = self.probed_server_set(draft.config, asked.collect()).await;
         let failures: HashMap<_, _> = failures
             .into_iter()
             .map(|failure| (failure.server_name.clone(), failure))
@@ -101,7 +101,7 @@ impl OpenClawMcp {
                         )
                     });
                 }
-                let offer = roster
+                let offer = server_set
                     .0
                     .get(name)
                     .and_then(|member| member.upstream.as_ref().ok()?.known_offer());

@@ -10,7 +10,7 @@ use futures::future::join_all;
 use serde_json::json;
 
 use super::{Client, Proxy, list_of, text_param};
-use crate::connections::{Caller, Member, Names, Update, Upstream};
+use crate::connections::{Caller, EnabledServer, Names, Update, Upstream};
 use crate::definition::glob_matches;
 use crate::mcp::ListKind;
 use crate::ports::{Reply, RpcError};
@@ -90,11 +90,11 @@ impl Proxy {
     /// The servers that declare the capability, in file order.
     async fn members_with(
         &self,
-        members: Vec<Member>,
+        members: Vec<EnabledServer>,
         capability: &str,
-    ) -> Vec<(Member, Arc<Upstream>)> {
-        self.runtime.meet(members.iter()).await;
-        let capable = |member: Member| {
+    ) -> Vec<(EnabledServer, Arc<Upstream>)> {
+        self.runtime.load_offers(members.iter()).await;
+        let capable = |member: EnabledServer| {
             Some((
                 member.upstream.clone().ok().filter(|upstream| {
                     upstream
@@ -111,12 +111,12 @@ impl Proxy {
             .collect()
     }
 
-    fn all_members(&self) -> Vec<Member> {
-        self.runtime.roster().0.values().cloned().collect()
+    fn all_members(&self) -> Vec<EnabledServer> {
+        self.runtime.server_set().0.values().cloned().collect()
     }
 
     /// Each item with its server. One that fails is left out.
-    async fn gather(&self, kind: ListKind) -> Vec<(Member, RawObject)> {
+    async fn gather(&self, kind: ListKind) -> Vec<(EnabledServer, RawObject)> {
         let lists = self
             .members_with(self.all_members(), kind.capability)
             .await
@@ -164,9 +164,12 @@ impl Proxy {
         last.unwrap_or_default()
     }
 
-    fn named_prompts(&self, prompts: Vec<(Member, RawObject)>) -> Vec<(String, Member, RawObject)> {
+    fn named_prompts(
+        &self,
+        prompts: Vec<(EnabledServer, RawObject)>,
+    ) -> Vec<(String, EnabledServer, RawObject)> {
         let mut names = Names::default();
-        let name = |(member, prompt): (Member, RawObject)| {
+        let name = |(member, prompt): (EnabledServer, RawObject)| {
             let own: String = prompt.get("name")?;
             Some((
                 if self.options.no_prefix {
@@ -255,7 +258,7 @@ impl Proxy {
         *owners = kept
             .map(|(uri, member, _)| (uri.clone(), member.name.clone()))
             .collect();
-        let expose = |(uri, member, item): (String, Member, RawObject)| {
+        let expose = |(uri, member, item): (String, EnabledServer, RawObject)| {
             let is_owner = *owners
                 .entry(uri.clone())
                 .or_insert_with(|| member.name.clone())
@@ -272,11 +275,11 @@ impl Proxy {
 
     /// The servers that may have a resource, and their own URI for it.
     pub(super) async fn owners_of(&self, uri: &str) -> (Vec<Arc<Upstream>>, String) {
-        let roster = self.runtime.roster();
+        let server_set = self.runtime.server_set();
         if let Some((safe_name, own)) = uri
             .strip_prefix(ALIAS_SCHEME)
             .and_then(|rest| rest.split_once('/'))
-            && let Some(member) = roster
+            && let Some(member) = server_set
                 .0
                 .values()
                 .find(|member| member.safe_name == safe_name)
@@ -287,7 +290,7 @@ impl Proxy {
             self.routes
                 .lock()
                 .owner(uri)
-                .and_then(|server| roster.0.get(server)?.upstream.clone().ok())
+                .and_then(|server| server_set.0.get(server)?.upstream.clone().ok())
         };
         if let Some(owner) = known() {
             return (vec![owner], uri.into());
@@ -311,7 +314,7 @@ impl Proxy {
     pub(super) fn exposed_uris(&self, server: &str, uri: &str) -> Vec<String> {
         let alias = self
             .runtime
-            .roster()
+            .server_set()
             .0
             .get(server)
             .map(|member| format!("{ALIAS_SCHEME}{}/{uri}", member.safe_name));

@@ -292,7 +292,7 @@ impl Proxy {
         const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
         if method == ROOTS_CHANGED && !self.options.is_shared {
             self.runtime
-                .roster()
+                .server_set()
                 .upstreams()
                 .for_each(|upstream| upstream.notify(ROOTS_CHANGED));
         }

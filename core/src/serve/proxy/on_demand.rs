@@ -177,7 +177,10 @@ impl Proxy {
     }
 
     async fn search(&self, query: &str, limit: u64) -> RawJson {
-        let missing = self.runtime.meet(self.runtime.roster().0.values()).await;
+        let missing = self
+            .runtime
+            .load_offers(self.runtime.server_set().0.values())
+            .await;
         let table = self.runtime.table();
         let ranked = rank(&table, query);
         let describe = |(name, target): (&String, &crate::connections::Target)| {

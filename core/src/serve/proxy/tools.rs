@@ -42,7 +42,9 @@ impl Proxy {
         if self.options.on_demand {
             return list_of("tools", &on_demand::tools());
         }
-        self.runtime.meet(self.runtime.roster().0.values()).await;
+        self.runtime
+            .load_offers(self.runtime.server_set().0.values())
+            .await;
         let table = self.runtime.table();
         list_of(
             "tools",

@@ -72,7 +72,7 @@ pub(crate) trait Observer: Send + Sync {
 }
 
 /// One for each server, across its connections.
-pub(super) struct Switchboard {
+pub(super) struct CallRouter {
     context: Arc<Context>,
     server: String,
     calls: Guarded<BTreeMap<u64, Arc<Call>>>,
@@ -86,7 +86,7 @@ pub(super) struct Switchboard {
 
 /// A request in flight.
 pub(super) struct Call {
-    switchboard: Arc<Switchboard>,
+    router: Arc<CallRouter>,
     id: u64,
     caller: u64,
     listener: Option<Arc<dyn Listener>>,
@@ -95,13 +95,13 @@ pub(super) struct Call {
     open_questions: AtomicU32,
 }
 
-/// Keeps a call on the switchboard until it is dropped.
-pub(super) struct Line {
+/// Keeps a call on the router until it is dropped.
+pub(super) struct CallGuard {
     pub call: Arc<Call>,
     pub is_answered: bool,
 }
 
-impl Switchboard {
+impl CallRouter {
     pub(super) fn new(context: Arc<Context>, server: String) -> Arc<Self> {
         let last_used_ms = context.now().into();
         let (calls, abandoned, printed) = Default::default();
@@ -118,14 +118,14 @@ impl Switchboard {
     }
 
     /// Registers a request. Its progress token is replaced by one that no other client can have chosen.
-    pub(super) fn open_line(self: &Arc<Self>, caller: &Caller, params: &mut RawObject) -> Line {
+    pub(super) fn register(self: &Arc<Self>, caller: &Caller, params: &mut RawObject) -> CallGuard {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let swap = |meta: &mut RawObject| {
             meta.remove("progressToken")
                 .inspect(|_| meta.set("progressToken", &id))
         };
         let call = Arc::new(Call {
-            switchboard: self.clone(),
+            router: self.clone(),
             id,
             caller: caller.id,
             listener: caller.listener.clone(),
@@ -137,7 +137,7 @@ impl Switchboard {
             open_questions: 0.into(),
         });
         self.calls.lock().insert(id, call.clone());
-        Line {
+        CallGuard {
             call,
             is_answered: false,
         }
@@ -169,7 +169,7 @@ impl Switchboard {
 }
 
 #[async_trait]
-impl Listener for Switchboard {
+impl Listener for CallRouter {
     fn notified(&self, method: &str, params: RawObject) {
         let list = method
             .strip_prefix("notifications/")
@@ -259,7 +259,7 @@ pub(crate) fn nobody_answers(method: &str) -> Reply {
 impl Call {
     fn heard(&self) {
         self.last_heard_ms
-            .store(self.switchboard.context.now(), Ordering::Relaxed);
+            .store(self.router.context.now(), Ordering::Relaxed);
     }
 
     fn progressed(&self, params: RawObject) {
@@ -274,7 +274,7 @@ impl Call {
 
     /// Returns once the server has been silent for `limit`. Progress counts as a sign of life, and so does a question.
     pub(super) async fn silence(&self, limit: Duration) {
-        let (context, mut left) = (&self.switchboard.context, limit);
+        let (context, mut left) = (&self.router.context, limit);
         while !left.is_zero() {
             let heard_before = self.last_heard_ms.load(Ordering::Relaxed);
             context.ports.clock.sleep(left).await;
@@ -298,7 +298,7 @@ impl Listener for Call {
                 listener.notified(method, params)
             }
             None if method == "notifications/message" => {}
-            _ => self.switchboard.notified(method, params),
+            _ => self.router.notified(method, params),
         }
     }
 
@@ -315,24 +315,21 @@ impl Listener for Call {
     }
 }
 
-impl Drop for Line {
+impl Drop for CallGuard {
     fn drop(&mut self) {
         let Call {
-            switchboard,
-            id,
-            caller,
-            ..
+            router, id, caller, ..
         } = &*self.call;
-        let now = switchboard.context.now();
+        let now = router.context.now();
         if !self.is_answered {
-            let mut abandoned = switchboard.abandoned.lock();
+            let mut abandoned = router.abandoned.lock();
             *abandoned = [
                 (*caller, now),
                 abandoned[usize::from(abandoned[0].0 == *caller)],
             ];
         }
-        switchboard.calls.lock().remove(id);
-        switchboard.last_used_ms.store(now, Ordering::Relaxed);
-        switchboard.call_ended.notify_waiters();
+        router.calls.lock().remove(id);
+        router.last_used_ms.store(now, Ordering::Relaxed);
+        router.call_ended.notify_waiters();
     }
 }

@@ -11,7 +11,7 @@ use crate::definition::{ResolvedServer, ServerDefinition};
 
 /// One enabled server.
 #[derive(Clone)]
-pub(crate) struct Member {
+pub(crate) struct EnabledServer {
     pub name: String,
     /// The first part of its tools' names.
     pub safe_name: String,
@@ -21,7 +21,7 @@ pub(crate) struct Member {
 
 /// In file order, by name.
 #[derive(Default)]
-pub(crate) struct Roster(pub IndexMap<String, Member>);
+pub(crate) struct ServerSet(pub IndexMap<String, EnabledServer>);
 
 impl Config {
     /// The enabled servers, each with its own outcome. `only` selects some by name, unless it is empty.
@@ -39,8 +39,8 @@ impl Config {
     }
 }
 
-impl Roster {
-    /// The roster that follows this one. It takes over each connection that still serves its server.
+impl ServerSet {
+    /// The server_set that follows this one. It takes over each connection that still serves its server.
     pub(crate) fn succeeded_by(
         &self,
         context: &Arc<Context>,
@@ -75,7 +75,7 @@ impl Roster {
             );
             (
                 name.clone(),
-                Member {
+                EnabledServer {
                     safe_name,
                     name,
                     upstream,
