@@ -1,7 +1,7 @@
 //! The `openclaw-mcp` command: parses the arguments, asks core, and prints the answer.
 
 mod commands;
-mod flood;
+mod hints;
 mod login_callback;
 mod mcp_server;
 mod output;
@@ -13,6 +13,7 @@ mod web;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 use clap_complete::{ArgValueCompleter, CompleteEnv};
@@ -81,15 +82,18 @@ fn completing() -> clap::Command {
 fn with_registry<T>(work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .on_thread_park(flood::nap_if_flooded)
         .build();
     let runtime = runtime
         .map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
-    let outcome = runtime.block_on(Box::pin(async {
-        work(openclaw_mcp_adapters::open(Options::default())?).await
-    }));
+    let outcome = runtime.block_on(Box::pin(async { work(open_registry()?).await }));
     runtime.block_on(signals::settle());
     // A pending read of stdin would otherwise keep the process alive. Tasks are dropped, which ends their children.
     runtime.shutdown_background();
     outcome
+}
+
+fn open_registry() -> Result<OpenClawMcp> {
+    let mut ports = openclaw_mcp_adapters::ports(Options::default())?;
+    ports.hints = Arc::new(hints::CommandLineHints);
+    Ok(OpenClawMcp::new(ports))
 }

@@ -8,7 +8,7 @@ use openclaw_mcp_core::{OpenClawMcp, Result};
 use super::flags::{GatewayFlags, required_items};
 use crate::mcp_server::bridge::{BridgeService, announce_changes};
 use crate::mcp_server::{Audience, Listening};
-use crate::{flood, output};
+use crate::output;
 
 /// Offer a Gateway's conversations to MCP clients
 #[derive(Args)]
@@ -80,7 +80,7 @@ impl Serve {
                 Ok(_) => {}
             }
         };
-        flood::watch(bridge.clone());
+
         tokio::spawn(async move { link.run(report).await });
         tokio::spawn(announce_changes(bridge.clone(), audience.clone()));
         let outcome = self.listening.serve(mcp, Arc::new(service), audience).await;

@@ -24,7 +24,7 @@ pub mod testing;
 
 // Shared with the project's other crates, and not covered by the stability promise.
 #[doc(hidden)]
-pub use base::{network, sync, text};
+pub use base::{backoff, network, sync, text};
 #[doc(hidden)]
 pub use bridge::Publication;
 #[doc(hidden)]

@@ -55,8 +55,12 @@ impl Apps {
 
     fn check_enabled(&self) -> Result<()> {
         let off = || {
-            Error::new(ErrorKind::Forbidden, "MCP Apps are off.")
-                .with_hint("Turn them on with `openclaw-mcp apps enable`.")
+            Error::new(ErrorKind::Forbidden, "MCP Apps are off.").with_hint(
+                self.runtime
+                    .context()
+                    .ports
+                    .hint(crate::ports::Action::EnableApps),
+            )
         };
         self.runtime
             .config()

@@ -1,5 +1,7 @@
 //! What every other folder builds on: errors, secrets, raw JSON, text and masking.
 
+pub(crate) mod action;
+pub mod backoff;
 pub(crate) mod error;
 pub(crate) mod json;
 pub(crate) mod locations;

@@ -18,7 +18,7 @@ static EMPTY: LazyLock<JsonObject> = LazyLock::new(JsonObject::new);
 pub(crate) struct Config {
     pub snapshot: ConfigSnapshot,
     pub variables: Variables,
-    ports: Arc<Ports>,
+    pub ports: Arc<Ports>,
 }
 
 impl Config {

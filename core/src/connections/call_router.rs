@@ -1,6 +1,6 @@
 //! Passes what a server sends of its own accord to the call that it belongs to, and to nobody else.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
@@ -9,11 +9,11 @@ use async_trait::async_trait;
 use tokio::sync::Notify;
 
 use super::Context;
+use super::printed::PrintedLines;
 use crate::base::sync::{Guarded, OnDrop};
 use crate::ports::{Listener, LogLevel, Reply, RpcError};
 use crate::{JsonObject, RawJson, RawObject};
 
-const PRINTED_LINES_KEPT: usize = 20;
 /// How long a server's request waits for the calls of other clients to end, so that its owner is beyond doubt.
 const OWNER_PATIENCE: Duration = Duration::from_secs(10);
 /// A server may ignore a cancellation, so what it asks this soon after one may still belong to that call.
@@ -79,7 +79,7 @@ pub(super) struct CallRouter {
     call_ended: Notify,
     /// The last two callers that gave up a call, and when.
     abandoned: Guarded<[(u64, u64); 2]>,
-    printed: Guarded<VecDeque<String>>,
+    pub printed: PrintedLines,
     pub has_stale_tools: AtomicBool,
     pub last_used_ms: AtomicU64,
 }
@@ -145,15 +145,6 @@ impl CallRouter {
 
     pub(super) fn is_busy(&self) -> bool {
         !self.calls.lock().is_empty()
-    }
-
-    /// The last lines that the process printed, which are forgotten then.
-    pub(super) fn take_printed(&self) -> Vec<String> {
-        self.printed.lock().drain(..).collect()
-    }
-
-    pub(super) fn last_printed(&self) -> Vec<String> {
-        self.printed.lock().iter().cloned().collect()
     }
 
     /// The newest call begun up to `latest`, if all of those are one client's and no other's was given up since.
@@ -240,11 +231,7 @@ impl Listener for CallRouter {
     }
 
     fn printed(&self, line: &str) {
-        let mut printed = self.printed.lock();
-        if printed.len() == PRINTED_LINES_KEPT {
-            printed.pop_front();
-        }
-        printed.push_back(line.into());
+        self.printed.push(line);
     }
 }
 

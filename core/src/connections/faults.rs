@@ -45,7 +45,7 @@ impl Upstream {
     pub(super) fn explain(&self, error: Error) -> Error {
         let is_silent_failure = matches!(error.kind(), ErrorKind::Unavailable | ErrorKind::Timeout);
         let printed = self.scrub(&if is_silent_failure {
-            self.router.last_printed().join("\n")
+            self.router.printed.lines().join("\n")
         } else {
             String::new()
         });

@@ -11,6 +11,7 @@ mod names;
 mod offer;
 mod paging;
 mod parameters;
+mod printed;
 mod probe;
 mod runtime;
 mod server_set;

@@ -272,7 +272,7 @@ impl Upstream {
             listener: self.router.clone(),
         };
         let _slot = self.context.opening.acquire().await;
-        self.router.take_printed();
+        self.router.printed.clear();
         let connecting = ports
             .clock
             .timeout(

@@ -7,6 +7,7 @@ mod credentials;
 mod endpoint;
 mod gateway;
 mod gateway_event;
+mod hints;
 mod host;
 mod mcp;
 mod oauth;
@@ -21,10 +22,14 @@ pub use endpoint::{Endpoint, HttpEndpoint, HttpFlavor, StdioEndpoint, TlsSetting
 pub use gateway::{GatewayConnection, GatewayEndpoint, GatewayTransport, Hello, Refusal};
 pub(crate) use gateway_event::EventFrame;
 pub use gateway_event::GatewayEvent;
+pub use hints::Hints;
 pub use host::{Host, PathKind};
 pub use mcp::{Greeting, Introduction, Listener, McpConnection, McpTransport, Request};
 pub use oauth::{Discovery, Grant, OAuthClient, OAuthProvider, Verdict};
 
+pub use crate::base::action::{
+    Action, BridgeAction, ClientAction, LoginAction, ProxyAction, RegistryAction, ServerAction,
+};
 pub use crate::base::locations::Locations;
 pub use crate::mcp::{LogLevel, Reply, RpcError};
 use crate::{Error, Result};
@@ -49,6 +54,8 @@ pub struct Ports {
     pub gateway: Option<Arc<dyn GatewayTransport>>,
     /// Refreshes auth profiles. Without it they are used until they expire.
     pub token_source: Option<Arc<dyn TokenSource>>,
+    /// Words the hints of errors and reports. The default names no command or flag.
+    pub hints: Arc<dyn Hints>,
 }
 
 impl Ports {
@@ -63,7 +70,13 @@ impl Ports {
             oauth: None,
             gateway: None,
             token_source: None,
+            hints: Arc::new(hints::PlainHints),
         }
+    }
+
+    /// The way out of a problem, in the front end's words.
+    pub(crate) fn hint(&self, action: impl Into<Action>) -> String {
+        self.hints.hint(&action.into())
     }
 
     pub(crate) fn credentials(&self) -> Result<&dyn CredentialStore> {
