@@ -28,12 +28,10 @@ pub(crate) fn start(endpoint: &StdioEndpoint) -> Result<(Child, ProcessTree)> {
     }
     // This also finds `npx.cmd` for `npx` on Windows.
     let program = which::which_in(name, endpoint.search_path(), cwd).map_err(|_| {
-        let hint = if name.trim().contains(' ') {
-            "No shell splits a command: keep the program in command, and put the rest in args (--arg)."
-        } else {
-            "Install it, or give its full path."
-        };
-        cannot(format!("The command \"{name}\" was not found, or is not executable.")).with_hint(hint)
+        Error::new(
+            ErrorKind::NotFound,
+            format!("The command \"{name}\" was not found, or is not executable."),
+        )
     })?;
     let mut command = Command::new(program);
     command
@@ -63,7 +61,8 @@ pub(crate) fn start(endpoint: &StdioEndpoint) -> Result<(Child, ProcessTree)> {
 
 /// What the program prints for this input, if it succeeds. Nothing that it prints reaches an error.
 pub(crate) async fn secret_output(program: &StdioEndpoint, input: &str) -> Result<Secret> {
-    let (mut child, _tree) = start(program)?;
+    let (mut child, _tree) =
+        start(program).map_err(|error| Error::new(ErrorKind::Unavailable, error.with_advice()))?;
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let exchange = async {
         let _ = stdin?.write_all(input.as_bytes()).await;

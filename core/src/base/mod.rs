@@ -6,6 +6,7 @@ pub(crate) mod error;
 pub(crate) mod json;
 pub(crate) mod locations;
 pub mod network;
+pub(crate) mod network_settings;
 pub(crate) mod redact;
 pub(crate) mod secret;
 pub mod sync;

@@ -1,10 +1,11 @@
-//! What the network allows: which addresses stay near this machine, and which names a header can have.
+//! Facts about addresses and header names.
 
 use std::net::{IpAddr, Ipv4Addr};
 
 use url::{Host, Url};
 
-fn address(url: &Url) -> Option<IpAddr> {
+/// The URL's host, if it is an IP address.
+pub(crate) fn ip_address_of(url: &Url) -> Option<IpAddr> {
     match url.host()? {
         Host::Ipv4(address) => Some(address.into()),
         Host::Ipv6(address) => Some(IpAddr::from(address).to_canonical()),
@@ -12,38 +13,42 @@ fn address(url: &Url) -> Option<IpAddr> {
     }
 }
 
-fn domain(url: &Url) -> &str {
+/// The URL's host name without a final dot. It is empty for an IP address.
+pub(crate) fn domain_of(url: &Url) -> &str {
     url.domain().unwrap_or_default().trim_end_matches('.')
 }
 
 /// Whether the text can name a header.
 pub(crate) fn is_http_token(text: &str) -> bool {
-    !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
+    !text.is_empty() && text.chars().all(is_allowed)
 }
 
 /// Whether the URL names this machine.
 pub fn is_loopback(url: &Url) -> bool {
-    address(url).map_or(domain(url) == "localhost", |address| address.is_loopback())
+    match ip_address_of(url) {
+        Some(address) => address.is_loopback(),
+        None => domain_of(url) == "localhost",
+    }
 }
 
-/// Whether it names this machine, a private or link-local network, or a tailnet.
+/// Whether the URL names this machine, a private or link-local network, or a Tailscale network.
 pub fn is_private(url: &Url) -> bool {
-    let is_carrier_grade = |address: Ipv4Addr| matches!(address.octets(), [100, 64..=127, ..]);
-    is_loopback(url)
-        || match address(url) {
-            Some(IpAddr::V4(address)) => {
-                address.is_private() || address.is_link_local() || is_carrier_grade(address)
-            }
-            Some(IpAddr::V6(address)) => {
-                address.is_unique_local() || address.is_unicast_link_local()
-            }
-            None => [".local", ".ts.net"]
-                .iter()
-                .any(|ending| domain(url).ends_with(ending)),
+    if is_loopback(url) {
+        return true;
+    }
+    match ip_address_of(url) {
+        Some(IpAddr::V4(address)) => {
+            address.is_private() || address.is_link_local() || is_carrier_grade(address)
         }
+        Some(IpAddr::V6(address)) => address.is_unique_local() || address.is_unicast_link_local(),
+        None => domain_of(url).ends_with(".local") || domain_of(url).ends_with(".ts.net"),
+    }
+}
+
+/// Tailscale takes its addresses from this range.
+fn is_carrier_grade(address: Ipv4Addr) -> bool {
+    matches!(address.octets(), [100, 64..=127, ..])
 }
 
 #[cfg(test)]

@@ -127,6 +127,22 @@ pub(crate) fn spans_in_text(text: &str) -> Vec<Span> {
     spans
 }
 
+/// Where a private key starts that goes on after this line.
+pub(crate) fn start_of_unfinished_private_key(line: &str) -> Option<usize> {
+    let start = line.rfind("-----BEGIN")?;
+    let rest = &line[start..];
+    if rest.contains("PRIVATE KEY") && !ends_private_key(rest) {
+        Some(start)
+    } else {
+        None
+    }
+}
+
+/// Whether this line is the last of a private key.
+pub(crate) fn ends_private_key(line: &str) -> bool {
+    line.contains("-----END")
+}
+
 /// A PEM block, to its end or to the end of the text.
 fn private_key(text: &str, word: Span) -> Option<Span> {
     const LABEL: &str = "PRIVATE KEY-----";

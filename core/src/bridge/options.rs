@@ -37,7 +37,7 @@ pub struct BridgeOptions {
 }
 
 impl BridgeOptions {
-    pub(super) fn scopes(&self) -> Result<Vec<&'static str>> {
+    pub(crate) fn scopes(&self) -> Result<Vec<&'static str>> {
         match (self.read_only, self.all_approvals) {
             (true, true) => Err(Error::invalid_input(
                 "A bridge that is read-only cannot have all approvals, which need the admin scope.",

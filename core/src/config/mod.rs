@@ -6,10 +6,10 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
-use crate::base::text::{command_for, suggestion};
+use crate::base::text::suggestion;
 use crate::definition::schema::{self, Fault};
 use crate::definition::{ResolvedServer, ServerDefinition, Variables};
-use crate::ports::{ConfigSnapshot, Ports};
+use crate::ports::{ConfigSnapshot, Ports, ServerAction};
 use crate::{ConfigIssue, Error, ErrorKind, JsonObject, Result};
 
 static EMPTY: LazyLock<JsonObject> = LazyLock::new(JsonObject::new);
@@ -95,7 +95,7 @@ impl Config {
                 let hint = suggestion(
                     name,
                     servers.keys().map(String::as_str),
-                    "See the saved servers with `openclaw-mcp list`.",
+                    &self.ports.hint(ServerAction::ListServers),
                 );
                 let message = format!(
                     "There is no MCP server named \"{name}\" in {}.",
@@ -122,14 +122,15 @@ impl Config {
         let (name, entry) = self.entry(name)?;
         match self.resolve_entry(name, entry) {
             Ok(server) => Ok(server),
-            Err(faults) => Err(invalid_server(name, self.locate(faults).await)),
+            Err(faults) => Err(self.invalid_server(name, self.locate(faults).await)),
         }
     }
 
     /// Like [`Self::resolve_entry`], with the faults as an error.
     pub(crate) fn resolve_saved(&self, name: &str, entry: &Value) -> Result<ResolvedServer> {
-        let unlocated =
-            |faults: Vec<Fault>| invalid_server(name, faults.into_iter().map(Into::into).collect());
+        let unlocated = |faults: Vec<Fault>| {
+            self.invalid_server(name, faults.into_iter().map(Into::into).collect())
+        };
         self.resolve_entry(name, entry).map_err(unlocated)
     }
 
@@ -141,7 +142,7 @@ impl Config {
     ) -> Result<ResolvedServer, Vec<Fault>> {
         let definition =
             ServerDefinition::of_entry(entry).ok_or_else(|| vec![schema::not_an_object(name)])?;
-        ResolvedServer::new(name, &definition, &self.variables, &*self.ports.host)
+        ResolvedServer::new(name, &definition, &self.variables, &self.ports)
     }
 
     /// Fails if the `mcp` section is wrong outside its servers.
@@ -164,7 +165,7 @@ impl Config {
             format!("The config at {} is invalid.", self.snapshot.location),
         )
         .with_issues(self.locate(faults).await)
-        .with_hint("Correct the file. `openclaw-mcp doctor --fix` mends retired keys.")
+        .with_hint(self.ports.hint(ServerAction::CorrectConfig))
     }
 
     /// Adds the file and line to each fault.
@@ -191,16 +192,16 @@ impl Config {
         };
         faults.into_iter().map(located).collect()
     }
-}
 
-fn invalid_server(name: &str, issues: Vec<ConfigIssue>) -> Error {
-    let (set, unset) = (command_for("set", name, ""), command_for("unset", name, ""));
-    Error::new(
-        ErrorKind::InvalidConfig,
-        format!("The definition of \"{name}\" is invalid."),
-    )
-    .with_issues(issues)
-    .with_hint(format!(
-        "Correct the file, replace the entry with `{set} JSON`, or remove it with `{unset}`."
-    ))
+    fn invalid_server(&self, name: &str, issues: Vec<ConfigIssue>) -> Error {
+        let action = ServerAction::CorrectOrRemove {
+            server: name.into(),
+        };
+        Error::new(
+            ErrorKind::InvalidConfig,
+            format!("The definition of \"{name}\" is invalid."),
+        )
+        .with_issues(issues)
+        .with_hint(self.ports.hint(action))
+    }
 }

@@ -9,7 +9,7 @@ use super::call_router::Call;
 use super::{Caller, Tool, Upstream};
 use crate::base::text::suggestion;
 use crate::mcp::ListKind;
-use crate::ports::{Listener, Reply, Request};
+use crate::ports::{Listener, Reply, Request, ServerAction, TimeoutKind};
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 const MAX_INPUT_ROUNDS: usize = 16;
@@ -24,20 +24,18 @@ impl Upstream {
                 ErrorKind::Forbidden,
                 format!("The tool filter of \"{}\" hides \"{name}\".", server.name),
             )
-            .with_hint(format!(
-                "Change it with `{}`.",
-                crate::base::text::command_for("tools", &server.name, "--include LIST")
-            ))),
+            .with_hint(self.context.ports.hint(ServerAction::ChangeToolFilter {
+                server: server.name.clone(),
+            }))),
             None => {
                 let offered = offer
                     .tools
                     .iter()
                     .map(|tool| tool.name.as_str())
                     .filter(|tool| server.allows_tool(tool));
-                let fallback = format!(
-                    "See its tools with `{}`.",
-                    crate::base::text::command_for("inspect", &server.name, "")
-                );
+                let fallback = self.context.ports.hint(ServerAction::ListTools {
+                    server: server.name.clone(),
+                });
                 Err(Error::new(
                     ErrorKind::NotFound,
                     format!("\"{}\" has no tool named \"{name}\".", server.name),
@@ -169,7 +167,7 @@ impl Upstream {
             let reply = tokio::select! {
                 biased;
                 reply = self.send(&request) => reply?,
-                () = guard.call.silence(limit) => return Err(self.explain(self.too_slow(request.method, limit, "--timeout"))),
+                () = guard.call.silence(limit) => return Err(self.explain(self.too_slow(request.method, limit, TimeoutKind::Request))),
             };
             let Some(wanted) = reply
                 .as_ref()

@@ -7,7 +7,7 @@ use super::paging::Pages;
 use super::tool::usable_tools;
 use super::{Tool, Upstream};
 use crate::mcp::ListKind;
-use crate::ports::{Greeting, McpConnection, Request, RpcError};
+use crate::ports::{Greeting, McpConnection, Request, RpcError, TimeoutKind};
 use crate::{RawJson, RawObject, Result};
 
 /// What a server offered when it was last asked.
@@ -83,6 +83,6 @@ impl Upstream {
             .clock
             .timeout(limit, all_pages)
             .await
-            .unwrap_or_else(|| Err(self.too_slow(kind.method, limit, "--timeout")))
+            .unwrap_or_else(|| Err(self.too_slow(kind.method, limit, TimeoutKind::Request)))
     }
 }

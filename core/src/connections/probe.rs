@@ -3,10 +3,11 @@
 use futures::StreamExt;
 use serde::{Serialize, Serializer};
 
-use crate::base::text::{collation_key, command_for};
+use crate::base::text::collation_key;
 use crate::config::Config;
 use crate::connections::{Context, EnabledServer, Offer, ServerSet, Table};
 use crate::definition::ResolvedServer;
+use crate::ports::{Ports, ServerAction};
 use crate::{ApprovalMode, Diagnostic, OpenClawMcp, Result};
 
 /// Each is closed as soon as it has answered, so this also bounds the processes that run.
@@ -162,6 +163,7 @@ impl OpenClawMcp {
             Some(ProbedServer::of(
                 &upstream.server(),
                 &*upstream.known_offer()?,
+                &self.ports,
             ))
         });
         let (mut servers, mut tools): (Vec<_>, Vec<_>) = (
@@ -196,7 +198,7 @@ async fn visit(member: EnabledServer) -> Option<Diagnostic> {
 }
 
 impl ProbedServer {
-    fn of(server: &ResolvedServer, offer: &Offer) -> Self {
+    fn of(server: &ResolvedServer, offer: &Offer, ports: &Ports) -> Self {
         let count = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
         let allowed: Vec<_> = offer
             .tools
@@ -211,7 +213,9 @@ impl ProbedServer {
         let always_asks = mode == ApprovalMode::Auto
             && !allowed.is_empty()
             && !allowed.iter().any(|tool| tool.has_safety_hints);
-        let approve = command_for("configure", &server.name, "--approval approve");
+        let approve = ports.hint(ServerAction::ApproveInCodex {
+            server: server.name.clone(),
+        });
         let [tools, resources, prompts] = ["tools", "resources", "prompts"]
             .map(|list| offer.greeting.capabilities[list]["listChanged"] == true);
         let summary = |description: &str| {
@@ -225,15 +229,34 @@ impl ProbedServer {
             launch: server.launch.clone(),
             tools: count(allowed.len()),
             codex_approval_mode: mode,
-            approval_hint: always_asks.then(|| format!("No tool says whether it is safe, so Codex asks before each call. If you trust them, run `{approve}`.")),
-            request_timeout_ms: server.request_timeout.as_millis().try_into().unwrap_or(u32::MAX),
+            approval_hint: always_asks.then(|| {
+                format!(
+                    "No tool says whether it is safe, so Codex asks before each call. {approve}"
+                )
+            }),
+            request_timeout_ms: server
+                .request_timeout
+                .as_millis()
+                .try_into()
+                .unwrap_or(u32::MAX),
             supports_parallel_tool_calls: server.supports_parallel_tool_calls.then_some(true),
-            filtered_tools: Some(count(offer.listed - allowed.len())).filter(|filtered| *filtered > 0),
+            filtered_tools: Some(count(offer.listed - allowed.len()))
+                .filter(|filtered| *filtered > 0),
             resources: offer.has("resources").then_some(true),
             prompts: offer.has("prompts").then_some(true),
-            list_changed: (tools || resources || prompts).then_some(ListChanged { tools, resources, prompts }),
+            list_changed: (tools || resources || prompts).then_some(ListChanged {
+                tools,
+                resources,
+                prompts,
+            }),
             protocol_version: offer.greeting.protocol_version.clone(),
-            tool_summaries: allowed.iter().map(|tool| ToolSummary { name: tool.name.clone(), summary: summary(&tool.description) }).collect(),
+            tool_summaries: allowed
+                .iter()
+                .map(|tool| ToolSummary {
+                    name: tool.name.clone(),
+                    summary: summary(&tool.description),
+                })
+                .collect(),
             warnings: server.remarks_on(&offer.warnings),
         }
     }

@@ -14,8 +14,9 @@ use super::{
     Upstream,
 };
 use crate::base::sync::Guarded;
-use crate::base::text::{command_for, suggestion};
+use crate::base::text::suggestion;
 use crate::config::Config;
+use crate::ports::{Ports, ServerAction};
 use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, RawObject, Requester, Result};
 
 /// Which servers a runtime holds, and for whom.
@@ -210,7 +211,7 @@ impl Runtime {
         self.server_set()
             .0
             .get(name)
-            .ok_or_else(|| disabled(name))?
+            .ok_or_else(|| disabled(name, &config.ports))?
             .upstream
             .clone()
     }
@@ -314,17 +315,16 @@ impl Config {
     ) -> Result<crate::definition::ResolvedServer> {
         Some(self.server(name).await?)
             .filter(|server| server.enabled)
-            .ok_or_else(|| disabled(name))
+            .ok_or_else(|| disabled(name, &self.ports))
     }
 }
 
-fn disabled(name: &str) -> Error {
+fn disabled(name: &str, ports: &Ports) -> Error {
     Error::new(
         ErrorKind::Forbidden,
         format!("\"{name}\" is disabled, or was not selected."),
     )
-    .with_hint(format!(
-        "Enable it with `{}`.",
-        command_for("configure", name, "--enable")
-    ))
+    .with_hint(ports.hint(ServerAction::Enable {
+        server: name.into(),
+    }))
 }

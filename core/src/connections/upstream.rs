@@ -14,7 +14,7 @@ use super::{APP_MIME_TYPE, Context, Offer, Update};
 use crate::auth::Tokens;
 use crate::base::sync::{Guarded, OnDrop};
 use crate::definition::ResolvedServer;
-use crate::ports::{Introduction, McpConnection, Request};
+use crate::ports::{Introduction, McpConnection, Request, TimeoutKind};
 use crate::{Error, ErrorKind, RawObject, Result};
 
 const FIRST_PAUSE_MS: u64 = 1000;
@@ -284,7 +284,7 @@ impl Upstream {
             Err(self.too_slow(
                 "the handshake",
                 server.connection_timeout,
-                "--connect-timeout",
+                TimeoutKind::Connection,
             ))
         });
         let connection: Connection = connection.map_err(|error| self.explain(error))?.into();

@@ -1,8 +1,10 @@
-//! What a valid definition holds to no effect, so that its author can be told.
+//! The parts of a valid definition that have no effect, so that its author can be told.
 
+use serde_json::Value;
+
+use super::unsafe_variables::is_unsafe_for_servers;
 use super::{ServerDefinition, Transport};
-use crate::base::text::command_for;
-use crate::definition::unsafe_variables::is_unsafe_for_servers;
+use crate::ports::ServerAction;
 
 const STDIO_FIELDS: [&str; 3] = ["args", "env", "cwd"];
 const HTTP_FIELDS: [&str; 7] = [
@@ -16,12 +18,12 @@ const HTTP_FIELDS: [&str; 7] = [
 ];
 
 /// A part of a definition that is ignored, and how to mend that.
-pub(crate) struct Oversight {
+pub(crate) struct IgnoredSetting {
     pub message: String,
-    pub hint: String,
+    pub action: ServerAction,
 }
 
-impl Oversight {
+impl IgnoredSetting {
     /// The message for a reader who does not know which server is meant.
     pub(crate) fn about(self, server: &str) -> String {
         format!("{server}: {}", self.message)
@@ -29,20 +31,22 @@ impl Oversight {
 }
 
 impl ServerDefinition {
-    pub(crate) fn oversights(&self, name: &str) -> impl Iterator<Item = Oversight> {
-        let miscased = self
-            .miscased_keys()
-            .into_iter()
-            .map(move |(key, field)| Oversight {
+    pub(crate) fn ignored_settings(&self, name: &str) -> impl Iterator<Item = IgnoredSetting> {
+        let mut ignored = Vec::new();
+        for (key, field) in self.miscased_keys() {
+            ignored.push(IgnoredSetting {
                 message: format!("\"{key}\" is ignored: the key is spelt \"{field}\"."),
-                hint: format!("Run `{}`.", command_for("doctor", name, "--fix")),
+                action: ServerAction::FixKeys {
+                    server: name.into(),
+                },
             });
-        miscased
-            .chain(self.mixed_transports(name))
-            .chain(self.dropped_variables())
+        }
+        ignored.extend(self.fields_of_other_transport(name));
+        ignored.extend(self.dropped_variables());
+        ignored.into_iter()
     }
 
-    fn mixed_transports(&self, name: &str) -> Option<Oversight> {
+    fn fields_of_other_transport(&self, name: &str) -> Option<IgnoredSetting> {
         let (used, mut ignored) = match (self.text("command"), self.text("url")) {
             (Some(_), _) => ("command", HTTP_FIELDS.to_vec()),
             (None, Some(_)) => ("url", STDIO_FIELDS.to_vec()),
@@ -54,35 +58,53 @@ impl ServerDefinition {
         if used == "command" && transport.is_some_and(|transport| transport != Transport::Stdio) {
             ignored.push("transport");
         }
-        let is_blank =
-            |value: &serde_json::Value| matches!(value.to_string().as_str(), "\"\"" | "[]" | "{}");
-        ignored.retain(|field| self.0.get(*field).is_some_and(|value| !is_blank(value)));
-        (!ignored.is_empty()).then(|| Oversight {
+        ignored.retain(|field| {
+            self.fields()
+                .get(*field)
+                .is_some_and(|value| !is_empty(value))
+        });
+        if ignored.is_empty() {
+            return None;
+        }
+        Some(IgnoredSetting {
             message: format!("A server with a {used} ignores {}.", ignored.join(", ")),
-            hint: format!(
-                "Keep one kind of transport, with `{} JSON`.",
-                command_for("set", name, "")
-            ),
+            action: ServerAction::KeepOneTransport {
+                server: name.into(),
+            },
         })
     }
 
-    fn dropped_variables(&self) -> Option<Oversight> {
-        let names = self
-            .text("command")
-            .and(self.0.get("env"))?
+    /// The keys of `env` that the process would not get.
+    pub(crate) fn dropped_variables(&self) -> Option<IgnoredSetting> {
+        self.text("command")?;
+        let mut dropped: Vec<String> = self
+            .fields()
+            .get("env")?
             .as_object()?
-            .keys();
-        let dropped: Vec<&str> = names
-            .map(String::as_str)
-            .filter(|name| is_unsafe_for_servers(name))
+            .keys()
+            .cloned()
             .collect();
-        (!dropped.is_empty()).then(|| Oversight {
-            message: self::dropped(&dropped),
-            hint: "Such variables change how a program starts. If it needs them, set them in a wrapper script.".into(),
+        dropped.retain(|name| is_unsafe_for_servers(name));
+        if dropped.is_empty() {
+            return None;
+        }
+        Some(IgnoredSetting {
+            message: dropped_variables_remark(&dropped),
+            action: ServerAction::UseWrapperScript,
         })
     }
 }
 
-pub(super) fn dropped(names: &[impl std::borrow::Borrow<str>]) -> String {
+/// Whether the value is an empty string, list or object.
+pub(super) fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        _ => false,
+    }
+}
+
+pub(crate) fn dropped_variables_remark(names: &[String]) -> String {
     format!("The safety filter drops {} from env.", names.join(", "))
 }

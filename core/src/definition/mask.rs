@@ -8,6 +8,7 @@ use crate::base::redact::{
     spans_in_text,
 };
 use crate::definition::template::{Piece, pieces};
+use crate::ports::{Ports, ServerAction};
 use crate::{Error, Result};
 
 /// Stands for a secret that is not shown. Sent back in an edit, it means "keep the stored value".
@@ -46,12 +47,13 @@ impl ServerDefinition {
     }
 
     /// Replaces each [`REDACTED`] with the secret that it stands for in `saved`.
-    pub(crate) fn unmasked(mut self, saved: Option<&Self>) -> Result<Self> {
+    pub(crate) fn unmasked(mut self, saved: Option<&Self>, ports: &Ports) -> Result<Self> {
         let nothing = Self::default();
         let saved = saved.unwrap_or(&nothing);
         let shown = saved.masked();
         for (field, value) in &mut self.0 {
-            restore(field, value, saved.0.get(field), shown.0.get(field))?;
+            restore(field, value, saved.0.get(field), shown.0.get(field))
+                .map_err(|error| error.with_hint(ports.hint(ServerAction::GiveRealValue)))?;
         }
         Ok(self)
     }
@@ -144,8 +146,9 @@ fn restore(
             let is_unchanged =
                 text == REDACTED || shown.is_some_and(|shown| shown == text.as_str());
             *value = saved.filter(|_| is_unchanged).cloned().ok_or_else(|| {
-                Error::invalid_input(format!("{path} holds {REDACTED}, but no saved value matches it."))
-                    .with_hint("Give the real value or a ${VAR} reference. `show --reveal` prints what is saved.")
+                Error::invalid_input(format!(
+                    "{path} holds {REDACTED}, but no saved value matches it."
+                ))
             })?;
         }
         Value::Object(fields) => {
@@ -212,7 +215,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::testing::definition;
+    use crate::testing::{World, definition};
 
     fn saved() -> ServerDefinition {
         definition(json!({
@@ -245,7 +248,11 @@ mod tests {
     #[test]
     fn a_masked_definition_comes_back_whole() {
         assert_eq!(
-            saved().masked().unmasked(Some(&saved())).unwrap().0,
+            saved()
+                .masked()
+                .unmasked(Some(&saved()), &World::default().ports())
+                .unwrap()
+                .0,
             saved().0
         );
     }
@@ -255,7 +262,10 @@ mod tests {
         let edited =
             definition(json!({"args": ["-v", "--password", REDACTED, "--token", REDACTED]}));
         assert_eq!(
-            edited.unmasked(Some(&saved())).unwrap().args(),
+            edited
+                .unmasked(Some(&saved()), &World::default().ports())
+                .unwrap()
+                .args(),
             ["-v", "--password", "s3cret-c", "--token", "s3cret-a"]
         );
     }
@@ -268,7 +278,7 @@ mod tests {
         ] {
             assert!(
                 definition(edited)
-                    .unmasked(Some(&saved()))
+                    .unmasked(Some(&saved()), &World::default().ports())
                     .unwrap_err()
                     .message()
                     .contains("no saved value")

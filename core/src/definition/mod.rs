@@ -1,12 +1,16 @@
 //! One saved server: as authored ([`ServerDefinition`]) and ready to use ([`ResolvedServer`]).
 
 pub(crate) mod dotenv;
+mod ignored;
+mod known_secrets;
 mod mask;
+mod network_variables;
 mod normalize;
-mod oversights;
 mod resolve;
+mod resolver;
 pub(crate) mod schema;
 mod settings;
+mod start_advice;
 pub(crate) mod template;
 mod tool_filter;
 pub(crate) mod unsafe_variables;
@@ -14,6 +18,7 @@ pub(crate) mod variables;
 
 use std::fmt;
 
+pub(crate) use ignored::dropped_variables_remark;
 pub use mask::REDACTED;
 pub(crate) use mask::{SecretSlot, is_literal};
 pub(crate) use normalize::milliseconds;
@@ -22,6 +27,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 pub(crate) use settings::OAuthSettings;
 pub use settings::{ApprovalMode, CodexSettings, Transport};
+pub(crate) use start_advice::TILDE_ADVICE;
 pub use tool_filter::ToolFilter;
 pub(crate) use tool_filter::glob_matches;
 pub(crate) use variables::Variables;

@@ -7,12 +7,15 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::dotenv;
+use super::network_variables::NetworkVariables;
 use super::template::{Piece, pieces};
 use super::unsafe_variables::{is_unsafe_for_servers, is_unsafe_from_working_directory};
 use crate::ports::{Host, Locations, PathKind};
 use crate::{JsonObject, Result};
 
 pub(crate) const MAX_DOTENV_BYTES: u64 = 1 << 20;
+
+type Values = HashMap<String, String>;
 
 /// The `.env` file that OpenClaw trusts.
 pub(crate) fn state_dotenv(locations: &Locations) -> PathBuf {
@@ -23,62 +26,110 @@ pub(crate) fn state_dotenv(locations: &Locations) -> PathBuf {
 #[derive(Default)]
 pub(crate) struct Variables {
     host: Option<Arc<dyn Host>>,
-    stored: HashMap<String, String>,
+    /// The values from files and from the config.
+    stored: Values,
+    /// A project's `.env` has no say in these, since any cloned project may bring one.
+    pub network: NetworkVariables,
+    /// The `.env` files that are pipes or devices. Reading one could wait forever.
+    skipped_files: Vec<PathBuf>,
 }
 
 impl Variables {
     pub(crate) async fn load(host: Arc<dyn Host>, document: &JsonObject) -> Result<Self> {
         let locations = host.locations();
-        // A project's own file may be in any state; only OpenClaw's has to be readable.
-        let mut project = read_dotenv(&*host, &locations.working_dir.join(".env"))
-            .await
-            .unwrap_or_default();
-        project.retain(|(name, _)| !is_unsafe_from_working_directory(name));
-        let mut sources = vec![
-            project,
-            read_dotenv(&*host, &state_dotenv(locations)).await?,
+        let mut variables = Self::default();
+
+        let project_file = locations.working_dir.join(".env");
+        match variables.read_dotenv(&*host, &project_file).await {
+            Ok(values) => variables.stored = values,
+            // A project's own file may be in any state. Only OpenClaw's has to be readable.
+            Err(error) => tracing::debug!("The project's .env is passed over. {error}"),
+        }
+        variables
+            .stored
+            .retain(|name, _| !is_unsafe_from_working_directory(name));
+
+        let mut trusted_sources = vec![
+            variables
+                .read_dotenv(&*host, &state_dotenv(locations))
+                .await?,
         ];
         if locations.state_dir == locations.home.join(".openclaw") {
-            sources.push(
-                read_dotenv(&*host, &locations.home.join(".config/openclaw/gateway.env")).await?,
-            );
+            let gateway_file = locations.home.join(".config/openclaw/gateway.env");
+            trusted_sources.push(variables.read_dotenv(&*host, &gateway_file).await?);
         }
-        sources.push(configured(document));
-        // Within a source the last assignment counts, and among sources the first.
-        let stored = sources.into_iter().rev().flatten().collect();
-        Ok(Self {
-            host: Some(host),
-            stored,
-        })
+        trusted_sources.push(values_in_config(document));
+
+        variables
+            .network
+            .add_source(|name| host.variable(name), locations);
+        for source in trusted_sources {
+            variables
+                .network
+                .add_source(|name| source.get(name).cloned(), locations);
+            for (name, value) in source {
+                variables.stored.entry(name).or_insert(value);
+            }
+        }
+        variables.host = Some(host);
+        Ok(variables)
+    }
+
+    /// The values in a `.env` file. Of two assignments to one name, the last counts.
+    async fn read_dotenv(&mut self, host: &dyn Host, path: &Path) -> Result<Values> {
+        match host.path_kind(path).await {
+            PathKind::File => {
+                let text = host.read_text(path, MAX_DOTENV_BYTES).await?;
+                Ok(dotenv::parse(&text.unwrap_or_default())
+                    .into_iter()
+                    .collect())
+            }
+            PathKind::Other => {
+                if !self.skipped_files.iter().any(|known| known == path) {
+                    self.skipped_files.push(path.into());
+                }
+                Ok(Values::new())
+            }
+            // Python users often name a virtual environment `.env`.
+            PathKind::Directory | PathKind::Missing => Ok(Values::new()),
+        }
+    }
+
+    /// A sentence on each `.env` that exists and was not read.
+    pub(crate) fn remarks_on_skipped_files(&self) -> Vec<String> {
+        let remark = |path: &PathBuf| {
+            format!(
+                "{} is passed over, because it is a pipe or a device and not a regular file.",
+                path.display()
+            )
+        };
+        self.skipped_files.iter().map(remark).collect()
     }
 
     /// Whether every variable has the same value in both.
     pub(crate) fn equals(&self, other: &Self) -> bool {
-        self.stored == other.stored
+        self.stored == other.stored && self.network == other.network
     }
 
-    /// The value in this process's own environment, which a child would inherit.
+    /// The value in this process's own environment, unless it is unset or empty.
     pub(crate) fn of_process(&self, name: &str) -> Option<String> {
-        self.host
-            .as_ref()?
-            .variable(name)
-            .filter(|value| !value.is_empty())
+        let value = self.host.as_ref()?.variable(name);
+        value.filter(|value| !value.is_empty())
     }
 
+    /// Whether the value comes from a file or the config, so that another program would not see it.
     pub(crate) fn is_only_stored(&self, name: &str) -> bool {
         self.of_process(name).is_none() && self.get(name).is_some()
     }
 
     /// The value, unless it is unset or empty.
     pub(crate) fn get(&self, name: &str) -> Option<String> {
-        self.host
-            .as_ref()?
-            .variable(name)
-            .or_else(|| self.stored.get(name).cloned())
-            .filter(|value| !value.is_empty())
+        let of_process = self.host.as_ref()?.variable(name);
+        let value = of_process.or_else(|| self.stored.get(name).cloned());
+        value.filter(|value| !value.is_empty())
     }
 
-    /// The text with its references replaced. One to an unset variable stays as written.
+    /// The text with its references replaced. A reference to an unset variable stays as written.
     pub(crate) fn expand(&self, text: &str) -> String {
         let expand = |piece| match piece {
             Piece::Literal(text) | Piece::Foreign(text) => text.to_owned(),
@@ -91,43 +142,38 @@ impl Variables {
     pub(crate) fn expand_within(&self, value: &mut Value) {
         match value {
             Value::String(text) if text.contains("${") => *text = self.expand(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.expand_within(item)),
-            Value::Object(fields) => fields
-                .values_mut()
-                .for_each(|field| self.expand_within(field)),
+            Value::Array(items) => {
+                for item in items {
+                    self.expand_within(item);
+                }
+            }
+            Value::Object(fields) => {
+                for field in fields.values_mut() {
+                    self.expand_within(field);
+                }
+            }
             _ => {}
         }
     }
 }
 
-async fn read_dotenv(host: &dyn Host, path: &Path) -> Result<Vec<(String, String)>> {
-    // Python users often name a virtual environment `.env`.
-    if host.path_kind(path).await != PathKind::File {
-        return Ok(Vec::new());
+/// The values under `env.vars`, and those directly under `env`, which win.
+fn values_in_config(document: &JsonObject) -> Values {
+    let mut values = Values::new();
+    let Some(env) = document.get("env").and_then(Value::as_object) else {
+        return values;
+    };
+    let vars = env.get("vars").and_then(Value::as_object);
+    for (name, value) in vars.into_iter().flatten().chain(env) {
+        if let Some(value) = value.as_str()
+            && !is_unsafe_for_servers(name)
+            && !value.trim().is_empty()
+            && !value.contains("${")
+        {
+            values.insert(name.trim().into(), value.into());
+        }
     }
-    Ok(dotenv::parse(
-        &host
-            .read_text(path, MAX_DOTENV_BYTES)
-            .await?
-            .unwrap_or_default(),
-    ))
-}
-
-fn configured(document: &JsonObject) -> Vec<(String, String)> {
-    let env = document.get("env");
-    let blocks = [env.and_then(|env| env.get("vars")), env];
-    let fields = blocks
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_object)
-        .flatten();
-    fields
-        .filter_map(|(name, value)| Some((name.trim(), value.as_str()?)))
-        .filter(|(name, value)| {
-            !is_unsafe_for_servers(name) && !value.trim().is_empty() && !value.contains("${")
-        })
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .collect()
+    values
 }
 
 #[cfg(test)]
@@ -136,6 +182,8 @@ mod tests {
 
     use super::*;
     use crate::testing::{FakeHost, object};
+
+    const STATE_DOTENV: &str = "/home/user/.openclaw/.env";
 
     #[tokio::test]
     async fn the_first_source_wins() {
@@ -147,7 +195,7 @@ mod tests {
             "A=x\nB=early\nB=project\nOPENCLAW_GATEWAY_URL=x\nAPI_BASE_URL=x",
         );
         host.set_file(
-            "/home/user/.openclaw/.env",
+            STATE_DOTENV,
             "B=x\nC=state\nBLANK=x\nOPENCLAW_GATEWAY_TOKEN=trusted",
         );
         let document = object(json!({"env": {"vars": {"C": "x", "D": "config"}}}));
@@ -158,5 +206,31 @@ mod tests {
         );
         let unset = "${BLANK} ${OPENCLAW_GATEWAY_URL} ${API_BASE_URL}";
         assert_eq!(variables.expand(unset), unset);
+    }
+
+    #[tokio::test]
+    async fn the_network_is_set_by_the_environment_and_the_state_directory_but_no_project() {
+        let host = Arc::new(FakeHost::default());
+        host.set_variable("HTTPS_PROXY", "process.example:1");
+        host.set_file(
+            "/project/.env",
+            "HTTP_PROXY=project.example\nSSL_CERT_FILE=/project.pem",
+        );
+        host.set_file(
+            STATE_DOTENV,
+            "https_proxy=state.example\nall_proxy=socks5://state.example\nNODE_EXTRA_CA_CERTS=~/ca.pem",
+        );
+        let variables = Variables::load(host, &JsonObject::new()).await.unwrap();
+        let settings = variables.network.settings();
+        let proxy_for = |url: &str| settings.proxy_for(&url.parse().unwrap()).unwrap();
+        assert_eq!(
+            proxy_for("https://a.example").expose(),
+            "http://process.example:1"
+        );
+        assert_eq!(
+            proxy_for("http://a.example").expose(),
+            "socks5://state.example"
+        );
+        assert_eq!(settings.extra_roots, [Path::new("/home/user/ca.pem")]);
     }
 }

@@ -10,7 +10,7 @@ use super::Severity::{Error, Info, Warning};
 use crate::auth::Logins;
 use crate::base::text::{command_for, shell_word};
 use crate::config::Config;
-use crate::definition::{ResolvedServer, is_literal};
+use crate::definition::{ResolvedServer, TILDE_ADVICE, is_literal};
 use crate::ports::{Endpoint, Host, HttpEndpoint, PathKind, StdioEndpoint};
 use crate::{ServerDefinition, ToolFilter};
 
@@ -32,6 +32,9 @@ pub(super) fn of_section(config: &Config, entries: &[(&str, &Value)]) -> Vec<Fin
         .into_iter()
         .map(|stray| Finding::new(Error, stray))
         .collect();
+    for remark in config.variables.remarks_on_skipped_files() {
+        findings.push(Finding::new(Warning, remark));
+    }
     if config.has_apps() {
         let message = "MCP Apps are on, so servers may show their own pages in a sandbox.";
         let hint = "Unless you trust every server, run `openclaw-mcp apps disable`.";
@@ -39,6 +42,14 @@ pub(super) fn of_section(config: &Config, entries: &[(&str, &Value)]) -> Vec<Fin
     }
     for (name, entry) in entries {
         let definition = ServerDefinition::of_entry(entry).unwrap_or_default();
+        if let Ok(server) = config.resolve_entry(name, entry)
+            && server.stdio().is_some_and(StdioEndpoint::passes_tilde)
+        {
+            let message = format!(
+                "{name}: a path in args or env starts with ~, which the server gets as it is."
+            );
+            findings.push(Finding::new(Info, message).with_hint(TILDE_ADVICE));
+        }
         if definition.transport_from_type().is_some() {
             let message =
                 format!("{name}: \"type\" is another client's key; OpenClaw's is \"transport\".");
@@ -67,7 +78,11 @@ pub(super) fn of_section(config: &Config, entries: &[(&str, &Value)]) -> Vec<Fin
 }
 
 /// What the text of an entry shows, whether or not it is valid.
-pub(super) fn of_definition(name: &str, definition: &ServerDefinition) -> Vec<Finding> {
+pub(super) fn of_definition(
+    name: &str,
+    definition: &ServerDefinition,
+    ports: &crate::ports::Ports,
+) -> Vec<Finding> {
     let retired = definition
         .retired_keys()
         .into_iter()
@@ -81,8 +96,8 @@ pub(super) fn of_definition(name: &str, definition: &ServerDefinition) -> Vec<Fi
             .mended_by(&command_for("doctor", name, "--fix"))
         });
     let ignored = definition
-        .oversights(name)
-        .map(|found| Finding::new(Warning, found.message).with_hint(found.hint));
+        .ignored_settings(name)
+        .map(|found| Finding::new(Warning, found.message).with_hint(ports.hint(found.action)));
     let mut findings: Vec<_> = retired.chain(ignored).collect();
     for field in ["env", "headers"] {
         for (key, value) in definition
@@ -221,9 +236,7 @@ impl<'a> Checks<'a> {
                         server.scrub(command)
                     ),
                 )
-                .with_hint(format!(
-                    "Install it, or give its full path with `{set} JSON`."
-                )),
+                .with_hint(process.advice_for_missing_command()),
             });
         }
         if process.cwd.is_some() && self.host.path_kind(cwd).await != PathKind::Directory {

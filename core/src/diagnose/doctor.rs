@@ -132,7 +132,7 @@ impl OpenClawMcp {
         let (mut found, mut usable, mut faults) = (Findings::new(), Vec::new(), Vec::new());
         for (name, entry) in config.entries(name)? {
             let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
-            let mut issues = checks::of_definition(name, &authored);
+            let mut issues = checks::of_definition(name, &authored, &self.ports);
             match config.resolve_entry(name, entry) {
                 Ok(server) => {
                     issues.extend(checks.of_server(&authored, &server).await);

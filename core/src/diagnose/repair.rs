@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::base::redact::replace_spans;
-use crate::config::{Config, dotenv};
-use crate::definition::SecretSlot;
+use crate::config::Config;
 use crate::definition::variables::{MAX_DOTENV_BYTES, state_dotenv};
+use crate::definition::{SecretSlot, dotenv};
 use crate::registry::servers_mut;
 use crate::{Error, ErrorKind, OpenClawMcp, Result, ServerDefinition};
 

@@ -92,8 +92,8 @@ impl OpenClawMcp {
             let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
             warnings.extend(
                 authored
-                    .oversights(name)
-                    .map(|oversight| oversight.about(name)),
+                    .ignored_settings(name)
+                    .map(|ignored| ignored.about(name)),
             );
             let mut status = ServerStatus {
                 name: name.clone(),

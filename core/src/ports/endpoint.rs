@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::NetworkSettings;
 use crate::Secret;
 
 /// A process to start or a URL to call.
@@ -76,4 +77,17 @@ pub struct TlsSettings {
     pub client_cert: Option<PathBuf>,
     /// The absolute path of its PEM key.
     pub client_key: Option<PathBuf>,
+    /// The user's proxies and certificate authorities, which apply to every origin.
+    pub network: NetworkSettings,
+}
+
+impl TlsSettings {
+    /// The settings for any origin but the server's own: certificates are checked, and ours is not shown.
+    #[must_use]
+    pub fn for_other_origin(&self) -> Self {
+        Self {
+            network: self.network.clone(),
+            ..Self::default()
+        }
+    }
 }

@@ -108,6 +108,8 @@ pub trait McpConnection: Send + Sync {
 #[async_trait]
 pub trait McpTransport: Send + Sync {
     /// Connects and shakes hands. Dropping the future ends what it started.
+    ///
+    /// Fails with `NotFound` if the command of a stdio server does not exist.
     async fn connect(
         &self,
         to: &Endpoint,

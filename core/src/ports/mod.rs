@@ -29,8 +29,10 @@ pub use oauth::{Discovery, Grant, OAuthClient, OAuthProvider, Verdict};
 
 pub use crate::base::action::{
     Action, BridgeAction, ClientAction, LoginAction, ProxyAction, RegistryAction, ServerAction,
+    TimeoutKind,
 };
 pub use crate::base::locations::Locations;
+pub use crate::base::network_settings::NetworkSettings;
 pub use crate::mcp::{LogLevel, Reply, RpcError};
 use crate::{Error, Result};
 

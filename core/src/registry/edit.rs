@@ -106,7 +106,7 @@ impl Config {
         let Some(definition) = ServerDefinition::of_entry(entry) else {
             return Err(refusal(vec![schema::not_an_object(name)], &subject));
         };
-        let definition = definition.unmasked(saved.as_ref())?;
+        let definition = definition.unmasked(saved.as_ref(), &self.ports)?;
         if saved.as_ref() == Some(&definition) {
             return Ok(definition);
         }

@@ -24,7 +24,7 @@ pub struct SectionText {
 
 impl Config {
     /// Unlike the store's revision, it does not change with other settings.
-    pub(super) fn section_revision(&self) -> String {
+    pub(crate) fn section_revision(&self) -> String {
         hex::encode(&Sha256::digest(Value::from(self.section().clone()).to_string())[..12])
     }
 

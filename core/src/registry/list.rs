@@ -89,8 +89,8 @@ impl OpenClawMcp {
             let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
             warnings.extend(
                 authored
-                    .oversights(name)
-                    .map(|oversight| oversight.about(name)),
+                    .ignored_settings(name)
+                    .map(|ignored| ignored.about(name)),
             );
             let resolved = config
                 .resolve_entry(name, entry)

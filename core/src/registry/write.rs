@@ -204,8 +204,8 @@ fn warnings(config: &Config, name: &str, definition: &ServerDefinition) -> Vec<S
         .and_then(|server| server.connectable().err())
         .map(|error| error.message().to_owned());
     definition
-        .oversights(name)
-        .map(|oversight| oversight.about(name))
+        .ignored_settings(name)
+        .map(|ignored| ignored.about(name))
         .chain(obstacle)
         .collect()
 }

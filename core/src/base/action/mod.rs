@@ -14,7 +14,7 @@ pub use client::ClientAction;
 pub use login::LoginAction;
 pub use proxy::ProxyAction;
 pub use registry::RegistryAction;
-pub use server::ServerAction;
+pub use server::{ServerAction, TimeoutKind};
 
 /// A way out of a problem. `Display` gives it in plain words, which suit any front end.
 #[derive(Clone, Debug, PartialEq, Eq)]

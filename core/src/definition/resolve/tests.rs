@@ -1,6 +1,7 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
+use crate::Secret;
 use crate::testing::World;
 
 async fn resolve(entry: Value) -> Result<ResolvedServer> {
