@@ -1,4 +1,4 @@
-// A scratch home, and programs run inside it.
+// A scratch home directory, and the programs that run inside it.
 import assert from "node:assert/strict";
 import {
   mkdirSync,
@@ -6,6 +6,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
@@ -13,10 +14,12 @@ import { dirname, join } from "node:path";
 
 import { Child } from "./processes.mjs";
 
+/** The path of the binary under test. */
 export const BINARY = process.env.OPENCLAW_MCP;
+/** The path of OpenClaw's config file inside a home. */
 export const CONFIG = ".openclaw/openclaw.json";
 
-const INHERITED = [
+const INHERITED_VARIABLES = [
   "PATH",
   "TMPDIR",
   "OPENCLAW_NO_AUTO_UPDATE",
@@ -24,18 +27,19 @@ const INHERITED = [
   "DO_NOT_TRACK",
 ];
 
-/** It is also the working directory. Its programs see `env` and no other variable. */
+/** A temporary directory that is both HOME and the working directory. */
 export class Home {
   root = realpathSync(mkdtempSync(join(tmpdir(), "openclaw-mcp-")));
-  env = {
-    ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
-    HOME: this.root,
-  };
+  /** The whole environment of the programs that start in this home. */
+  env = { HOME: this.root };
   #children = [];
   #cleanups = [];
 
-  /** Given a test's context, it closes when that test ends. */
+  /** Given a test's context, the home closes when that test ends. */
   constructor(test) {
+    for (const name of INHERITED_VARIABLES) {
+      this.env[name] = process.env[name];
+    }
     test?.after(() => this.close());
   }
 
@@ -43,17 +47,16 @@ export class Home {
     return join(this.root, name);
   }
 
-  /** Writes text, or any other value as JSON. */
+  /** Writes a string as it is, and any other value as JSON. */
   write(name, content, mode) {
+    const text =
+      typeof content === "string" ? content : JSON.stringify(content, null, 2);
     mkdirSync(dirname(this.path(name)), { recursive: true });
-    writeFileSync(
-      this.path(name),
-      typeof content === "string" ? content : JSON.stringify(content, null, 2),
-      { mode },
-    );
+    writeFileSync(this.path(name), text, { mode });
     return this;
   }
 
+  /** Writes a config file that holds these servers and nothing else. */
   withServers(servers) {
     return this.write(CONFIG, { mcp: { servers } });
   }
@@ -62,7 +65,12 @@ export class Home {
     return readFileSync(this.path(name), "utf8");
   }
 
-  /** Starts any program. It is stopped when the home closes. */
+  /** A file's permission bits, such as 0o600. */
+  permissions(name) {
+    return statSync(this.path(name)).mode & 0o777;
+  }
+
+  /** Starts a program, which is stopped when the home closes. */
   start(command, args, { env, ...options } = {}) {
     const child = new Child(command, args, {
       cwd: this.root,
@@ -73,12 +81,12 @@ export class Home {
     return child;
   }
 
-  /** Runs any program to its end, whatever its exit code. */
+  /** Runs a program until it exits, with any exit code. */
   run(command, args, { input, ...options } = {}) {
     return this.start(command, args, options).finish(input);
   }
 
-  /** Runs any program, which must succeed. */
+  /** Runs a program, which must succeed. */
   async succeed(command, args, options) {
     const child = await this.run(command, args, options);
     assert.equal(child.code, 0, String(child));
@@ -95,13 +103,15 @@ export class Home {
     return this.succeed("openclaw", ["mcp", ...args]);
   }
 
-  /** Runs the function when the home closes. */
+  /** Adds a function to run when the home closes. The last one runs first. */
   onClose(cleanup) {
     this.#cleanups.unshift(cleanup);
   }
 
   async close() {
-    for (const cleanup of this.#cleanups.splice(0)) await cleanup();
+    for (const cleanup of this.#cleanups.splice(0)) {
+      await cleanup();
+    }
     await Promise.all(this.#children.map((child) => child.stop()));
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }

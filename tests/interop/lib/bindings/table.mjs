@@ -1,86 +1,126 @@
-// One table of cases for the command line and every binding. Each runner prints one line of JSON for each case.
+// One table of cases, cases.json, for the command line and every binding.
+// Each binding's runner prints one line of JSON for each case.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
+import { startEverything } from "../fixtures/everything.mjs";
 import { BINARY, Home } from "../home.mjs";
-import { freePort, listening } from "../processes.mjs";
 
 export const REPOSITORY = join(import.meta.dirname, "../../../..");
-/** Where cargo has put the libraries. */
+/** The directory in which cargo has put the libraries. */
 export const BUILT = process.env.BINDINGS_BUILD ?? dirname(BINARY);
 
-/** A home with server-everything on HTTP, and the cases that use it: as a list, and in `cases.tsv`. */
+/** How many cases of the table are meant to fail. */
+const FAILING_CASES = 3;
+const ERROR_PREFIX = "error: ";
+
+/**
+ * Makes a home with server-everything on HTTP. Returns the cases as a list, and
+ * writes them to `cases.tsv` for the runners that have no JSON parser.
+ */
 export async function prepare(t) {
-  const [home, port] = [new Home(t), await freePort()];
-  home.start("mcp-server-everything", ["streamableHttp"], {
-    env: { PORT: port },
-  });
-  await listening(port);
-  const url = `http://127.0.0.1:${port}/mcp`;
-  const cases = JSON.parse(
-    readFileSync(join(import.meta.dirname, "cases.json"), "utf8").replace(
-      "{{URL}}",
-      url,
-    ),
-  );
-  return {
-    home: home.write(
-      "cases.tsv",
-      cases.map((row) => row.join("\t")).join("\n"),
-    ),
-    cases,
-    url,
-  };
+  const home = new Home(t);
+  const url = await startEverything(home);
+  const table = readFileSync(join(import.meta.dirname, "cases.json"), "utf8");
+  const cases = JSON.parse(table.replace("{{URL}}", url));
+  home.write("cases.tsv", cases.map((row) => row.join("\t")).join("\n"));
+  return { home, cases, url };
 }
 
-async function viaCommandLine(home, [operation, name, value]) {
+/** The command lines that perform a case. The last one prints its result. */
+function commandsFor([operation, name, value]) {
   const show = ["show", name, "--json"];
-  const [steps, read = (run) => run.json] = {
-    set: [[["set", name, value], show]],
-    show: [[show]],
-    include: [[["tools", name, "--include", value], show]],
-    disable: [[["configure", name, "--disable"], show]],
-    unset: [[["unset", name]], () => "removed"],
-    status: [
-      [["status", "--json"]],
-      ({ json }) =>
-        json.servers.map(
-          (server) => `${server.name}|${server.ok}|${server.launch}`,
-        ),
-    ],
-    doctor: [
-      [["doctor", "--json"]],
-      ({ json }) =>
-        json.servers.flatMap((server) =>
-          server.issues.map(({ message }) => message),
-        ),
-    ],
-    probe: [[["probe", name, "--json"]], ({ json }) => json.tools],
-    call: [[["call", ...String(name).split("__"), "--args", value, "--json"]]],
-    project: [[["export", name]], ({ stdout }) => stdout],
-  }[operation];
-  let run;
-  for (const args of steps) {
-    run = await home.run(BINARY, args);
-    if (run.stderr.startsWith("error: "))
-      return { error: run.stderr.slice("error: ".length).split("\n")[0] };
-    if (run.code && run.json.error) return { error: run.json.error.message };
+  switch (operation) {
+    case "set":
+      return [["set", name, value], show];
+    case "show":
+      return [show];
+    case "include":
+      return [["tools", name, "--include", value], show];
+    case "disable":
+      return [["configure", name, "--disable"], show];
+    case "unset":
+      return [["unset", name]];
+    case "status":
+    case "doctor":
+      return [[operation, "--json"]];
+    case "probe":
+      return [["probe", name, "--json"]];
+    case "call":
+      return [["call", ...name.split("__"), "--args", value, "--json"]];
+    case "project":
+      return [["export", name]];
+    default:
+      throw new Error(`The table has an unknown operation: ${operation}`);
   }
-  return read(run);
 }
 
-/** Asserts that a runner's output, made in `home`, equals what the command line gives in a home of its own. */
-export async function assertSameAsCommandLine(t, cases, output, root) {
-  const [own, expected] = [new Home(t), []];
-  for (const row of cases) expected.push(await viaCommandLine(own, row));
-  assert.equal(expected.filter(({ error }) => error).length, 3);
-  assert.deepEqual(
-    output
-      .replaceAll(basename(root), basename(own.root))
-      .trim()
-      .split("\n")
-      .map((line) => JSON.parse(line)),
-    expected,
-  );
+/** The part of a command's output that the runners print too. */
+function resultOf(operation, child) {
+  switch (operation) {
+    case "unset":
+      return "removed";
+    case "status":
+      return child.json.servers.map(
+        (server) => `${server.name}|${server.ok}|${server.launch}`,
+      );
+    case "doctor":
+      return child.json.servers
+        .flatMap((server) => server.issues)
+        .map((issue) => issue.message);
+    case "probe":
+      return child.json.tools;
+    case "project":
+      return child.stdout;
+    default:
+      return child.json;
+  }
+}
+
+/** The first line of a command's error, or undefined if it reported none. */
+function errorOf(child) {
+  if (child.stderr.startsWith(ERROR_PREFIX)) {
+    const [firstLine] = child.stderr.split("\n");
+    return firstLine.slice(ERROR_PREFIX.length);
+  }
+  if (child.code !== 0) {
+    return child.json.error?.message;
+  }
+  return undefined;
+}
+
+async function runOnCommandLine(home, row) {
+  let child;
+  for (const args of commandsFor(row)) {
+    child = await home.run(BINARY, args);
+    const error = errorOf(child);
+    if (error !== undefined) {
+      return { error };
+    }
+  }
+  const [operation] = row;
+  return resultOf(operation, child);
+}
+
+/**
+ * Asserts that a runner's output equals what the command line gives for the
+ * same cases in a fresh home. `runnerRoot` is the home in which the runner ran.
+ */
+export async function assertSameAsCommandLine(t, cases, output, runnerRoot) {
+  const home = new Home(t);
+  const expected = [];
+  for (const row of cases) {
+    expected.push(await runOnCommandLine(home, row));
+  }
+  const failures = expected.filter((result) => result.error);
+  assert.equal(failures.length, FAILING_CASES);
+
+  // Some messages name the config file, whose path differs between the homes.
+  const actual = output
+    .replaceAll(basename(runnerRoot), basename(home.root))
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  assert.deepEqual(actual, expected);
 }

@@ -1,116 +1,138 @@
-// What a test can ask of the lab.
+// What a test can ask the lab to do.
 import { patiently } from "./http.mjs";
 import { OWNER } from "./telegram.mjs";
 
 export function labCommands({ gateway, telegram, model }) {
-  const rpc = (method, params) => gateway.admin.request(method, params);
-  const eventWhere = (name, matches) =>
-    patiently(
-      name,
-      () =>
-        gateway.admin.events.find(
-          ({ event, payload }) => event === name && matches(payload),
-        )?.payload,
-    );
+  /** Calls any Gateway method as an admin. */
+  function rpc(method, params) {
+    return gateway.admin.request(method, params);
+  }
 
-  /** Someone writes in a chat (a negative one is a group). Resolves after the agent has answered with `reply`. */
-  async function inbound({
-    from = OWNER,
-    chat = from,
-    reply = "noted",
-    ...content
-  }) {
-    const sentBefore = telegram.outbound.length;
+  /** Waits for a Gateway event whose payload matches, and returns the payload. */
+  async function waitForEvent(name, matches) {
+    const frame = await patiently(name, () =>
+      gateway.admin.events.find(
+        ({ event, payload }) => event === name && matches(payload),
+      ),
+    );
+    return frame.payload;
+  }
+
+  function waitForTurnToEnd(sessionKey) {
+    return patiently("the agent's turn to end", async () => {
+      const { sessions } = await rpc("sessions.list", { activeOnly: true });
+      if (sessions.length > 0) {
+        return sessions.every((session) => session.key !== sessionKey);
+      }
+      // A session stops counting as active shortly before its turn has ended.
+      const preflight = await rpc("gateway.restart.preflight");
+      return preflight.safe;
+    });
+  }
+
+  /**
+   * Writes a message in a chat, and resolves after the agent has answered with
+   * `reply`. A negative chat id is a group.
+   */
+  async function inbound(options) {
+    const { from = OWNER, chat = from, reply = "noted", ...content } = options;
+    const since = telegram.outbound.length;
     model.script.push({ say: reply });
     const channelMessageId = String(
       telegram.receive({ from, chat, ...content }),
     );
-    const { sessionKey, messageId } = await eventWhere(
+    const { sessionKey, messageId } = await waitForEvent(
       "session.message",
       ({ message }) =>
         message?.__openclaw?.transport?.messageId === channelMessageId,
     );
-    const inChat = ({ params }) => Number(params.chat_id) === chat;
     await patiently("the agent's reply", () =>
-      telegram.outbound.slice(sentBefore).some(inChat),
+      outbound({ since }).some(({ params }) => Number(params.chat_id) === chat),
     );
-    await idle(sessionKey);
+    await waitForTurnToEnd(sessionKey);
     return { sessionKey, messageId, channelMessageId };
   }
 
-  /** A session stops counting as active a little before the Gateway has finished its turn. */
-  const idle = (key) =>
-    patiently("the agent's turn to end", async () => {
-      const { sessions } = await rpc("sessions.list", { activeOnly: true });
-      if (sessions.length)
-        return sessions.every((session) => session.key !== key);
-      return (await rpc("gateway.restart.preflight")).safe;
-    });
+  /** What the Bot API was asked to deliver: `[{ method, messageId, params }]`. */
+  function outbound({ since = 0 } = {}) {
+    return telegram.outbound.slice(since);
+  }
 
   /** Opens an approval that every device paired so far may review. */
-  async function openForDevices(kind, text, timeoutMs) {
+  async function approvalForDevices(kind, text, timeoutMs) {
     const { paired } = await rpc("device.pair.list");
     const subject =
       kind === "exec"
         ? { command: `echo ${text}` }
         : { title: text, description: "Asked by the lab." };
-    const request = {
-      ...subject,
-      timeoutMs,
-      approvalReviewerDeviceIds: paired.map((device) => device.deviceId),
-    };
     const { id } = await rpc("lab.approval", {
       method: `${kind}.approval.request`,
-      request,
+      request: {
+        ...subject,
+        timeoutMs,
+        approvalReviewerDeviceIds: paired.map((device) => device.deviceId),
+      },
     });
-    return eventWhere(
+    return waitForEvent(
       `${kind}.approval.requested`,
-      (approval) => approval.id === id,
+      (payload) => payload.id === id,
     );
   }
 
-  /** Has the agent, in a turn with the owner, call a tool that needs approval. */
-  function openByAgent(kind, text) {
-    const known = new Set(gateway.admin.events.map(({ payload }) => payload));
-    const call =
-      kind === "exec"
-        ? { tool: "exec", args: { command: `echo ${text}` } }
-        : { tool: "lab_gate", args: { text } };
-    model.script.push(call);
+  /** Makes the agent call a tool that needs approval, in the owner's chat. */
+  function approvalByAgent(kind, text) {
+    const earlier = new Set(gateway.admin.events.map((frame) => frame.payload));
+    if (kind === "exec") {
+      model.script.push({ tool: "exec", args: { command: `echo ${text}` } });
+    } else {
+      model.script.push({ tool: "lab_gate", args: { text } });
+    }
     telegram.receive({ from: OWNER, chat: OWNER, text: "please use the tool" });
-    return eventWhere(
+    return waitForEvent(
       `${kind}.approval.requested`,
-      (approval) => !known.has(approval),
+      (payload) => !earlier.has(payload),
     );
   }
 
-  /** The `*.approval.resolved` payload, once there is one. */
+  /** Opens an `exec` or `plugin` approval, and returns the event's payload. */
+  function approval({
+    kind = "exec",
+    text = "lab",
+    byAgent = false,
+    timeoutMs = 600_000,
+  }) {
+    if (byAgent) {
+      return approvalByAgent(kind, text);
+    }
+    return approvalForDevices(kind, text, timeoutMs);
+  }
+
+  /** Waits until an approval is resolved, and returns the event's payload. */
   async function decision({ id }) {
     const kind = id.startsWith("plugin:") ? "plugin" : "exec";
-    const resolved = await eventWhere(
+    const resolved = await waitForEvent(
       `${kind}.approval.resolved`,
-      (approval) => approval.id === id,
+      (payload) => payload.id === id,
     );
-    if (resolved.request?.sessionKey) await idle(resolved.request.sessionKey);
+    if (resolved.request?.sessionKey) {
+      await waitForTurnToEnd(resolved.request.sessionKey);
+    }
     return resolved;
+  }
+
+  async function restart(signal) {
+    await gateway.stop(signal);
+    await gateway.start();
   }
 
   return {
     inbound,
-    /** What the Bot API was asked to deliver: `[{method, messageId, params}]`. */
-    outbound: ({ since = 0 } = {}) => telegram.outbound.slice(since),
-    approval: ({
-      kind = "exec",
-      text = "lab",
-      byAgent = false,
-      timeoutMs = 600_000,
-    }) =>
-      byAgent ? openByAgent(kind, text) : openForDevices(kind, text, timeoutMs),
+    outbound,
+    approval,
     decision,
-    /** Calls any Gateway method as admin. */
     rpc,
-    stop: (signal) => gateway.stop(signal),
     start: () => gateway.start(),
-    restart: (signal) => gateway.stop(signal).then(() => gateway.start()),
+    stop: (signal) => gateway.stop(signal),
+    restart,
   };
 }

@@ -9,35 +9,43 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+
 import { connect, newDevice } from "./client.mjs";
 import { gatewayConfig, isolatedEnv } from "./config.mjs";
 import { patiently } from "./http.mjs";
 
+const START_TIMEOUT_MS = 280_000;
+const STOP_TIMEOUT_MS = 20_000;
+const PLUGIN_FILES = ["index.js", "openclaw.plugin.json", "package.json"];
+
 export class Gateway {
+  /**
+   * The lab's own admin connection, which is subscribed to session events.
+   * Every start replaces it.
+   */
+  admin;
   #options;
   #child;
   #device = newDevice();
-  /** The lab's own admin connection, subscribed to session events; replaced on every start. */
-  admin;
 
   constructor(options) {
-    const { home, port } = (this.#options = options);
+    const { home, port } = options;
+    this.#options = options;
     this.url = `ws://127.0.0.1:${port}`;
     this.log = join(home, "gateway.log");
     this.env = {
       ...isolatedEnv(home),
       NODE_OPTIONS: `--import=${import.meta.resolve("./no-dns.mjs")}`,
     };
-    const config = JSON.stringify(gatewayConfig(options), null, 2);
-    writeFileSync(join(this.env.OPENCLAW_STATE_DIR, "openclaw.json"), config, {
-      mode: 0o600,
-    });
+    writeFileSync(
+      join(this.env.OPENCLAW_STATE_DIR, "openclaw.json"),
+      JSON.stringify(gatewayConfig(options), null, 2),
+      { mode: 0o600 },
+    );
     // The Gateway checks who owns a plugin's files, so it gets a private copy.
-    for (const file of ["index.js", "openclaw.plugin.json", "package.json"]) {
-      cpSync(
-        join(import.meta.dirname, "plugin", file),
-        join(home, "plugin", file),
-      );
+    for (const file of PLUGIN_FILES) {
+      const source = join(import.meta.dirname, "plugin", file);
+      cpSync(source, join(home, "plugin", file));
     }
   }
 
@@ -45,42 +53,63 @@ export class Gateway {
     return this.#child?.exitCode === null && this.#child.signalCode === null;
   }
 
-  /** Resolves once the Gateway accepts clients and is polling the chat service. */
+  /** Resolves once the Gateway accepts clients and polls the Bot API. */
   async start(retries = 2) {
-    if (this.running) return;
-    const { token, telegram } = this.#options;
+    if (this.running) {
+      return;
+    }
+    const { telegram } = this.#options;
     const pollsBefore = telegram.polls();
-    const login = {
-      auth: { token },
-      device: this.#device,
-      scopes: ["operator.admin"],
-    };
-    const attempt = () =>
-      telegram.polls() > pollsBefore &&
-      connect(this.url, login).catch(() => null);
     this.#spawn();
-    const admin = await patiently(
+
+    let admin;
+    const hasStartedOrExited = async () => {
+      if (this.running && telegram.polls() > pollsBefore) {
+        admin = await this.#tryToConnect();
+      }
+      return admin !== undefined || !this.running;
+    };
+    await patiently(
       "the Gateway to start",
-      () => !this.running || attempt(),
-      280_000,
+      hasStartedOrExited,
+      START_TIMEOUT_MS,
     );
+
     if (!this.running) {
-      const tail = readFileSync(this.log, "utf8").slice(-2000);
-      // On an overloaded machine the Gateway can time out on its own database lease and give up.
-      if (retries && /\blease\b/.test(tail)) return this.start(retries - 1);
-      throw new Error(`the Gateway exited:\n${tail}`);
+      const logTail = readFileSync(this.log, "utf8").slice(-2000);
+      // On an overloaded machine, the Gateway can time out on its own database
+      // lease and exit.
+      if (retries > 0 && /\blease\b/.test(logTail)) {
+        return this.start(retries - 1);
+      }
+      throw new Error(`the Gateway exited:\n${logTail}`);
     }
     this.admin = admin;
     await admin.request("sessions.subscribe");
   }
 
   async stop(signal = "SIGTERM") {
-    if (!this.running) return;
+    if (!this.running) {
+      return;
+    }
     const child = this.#child;
-    const impatience = setTimeout(() => child.kill("SIGKILL"), 20_000);
+    const killTimer = setTimeout(() => child.kill("SIGKILL"), STOP_TIMEOUT_MS);
     child.kill(signal);
     await once(child, "exit");
-    clearTimeout(impatience);
+    clearTimeout(killTimer);
+  }
+
+  async #tryToConnect() {
+    try {
+      return await connect(this.url, {
+        auth: { token: this.#options.token },
+        device: this.#device,
+        scopes: ["operator.admin"],
+      });
+    } catch {
+      // The Gateway refuses connections until it has finished starting.
+      return undefined;
+    }
   }
 
   #spawn() {
@@ -89,21 +118,21 @@ export class Gateway {
       "node_modules/openclaw/openclaw.mjs",
     );
     const log = openSync(this.log, "a");
-    const options = {
+    this.#child = spawn(process.execPath, [entry, "gateway", "run"], {
       cwd: this.#options.home,
       env: this.env,
       detached: true,
       stdio: ["ignore", log, log],
-    };
-    this.#child = spawn(process.execPath, [entry, "gateway", "run"], options);
+    });
     closeSync(log);
 
-    // Kills the Gateway's process group when its pipe closes, which happens even if the lab is killed.
+    // This shell kills the Gateway's process group when its stdin closes. That
+    // happens even if the test is killed, so no Gateway is left running.
     const script = `read _; kill -s KILL -- -${this.#child.pid}`;
-    const reaper = spawn("sh", ["-c", script], {
+    const watchdog = spawn("sh", ["-c", script], {
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
     });
-    this.#child.once("exit", () => reaper.stdin.end());
+    this.#child.once("exit", () => watchdog.stdin.end());
   }
 }

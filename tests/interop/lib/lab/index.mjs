@@ -1,5 +1,6 @@
-// A real OpenClaw Gateway on loopback. Its Telegram channel talks to a mock Bot API and its agent to a scripted model,
-// so it needs no account or key, and nothing leaves the machine. Send it one command at a time.
+// The lab: a real OpenClaw Gateway on loopback. Its Telegram channel talks to a
+// mock Bot API, and its agent to a scripted model. So it needs no account or key,
+// and nothing leaves the machine. Send it one command at a time.
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -13,14 +14,15 @@ import { startTelegram } from "./telegram.mjs";
 
 export { GUEST, OWNER } from "./telegram.mjs";
 
-/** Resolves once the Gateway is ready. `overrides` is merged into its openclaw.json. */
+/** Starts the lab. `overrides` is merged into the Gateway's openclaw.json. */
 export async function startLab(overrides = {}) {
   const home = mkdtempSync(join(tmpdir(), "gateway-lab-"));
   const token = randomBytes(24).toString("hex");
   const tokenFile = join(home, "token");
   writeFileSync(tokenFile, `${token}\n`, { mode: 0o600 });
 
-  const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
+  const telegram = await startTelegram();
+  const model = await startModel();
   const gateway = new Gateway({
     home,
     port: await freePort(),
@@ -42,15 +44,12 @@ export async function startLab(overrides = {}) {
     await close();
     throw error;
   }
-  const places = {
+  return {
     url: gateway.url,
+    token,
     tokenFile,
     stateDir: gateway.env.OPENCLAW_STATE_DIR,
     log: gateway.log,
-  };
-  return {
-    ...places,
-    token,
     ...labCommands({ gateway, telegram, model }),
     close,
   };

@@ -1,40 +1,41 @@
-// A scripted chat-completions endpoint. It plays queued steps, `{ say }` or `{ tool, args }`,
-// and answers "noted" when there are none: the Gateway treats a silent agent as an error.
+// A scripted chat-completions endpoint, which the lab's agent uses as its model.
 import { randomUUID } from "node:crypto";
+
 import { serve } from "./http.mjs";
 
+// The Gateway treats a silent agent as an error, so there is always a reply.
+const DEFAULT_REPLY = "noted";
+
+/**
+ * Starts the endpoint. Each agent turn takes the next step from `script`:
+ * `{ say }` for a reply, or `{ tool, args }` for a tool call.
+ */
 export async function startModel() {
   const script = [];
 
   function nextDelta(request) {
-    // Requests that offer no tools are housekeeping (titles, summaries), not agent turns.
-    const {
-      say = "noted",
-      tool,
-      args,
-    } = (request.tools?.length && script.shift()) || {};
-    if (!tool) return { content: say };
-    const call = { name: tool, arguments: JSON.stringify(args) };
-    return {
-      tool_calls: [
-        { index: 0, id: randomUUID(), type: "function", function: call },
-      ],
+    // A request that offers no tools asks for a title or a summary.
+    const isAgentTurn = request.tools?.length > 0;
+    const step = isAgentTurn ? script.shift() : undefined;
+    if (!step?.tool) {
+      return { content: step?.say ?? DEFAULT_REPLY };
+    }
+    const toolCall = {
+      index: 0,
+      id: randomUUID(),
+      type: "function",
+      function: { name: step.tool, arguments: JSON.stringify(step.args) },
     };
+    return { tool_calls: [toolCall] };
   }
 
   const server = await serve((_url, request, response) => {
     const delta = { role: "assistant", ...nextDelta(request) };
-    const choices = [
-      {
-        index: 0,
-        delta,
-        finish_reason: delta.tool_calls ? "tool_calls" : "stop",
-      },
-    ];
+    const finishReason = delta.tool_calls ? "tool_calls" : "stop";
     const chunk = JSON.stringify({
       id: "lab",
       object: "chat.completion.chunk",
-      choices,
+      choices: [{ index: 0, delta, finish_reason: finishReason }],
     });
     response.setHeader("content-type", "text/event-stream");
     response.end(`data: ${chunk}\n\ndata: [DONE]\n\n`);
