@@ -2,43 +2,46 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 
-import { fixture, inHome, median, registry } from "./support.mjs";
+import { fixture, inHome, registry } from "./setup.mjs";
+import { medianMs } from "./timing.mjs";
 
-/** The median milliseconds of a command. `argsFor` gets the round's number. */
-export function timeCommand(home, [program, ...prefix], argsFor, expected) {
-  const options = {
+const ROUNDS = 5;
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+
+/** Runs a command, which must succeed and print the expected text. */
+function run(home, [program, ...args], expected) {
+  const output = execFileSync(program, args, {
     env: home.env,
     cwd: home.root,
     encoding: "utf8",
-    maxBuffer: 1 << 28,
-  };
-  return median(5, (round) =>
-    assert.ok(
-      execFileSync(program, [...prefix, ...argsFor(round)], options).includes(
-        expected,
-      ),
-    ),
-  );
+    maxBuffer: MAX_OUTPUT_BYTES,
+  });
+  assert.ok(output.includes(expected), `${program} did not print ${expected}`);
 }
 
-export const timeStatus = (home, command) =>
-  timeCommand(home, command, () => ["status", "--json"], "s19");
-export const timeSet = (home, command) =>
-  timeCommand(
-    home,
-    command,
-    (round) => ["set", `added${round}`, JSON.stringify(fixture())],
-    "added",
-  );
+/** The median milliseconds of a command that must print the expected text. */
+export function timeCommand(home, commandLine, expected) {
+  return medianMs(ROUNDS, () => run(home, commandLine, expected));
+}
 
-export const measureCommands = (command) =>
-  inHome(registry(20), async (home) => ({
+export function timeStatus(home, command) {
+  return timeCommand(home, [...command, "status", "--json"], "s19");
+}
+
+/** Each round adds another server, so that each has something to write. */
+export function timeSet(home, command) {
+  const definition = JSON.stringify(fixture());
+  return medianMs(ROUNDS, (round) => {
+    const name = `added${round}`;
+    run(home, [...command, "set", name, definition], name);
+  });
+}
+
+export function measureCommands(command) {
+  const probe = [...command, "probe", "s0", "--json"];
+  return inHome(registry(20), async (home) => ({
     "status --json, ms": await timeStatus(home, command),
     "set, ms": await timeSet(home, command),
-    "probe one server, ms": await timeCommand(
-      home,
-      command,
-      () => ["probe", "s0", "--json"],
-      "s0__echo",
-    ),
+    "probe one server, ms": await timeCommand(home, probe, "s0__echo"),
   }));
+}

@@ -1,4 +1,4 @@
-// Runs the named benchmarks, or all, and prints a table for each.
+// Runs the benchmarks named in the arguments, or all, and prints a table for each.
 import { BINARY } from "../interop/lib/home.mjs";
 import { measureBridge } from "./bridge.mjs";
 import { measureCommands } from "./cli.mjs";
@@ -9,43 +9,43 @@ import { stress } from "./stress.mjs";
 
 const OPENCLAW = ["openclaw", "mcp"];
 
-async function beside(peer, measure) {
-  const [theirs, ours] = [await measure(peer), await measure([BINARY])];
-  return Object.fromEntries(
-    Object.keys(ours).map((name) => [
-      name,
-      {
-        peer: theirs[name],
-        ours: ours[name],
-        "peer / ours": theirs[name] / ours[name],
-      },
-    ]),
-  );
+/** Measures a peer's command and then ours, and returns a row for each figure. */
+async function compareWith(peerCommand, measure) {
+  const peerFigures = await measure(peerCommand);
+  const ourFigures = await measure([BINARY]);
+  const rows = {};
+  for (const [name, ours] of Object.entries(ourFigures)) {
+    const peer = peerFigures[name];
+    rows[name] = { peer, ours, "peer / ours": peer / ours };
+  }
+  return rows;
+}
+
+/** Rounds a number, or every number in a table, to three significant digits. */
+function rounded(value) {
+  if (typeof value === "number") {
+    return Number(value.toPrecision(3));
+  }
+  const entries = Object.entries(value);
+  return Object.fromEntries(entries.map(([key, item]) => [key, rounded(item)]));
 }
 
 const benchmarks = {
-  cli: () => beside(OPENCLAW, measureCommands),
-  bridge: () => beside(OPENCLAW, measureBridge),
-  proxy: () => beside(["mcporter"], measureProxy),
+  cli: () => compareWith(OPENCLAW, measureCommands),
+  bridge: () => compareWith(OPENCLAW, measureBridge),
+  proxy: () => compareWith(["mcporter"], measureProxy),
   node: () => measureNode(OPENCLAW),
   scale: measureScale,
   stress,
 };
 
-for (const name of process.argv.length > 2
-  ? process.argv.slice(2)
-  : Object.keys(benchmarks)) {
-  if (!benchmarks[name])
-    throw new Error(
-      `The benchmarks are ${Object.keys(benchmarks).join(", ")}.`,
-    );
+const allNames = Object.keys(benchmarks);
+const requestedNames = process.argv.slice(2);
+for (const name of requestedNames.length > 0 ? requestedNames : allNames) {
+  if (!allNames.includes(name)) {
+    throw new Error(`The benchmarks are ${allNames.join(", ")}.`);
+  }
   const rows = await benchmarks[name]();
   console.log(name);
-  console.table(
-    JSON.parse(
-      JSON.stringify(rows, (_, value) =>
-        typeof value === "number" ? Number(value.toPrecision(3)) : value,
-      ),
-    ),
-  );
+  console.table(rounded(rows));
 }

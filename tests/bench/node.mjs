@@ -5,38 +5,40 @@ import { join } from "node:path";
 
 import { BUILT, REPOSITORY } from "../interop/lib/bindings/table.mjs";
 import { timeStatus } from "./cli.mjs";
-import { inHome, median, registry } from "./support.mjs";
+import { inHome, registry } from "./setup.mjs";
+import { medianMs } from "./timing.mjs";
 
-export const measureNode = (openclaw) =>
-  inHome(registry(20), async (home) => {
-    await home.succeed("node", [
-      join(REPOSITORY, "bindings/node/build.mjs"),
-      "--from",
-      BUILT,
-    ]);
-    const library = createRequire(import.meta.url)(
-      join(REPOSITORY, "bindings/node"),
-    );
+const PACKAGE = join(REPOSITORY, "bindings/node");
+const SERVER_COUNT = 20;
+const require = createRequire(import.meta.url);
+
+export function measureNode(openclawCommand) {
+  return inHome(registry(SERVER_COUNT), async (home) => {
+    await home.succeed("node", [join(PACKAGE, "build.mjs"), "--from", BUILT]);
+    const library = require(PACKAGE);
     const mcp = library.open({ env: home.env });
     const runtime = await mcp.runtime();
     home.onClose(() => runtime.close());
-    const [peer, ours] = [
-      await timeStatus(home, openclaw),
-      await median(1000, async () =>
-        assert.equal((await mcp.status()).servers.length, 20),
-      ),
-    ];
+
+    const peerStatusMs = await timeStatus(home, openclawCommand);
+    const statusMs = await medianMs(1000, async () => {
+      const { servers } = await mcp.status();
+      assert.equal(servers.length, SERVER_COUNT);
+    });
+    const normalizeMs = await medianMs(10_000, () => {
+      library.normalize({ type: "http", url: "https://docs.example/mcp" });
+    });
+    const callMs = await medianMs(2000, async () => {
+      await runtime.call("s0__echo", { text: "hello" });
+    });
     return {
-      "status of 20 servers, ms": { peer, ours, "peer / ours": peer / ours },
-      "normalize, ms": {
-        ours: await median(10_000, () =>
-          library.normalize({ type: "http", url: "https://docs.example/mcp" }),
-        ),
+      [`status of ${SERVER_COUNT} servers, ms`]: {
+        peer: peerStatusMs,
+        ours: statusMs,
+        "peer / ours": peerStatusMs / statusMs,
       },
-      "a tool call, ms": {
-        ours: await median(2000, () =>
-          runtime.call("s0__echo", { text: "hello" }),
-        ),
-      },
+      "normalize, ms": { ours: normalizeMs },
+      "a tool call, ms": { ours: callMs },
     };
   });
+}

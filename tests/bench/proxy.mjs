@@ -1,40 +1,47 @@
-// One tool call through a multiplexer, beside the same call made straight to the server.
+// One tool call through a proxy, beside the same call straight to the server.
 import assert from "node:assert/strict";
 
-import { connect, fixture, inHome, median } from "./support.mjs";
+import { connectStdio } from "./clients.mjs";
+import { fixture, inHome } from "./setup.mjs";
+import { medianMs } from "./timing.mjs";
 
-async function microseconds(home, command, tool) {
-  const client = await connect(home, command);
-  const call = async (round) =>
-    assert.equal(
-      (await client.call(tool, { text: `call ${round}` })).content[0].text,
-      `call ${round}`,
-    );
-  return 1000 * (await median(2000, call).finally(client.close));
+const ROUNDS = 2000;
+
+/** The median microseconds of a call to an echo tool. */
+async function timeEcho(home, commandLine, tool) {
+  const client = await connectStdio(home, commandLine);
+  try {
+    const milliseconds = await medianMs(ROUNDS, async (round) => {
+      const text = `call ${round}`;
+      const { content } = await client.call(tool, { text });
+      assert.equal(content[0].text, text);
+    });
+    return milliseconds * 1000;
+  } finally {
+    await client.close();
+  }
 }
 
-export const measureProxy = ([program]) =>
-  inHome({ up: fixture() }, async (home) => {
-    const isMcporter = program === "mcporter";
-    if (isMcporter) {
-      home.env.MCPORTER_CONFIG = home
-        .write("mcporter.json", {
-          imports: [],
-          mcpServers: { up: { ...fixture(), lifecycle: "keep-alive" } },
-        })
-        .path("mcporter.json");
-      home.onClose(() => home.run("mcporter", ["daemon", "stop"]));
+/** mcporter has a config of its own, and keeps its servers in a daemon. */
+function configureMcporter(home) {
+  home.write("mcporter.json", {
+    imports: [],
+    mcpServers: { up: { ...fixture(), lifecycle: "keep-alive" } },
+  });
+  home.env.MCPORTER_CONFIG = home.path("mcporter.json");
+  home.onClose(() => home.run("mcporter", ["daemon", "stop"]));
+}
+
+export function measureProxy([program]) {
+  return inHome({ up: fixture() }, async (home) => {
+    let proxy = [program, "proxy"];
+    if (program === "mcporter") {
+      configureMcporter(home);
+      proxy = [program, "serve"];
     }
     return {
-      "direct call p50, µs": await microseconds(
-        home,
-        [fixture().command],
-        "echo",
-      ),
-      "proxied call p50, µs": await microseconds(
-        home,
-        [program, isMcporter ? "serve" : "proxy"],
-        "up__echo",
-      ),
+      "direct call p50, µs": await timeEcho(home, [fixture().command], "echo"),
+      "proxied call p50, µs": await timeEcho(home, proxy, "up__echo"),
     };
   });
+}

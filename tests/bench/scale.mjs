@@ -1,92 +1,83 @@
-// Each cost at a usual size and at ten times that.
+// Each cost at a usual size, and at about ten times that size.
 import { BINARY } from "../interop/lib/home.mjs";
 import { measureBridge } from "./bridge.mjs";
 import { timeCommand, timeSet, timeStatus } from "./cli.mjs";
-import { startCrowd } from "./stress.mjs";
-import {
-  fixture,
-  inHome,
-  median,
-  megabytes,
-  ownMegabytes,
-  registry,
-  connect,
-} from "./support.mjs";
+import { connectStdio, startProxyWithClients } from "./clients.mjs";
+import { processMegabytes, treeMegabytes } from "./procfs.mjs";
+import { fixture, inHome, registry } from "./setup.mjs";
+import { medianMs } from "./timing.mjs";
 
-const ours = [BINARY];
+function measureServers(count) {
+  return inHome(registry(count), async (home) => {
+    const proxy = await connectStdio(home, [BINARY, "proxy"]);
+    const memory = treeMegabytes(proxy.pid);
+    await proxy.close();
+    return {
+      "status, ms": await timeStatus(home, [BINARY]),
+      "set, ms": await timeSet(home, [BINARY]),
+      "memory of a proxy, MB": memory,
+    };
+  });
+}
 
-const sizes = {
-  servers: [
-    1000,
-    (count) =>
-      inHome(registry(count), async (home) => {
-        const proxy = await connect(home, [BINARY, "proxy"]);
-        const memory = megabytes(proxy.pid);
-        await proxy.close();
-        return {
-          "status, ms": await timeStatus(home, ours),
-          "set, ms": await timeSet(home, ours),
-          "memory of a proxy, MB": memory,
-        };
-      }),
-  ],
-  tools: [
-    1000,
-    (count) =>
-      inHome({ s: fixture("tools", String(count)) }, async (home) => ({
-        "probe, ms": await timeCommand(
-          home,
-          ours,
-          () => ["probe", "--json"],
-          `s__t${count - 1}`,
-        ),
-      })),
-  ],
-  messages: [
-    20_000,
-    async (count) => {
-      const figures = await measureBridge(ours, count);
-      return {
-        "CPU, ms": (figures["CPU per message, µs"] * count) / 1000,
-        "memory, MB": figures["memory after the messages, MB"],
-      };
-    },
-  ],
-  clients: [
-    10,
-    (count) =>
-      inHome(registry(1), async (home) => {
-        const { pid, clients } = await startCrowd(home, count);
-        return {
-          "one call each, ms": await median(50, () =>
-            Promise.all(clients.map((call) => call("s0__echo", "hello"))),
-          ),
-          "memory, MB": ownMegabytes(pid),
-        };
-      }),
-  ],
-  "servers that take 2 s to start": [
-    1.2,
-    (count) =>
-      inHome(
-        registry(Math.round(count), fixture("slow", "2000")),
-        async (home) => ({
-          "probe, ms": await median(1, () => home.ours("probe")),
-        }),
-      ),
-  ],
-};
+function measureTools(count) {
+  const servers = { s: fixture("tools", String(count)) };
+  const lastTool = `s__t${count - 1}`;
+  return inHome(servers, async (home) => ({
+    "probe, ms": await timeCommand(home, [BINARY, "probe", "--json"], lastTool),
+  }));
+}
+
+async function measureMessages(count) {
+  const figures = await measureBridge([BINARY], count);
+  return {
+    "CPU, ms": (figures["CPU per message, µs"] * count) / 1000,
+    "memory, MB": figures["memory after the messages, MB"],
+  };
+}
+
+function measureClients(count) {
+  return inHome(registry(1), async (home) => {
+    const { proxy, clients } = await startProxyWithClients(home, count);
+    async function callEcho(client) {
+      await client.call("s0__echo", { text: "hello" });
+    }
+    const callAll = () => Promise.all(clients.map(callEcho));
+    return {
+      "one call each, ms": await medianMs(50, callAll),
+      "memory, MB": processMegabytes(proxy.process.pid),
+    };
+  });
+}
+
+function measureSlowServers(count) {
+  return inHome(registry(count, fixture("slow", "2000")), async (home) => ({
+    "probe, ms": await medianMs(1, () => home.ours("probe")),
+  }));
+}
+
+const DIMENSIONS = [
+  { of: "servers", sizes: [1000, 10_000], measure: measureServers },
+  { of: "tools", sizes: [1000, 10_000], measure: measureTools },
+  { of: "messages", sizes: [20_000, 200_000], measure: measureMessages },
+  { of: "clients", sizes: [10, 100], measure: measureClients },
+  {
+    of: "servers that take 2 s to start",
+    sizes: [1, 12],
+    measure: measureSlowServers,
+  },
+];
 
 export async function measureScale() {
   const rows = {};
-  for (const [what, [size, measure]] of Object.entries(sizes)) {
-    const [usual, tenfold] = [await measure(size), await measure(size * 10)];
-    for (const name of Object.keys(usual)) {
-      rows[`${Math.round(size)} and ${size * 10} ${what}: ${name}`] = {
-        usual: usual[name],
-        tenfold: tenfold[name],
-        factor: tenfold[name] / usual[name],
-      };
+  for (const { of, sizes, measure } of DIMENSIONS) {
+    const [usualSize, tenfoldSize] = sizes;
+    const usualFigures = await measure(usualSize);
+    const tenfoldFigures = await measure(tenfoldSize);
+    for (const [name, usual] of Object.entries(usualFigures)) {
+      const tenfold = tenfoldFigures[name];
+      const label = `${usualSize} and ${tenfoldSize} ${of}: ${name}`;
+      rows[label] = { usual, tenfold, factor: tenfold / usual };
     }
   }
   return rows;

@@ -1,140 +1,120 @@
-// 100 clients call 20 upstreams through one proxy, while upstreams are killed and the config is edited.
+// 100 clients call 20 servers through one proxy, while servers are killed and the
+// config is edited.
 import assert from "node:assert/strict";
-import { readFileSync, readdirSync, readlinkSync } from "node:fs";
-import { Agent, request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { listen } from "../interop/lib/mcp.mjs";
 import { until } from "../interop/lib/processes.mjs";
+import { startProxyWithClients } from "./clients.mjs";
 import {
-  GREETING,
-  children,
-  fixture,
-  inHome,
-  ownMegabytes,
-  quantile,
-  registry,
-} from "./support.mjs";
+  childrenRunning,
+  processMegabytes,
+  processesIn,
+  unlessEnded,
+} from "./procfs.mjs";
+import { fixture, inHome, registry } from "./setup.mjs";
+import { quantile } from "./timing.mjs";
 
-const [CLIENTS, UPSTREAMS, SECONDS] = [100, 20, 40];
-const HANG_MS = 10_000;
+const CLIENT_COUNT = 100;
+const SERVER_COUNT = 20;
+const DURATION_MS = 40_000;
+const DISTURBANCE_INTERVAL_MS = 500;
+const EXIT_TIMEOUT_MS = 10_000;
+/** The factor by which memory may grow in the second half of the run. */
+const MAX_MEMORY_GROWTH = 1.15;
+/** The share of calls that may fail. A call fails if its server is killed. */
+const MAX_FAILED_SHARE = 0.02;
 
-/** A proxy on HTTP, and clients that each have a session and all use the same request ids. */
-export async function startCrowd(home, count) {
-  const [{ child, url, headers }, agent] = [
-    await listen(home, ["proxy"]),
-    new Agent({ keepAlive: true }),
-  ];
-  home.onClose(() => agent.destroy());
-  const post = (session, method, params) =>
-    new Promise((resolve, reject) => {
-      const options = {
-        method: "POST",
-        agent,
-        headers: { ...headers, ...session },
-        signal: AbortSignal.timeout(HANG_MS),
-      };
-      request(url, options, resolve)
-        .on("error", reject)
-        .end(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }));
-    });
-  async function join() {
-    const session = {
-      "mcp-session-id": (await post({}, "initialize", GREETING)).resume()
-        .headers["mcp-session-id"],
-    };
-    return async (name, text) =>
-      JSON.parse(
-        Buffer.concat(
-          await (
-            await post(session, "tools/call", { name, arguments: { text } })
-          ).toArray(),
-        ),
-      );
+/** Calls the servers in turn until the deadline. */
+async function keepCalling(client, clientIndex, deadline) {
+  const latencies = [];
+  let failures = 0;
+  for (let round = 0; Date.now() < deadline; round += 1) {
+    const tool = `s${(clientIndex + round) % SERVER_COUNT}__echo`;
+    const text = `${clientIndex}/${round}`;
+    const start = performance.now();
+    const { result, error } = await client.call(tool, { text });
+    latencies.push(performance.now() - start);
+    if (error || result.isError) {
+      failures += 1;
+    } else {
+      assert.equal(result.content[0].text, text);
+    }
   }
-  return {
-    child,
-    pid: child.process.pid,
-    clients: await Promise.all(Array.from({ length: count }, join)),
-  };
+  return { latencies, failures };
 }
 
-function orNothing(work) {
-  try {
-    return work();
-  } catch {
-    // The process has just ended.
-    return undefined;
+/** Kills one of the proxy's servers, and tells whether there was one to kill. */
+function killServer(proxyPid, earlierKills) {
+  const servers = childrenRunning(proxyPid, "fixture-server");
+  if (servers.length === 0) {
+    return false;
   }
+  // A step of 7 spreads the kills over old and new processes.
+  const pid = servers[(earlierKills * 7) % servers.length];
+  return unlessEnded(() => process.kill(pid, "SIGKILL")) ?? false;
 }
 
-const processesIn = (home) =>
-  readdirSync("/proc").filter(
-    (pid) => orNothing(() => readlinkSync(`/proc/${pid}/cwd`)) === home.root,
-  );
-
-export const stress = () =>
-  inHome(registry(UPSTREAMS), async (home) => {
-    const { child, pid, clients } = await startCrowd(home, CLIENTS);
-    const [deadline, latencies, memory] = [Date.now() + SECONDS * 1000, [], []];
-    let [failed, kills, edits] = [0, 0, 0];
-
-    async function keepCalling(call, client) {
-      for (let n = 0; Date.now() < deadline; n++) {
-        const [text, start] = [`${client}/${n}`, performance.now()];
-        const { result, error } = await call(
-          `s${(client + n) % UPSTREAMS}__echo`,
-          text,
-        );
-        latencies.push(performance.now() - start);
-        if (error || result.isError) failed++;
-        else assert.equal(result.content[0].text, text);
-      }
+/** Kills a server, edits one, and samples the proxy's memory, until the deadline. */
+async function keepDisturbing(home, proxyPid, deadline) {
+  const memorySamples = [];
+  let kills = 0;
+  let edits = 0;
+  while (Date.now() < deadline) {
+    if (killServer(proxyPid, kills)) {
+      kills += 1;
     }
-    async function disturb() {
-      for (; Date.now() < deadline; await sleep(500)) {
-        const upstreams = (orNothing(() => children(pid)) ?? []).filter((id) =>
-          orNothing(() =>
-            readFileSync(`/proc/${id}/cmdline`, "utf8"),
-          )?.includes("fixture-server"),
-        );
-        if (
-          upstreams.length &&
-          orNothing(() =>
-            process.kill(upstreams[(kills * 7) % upstreams.length], "SIGKILL"),
-          )
-        )
-          kills++;
-        await home.ours(
-          "set",
-          `s${++edits % UPSTREAMS}`,
-          JSON.stringify(fixture(`edit-${edits}`)),
-        );
-        memory.push(ownMegabytes(pid));
-      }
-    }
-    await Promise.all([disturb(), ...clients.map(keepCalling)]);
-    await child.stop();
+    edits += 1;
+    const definition = JSON.stringify(fixture(`edit-${edits}`));
+    await home.ours("set", `s${edits % SERVER_COUNT}`, definition);
+    memorySamples.push(processMegabytes(proxyPid));
+    await sleep(DISTURBANCE_INTERVAL_MS);
+  }
+  return { kills, edits, memorySamples };
+}
+
+export function stress() {
+  return inHome(registry(SERVER_COUNT), async (home) => {
+    const { proxy, clients } = await startProxyWithClients(home, CLIENT_COUNT);
+    const deadline = Date.now() + DURATION_MS;
+    const [{ kills, edits, memorySamples }, ...clientResults] =
+      await Promise.all([
+        keepDisturbing(home, proxy.process.pid, deadline),
+        ...clients.map((client, index) => keepCalling(client, index, deadline)),
+      ]);
+
+    await proxy.stop();
     await until(
-      () => processesIn(home).length === 0,
+      () => processesIn(home.root).length === 0,
       "every process to end",
-      HANG_MS,
+      EXIT_TIMEOUT_MS,
     );
 
-    const at = (share) => memory[Math.floor(share * (memory.length - 1))];
+    const latencies = clientResults.flatMap((result) => result.latencies);
+    let failures = 0;
+    for (const result of clientResults) {
+      failures += result.failures;
+    }
+    function memoryAfter(shareOfRun) {
+      return memorySamples[Math.floor(shareOfRun * (memorySamples.length - 1))];
+    }
     assert.ok(
-      at(1) < at(0.5) * 1.15 && failed < latencies.length / 50,
-      `memory ${memory}, ${failed} failed`,
+      memoryAfter(1) < memoryAfter(0.5) * MAX_MEMORY_GROWTH,
+      `Memory kept growing: ${memorySamples}`,
+    );
+    assert.ok(
+      failures < latencies.length * MAX_FAILED_SHARE,
+      `${failures} of ${latencies.length} calls failed`,
     );
     return {
       "calls, each answered to its own caller": latencies.length,
-      "of those, errors": failed,
+      "of those, errors": failures,
       "upstreams killed": kills,
       "config edits": edits,
       "call p50, ms": quantile(latencies, 0.5),
       "slowest call, ms": quantile(latencies, 1),
-      "memory after a quarter, MB": at(0.25),
-      "memory half way, MB": at(0.5),
-      "memory at the end, MB": at(1),
+      "memory after a quarter, MB": memoryAfter(0.25),
+      "memory half way, MB": memoryAfter(0.5),
+      "memory at the end, MB": memoryAfter(1),
     };
   });
+}
