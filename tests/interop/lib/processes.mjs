@@ -43,11 +43,16 @@ export class Child {
   /** Writes `input`, closes stdin, and waits for the child to exit. */
   async finish(input = "") {
     this.process.stdin?.end(input);
+    let timedOut = false;
     const timer = setTimeout(() => {
+      timedOut = true;
       this.#signalGroup("SIGKILL");
     }, EXIT_TIMEOUT_MS);
     await this.closed;
     clearTimeout(timer);
+    if (timedOut) {
+      throw new Error(`Gave up waiting for the exit of ${this}`);
+    }
     return this;
   }
 
