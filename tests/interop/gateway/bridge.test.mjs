@@ -54,6 +54,7 @@ test("conversations are listed with their routes, newest first", async () => {
 test("a session without a route is no conversation, and does not count against the limit", async () => {
   const unrouted = await lab.rpc("sessions.create", { label: "no route" });
   const newest = await bridge.conversations({ limit: 1, channel: "Telegram" });
+  assert.equal(newest.length, 1);
   assert.partialDeepStrictEqual(newest, [{ sessionKey: topic.sessionKey }]);
   const error = await bridge.refusal("conversation_get", {
     session_key: unrouted.key,
@@ -84,6 +85,7 @@ test("messages can be read", async () => {
     session_key: owner.sessionKey,
     limit: 2,
   });
+  assert.equal(messages.length, 2);
   assert.partialDeepStrictEqual(messages, [
     { role: "user", content: "hello" },
     { role: "assistant" },
