@@ -417,6 +417,7 @@ test("a large removal from the config survives a Gateway restart, and so does th
   await home.succeed(BINARY, ["set", "large", JSON.stringify(large)], options);
   await lab.restart();
   const eventsBefore = await bridge.events();
+  assert.notEqual(eventsBefore.length, 0);
 
   await lab.stop();
   await home.succeed(BINARY, ["unset", "large"], options);
