@@ -29,7 +29,8 @@ export function measureNode(openclawCommand) {
       library.normalize({ type: "http", url: "https://docs.example/mcp" });
     });
     const callMs = await medianMs(2000, async () => {
-      await runtime.call("s0__echo", { text: "hello" });
+      const { content } = await runtime.call("s0__echo", { text: "hello" });
+      assert.equal(content[0].text, "hello");
     });
     return {
       [`status of ${SERVER_COUNT} servers, ms`]: {

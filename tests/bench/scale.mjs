@@ -1,4 +1,6 @@
 // Each cost at a usual size, and at about ten times that size.
+import assert from "node:assert/strict";
+
 import { BINARY } from "../interop/lib/home.mjs";
 import { measureBridge } from "./bridge.mjs";
 import { timeCommand, timeSet, timeStatus } from "./cli.mjs";
@@ -40,7 +42,8 @@ function measureClients(count) {
   return inHome(registry(1), async (home) => {
     const { proxy, clients } = await startProxyWithClients(home, count);
     async function callEcho(client) {
-      await client.call("s0__echo", { text: "hello" });
+      const { result } = await client.call("s0__echo", { text: "hello" });
+      assert.equal(result?.content[0].text, "hello");
     }
     const callAll = () => Promise.all(clients.map(callEcho));
     return {
