@@ -48,8 +48,11 @@ export function treeCpuMicroseconds(pid) {
 export function unlessEnded(work) {
   try {
     return work();
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (error.code === "ENOENT" || error.code === "ESRCH") {
+      return undefined;
+    }
+    throw error;
   }
 }
 
@@ -64,7 +67,12 @@ export function childrenRunning(pid, text) {
 
 /** The processes that have this working directory. */
 export function processesIn(directory) {
-  return readdirSync("/proc").filter(
-    (pid) => unlessEnded(() => readlinkSync(`/proc/${pid}/cwd`)) === directory,
-  );
+  return readdirSync("/proc").filter((pid) => {
+    try {
+      return readlinkSync(`/proc/${pid}/cwd`) === directory;
+    } catch {
+      // The entry is no process, has just ended, or belongs to another user.
+      return false;
+    }
+  });
 }

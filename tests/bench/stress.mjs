@@ -82,6 +82,8 @@ export function stress() {
         ...clients.map((client, index) => keepCalling(client, index, deadline)),
       ]);
 
+    assert.ok(kills > 0, "No server was found to kill");
+    assert.notEqual(processesIn(home.root).length, 0);
     await proxy.stop();
     await until(
       () => processesIn(home.root).length === 0,
