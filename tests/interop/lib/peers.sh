@@ -66,5 +66,11 @@ install_system_packages() {
 
 # run_tests DIRECTORY
 run_tests() {
-  node --test --test-concurrency=1 --test-force-exit --test-reporter=spec "$1"/*.test.mjs
+  local files=("$1"/*.test.mjs)
+  # Node reports success for a pattern that matches no file.
+  if ! [ -e "${files[0]}" ]; then
+    echo "There are no tests in $1." >&2
+    return 1
+  fi
+  node --test --test-concurrency=1 --test-force-exit --test-reporter=spec "${files[@]}"
 }
