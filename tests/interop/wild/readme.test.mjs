@@ -1,0 +1,26 @@
+// The README's first command, on a machine that has never run it.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { test } from "node:test";
+
+import { Home } from "../lib/home.mjs";
+
+const README = new URL("../../../README.md", import.meta.url);
+
+/** How this machine reaches the registry. The command must pass them on to `npx` by itself. */
+const NETWORK_VARIABLE = /_proxy$|^NODE_EXTRA_CA_CERTS$|^SSL_CERT_(FILE|DIR)$/i;
+
+test("the README's first command downloads and saves a server that answers", async (t) => {
+  const home = new Home(t);
+  for (const [name, value] of Object.entries(process.env)) {
+    if (NETWORK_VARIABLE.test(name)) home.env[name] = value;
+  }
+  const readme = readFileSync(README, "utf8");
+  const [command] = /\badd memory --command npx .*/.exec(readme);
+
+  await home.ours(...command.trim().split(/ +/));
+  assert.ok(existsSync(home.path(".npm/_npx")), "npx used another cache.");
+
+  const call = await home.ours("call", "memory", "read_graph");
+  assert.deepEqual(call.json, { entities: [], relations: [] });
+});
