@@ -23,17 +23,23 @@ macro_rules! files {
 
 pub fn routes() -> Router<Arc<Ui>> {
     let files = files!(
-        "style.css",
-        "api.js",
-        "dom.js",
-        "settings.js",
-        "rows.js",
-        "editor.js",
         "add.js",
-        "tools.js",
-        "run.js",
+        "api.js",
         "app-host.js",
-        "ticket.js"
+        "controls.js",
+        "dom.js",
+        "editor.js",
+        "notices.js",
+        "runner.js",
+        "send-view.js",
+        "server-list.js",
+        "server-row.js",
+        "settings.js",
+        "style.css",
+        "ticket.js",
+        "tool-result.js",
+        "tools.js",
+        "views.js"
     );
     files
         .into_iter()

@@ -1,103 +1,117 @@
-// The form that adds a server.
-import { Failure, api } from "./api.js";
-import { announceChange, busy, byId, fill, notice, toast } from "./dom.js";
+// The dialog that adds a server.
+import { Failure, announceChange, api } from "./api.js";
+import { runAction } from "./controls.js";
+import { byId, setChildren } from "./dom.js";
+import { notice, toast } from "./notices.js";
 
-const box = byId("add", HTMLDialogElement);
+const PROBING = "Starting it. A first download can take a while.";
+
+const dialog = byId("add", HTMLDialogElement);
 const form = byId("add-form", HTMLFormElement);
 const transport = byId("add-transport", HTMLSelectElement);
+const submitButton = byId("add-submit", HTMLButtonElement);
 const status = byId("add-status", HTMLElement);
-let attempt = new AbortController();
 
-/** @param {string} id */
-const input = (id) => byId(`add-${id}`, HTMLInputElement);
-/** @param {string} id */
-const lines = (id) =>
-  byId(`add-${id}`, HTMLTextAreaElement)
-    .value.split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
+/** Cancels the request that is under way when the dialog closes. */
+let request = new AbortController();
 
-/** @param {string} id */
-function pairs(id) {
-  const entries = lines(id).map((line, index) => {
-    const [, key, value] = /^([^=]+)=(.*)$/.exec(line) ?? [];
-    if (!key)
-      throw new Failure(
-        `Line ${index + 1} of ${id} is not of the form KEY=VALUE.`,
-      );
-    return [key.trim(), value];
-  });
-  return entries.length ? Object.fromEntries(entries) : undefined;
+/**
+ * @param {string} field
+ * @returns {HTMLInputElement}
+ */
+function input(field) {
+  return byId(`add-${field}`, HTMLInputElement);
 }
 
-function definition() {
-  if (transport.value === "stdio")
+/**
+ * The lines of a text area, trimmed and without the empty ones.
+ * @param {string} field
+ * @returns {string[]}
+ */
+function readLines(field) {
+  return byId(`add-${field}`, HTMLTextAreaElement)
+    .value.split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line !== "");
+}
+
+/**
+ * The KEY=VALUE lines of a text area, or undefined if it has none.
+ * @param {string} field
+ * @returns {Record<string, string> | undefined}
+ */
+function readPairs(field) {
+  const entries = readLines(field).map((line, index) => {
+    const match = /^([^=]+)=(.*)$/.exec(line);
+    if (!match) {
+      throw new Failure(
+        `Line ${index + 1} of ${field} is not of the form KEY=VALUE.`,
+      );
+    }
+    const [, key, value] = match;
+    return [key.trim(), value];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** @returns {object} */
+function readDefinition() {
+  if (transport.value === "stdio") {
+    const args = readLines("args");
     return {
       command: input("command").value.trim(),
-      args: lines("args").length ? lines("args") : undefined,
-      env: pairs("env"),
+      args: args.length > 0 ? args : undefined,
+      env: readPairs("env"),
     };
+  }
   return {
     url: input("url").value.trim(),
     transport: transport.value,
-    headers: pairs("headers"),
+    headers: readPairs("headers"),
     auth: input("oauth").checked ? "oauth" : undefined,
   };
 }
 
-function showFields() {
-  for (const [id, isShown] of Object.entries({
-    stdio: transport.value === "stdio",
-    http: transport.value !== "stdio",
-  })) {
-    Object.assign(byId(`add-${id}`, HTMLFieldSetElement), {
-      hidden: !isShown,
-      disabled: !isShown,
-    });
+function showFieldsForTransport() {
+  const shownId = transport.value === "stdio" ? "add-stdio" : "add-http";
+  for (const id of ["add-stdio", "add-http"]) {
+    const fieldset = byId(id, HTMLFieldSetElement);
+    fieldset.hidden = id !== shownId;
+    // A required field would block the form if it were only hidden.
+    fieldset.disabled = id !== shownId;
   }
 }
 
-async function add() {
-  const [name, probing] = [
-    input("name").value,
-    input("probe").checked ? "first" : "skip",
-  ];
-  attempt = new AbortController();
-  fill(
-    status,
-    probing === "first" &&
-      notice("info", "Starting it. A first download can take a while."),
-  );
+async function addServer() {
+  const name = input("name").value;
+  const probesFirst = input("probe").checked;
+  request = new AbortController();
+  setChildren(status, probesFirst && notice("info", PROBING));
+  const body = {
+    name,
+    definition: readDefinition(),
+    probing: probesFirst ? "first" : "skip",
+  };
   /** @type {string[]} */
-  const warnings = await api(
-    "servers/add",
-    { name, definition: definition(), probing },
-    attempt.signal,
-  );
-  box.close();
+  const warnings = await api("servers/add", body, request.signal);
+  dialog.close();
   form.reset();
-  toast(
-    notice(
-      warnings.length ? "warning" : "good",
-      [`Added ${name}.`, ...warnings].join(" "),
-    ),
-  );
+  const level = warnings.length > 0 ? "warning" : "good";
+  toast(notice(level, [`Added ${name}.`, ...warnings].join(" ")));
   announceChange();
 }
 
 byId("add-open", HTMLButtonElement).addEventListener("click", () => {
-  fill(status);
-  showFields();
-  box.showModal();
+  setChildren(status);
+  showFieldsForTransport();
+  dialog.showModal();
 });
-byId("add-cancel", HTMLButtonElement).addEventListener("click", () =>
-  box.close(),
-);
-box.addEventListener("close", () => attempt.abort());
-transport.addEventListener("change", showFields);
+byId("add-cancel", HTMLButtonElement).addEventListener("click", () => {
+  dialog.close();
+});
+dialog.addEventListener("close", () => request.abort());
+transport.addEventListener("change", showFieldsForTransport);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  busy(byId("add-submit", HTMLButtonElement), add, (failure) =>
-    fill(status, failure),
-  );
+  runAction(submitButton, addServer, status);
 });

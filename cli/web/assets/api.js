@@ -1,18 +1,24 @@
 // Requests to the process that serves this page.
-/** @import { Issue } from './types.js' */
+/** @import { Issue } from "./types.js" */
 
-const KEY = "openclaw-mcp-key";
+const STORAGE_KEY = "openclaw-mcp-key";
 
-/** Moves the key that came with the address into this origin's storage. */
-export function takeKey() {
+/** Moves the session's key from the URL's fragment into local storage. */
+export function storeSessionKey() {
   const key = new URLSearchParams(location.hash.slice(1)).get("key");
-  if (!key) return;
-  localStorage.setItem(KEY, key);
-  history.replaceState(null, "", location.pathname);
+  if (key) {
+    localStorage.setItem(STORAGE_KEY, key);
+    history.replaceState(null, "", location.pathname);
+  }
 }
 
+/** An error that is worded for the user. */
 export class Failure extends Error {
-  /** @param {string} message @param {string} [hint] @param {Issue[]} [issues] */
+  /**
+   * @param {string} message
+   * @param {string} [hint] What to do next.
+   * @param {Issue[]} [issues] The faults in the config, if those are the cause.
+   */
   constructor(message, hint, issues = []) {
     super(message);
     this.hint = hint;
@@ -21,41 +27,64 @@ export class Failure extends Error {
 }
 
 /**
- * A GET, or with a body a POST.
+ * @param {string} path
+ * @param {RequestInit} options
+ * @returns {Promise<Response>}
+ */
+async function fetchOrExplain(path, options) {
+  try {
+    return await fetch(path, options);
+  } catch {
+    if (options.signal?.aborted) {
+      throw new Failure("Cancelled.");
+    }
+    throw new Failure(
+      "openclaw-mcp does not answer.",
+      "If it has ended, run `openclaw-mcp ui` again and open its new URL.",
+    );
+  }
+}
+
+/**
+ * Sends a POST if there is a body, and a GET if there is none.
  * @template T
- * @param {string} path @param {object} [body] @param {AbortSignal} [signal] @param {Record<string, string>} [headers]
+ * @param {string} path
+ * @param {object} [body]
+ * @param {AbortSignal} [signal]
+ * @param {Record<string, string>} [headers]
  * @returns {Promise<T>}
  */
 export async function send(path, body, signal, headers) {
-  const options = {
+  const response = await fetchOrExplain(path, {
     method: body ? "POST" : "GET",
-    body: body && JSON.stringify(body),
-    signal,
     headers: { "content-type": "application/json", ...headers },
-  };
-  const response = await fetch(path, options).catch(() => {
-    throw signal?.aborted
-      ? new Failure("Cancelled.")
-      : new Failure(
-          "openclaw-mcp does not answer.",
-          "If it has ended, run `openclaw-mcp ui` again and open its new URL.",
-        );
+    body: body ? JSON.stringify(body) : undefined,
+    signal,
   });
-  if (!response.headers.get("content-type")?.includes("json"))
+  if (!response.headers.get("content-type")?.includes("json")) {
     throw new Failure(await response.text());
+  }
   const answer = await response.json();
-  if (!response.ok)
+  if (!response.ok) {
     throw new Failure(answer.error.message, answer.error.hint, answer.issues);
+  }
   return answer;
 }
 
 /**
+ * Calls a route under /api/ with the session's key.
  * @template T
- * @param {string} path @param {object} [body] @param {AbortSignal} [signal]
+ * @param {string} path
+ * @param {object} [body]
+ * @param {AbortSignal} [signal]
  * @returns {Promise<T>}
  */
 export function api(path, body, signal) {
-  return send(`/api/${path}`, body, signal, {
-    "x-openclaw-key": localStorage.getItem(KEY) ?? "",
-  });
+  const headers = { "x-openclaw-key": localStorage.getItem(STORAGE_KEY) ?? "" };
+  return send(`/api/${path}`, body, signal, headers);
+}
+
+/** Tells the settings page to fetch the registry again. */
+export function announceChange() {
+  dispatchEvent(new Event("registry-changed"));
 }

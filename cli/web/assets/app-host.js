@@ -1,173 +1,273 @@
-// The host's side of MCP Apps (2026-01-26), for one view. What an App may ask of its server is decided by the process.
-/** @import { AppMessage, View } from './types.js' */
-import { fill, h, notice } from "./dom.js";
+// The host's side of MCP Apps, for one view. This page only forwards an App's
+// requests: the process that serves it decides which ones reach the server.
+/** @import { AppMessage, View } from "./types.js" */
+import { create, externalLink, setChildren } from "./dom.js";
+import { notice } from "./notices.js";
 
-/** @typedef {(method: string, params: object, signal: AbortSignal) => Promise<unknown>} Forward */
+/**
+ * Sends an App's request on to its server, and resolves with the result.
+ * @callback Forward
+ * @param {string} method
+ * @param {object} params
+ * @param {AbortSignal} signal
+ * @returns {Promise<unknown>}
+ */
 
 const PROTOCOL_VERSION = "2026-01-26";
-const TEARDOWN_ID = "teardown";
-const TEARDOWN_MS = 1000;
-const MAX_IN_FLIGHT = 8;
-const TALLEST = 1600;
+const SERVER_ERROR = -32000;
+const TEARDOWN_REQUEST_ID = "teardown";
+const TEARDOWN_TIMEOUT_MS = 1000;
+const MAX_PENDING_REQUESTS = 8;
+const MAX_HEIGHT_PX = 1600;
+const MAX_LINK_TEXT_LENGTH = 200;
 
 export class AppHost {
-  element = h("div", { class: "app" });
+  element = create("div", { class: "app" });
   #frame;
+  #linkArea = create("div");
   #view;
-  #origin;
+  #sandboxOrigin;
   #forward;
+  /** Aborted when the view closes, which removes its event listeners. */
   #lifetime = new AbortController();
-  /** @type {Map<unknown, AbortController>} */
-  #inFlight = new Map();
-  #links = h("div");
-  #acknowledge = () => {};
+  /**
+   * The App's forwarded requests that have no response yet, by id.
+   * @type {Map<unknown, AbortController>}
+   */
+  #pendingRequests = new Map();
+  /** @type {(() => void) | undefined} */
+  #onTeardownResponse;
 
-  /** @param {View} view @param {string} sandboxOrigin @param {Forward} forward */
+  /**
+   * @param {View} view
+   * @param {string} sandboxOrigin
+   * @param {Forward} forward
+   */
   constructor(view, sandboxOrigin, forward) {
-    if (sandboxOrigin === location.origin)
+    if (sandboxOrigin === location.origin) {
       throw new Error("The sandbox must have an origin of its own.");
+    }
     this.#view = view;
-    this.#origin = sandboxOrigin;
+    this.#sandboxOrigin = sandboxOrigin;
     this.#forward = forward;
-    const src = `${sandboxOrigin}/sandbox?csp=${encodeURIComponent(JSON.stringify(view.csp))}`;
-    this.#frame = h("iframe", {
-      src,
+    const csp = encodeURIComponent(JSON.stringify(view.csp));
+    this.#frame = create("iframe", {
+      src: `${sandboxOrigin}/sandbox?csp=${csp}`,
       title: `The App of ${view.descriptor.tool}`,
       sandbox: "allow-scripts allow-same-origin allow-forms",
       referrerpolicy: "no-referrer",
     });
-    fill(this.element, this.#frame, this.#links);
+    setChildren(this.element, this.#frame, this.#linkArea);
+
     const { signal } = this.#lifetime;
-    addEventListener(
-      "message",
-      ({ source, origin, data }) =>
-        source === this.#frame.contentWindow &&
-        origin === sandboxOrigin &&
-        this.#receive(data ?? {}),
-      { signal },
-    );
+    addEventListener("message", (event) => this.#onMessage(event), { signal });
     addEventListener("pagehide", () => this.close(), { signal });
   }
 
-  /** Lets the App clean up, for a second at most. */
+  /** Gives the App up to a second to clean up, and then closes the view. */
   async tearDown() {
-    if (this.#lifetime.signal.aborted) return;
-    this.#post({ id: TEARDOWN_ID, method: "ui/resource-teardown", params: {} });
-    await new Promise((resolve) =>
-      setTimeout((this.#acknowledge = () => resolve(undefined)), TEARDOWN_MS),
-    );
+    if (this.#lifetime.signal.aborted) {
+      return;
+    }
+    this.#post({
+      id: TEARDOWN_REQUEST_ID,
+      method: "ui/resource-teardown",
+      params: {},
+    });
+    await new Promise((resolve) => {
+      this.#onTeardownResponse = () => resolve(undefined);
+      setTimeout(resolve, TEARDOWN_TIMEOUT_MS);
+    });
     this.close("The App was closed.");
   }
 
-  /** Ends it at once, with its requests. @param {string} [reason] */
+  /**
+   * Closes the view at once, and cancels its requests.
+   * @param {string} [reason] The text to show in the App's place.
+   */
   close(reason) {
     this.#lifetime.abort();
-    for (const request of this.#inFlight.values()) request.abort();
-    fill(this.element, reason && notice("info", reason));
+    for (const request of this.#pendingRequests.values()) {
+      request.abort();
+    }
+    setChildren(this.element, reason && notice("info", reason));
   }
 
   /** @param {object} message */
   #post(message) {
     this.#frame.contentWindow?.postMessage(
       { jsonrpc: "2.0", ...message },
-      this.#origin,
+      this.#sandboxOrigin,
     );
   }
 
-  /** @param {AppMessage} message */
-  async #receive({ id, method, params }) {
-    if (typeof method !== "string")
-      return id === TEARDOWN_ID && this.#acknowledge();
-    if (id === undefined) return this.#notified(method, params ?? {});
+  /** @param {MessageEvent<AppMessage | null | undefined>} event */
+  #onMessage({ source, origin, data }) {
+    const isFromSandbox =
+      source === this.#frame.contentWindow && origin === this.#sandboxOrigin;
+    if (!isFromSandbox) {
+      return;
+    }
+    const { id, method, params } = data ?? {};
+    if (typeof method !== "string") {
+      this.#onResponse(id);
+    } else if (id === undefined) {
+      this.#onNotification(method, params ?? {});
+    } else {
+      this.#onRequest(id, method, params ?? {});
+    }
+  }
+
+  /** @param {unknown} id */
+  #onResponse(id) {
+    if (id === TEARDOWN_REQUEST_ID) {
+      this.#onTeardownResponse?.();
+    }
+  }
+
+  /**
+   * @param {string} method
+   * @param {Record<string, unknown>} params
+   */
+  #onNotification(method, params) {
+    switch (method) {
+      case "ui/notifications/sandbox-proxy-ready":
+        this.#post({
+          method: "ui/notifications/sandbox-resource-ready",
+          params: { html: this.#view.html },
+        });
+        break;
+      case "ui/notifications/initialized":
+        this.#sendToolCall();
+        break;
+      case "ui/notifications/size-changed":
+        this.#resize(Number(params.height));
+        break;
+      case "ui/notifications/request-teardown":
+        this.tearDown();
+        break;
+      case "notifications/cancelled":
+        this.#pendingRequests.get(params.requestId)?.abort();
+        break;
+    }
+  }
+
+  /**
+   * @param {unknown} id
+   * @param {string} method
+   * @param {Record<string, unknown>} params
+   */
+  async #onRequest(id, method, params) {
     try {
-      this.#post({ id, result: await this.#answer(id, method, params ?? {}) });
+      const result = await this.#resultFor(id, method, params);
+      this.#post({ id, result });
     } catch (error) {
-      this.#post({
-        id,
-        error: {
-          code: -32000,
-          message: error instanceof Error ? error.message : "It failed.",
-        },
-      });
+      const message = error instanceof Error ? error.message : "It failed.";
+      this.#post({ id, error: { code: SERVER_ERROR, message } });
     }
   }
 
-  /** @param {string} method @param {Record<string, unknown>} params */
-  #notified(method, params) {
-    const { html, arguments: input, result } = this.#view;
-    if (method === "ui/notifications/sandbox-proxy-ready")
-      this.#post({
-        method: "ui/notifications/sandbox-resource-ready",
-        params: { html },
-      });
-    if (method === "ui/notifications/initialized" && result) {
-      this.#post({
-        method: "ui/notifications/tool-input",
-        params: { arguments: input },
-      });
-      this.#post({ method: "ui/notifications/tool-result", params: result });
+  /**
+   * @param {unknown} id
+   * @param {string} method
+   * @param {Record<string, unknown>} params
+   * @returns {Promise<unknown>}
+   */
+  async #resultFor(id, method, params) {
+    switch (method) {
+      case "ui/initialize":
+        return this.#initializeResult();
+      case "ping":
+        return {};
+      case "ui/request-display-mode":
+        return { mode: "inline" };
+      case "ui/open-link":
+        return this.#offerLink(String(params.url));
+      default:
+        return this.#forwardToServer(id, method, params);
     }
-    if (method === "ui/notifications/size-changed" && Number(params.height) > 0)
-      this.#frame.style.height = `${Math.min(Number(params.height), TALLEST)}px`;
-    if (method === "ui/notifications/request-teardown") this.tearDown();
-    if (method === "notifications/cancelled")
-      this.#inFlight.get(params.requestId)?.abort();
   }
 
-  /** @param {unknown} id @param {string} method @param {Record<string, unknown>} params */
-  async #answer(id, method, params) {
-    if (method === "ui/initialize") return this.#greeting();
-    if (method === "ping") return {};
-    if (method === "ui/request-display-mode") return { mode: "inline" };
-    if (method === "ui/open-link") return this.#offerLink(String(params.url));
-    if (this.#inFlight.size >= MAX_IN_FLIGHT || this.#inFlight.has(id))
+  /**
+   * @param {unknown} id
+   * @param {string} method
+   * @param {Record<string, unknown>} params
+   * @returns {Promise<unknown>}
+   */
+  async #forwardToServer(id, method, params) {
+    const pending = this.#pendingRequests;
+    if (pending.size >= MAX_PENDING_REQUESTS || pending.has(id)) {
       throw new Error("Too many requests are under way.");
+    }
     const request = new AbortController();
-    this.#inFlight.set(id, request);
-    return this.#forward(method, params, request.signal).finally(() =>
-      this.#inFlight.delete(id),
-    );
+    pending.set(id, request);
+    try {
+      return await this.#forward(method, params, request.signal);
+    } finally {
+      pending.delete(id);
+    }
   }
 
-  #greeting() {
-    const theme = matchMedia("(prefers-color-scheme: dark)").matches
-      ? "dark"
-      : "light";
+  /** Sends the call's arguments and result. A reopened view has neither. */
+  #sendToolCall() {
+    if (!this.#view.result) {
+      return;
+    }
+    this.#post({
+      method: "ui/notifications/tool-input",
+      params: { arguments: this.#view.arguments },
+    });
+    this.#post({
+      method: "ui/notifications/tool-result",
+      params: this.#view.result,
+    });
+  }
+
+  /** @param {number} height */
+  #resize(height) {
+    if (height > 0) {
+      this.#frame.style.height = `${Math.min(height, MAX_HEIGHT_PX)}px`;
+    }
+  }
+
+  /** @returns {object} */
+  #initializeResult() {
+    const isDark = matchMedia("(prefers-color-scheme: dark)").matches;
+    const serverCapabilities = this.#view.interactive
+      ? { serverTools: {}, serverResources: {} }
+      : {};
     return {
       protocolVersion: PROTOCOL_VERSION,
       hostInfo: { name: "openclaw-mcp", version: "1" },
       hostCapabilities: {
         openLinks: {},
         sandbox: { csp: this.#view.csp },
-        ...(this.#view.interactive && { serverTools: {}, serverResources: {} }),
+        ...serverCapabilities,
       },
       hostContext: {
-        theme,
+        theme: isDark ? "dark" : "light",
         displayMode: "inline",
         availableDisplayModes: ["inline"],
-        containerDimensions: { maxHeight: TALLEST },
+        containerDimensions: { maxHeight: MAX_HEIGHT_PX },
         locale: navigator.language,
         platform: "web",
       },
     };
   }
 
-  /** A link opens only on the user's own click. @param {string} url */
+  /**
+   * Shows the link below the App, so that it opens only if the user clicks it.
+   * @param {string} url
+   * @returns {{ isError?: boolean }}
+   */
   #offerLink(url) {
-    if (!/^https?:\/\//i.test(url)) return { isError: true };
-    fill(
-      this.#links,
-      h(
-        "p",
-        { class: "notice info" },
-        "The App offers a link: ",
-        h(
-          "a",
-          { href: url, target: "_blank", rel: "noopener noreferrer" },
-          url.slice(0, 200),
-        ),
-      ),
-    );
+    if (!/^https?:\/\//i.test(url)) {
+      return { isError: true };
+    }
+    const link = externalLink(url, url.slice(0, MAX_LINK_TEXT_LENGTH));
+    const offer = notice("info", "The App offers a link: ");
+    offer.append(link);
+    setChildren(this.#linkArea, offer);
     return {};
   }
 }

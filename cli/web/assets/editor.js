@@ -1,171 +1,214 @@
-// The editor of the `mcp` section. The user's text is never replaced without their word.
-/** @import { Issue, Section } from './types.js' */
-import { Failure, api } from "./api.js";
-import {
-  announceChange,
-  busy,
-  button,
-  byId,
-  failureNotice,
-  fill,
-  h,
-  notice,
-} from "./dom.js";
+// The editor of the `mcp` section. It replaces the user's unsaved text only when
+// they ask for that.
+/** @import { Issue, Section } from "./types.js" */
+import { Failure, announceChange, api } from "./api.js";
+import { button, runAction } from "./controls.js";
+import { byId, create, setChildren } from "./dom.js";
+import { describeIssue, failureNotice, notice } from "./notices.js";
 
-const CHECK_AFTER_MS = 350;
+/** How long after the last keystroke the text is checked. */
+const CHECK_DELAY_MS = 350;
+const MAX_ISSUES_SHOWN = 20;
+const LINES_ABOVE_SELECTION = 3;
+const CHANGED_ELSEWHERE =
+  "The servers were changed elsewhere. " +
+  "Your text is kept, and cannot be saved over that change.";
 
 const editor = byId("editor", HTMLTextAreaElement);
 const gutter = byId("gutter", HTMLElement);
+const issueList = byId("editor-issues", HTMLElement);
 const status = byId("editor-status", HTMLElement);
-const revert = byId("revert", HTMLButtonElement);
-/** @type {Section} */
+const saveButton = byId("save", HTMLButtonElement);
+const publishButton = byId("publish", HTMLButtonElement);
+const discardButton = byId("revert", HTMLButtonElement);
+
+/**
+ * The section as it was last loaded or saved.
+ * @type {Section}
+ */
 let loaded = { text: "", revision: "" };
 let checkTimer = 0;
 let isSaving = false;
 
-export const isEditing = () => editor.value !== loaded.text;
+/** @returns {boolean} */
+export function hasUnsavedChanges() {
+  return editor.value !== loaded.text;
+}
 
 /** @param {Section} section */
-function show(section) {
+function showSection(section) {
   loaded = section;
   editor.value = section.text;
-  fill(status);
+  setChildren(status);
   showIssues([]);
 }
 
-/** @param {number} line */
-function selectLine(line) {
+/** @param {number} lineNumber Counted from 1. */
+function selectLine(lineNumber) {
   const lines = editor.value.split("\n");
-  const start = lines
-    .slice(0, line - 1)
-    .reduce((length, text) => length + text.length + 1, 0);
+  const index = lineNumber - 1;
+  let start = 0;
+  for (const line of lines.slice(0, index)) {
+    start += line.length + "\n".length;
+  }
+  const end = start + (lines[index] ?? "").length;
   editor.focus();
-  editor.setSelectionRange(start, start + (lines[line - 1] ?? "").length);
-  editor.scrollTop =
-    (line - 4) * parseFloat(getComputedStyle(editor).lineHeight);
+  editor.setSelectionRange(start, end);
+  const lineHeight = parseFloat(getComputedStyle(editor).lineHeight);
+  editor.scrollTop = (index - LINES_ABOVE_SELECTION) * lineHeight;
+}
+
+/**
+ * Numbers the lines, and marks those that have an issue.
+ * @param {Issue[]} issues
+ */
+function showLineNumbers(issues) {
+  const linesWithIssues = new Set(issues.map((issue) => issue.line));
+  const lineCount = editor.value.split("\n").length;
+  let text = "";
+  for (let line = 1; line <= lineCount; line += 1) {
+    const mark = linesWithIssues.has(line) ? "● " : "";
+    text += `${mark}${line}\n`;
+  }
+  setChildren(gutter, text);
+  gutter.scrollTop = editor.scrollTop;
+}
+
+/**
+ * @param {Issue} issue
+ * @returns {HTMLLIElement}
+ */
+function issueItem(issue) {
+  const line = issue.line ?? 1;
+  const link = button(`Line ${line}`, () => selectLine(line), {
+    class: "link",
+  });
+  return create("li", { class: "error" }, link, ` ${describeIssue(issue)}`);
 }
 
 /** @param {Issue[]} issues */
 function showIssues(issues) {
-  const marked = new Set(issues.map(({ line }) => line));
-  fill(
-    gutter,
-    editor.value
-      .split("\n")
-      .map((_, index) => `${marked.has(index + 1) ? "● " : ""}${index + 1}\n`)
-      .join(""),
-  );
-  gutter.scrollTop = editor.scrollTop;
+  showLineNumbers(issues);
   editor.ariaInvalid = String(issues.length > 0);
-  revert.hidden = !isEditing();
-  const item = (/** @type {Issue} */ { line = 1, path, message }) =>
-    h(
-      "li",
-      { class: "error" },
-      button(`Line ${line}`, () => selectLine(line), { class: "link" }),
-      ` ${path === "<root>" ? "" : `${path} `}${message}`,
-    );
-  fill(byId("editor-issues", HTMLElement), ...issues.slice(0, 20).map(item));
+  discardButton.hidden = !hasUnsavedChanges();
+  setChildren(issueList, ...issues.slice(0, MAX_ISSUES_SHOWN).map(issueItem));
 }
 
-async function check() {
+/**
+ * The faults in the text that an error reports, if any.
+ * @param {unknown} error
+ * @returns {Issue[]}
+ */
+function issuesOf(error) {
+  return error instanceof Failure ? error.issues : [];
+}
+
+async function checkText() {
   const text = editor.value;
-  const issues = await api("section/check", {
-    text,
-    revision: loaded.revision,
-  }).then(
-    () => [],
-    (error) => error.issues ?? [],
-  );
-  if (text === editor.value) showIssues(issues);
+  /** @type {Issue[]} */
+  let issues = [];
+  try {
+    await api("section/check", { text, revision: loaded.revision });
+  } catch (error) {
+    issues = issuesOf(error);
+  }
+  // If the user has typed since, another check is on its way.
+  if (text === editor.value) {
+    showIssues(issues);
+  }
 }
 
-/** Loads the section if it has changed, unless the user is editing it. @param {string} [revision] */
-export async function followRevision(revision) {
-  if (
-    isSaving ||
-    (loaded.revision && (revision ?? loaded.revision) === loaded.revision)
-  )
+/**
+ * Loads the section if it has changed, unless the user has unsaved changes.
+ * Without a revision, it loads the section only if none is loaded yet.
+ * @param {string} [revision] The config's current revision.
+ */
+export async function followRevision(revision = loaded.revision) {
+  const isCurrent = loaded.revision !== "" && revision === loaded.revision;
+  if (isSaving || isCurrent) {
     return;
-  if (isEditing()) {
-    if (!status.hasChildNodes())
-      fill(
-        status,
-        notice(
-          "warning",
-          "The servers were changed elsewhere. Your text is kept, and cannot be saved over that change.",
-        ),
-      );
+  }
+  if (hasUnsavedChanges()) {
+    if (!status.hasChildNodes()) {
+      setChildren(status, notice("warning", CHANGED_ELSEWHERE));
+    }
     return;
   }
   /** @type {Section} */
   const section = await api("section");
-  if (!isEditing() && !isSaving && section.revision !== loaded.revision)
-    show(section);
+  // The user may have begun to type or save while the request was under way.
+  const isUntouched = !hasUnsavedChanges() && !isSaving;
+  if (isUntouched && section.revision !== loaded.revision) {
+    showSection(section);
+  }
 }
 
-/** @param {boolean} publishes */
-async function save(publishes) {
+async function writeSection() {
   const text = editor.value;
-  fill(status);
+  setChildren(status);
   isSaving = true;
   try {
     /** @type {Section} */
     const saved = await api("section", { text, revision: loaded.revision });
-    if (editor.value === text) show(saved);
     loaded = saved;
+    if (editor.value === text) {
+      showSection(saved);
+    }
   } catch (error) {
-    if (
-      !(error instanceof Failure) ||
-      !error.issues.length ||
-      error.issues.some(({ file }) => file)
-    )
-      throw error;
-    showIssues(error.issues);
-    throw new Failure(error.message);
+    const issues = issuesOf(error);
+    const areInThisText = issues.every((issue) => !issue.file);
+    if (error instanceof Failure && issues.length > 0 && areInThisText) {
+      // The list below the editor shows the issues, so the notice omits them.
+      showIssues(issues);
+      throw new Failure(error.message);
+    }
+    throw error;
   } finally {
     isSaving = false;
   }
   announceChange();
-  fill(
-    status,
-    notice(
-      publishes ? "info" : "good",
-      publishes ? "Saved. Asking the Gateway…" : "Saved.",
-    ),
-  );
-  if (!publishes) return;
-  const outcome = api("publish", {}).then(
-    (/** @type {{ message: string }} */ { message }) =>
-      notice("good", `Saved and published. ${message}`),
-    (error) => failureNotice(error, "Saved, but not published. "),
-  );
-  fill(status, await outcome);
 }
 
-for (const id of ["save", "publish"]) {
-  const control = byId(id, HTMLButtonElement);
-  control.addEventListener("click", () =>
-    busy(
-      control,
-      () => save(id === "publish"),
-      (failure) => fill(status, failure),
-    ),
-  );
+async function save() {
+  await writeSection();
+  setChildren(status, notice("good", "Saved."));
 }
-revert.addEventListener("click", () =>
-  busy(revert, () =>
-    api("section")
-      .then(show)
-      .then(() => editor.focus()),
-  ),
-);
-editor.addEventListener("scroll", () => (gutter.scrollTop = editor.scrollTop));
+
+async function saveAndPublish() {
+  await writeSection();
+  setChildren(status, notice("info", "Saved. Asking the Gateway…"));
+  try {
+    /** @type {{ message: string }} */
+    const { message } = await api("publish", {});
+    setChildren(status, notice("good", `Saved and published. ${message}`));
+  } catch (error) {
+    setChildren(status, failureNotice(error, "Saved, but not published. "));
+  }
+}
+
+async function discardChanges() {
+  showSection(await api("section"));
+  editor.focus();
+}
+
+saveButton.addEventListener("click", () => {
+  runAction(saveButton, save, status);
+});
+publishButton.addEventListener("click", () => {
+  runAction(publishButton, saveAndPublish, status);
+});
+discardButton.addEventListener("click", () => {
+  runAction(discardButton, discardChanges);
+});
+editor.addEventListener("scroll", () => {
+  gutter.scrollTop = editor.scrollTop;
+});
 editor.addEventListener("input", () => {
   clearTimeout(checkTimer);
-  checkTimer = window.setTimeout(check, CHECK_AFTER_MS);
+  checkTimer = window.setTimeout(checkText, CHECK_DELAY_MS);
 });
-addEventListener(
-  "beforeunload",
-  (event) => isEditing() && event.preventDefault(),
-);
+addEventListener("beforeunload", (event) => {
+  if (hasUnsavedChanges()) {
+    event.preventDefault();
+  }
+});

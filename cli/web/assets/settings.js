@@ -1,147 +1,136 @@
-// The settings page: keeps what is shown in step with the registry.
-/** @import { Server, State } from './types.js' */
+// The settings page. It polls the registry and shows its current state.
+/** @import { Descriptor, Server, State } from "./types.js" */
 import "./add.js";
-import { api, takeKey } from "./api.js";
-import {
-  button,
-  byId,
-  failureNotice,
-  fill,
-  findingItem,
-  h,
-  prose,
-} from "./dom.js";
-import { followRevision, isEditing } from "./editor.js";
-import { Row } from "./rows.js";
-import { closeEndedViews, reopen } from "./run.js";
+import { api, storeSessionKey } from "./api.js";
+import { button } from "./controls.js";
+import { byId, create, setChildren } from "./dom.js";
+import { followRevision, hasUnsavedChanges } from "./editor.js";
+import { failureNotice, findingItem } from "./notices.js";
+import { showServers } from "./server-list.js";
+import { closeEndedViews, reopenView } from "./views.js";
 
-const POLL_MS = 1500;
-const PAGE_SIZE = 50;
+const POLL_INTERVAL_MS = 1500;
+const RECENT_VIEW_COUNT = 8;
 
-const list = byId("servers", HTMLUListElement);
-const search = byId("search", HTMLInputElement);
-const more = byId("more", HTMLButtonElement);
-/** Rows are kept, so that what is open or focused in one survives a change. @type {Map<string, Row>} */
-const rows = new Map();
-/** @type {State | undefined} */
-let state;
-let shown = PAGE_SIZE;
-let latestRequest = 0;
-/** The page's security policy names the sandbox as it was when the page was loaded. @type {string | undefined} */
-let framedSandbox;
+const errorArea = byId("page-error", HTMLElement);
 
-/** @param {Server} server */
-function matches({ name, launch, transport }) {
-  return `${name}\n${launch ?? ""}\n${transport ?? ""}`
-    .toLowerCase()
-    .includes(search.value.trim().toLowerCase());
-}
+/** The state that the page shows, as JSON. */
+let shownState = "";
+/** The number of the newest request. Responses to older ones are dropped. */
+let newestRequest = 0;
+/**
+ * The sandbox origins that this page's Content-Security-Policy lets it frame.
+ * They were fixed when the page was loaded.
+ * @type {string | undefined}
+ */
+let allowedSandboxSources;
 
-function renderRows() {
-  if (!state) return;
-  const { servers, loginFailures } = state;
-  const found = servers.filter(matches);
-  const elements = found.slice(0, shown).map((server) => {
-    const row = rows.get(server.name) ?? new Row(server.name);
-    rows.set(server.name, row);
-    return row.show(
-      server,
-      Object.hasOwn(loginFailures, server.name)
-        ? loginFailures[server.name]
-        : undefined,
-    );
-  });
-  for (const old of [...list.children])
-    if (!elements.some((element) => element === old)) old.remove();
-  elements.forEach(
-    (element, index) =>
-      list.children[index] === element ||
-      list.insertBefore(element, list.children[index] ?? null),
-  );
-
-  const nothing = servers.length
-    ? "No server matches that search."
-    : "No servers yet. Add one, or bring those of another client with `openclaw-mcp import`.";
-  fill(byId("empty", HTMLElement), ...prose(nothing)).hidden = found.length > 0;
-  fill(more, `Show more (${found.length - elements.length} left)`).hidden =
-    found.length === elements.length;
-}
-
-/** @param {State} next */
-function render(next) {
-  const { servers, findings, recordedViews } = (state = next);
-  const counts = {
-    total: servers,
-    enabled: servers.filter((s) => s.enabled),
-    oauth: servers.filter((s) => s.auth),
-    filtered: servers.filter((s) => s.toolFilter),
+/** @param {Server[]} servers */
+function showCounts(servers) {
+  const groups = {
+    "count-total": servers,
+    "count-enabled": servers.filter((server) => server.enabled),
+    "count-oauth": servers.filter((server) => server.auth),
+    "count-filtered": servers.filter((server) => server.toolFilter),
   };
-  for (const [name, counted] of Object.entries(counts))
-    fill(byId(`count-${name}`, HTMLElement), String(counted.length));
-  fill(byId("path", HTMLElement), next.path);
-  fill(
-    byId("findings", HTMLElement),
-    ...findings.filter(({ level }) => level !== "info").map(findingItem),
-  );
-  const names = new Set(servers.map(({ name }) => name));
-  for (const name of rows.keys()) if (!names.has(name)) rows.delete(name);
-  renderRows();
-  byId("views", HTMLElement).hidden = recordedViews.length === 0;
-  const views = byId("view-list", HTMLElement);
-  if (views.dataset.last === recordedViews.at(-1)?.toolCallId) return;
-  views.dataset.last = recordedViews.at(-1)?.toolCallId;
-  fill(
-    views,
-    ...recordedViews
-      .slice(-8)
-      .reverse()
-      .map((view) =>
-        h(
-          "li",
-          {},
-          button(`${view.server} · ${view.tool}`, () => reopen(view)),
-        ),
-      ),
-  );
+  for (const [id, group] of Object.entries(groups)) {
+    setChildren(byId(id, HTMLElement), String(group.length));
+  }
+}
+
+/**
+ * @param {Descriptor} view
+ * @returns {HTMLLIElement}
+ */
+function recentViewItem(view) {
+  const label = `${view.server} · ${view.tool}`;
+  const open = button(label, () => reopenView(view));
+  return create("li", {}, open);
+}
+
+/** @param {Descriptor[]} views */
+function showRecentViews(views) {
+  byId("views", HTMLElement).hidden = views.length === 0;
+  const list = byId("view-list", HTMLElement);
+  const newestId = views.at(-1)?.toolCallId;
+  // The buttons are rebuilt only for a new view, so that they keep the focus.
+  if (list.dataset.newest !== newestId) {
+    list.dataset.newest = newestId;
+    const newestFirst = views.slice(-RECENT_VIEW_COUNT).reverse();
+    setChildren(list, ...newestFirst.map(recentViewItem));
+  }
+}
+
+/** @param {State} state */
+function showState(state) {
+  const json = JSON.stringify(state);
+  if (json === shownState) {
+    return;
+  }
+  shownState = json;
+  showCounts(state.servers);
+  setChildren(byId("path", HTMLElement), state.path);
+  const problems = state.findings.filter(({ level }) => level !== "info");
+  setChildren(byId("findings", HTMLElement), ...problems.map(findingItem));
+  showServers(state.servers, state.loginFailures);
+  showRecentViews(state.recordedViews);
+}
+
+/**
+ * Reloads the page if its policy forbids the sandbox that Apps now use.
+ * @param {string} sandboxSources
+ */
+function reloadIfSandboxMoved(sandboxSources) {
+  allowedSandboxSources ??= sandboxSources;
+  const hasSandbox = sandboxSources !== "'none'";
+  const hasMoved = sandboxSources !== allowedSandboxSources;
+  if (hasSandbox && hasMoved && !hasUnsavedChanges()) {
+    location.reload();
+  }
+}
+
+/** @param {unknown} error */
+async function showError(error) {
+  const failure = failureNotice(error);
+  // A screen reader would announce the same error again at every poll.
+  if (errorArea.textContent !== failure.textContent) {
+    setChildren(errorArea, failure);
+  }
+  try {
+    // The editor may still load, and then the user can mend the config in it.
+    await followRevision();
+  } catch {
+    // The page shows an error already.
+  }
 }
 
 async function refresh() {
-  const [request, asked] = [++latestRequest, performance.now()];
+  newestRequest += 1;
+  const request = newestRequest;
+  const requestedAt = performance.now();
   try {
     /** @type {State} */
-    const next = await api("state");
-    if (request !== latestRequest) return;
-    fill(byId("trouble", HTMLElement));
-    closeEndedViews(next.liveViews, asked);
-    framedSandbox ??= next.sandboxSources;
-    if (
-      next.sandboxSources !== framedSandbox &&
-      next.sandboxSources !== "'none'" &&
-      !isEditing()
-    )
-      location.reload();
-    if (JSON.stringify(next) !== JSON.stringify(state)) render(next);
-    await followRevision(next.revision);
+    const state = await api("state");
+    if (request !== newestRequest) {
+      return;
+    }
+    setChildren(errorArea);
+    closeEndedViews(state.liveViews, requestedAt);
+    reloadIfSandboxMoved(state.sandboxSources);
+    showState(state);
+    await followRevision(state.revision);
   } catch (error) {
-    const [box, failure] = [byId("trouble", HTMLElement), failureNotice(error)];
-    if (box.textContent !== failure.textContent) fill(box, failure);
-    await followRevision().catch(() => {});
+    await showError(error);
   }
 }
 
 async function poll() {
-  if (!document.hidden) await refresh();
-  setTimeout(poll, POLL_MS);
+  if (!document.hidden) {
+    await refresh();
+  }
+  setTimeout(poll, POLL_INTERVAL_MS);
 }
 
-search.addEventListener("input", () => {
-  shown = PAGE_SIZE;
-  renderRows();
-});
-more.addEventListener("click", () => {
-  shown += 4 * PAGE_SIZE;
-  renderRows();
-});
 addEventListener("registry-changed", refresh);
-takeKey();
+storeSessionKey();
 poll();

@@ -1,24 +1,40 @@
-// The window that a link in a chat opens: one view, and nothing else.
-/** @import { View } from './types.js' */
+// The page that a link in a chat opens. It shows one view of an App.
+/** @import { View } from "./types.js" */
 import { send } from "./api.js";
 import { AppHost } from "./app-host.js";
-import { byId, failureNotice, fill } from "./dom.js";
+import { byId, setChildren } from "./dom.js";
+import { failureNotice } from "./notices.js";
 
-const LOAD_MS = 30_000;
+const LOAD_TIMEOUT_MS = 30_000;
 
-// A page that comes back from the browser's cache has lost its connection, and its ticket may have expired.
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
-try {
+/**
+ * Trades the ticket in the page's URL for its view, and hosts that view.
+ * @returns {Promise<AppHost>}
+ */
+async function openView() {
+  const timeout = AbortSignal.timeout(LOAD_TIMEOUT_MS);
   /** @type {{ view: View, pass: string, sandboxOrigin: string }} */
-  const { view, pass, sandboxOrigin } = await send(
-    location.pathname,
-    {},
-    AbortSignal.timeout(LOAD_MS),
+  const opened = await send(location.pathname, {}, timeout);
+  return new AppHost(
+    opened.view,
+    opened.sandboxOrigin,
+    (method, params, signal) =>
+      send("/app-request", { id: opened.pass, method, params }, signal),
   );
-  const host = new AppHost(view, sandboxOrigin, (method, params, signal) =>
-    send("/app-request", { id: pass, method, params }, signal),
-  );
-  fill(byId("window", HTMLElement), host.element);
+}
+
+// A page that comes back from the browser's cache has closed its App, and its
+// ticket may have expired.
+addEventListener("pageshow", (event) => {
+  if (event.persisted) {
+    location.reload();
+  }
+});
+
+const main = byId("window", HTMLElement);
+try {
+  const host = await openView();
+  setChildren(main, host.element);
 } catch (error) {
-  fill(byId("window", HTMLElement), failureNotice(error));
+  setChildren(main, failureNotice(error));
 }

@@ -1,102 +1,175 @@
-// A probed server's tools, each with a checkbox that edits the filter.
-/** @import { Inspection, Tool } from './types.js' */
-import { api } from "./api.js";
-import { announceChange, busy, button, h, notice, toast } from "./dom.js";
-import { openRunner } from "./run.js";
+// A probed server's tools, each with a checkbox that edits the tool filter.
+/** @import { Inspection, Tool } from "./types.js" */
+import { announceChange, api } from "./api.js";
+import { button, runAction } from "./controls.js";
+import { create } from "./dom.js";
+import { notice, toast } from "./notices.js";
+import { openRunner } from "./runner.js";
 
-/** Each change reads the filter and writes it back, so they go one at a time. @type {Promise<unknown>} */
-let lastChange = Promise.resolve();
+/**
+ * @typedef {object} ToolList
+ * @property {HTMLElement} element
+ * @property {() => Promise<void>} refreshCheckboxes Shows the current filter.
+ */
 
-/** @template T @param {() => Promise<T>} work */
-function inTurn(work) {
-  const outcome = lastChange.then(work);
-  lastChange = outcome.catch(() => {});
-  return outcome;
+const MAX_DESCRIPTION_LENGTH = 240;
+
+/**
+ * Settles when all queued requests have ended.
+ * @type {Promise<unknown>}
+ */
+let queue = Promise.resolve();
+
+/**
+ * Runs a request after the earlier ones have ended. Each change reads the filter
+ * and writes it back, so two at once would undo each other.
+ * @template T
+ * @param {() => Promise<T>} request
+ * @returns {Promise<T>}
+ */
+function enqueue(request) {
+  const result = queue.then(request);
+  queue = Promise.allSettled([result]);
+  return result;
 }
 
-/** @param {string} server @param {Tool} tool */
-function toolItem(server, tool) {
-  const box = h("input", { type: "checkbox" });
-  const run = button("Run", () => openRunner(server, tool), {
-    class: "quiet",
-    name: `Run ${tool.name}`,
-  });
-  let isChanging = false;
-  function showState(allowed = tool.allowed) {
-    if (isChanging) return;
-    box.checked = tool.allowed = allowed;
-    Object.assign(run, { disabled: !allowed, hidden: tool.appOnly });
+/**
+ * @param {Tool} tool
+ * @returns {HTMLElement | undefined}
+ */
+function appBadge({ appOnly, hasApp }) {
+  if (appOnly) {
+    return create("span", { class: "badge" }, "for Apps only");
   }
-  async function change() {
-    const enabled = box.checked;
-    isChanging = true;
+  if (hasApp) {
+    return create("span", { class: "badge" }, "App");
+  }
+  return undefined;
+}
+
+/**
+ * @param {Tool} tool
+ * @returns {string}
+ */
+function shortDescription({ description }) {
+  const [firstLine] = description.trim().split("\n");
+  return firstLine.slice(0, MAX_DESCRIPTION_LENGTH);
+}
+
+class ToolItem {
+  element;
+  #server;
+  #name;
+  /** Whether the saved filter lets the tool through. */
+  #allowed = false;
+  #isSaving = false;
+  #checkbox = create("input", { type: "checkbox" });
+  #runButton;
+
+  /**
+   * @param {string} server
+   * @param {Tool} tool
+   */
+  constructor(server, tool) {
+    this.#server = server;
+    this.#name = tool.name;
+    this.#checkbox.addEventListener("change", () => {
+      runAction(this.#checkbox, () => this.#saveCheckbox());
+    });
+    this.#runButton = button("Run", () => openRunner(server, tool), {
+      class: "quiet",
+      name: `Run ${tool.name}`,
+    });
+    this.#runButton.hidden = tool.appOnly;
+    this.showAllowed(tool.allowed);
+
+    const label = create(
+      "label",
+      { class: "check" },
+      this.#checkbox,
+      create("span", { class: "mono" }, tool.name),
+      appBadge(tool),
+    );
+    const description = create("p", { class: "faint" }, shortDescription(tool));
+    const text = create("div", {}, label, description);
+    this.element = create("li", {}, text, this.#runButton);
+  }
+
+  /**
+   * Shows the saved state, unless the user's own change is still being saved.
+   * @param {boolean} allowed
+   */
+  showAllowed(allowed) {
+    if (this.#isSaving) {
+      return;
+    }
+    this.#allowed = allowed;
+    this.#checkbox.checked = allowed;
+    this.#runButton.disabled = !allowed;
+  }
+
+  async #saveCheckbox() {
+    const enabled = this.#checkbox.checked;
+    const body = { name: this.#server, tool: this.#name, enabled };
+    this.#isSaving = true;
     try {
       /** @type {string[]} */
-      const warnings = await inTurn(() =>
-        api("servers/offer-tool", { name: server, tool: tool.name, enabled }),
-      );
-      tool.allowed = enabled;
-      if (warnings.length) toast(notice("warning", warnings.join(" ")));
+      const warnings = await enqueue(() => api("servers/offer-tool", body));
+      this.#allowed = enabled;
+      if (warnings.length > 0) {
+        toast(notice("warning", warnings.join(" ")));
+      }
     } finally {
-      isChanging = false;
-      showState();
+      this.#isSaving = false;
+      this.showAllowed(this.#allowed);
       announceChange();
     }
   }
-  box.addEventListener("change", () => busy(box, change));
-  showState();
-  const kind = (tool.appOnly && "for Apps only") || (tool.hasApp && "App");
-  const label = h(
-    "label",
-    { class: "check" },
-    box,
-    h("span", { class: "mono" }, tool.name),
-    kind && h("span", { class: "badge" }, kind),
-  );
-  const description = h(
-    "p",
-    { class: "faint" },
-    tool.description.trim().split("\n")[0].slice(0, 240),
-  );
-  return {
-    element: h("li", {}, h("div", {}, label, description), run),
-    showState,
-  };
 }
 
-/** Starts the server. @param {string} server */
-export async function toolList(server) {
-  /** @type {Inspection} */
-  const { tools, warnings } = await api("servers/probe", { name: server });
-  const summary = notice(
-    "good",
-    `It answered, with ${tools.length} ${tools.length === 1 ? "tool" : "tools"}. Agents get those that are ticked.`,
-  );
+/**
+ * @param {string} server
+ * @returns {Promise<Inspection>}
+ */
+function probe(server) {
+  return api("servers/probe", { name: server });
+}
+
+/**
+ * Connects to the server, and lists its tools.
+ * @param {string} server
+ * @returns {Promise<ToolList>}
+ */
+export async function probeTools(server) {
+  const { tools, warnings } = await probe(server);
   const items = new Map(
-    tools.map((tool) => [tool.name, toolItem(server, tool)]),
+    tools.map((tool) => [tool.name, new ToolItem(server, tool)]),
   );
-  const list = h(
-    "ul",
-    { class: "tools" },
-    ...[...items.values()].map((item) => item.element),
+
+  async function showCurrentFilter() {
+    const current = await probe(server);
+    for (const tool of current.tools) {
+      items.get(tool.name)?.showAllowed(tool.allowed);
+    }
+  }
+
+  async function refreshCheckboxes() {
+    try {
+      await enqueue(showCurrentFilter);
+    } catch {
+      // The server no longer answers, so the checkboxes stay as they are.
+    }
+  }
+
+  const count = tools.length === 1 ? "1 tool" : `${tools.length} tools`;
+  const summary = `It answered, with ${count}. Agents get those that are ticked.`;
+  const itemElements = Array.from(items.values(), (item) => item.element);
+  const element = create(
+    "div",
+    {},
+    notice("good", summary),
+    ...warnings.map((warning) => notice("warning", warning)),
+    create("ul", { class: "tools" }, ...itemElements),
   );
-  /** A server that no longer answers has no ticks to correct. */
-  const followFilter = () =>
-    inTurn(async () => {
-      /** @type {Inspection} */
-      const now = await api("servers/probe", { name: server });
-      now.tools.forEach((tool) =>
-        items.get(tool.name)?.showState(tool.allowed),
-      );
-    }).catch(() => {});
-  return {
-    element: h(
-      "div",
-      {},
-      summary,
-      ...warnings.map((warning) => notice("warning", warning)),
-      list,
-    ),
-    followFilter,
-  };
+  return { element, refreshCheckboxes };
 }

@@ -1,57 +1,82 @@
-// What the page reads from the API.
+// The JSON that the pages receive from the API.
 
+/** Something that `doctor` has to say about the config or a server. */
 export interface Finding {
   level: "error" | "warning" | "info";
   message: string;
   hint?: string;
 }
+
+/** A fault in the config. `file` is set if it is not in the editor's text. */
 export interface Issue {
   path: string;
   message: string;
   line?: number;
   file?: string;
 }
+
+/** The text of the `mcp` section, and the revision that it was read at. */
 export interface Section {
   text: string;
   revision: string;
 }
 
+/** A command line that the user can copy. */
+export interface Snippet {
+  label: string;
+  command: string;
+}
+
+export type LoginState =
+  | "authorized"
+  | "requires-authorization"
+  | "pending-authorization"
+  | "unauthenticated";
+
 export interface Server {
   name: string;
   enabled: boolean;
   transport?: string;
+  /** The command line or URL, with secrets masked. */
   launch?: string;
   requestTimeoutMs?: number;
   connectionTimeoutMs?: number;
   toolFilter?: { include?: string[]; exclude?: string[] };
   auth?: string;
-  authStatus?: {
-    state:
-      | "authorized"
-      | "requires-authorization"
-      | "pending-authorization"
-      | "unauthenticated";
-  };
+  authStatus?: { state: LoginState };
   connectedPrincipals?: number;
   findings: Finding[];
-  snippets: { label: string; command: string }[];
+  snippets: Snippet[];
 }
 
+/** A login that waits for the user to visit the provider's page. */
+export interface PendingLogin {
+  authorizationUrl: string;
+  /** Whether `openclaw-mcp ui` listens for the provider's redirect. */
+  takesCallback: boolean;
+}
+
+/** Names the tool call that a view of an App belongs to. */
 export interface Descriptor {
   server: string;
   tool: string;
   toolCallId: string;
 }
 
+/** All that the settings page shows. */
 export interface State {
   path: string;
   revision: string;
   appsEnabled: boolean;
   findings: Finding[];
   servers: Server[];
+  /** The views that can be opened again, oldest first. */
   recordedViews: Descriptor[];
+  /** The ids of the views that have not ended. */
   liveViews: string[];
+  /** Why the last login failed, by server name. */
   loginFailures: Record<string, string>;
+  /** The `frame-src` that the page would get if it were loaded now. */
   sandboxSources: string;
 }
 
@@ -63,30 +88,37 @@ export interface Parameter {
   choices: unknown[];
   defaultValue?: unknown;
 }
+
 export interface Tool {
   name: string;
   description: string;
   parameters: Parameter[];
+  /** Whether the server's tool filter lets the tool through. */
   allowed: boolean;
   appOnly: boolean;
   hasApp: boolean;
 }
+
+/** What a probe of a server found. */
 export interface Inspection {
   tools: Tool[];
   warnings: string[];
 }
 
-export interface Block {
+export interface ContentBlock {
   type: string;
   text?: string;
   data?: string;
   mimeType?: string;
 }
+
 export interface ToolResult {
-  content?: Block[];
+  content?: ContentBlock[];
   structuredContent?: unknown;
   isError?: boolean;
 }
+
+/** An App, with the tool call that it shows. */
 export interface View {
   id: string;
   descriptor: Descriptor;
@@ -94,15 +126,21 @@ export interface View {
   csp: object;
   arguments?: object;
   result?: ToolResult;
+  /** Whether the App may call its server. */
   interactive: boolean;
 }
+
+/** The outcome of running a tool. */
 export interface Run {
   result: ToolResult;
   view?: View;
+  /** Why the tool's App cannot be shown. */
   viewProblem?: string;
   sandboxOrigin?: string;
+  /** Whether a chat message can carry a link to the view. */
   canLink: boolean;
 }
+
 export interface Conversation {
   sessionKey: string;
   channel: string;
@@ -110,7 +148,7 @@ export interface Conversation {
   displayName?: string;
 }
 
-/** A JSON-RPC message of an App. */
+/** A JSON-RPC message from an App. */
 export interface AppMessage {
   id?: string | number;
   method?: string;
