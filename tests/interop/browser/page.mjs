@@ -1,4 +1,4 @@
-// Chromium on a running `ui`.
+// Chromium, on the pages of a running `openclaw-mcp ui`.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createRequire } from "node:module";
@@ -8,82 +8,105 @@ import { after } from "node:test";
 import { BINARY } from "../lib/home.mjs";
 
 const require = createRequire(`${process.env.SUITE_PACKAGES}/`);
-const executablePath =
-  process.env.CHROMIUM ??
-  execFileSync(
-    "sh",
-    ["-c", "command -v chromium || command -v google-chrome"],
-    { encoding: "utf8" },
-  ).trim();
-export const browser = await require("playwright-core").chromium.launch({
-  executablePath,
+const { chromium } = require("playwright-core");
+const axe = require("axe-core");
+
+function findChromium() {
+  const script = "command -v chromium || command -v google-chrome";
+  return execFileSync("sh", ["-c", script], { encoding: "utf8" }).trim();
+}
+
+export const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM ?? findChromium(),
 });
 after(() => browser.close());
 
-/** Starts `ui` and opens its URL. `bodies` gets the text of every response. */
-export async function openUi(home, { args = [], env, ...options } = {}) {
-  const ui = home.start(
-    BINARY,
-    ["ui", "--port", "0", "--sandbox-port", "0", "--no-open", ...args],
-    { env },
-  );
-  const [url] = await ui.printed(/^http\S+(?=\n)/);
+/** Returns a list that collects the text of every response the page gets. */
+function recordResponses(page) {
+  const bodies = [];
+  page.on("response", async (response) => {
+    try {
+      bodies.push(await response.text());
+    } catch {
+      // A redirect has no body, and a navigation discards the earlier ones.
+    }
+  });
+  return bodies;
+}
+
+/** Returns a list that collects uncaught errors and `alert()` messages. */
+function recordScriptErrors(page) {
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on("dialog", async (dialog) => {
+    if (dialog.type() === "beforeunload") {
+      await dialog.accept();
+    } else {
+      errors.push(dialog.message());
+    }
+  });
+  return errors;
+}
+
+/** Starts `ui` with these extra arguments and variables, and opens its URL. */
+export async function openUi(home, { args = [], env } = {}) {
+  const uiArgs = ["ui", "--port=0", "--sandbox-port=0", "--no-open", ...args];
+  const child = home.start(BINARY, uiArgs, { env });
+  const [url] = await child.printed(/^http\S+(?=\n)/);
+
   const context = await browser.newContext({
     viewport: { width: 1100, height: 900 },
     permissions: ["clipboard-read", "clipboard-write"],
-    ...options,
   });
   home.onClose(() => context.close());
-  const [page, bodies, faults] = [await context.newPage(), [], []];
-  page.on("response", (response) =>
-    response.text().then(
-      (text) => bodies.push(text),
-      () => {},
-    ),
-  );
-  page
-    .on("pageerror", (error) => faults.push(error.message))
-    .on("dialog", (dialog) =>
-      dialog.type() === "beforeunload"
-        ? dialog.accept()
-        : faults.push(dialog.message()),
-    );
+  const page = await context.newPage();
+  const responseBodies = recordResponses(page);
+  const scriptErrors = recordScriptErrors(page);
   await page.goto(url);
-  const click = (name, within = page) =>
-    within.getByRole("button", { name, exact: true }).click();
+
+  /** Clicks the button that has exactly this name. */
+  function click(name, within = page) {
+    return within.getByRole("button", { name, exact: true }).click();
+  }
+
+  function waitForText(text) {
+    return page.getByText(text).first().waitFor();
+  }
+
   return {
-    ui,
+    child,
     url,
     origin: new URL(url).origin,
     context,
     page,
-    bodies,
-    faults,
+    responseBodies,
+    scriptErrors,
     click,
-    sees: (text) => page.getByText(text).first().waitFor(),
+    waitForText,
   };
 }
 
+/** Asserts that axe finds no serious or critical fault on the page. */
 export async function assertAccessible(page) {
-  await page.evaluate(require("axe-core").source);
+  await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() =>
     globalThis.axe.run({ iframes: false }),
   );
-  const serious = violations.filter(
-    ({ impact }) => impact === "serious" || impact === "critical",
-  );
-  assert.deepEqual(
-    serious.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html)}`),
-    [],
-  );
+  const serious = violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .map(({ id, nodes }) => `${id}: ${nodes.map((node) => node.html)}`);
+  assert.deepEqual(serious, []);
 }
 
-/** Keeps a picture if SCREENSHOTS names a directory. */
-export async function picture(page, name) {
-  if (!process.env.SCREENSHOTS) return;
-  await page
-    .locator("#path")
-    .evaluate((path) => (path.textContent = "~/.openclaw/openclaw.json"));
-  await page.locator("#toast").evaluate((toast) => toast.replaceChildren());
-  await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+/** Saves a picture for the manual, if SCREENSHOTS names a directory. */
+export async function saveScreenshot(page, name) {
+  const directory = process.env.SCREENSHOTS;
+  if (!directory) {
+    return;
+  }
+  await page.evaluate(() => {
+    document.getElementById("path").textContent = "~/.openclaw/openclaw.json";
+    document.getElementById("toast").replaceChildren();
+  });
+  await page.screenshot({ path: join(directory, `${name}.png`) });
 }

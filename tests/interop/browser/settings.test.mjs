@@ -1,245 +1,170 @@
-// The settings page in a real browser.
+// The settings page in a real browser: its list of servers, and their actions.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { get } from "node:http";
 import { test } from "node:test";
 
 import { startProvider } from "../lib/fixtures/oauth.mjs";
-import { BINARY, CONFIG, Home } from "../lib/home.mjs";
+import { BINARY, Home } from "../lib/home.mjs";
 import { freePort, until } from "../lib/processes.mjs";
-import { assertAccessible, openUi, picture } from "./page.mjs";
+import { assertAccessible, openUi, saveScreenshot } from "./page.mjs";
+import { HOSTILE_NAME, homeWithServers, savedServers } from "./registry.mjs";
 
-const HOSTILE = `a'b"<img src=x onerror=alert(1)> $(x)`;
-const COMMENTED = `// My settings
-{ mcp: { servers: {
-  // Remembers things
-  memory: { command: 'mcp-server-memory', env: { NOTE: 'plain-s3cret' }, toolFilter: { exclude: ['delete_*'] } },
-  tracker: { url: 'https://tracker.example/mcp?key=url-s3cret', transport: 'streamable-http', headers: { Authorization: 'Bearer header-s3cret' } },
-  ${JSON.stringify(HOSTILE)}: { command: 'touch', args: ['started', '--token', 'arg-s3cret'] },
-} } }
-`;
-const saved = async (home) =>
-  (await home.ours("list", "--json", "--reveal")).json;
+function assertNoSecrets(responseBodies) {
+  const leaks = responseBodies.filter((body) => body.includes("s3cret"));
+  assert.deepEqual(leaks, []);
+}
 
 test("the page shows the registry as text, starts nothing and holds no secret", async (t) => {
-  const home = new Home(t).write(CONFIG, COMMENTED);
-  const { page, origin, bodies, faults, click, sees } = await openUi(home);
-  await page.getByRole("heading", { name: HOSTILE }).waitFor();
-  assert.deepEqual(
-    [page.url(), await page.locator("dd").allTextContents()],
-    [`${origin}/settings/mcp`, ["3", "3", "0", "1"]],
-  );
-  await sees("headers.Authorization holds a literal secret");
-  await click(`Commands for ${HOSTILE}`);
-  await click("Copy the command: Show");
-  const copied = await page.evaluate(() => navigator.clipboard.readText());
-  assert.equal(
-    (
-      await home.succeed("sh", [
-        "-c",
-        `${copied.replace("openclaw-mcp", BINARY)} --json`,
-      ])
-    ).json.command,
-    "touch",
-  );
+  const home = homeWithServers(t);
+  const ui = await openUi(home);
+  const { page } = ui;
+  await page.getByRole("heading", { name: HOSTILE_NAME }).waitFor();
+  assert.equal(page.url(), `${ui.origin}/settings/mcp`);
+  const counts = await page.locator("dd").allTextContents();
+  assert.deepEqual(counts, ["3", "3", "0", "1"]);
+  await ui.waitForText("headers.Authorization holds a literal secret");
 
-  await page.getByRole("switch", { name: `Enable ${HOSTILE}` }).press("Space");
-  await until(async () => (await saved(home))[HOSTILE].enabled === false);
-  await home.ours("set", "elsewhere", '{"command":"true"}');
-  await page.getByRole("heading", { name: "elsewhere" }).waitFor();
-  for (const colorScheme of ["dark", "light"]) {
-    await page.emulateMedia({ colorScheme });
-    await assertAccessible(page);
-  }
-  await page.setViewportSize({ width: 375, height: 1100 });
-  assert.equal(
-    await page.evaluate(() => document.documentElement.scrollWidth),
-    375,
-  );
-  await page.emulateMedia({ colorScheme: "dark" });
-  await picture(page, "phone");
-  await page.goto(`${origin}/mcp`);
-  await page.getByLabel("Search servers").fill("TRACK");
-  await until(
-    async () =>
-      String(await page.locator("#servers h3").allTextContents()) === "tracker",
-  );
-  assert.deepEqual(
-    [
-      faults,
-      bodies.filter((body) => body.includes("s3cret")),
-      existsSync(home.path("started")),
-    ],
-    [[], [], false],
-  );
-});
-
-test("the editor shows errors at their line, keeps secrets and comments, and refuses to overwrite", async (t) => {
-  const home = new Home(t).write(CONFIG, COMMENTED);
-  const { page, click, sees } = await openUi(home);
-  const editor = page.locator("#editor");
-  const text = await until(() => editor.inputValue());
-  const withTimeout = (value) =>
-    text.replace(
-      '"command": "mcp-server-memory",',
-      `$&\n"requestTimeoutMs": ${value},`,
-    );
-  await editor.fill(withTimeout('"soon"'));
-  await sees(/Line 5 mcp.servers.memory.requestTimeoutMs must be a number/);
-  await click("Save");
-  await sees("nothing was saved");
-  assert.equal(home.read(CONFIG), COMMENTED);
-
-  await editor.fill(withTimeout(5000));
-  await click("Save");
-  await sees(/^Saved\.$/);
-  assert.partialDeepStrictEqual((await saved(home)).memory, {
-    requestTimeoutMs: 5000,
-    env: { NOTE: "plain-s3cret" },
+  await t.test("a copied command works in a shell", async () => {
+    await ui.click(`Commands for ${HOSTILE_NAME}`);
+    await ui.click("Copy the command: Show");
+    const copied = await page.evaluate(() => navigator.clipboard.readText());
+    const script = `${copied.replace("openclaw-mcp", BINARY)} --json`;
+    const shell = await home.succeed("sh", ["-c", script]);
+    assert.equal(shell.json.command, "touch");
   });
-  assert.match(
-    home.read(CONFIG),
-    /My settings[^]*Remembers things[^]*header-s3cret/,
-  );
 
-  await editor.fill(withTimeout(7000));
-  await home.ours("unset", "tracker");
-  await click("Save");
-  await sees("changed elsewhere since this text was loaded");
-  assert.deepEqual(
-    [await editor.inputValue(), (await saved(home)).tracker],
-    [withTimeout(7000), undefined],
-  );
-  await click("Discard my changes");
-  await until(async () => !(await editor.inputValue()).includes("tracker"));
+  await t.test("a server can be disabled from the keyboard", async () => {
+    const name = `Enable ${HOSTILE_NAME}`;
+    await page.getByRole("switch", { name }).press("Space");
+    await until(async () => {
+      const servers = await savedServers(home);
+      return servers[HOSTILE_NAME].enabled === false;
+    }, "the server to be disabled");
+  });
+
+  await t.test("a server that is added elsewhere appears", async () => {
+    await home.ours("set", "elsewhere", '{"command":"true"}');
+    await page.getByRole("heading", { name: "elsewhere" }).waitFor();
+  });
+
+  await t.test("it is accessible in dark and light colours", async () => {
+    for (const colorScheme of ["dark", "light"]) {
+      await page.emulateMedia({ colorScheme });
+      await assertAccessible(page);
+    }
+  });
+
+  await t.test("it fits on a phone", async () => {
+    await page.setViewportSize({ width: 375, height: 1100 });
+    const width = await page.evaluate(
+      () => document.documentElement.scrollWidth,
+    );
+    assert.equal(width, 375);
+    await page.emulateMedia({ colorScheme: "dark" });
+    await saveScreenshot(page, "phone");
+  });
+
+  await t.test("it is at /mcp too, and its search ignores case", async () => {
+    await page.goto(`${ui.origin}/mcp`);
+    await page.getByLabel("Search servers").fill("TRACK");
+    await until(async () => {
+      const names = await page.locator("#servers h3").allTextContents();
+      return names.join() === "tracker";
+    }, "tracker to be the only server shown");
+  });
+
+  assert.deepEqual(ui.scriptErrors, []);
+  assertNoSecrets(ui.responseBodies);
+  assert.equal(existsSync(home.path("started")), false);
 });
 
-test("servers are added, probed, filtered, logged in to and removed", async (t) => {
+test("a server is added only once it answers", async (t) => {
   const home = new Home(t);
-  const { page, context, bodies, click, sees } = await openUi(home);
-  await sees("No servers yet");
+  const { page, click, waitForText } = await openUi(home);
+  await waitForText("No servers yet");
   await click("Add server");
   await page.getByLabel("Name").fill("memory");
   await page.getByLabel("Command").fill("no-such-program");
   await click("Add");
-  await sees("was not found");
+  await waitForText("was not found");
   await assertAccessible(page);
+  assert.deepEqual(await savedServers(home), {});
+
   await page.getByLabel("Command").fill("mcp-server-memory");
   await click("Add");
   await page.getByRole("heading", { name: "memory" }).waitFor();
-
-  await home.ours("tools", "memory", "--exclude", "delete_*");
-  await home.ours(
-    "set",
-    "docs",
-    JSON.stringify(
-      (await startProvider(home)).definition(
-        `http://127.0.0.1:${await freePort()}/callback`,
-      ),
-    ),
-  );
-  await click("Log in: docs");
-  await Promise.all([
-    context.waitForEvent("page").then((tab) =>
-      tab
-        .getByText("You are logged in")
-        .waitFor()
-        .then(() => page.bringToFront()),
-    ),
-    page.getByRole("link", { name: "Open the login page" }).click(),
-  ]);
-  await page.getByText("Logged in", { exact: true }).waitFor();
-  await click("Probe memory");
-  await page.getByRole("checkbox", { name: "read_graph" }).uncheck();
-  await page.getByRole("checkbox", { name: "delete_entities" }).check();
-  const filter = "delete_observations,delete_relations,read_graph";
-  await until(
-    async () =>
-      String((await saved(home)).memory.toolFilter.exclude) === filter,
-  );
-  await sees("Without delete_observations");
-  await sees("will not hide a new tool");
-  await assertAccessible(page);
-  await page.evaluate(() => scrollTo(0, 0));
-  await picture(page, "settings");
-  await home.ours("tools", "memory", "--clear");
-  await page
-    .getByRole("checkbox", { name: "read_graph", checked: true })
-    .waitFor();
-
-  await click("Log out: docs");
-  await sees("Not logged in");
-  await click("Remove memory");
-  await click("Remove", page.getByRole("dialog"));
-  await page
-    .getByRole("heading", { name: "memory" })
-    .first()
-    .waitFor({ state: "detached" });
-  assert.deepEqual(
-    [
-      Object.keys(await saved(home)),
-      bodies.filter((body) => body.includes("s3cret")),
-    ],
-    [["docs"], []],
-  );
 });
 
-test("requests without the session, or from elsewhere, are refused", async (t) => {
-  const home = new Home(t).write(CONFIG, COMMENTED);
-  const { page, origin, context, sees } = await openUi(home);
-  await sees("tracker");
-  const [{ name, value, httpOnly }] = await context.cookies();
-  const [cookie, key] = [
-    `${name}=${value}`,
-    await page.evaluate(() => localStorage.getItem("openclaw-mcp-key")),
-  ];
-  const ask = (path, headers) =>
-    new Promise((resolve) =>
-      get(origin + path, { headers }, (response) => resolve(response.resume())),
-    );
-  const session = { cookie, "x-openclaw-key": key };
-  const cases = [
-    ["/api/state", session, 200],
-    ["/settings/mcp", {}, 401],
-    ["/settings/mcp?token=wrong", {}, 401],
-    ["/api/state", { cookie }, 401],
-    ["/api/state", { "x-openclaw-key": key }, 401],
-    ["/api/state", { ...session, origin: "http://127.0.0.1:1" }, 403],
-    ["/api/state", { ...session, host: "rebound.example" }, 403],
-    ["/api/state", { ...session, "x-forwarded-for": "192.0.2.1" }, 403],
-  ];
-  for (const [path, headers, status] of cases)
-    assert.equal(
-      (await ask(path, headers)).statusCode,
-      status,
-      `${path} ${Object.keys(headers)}`,
-    );
-  assert.match(
-    (await ask("/settings/mcp", session)).headers["content-security-policy"],
-    /default-src 'none'.*frame-ancestors 'none'/,
-  );
-  const huge = await fetch(`${origin}/api/section`, {
-    method: "POST",
-    headers: { ...session, "content-type": "application/json" },
-    body: " ".repeat(21 << 20),
-  }).catch(() => ({ status: 413 }));
-  assert.deepEqual([httpOnly, huge.status], [true, 413]);
+test("servers are logged in to, filtered and removed", async (t) => {
+  const home = new Home(t);
+  const provider = await startProvider(home);
+  home.withServers({
+    memory: {
+      command: "mcp-server-memory",
+      toolFilter: { exclude: ["delete_*"] },
+    },
+    docs: provider.definition(`http://127.0.0.1:${await freePort()}/callback`),
+  });
+  const { page, context, responseBodies, click, waitForText } =
+    await openUi(home);
+
+  await t.test("a login goes through the provider's page", async () => {
+    await click("Log in: docs");
+    const opened = context.waitForEvent("page");
+    await page.getByRole("link", { name: "Open the login page" }).click();
+    const loginTab = await opened;
+    await loginTab.getByText("You are logged in").waitFor();
+    await page.bringToFront();
+    await page.getByText("Logged in", { exact: true }).waitFor();
+  });
+
+  await t.test("the tools' checkboxes edit the filter", async () => {
+    await click("Probe memory");
+    await page.getByRole("checkbox", { name: "read_graph" }).uncheck();
+    await page.getByRole("checkbox", { name: "delete_entities" }).check();
+    const expected = "delete_observations,delete_relations,read_graph";
+    await until(async () => {
+      const { memory } = await savedServers(home);
+      return memory.toolFilter.exclude.join() === expected;
+    }, `the filter to exclude ${expected}`);
+    await waitForText("Without delete_observations");
+    await waitForText("will not hide a new tool");
+    await assertAccessible(page);
+    await page.evaluate(() => scrollTo(0, 0));
+    await saveScreenshot(page, "settings");
+  });
+
+  await t.test("the checkboxes follow a change made elsewhere", async () => {
+    await home.ours("tools", "memory", "--clear");
+    await page
+      .getByRole("checkbox", { name: "read_graph", checked: true })
+      .waitFor();
+  });
+
+  await t.test("a logout is shown", async () => {
+    await click("Log out: docs");
+    await waitForText("Not logged in");
+  });
+
+  await t.test("a server is removed after a confirmation", async () => {
+    await click("Remove memory");
+    await click("Remove", page.getByRole("dialog"));
+    const heading = page.getByRole("heading", { name: "memory" }).first();
+    await heading.waitFor({ state: "detached" });
+    assert.deepEqual(Object.keys(await savedServers(home)), ["docs"]);
+  });
+
+  assertNoSecrets(responseBodies);
 });
 
 test("a thousand servers are shown a page at a time, and all can be found", async (t) => {
-  const home = new Home(t).withServers(
-    Object.fromEntries(
-      Array.from({ length: 1000 }, (_, index) => [
-        `server-${index}`,
-        { command: "true" },
-      ]),
-    ),
-  );
-  const { page, sees } = await openUi(home);
-  await sees("Show more (950 left)");
+  const servers = {};
+  for (let index = 0; index < 1000; index += 1) {
+    servers[`server-${index}`] = { command: "true" };
+  }
+  const { page, waitForText } = await openUi(new Home(t).withServers(servers));
+  await waitForText("Show more (950 left)");
   await page.getByLabel("Search servers").fill("server-999");
   await page.getByRole("switch", { name: "Enable server-999" }).uncheck();
-  await until(
-    async () => (await page.locator("#count-enabled").textContent()) === "999",
-  );
+  await page.locator("#count-enabled", { hasText: /^999$/ }).waitFor();
 });

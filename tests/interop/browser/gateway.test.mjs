@@ -1,0 +1,160 @@
+// The settings page in a real browser, against a real Gateway.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { after, test } from "node:test";
+
+import { CONFIG, Home } from "../lib/home.mjs";
+import { startLab } from "../lib/lab/index.mjs";
+import { until } from "../lib/processes.mjs";
+import {
+  REACT_SERVER,
+  assertAppTellsTime,
+  runTool,
+  sandboxUrl,
+} from "./app.mjs";
+import { browser, openUi } from "./page.mjs";
+
+const PUBLIC_ORIGIN = "https://apps.example";
+const PUBLIC_SANDBOX = "https://sandbox.example";
+
+const lab = await startLab();
+after(() => lab.close());
+const gatewayFlags = ["--url", lab.url, "--token-file", lab.tokenFile];
+
+function disabledServer(...args) {
+  return { command: "x", args, enabled: false };
+}
+
+async function gatewayServers() {
+  const { sourceConfig } = await lab.rpc("config.get", {});
+  return sourceConfig.mcp?.servers ?? {};
+}
+
+/** Types these servers into the editor, and clicks "Save & Publish". */
+async function publish({ page, click }, servers) {
+  const editor = page.locator("#editor");
+  await until(() => editor.inputValue(), "the editor's text");
+  await editor.fill(JSON.stringify({ servers }));
+  await click("Save & Publish");
+}
+
+test("Save & Publish writes the file itself if the Gateway shares it", async (t) => {
+  const file = join(lab.stateDir, "openclaw.json");
+  writeFileSync(file, `// A comment\n${readFileSync(file, "utf8")}`);
+  const env = { OPENCLAW_STATE_DIR: lab.stateDir };
+  const ui = await openUi(new Home(t), { env });
+  await publish(ui, { theirs: disabledServer("0") });
+  await ui.waitForText("reads this file, and has applied it");
+  assert.match(readFileSync(file, "utf8"), /^\/\/ A comment[^]*theirs/);
+});
+
+// The Gateway has the server "theirs" from the test above.
+test("Save & Publish patches a Gateway that has another file", async (t) => {
+  const ui = await openUi(new Home(t), { args: gatewayFlags });
+  await publish(ui, { a: disabledServer("1", "2"), b: disabledServer("1") });
+  await ui.waitForText("keeps servers of its own: theirs");
+
+  await publish(ui, { a: disabledServer("1") });
+  await ui.waitForText("patched to match");
+  await until(async () => {
+    const servers = await gatewayServers();
+    return !servers.b;
+  }, "the Gateway to drop the server b");
+  assert.deepEqual(await gatewayServers(), {
+    theirs: disabledServer("0"),
+    a: disabledServer("1"),
+  });
+});
+
+test("Save & Publish says so if the Gateway refuses the token", async (t) => {
+  const args = ["--url", lab.url, "--token", "wrong"];
+  const ui = await openUi(new Home(t), { args });
+  await publish(ui, { c: disabledServer() });
+  await ui.waitForText(/Saved, but not published.*AUTH_TOKEN_MISMATCH/);
+});
+
+/** Sends the open view, and returns what Telegram was asked to deliver. */
+async function sendView({ page, click }, { sessionKey }) {
+  const since = lab.outbound().length;
+  await page.getByLabel("Conversation").selectOption(sessionKey);
+  await click("Send");
+  const delivery = await until(() => lab.outbound({ since })[0], "a delivery");
+  await page.locator("[aria-busy]").waitFor({ state: "detached" });
+  return delivery.params;
+}
+
+/**
+ * Opens a page whose requests to public origins go to loopback ones, as they
+ * would through a reverse proxy.
+ */
+async function openVisitorPage(home, loopbackOrigins) {
+  const page = await browser.newPage();
+  home.onClose(() => page.close());
+  await page.route(/./, async (route) => {
+    const original = route.request();
+    const url = new URL(original.url());
+    const target = loopbackOrigins[url.origin] + url.pathname + url.search;
+    const forwarded = request(target, {
+      method: original.method(),
+      headers: { ...original.headers(), host: url.host },
+    });
+    forwarded.end(original.postData() ?? undefined);
+    const [response] = await once(forwarded, "response");
+    await route.fulfill({
+      status: response.statusCode,
+      headers: response.headers,
+      body: await buffer(response),
+    });
+  });
+  return page;
+}
+
+test("a view that is sent to a conversation", async (t) => {
+  const direct = await lab.inbound({ text: "hello" });
+  const group = await lab.inbound({ chat: -1003003, text: "hello" });
+  const home = new Home(t).write(CONFIG, {
+    mcp: {
+      apps: { enabled: true, sandboxOrigin: PUBLIC_SANDBOX },
+      servers: { react: REACT_SERVER },
+    },
+  });
+  const args = [...gatewayFlags, "--public-origin", PUBLIC_ORIGIN];
+  const ui = await openUi(home, { args });
+  assert.match(ui.child.stderr, /public internet/);
+  await runTool(ui, "react", "get-time");
+  await ui.click("Send to conversation");
+  const visitor = await openVisitorPage(home, {
+    [PUBLIC_ORIGIN]: ui.origin,
+    [PUBLIC_SANDBOX]: new URL(await sandboxUrl(ui.page)).origin,
+  });
+
+  async function statusOf(url) {
+    const response = await visitor.goto(url);
+    return response.status();
+  }
+
+  await t.test("is a Mini App button in a direct chat", async () => {
+    const message = await sendView(ui, direct);
+    const [[button]] = message.reply_markup.inline_keyboard;
+    assert.equal(button.text, "Open App");
+    assert.match(button.web_app.url, /^https:\/\/apps\.example\/app\/\w{64}$/);
+  });
+
+  await t.test("is a link that works in a group", async () => {
+    const message = await sendView(ui, group);
+    const [link] = /https:\/\/apps\.example\/app\/\w+/.exec(message.text);
+    await visitor.goto(link);
+    await assertAppTellsTime(visitor);
+    assert.equal(await statusOf(`${link}0`), 404);
+  });
+
+  await t.test("does not make the settings page public", async () => {
+    const settingsUrl = ui.url.replace(ui.origin, PUBLIC_ORIGIN);
+    assert.equal(await statusOf(settingsUrl), 403);
+    assert.equal(await statusOf(`${PUBLIC_ORIGIN}/api/state`), 403);
+  });
+});
