@@ -1,6 +1,6 @@
-// Logins that both programs use, against a provider whose refresh tokens rotate.
+// Logins that OpenClaw and our binary share, against a provider whose refresh
+// tokens rotate.
 import assert from "node:assert/strict";
-import { statSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 
@@ -10,165 +10,187 @@ import { connect } from "../lib/mcp.mjs";
 import { freePort, until } from "../lib/processes.mjs";
 
 const DATABASE = ".openclaw/state/openclaw.sqlite";
+const OUR_LOGIN = [BINARY, "login", "docs"];
+const OPENCLAW_LOGIN = ["openclaw", "mcp", "login", "docs"];
 
-async function setUp(t, options) {
+/** A provider, and a home that has its server under the name "docs". */
+async function setUp(t, providerOptions) {
   const home = new Home(t);
-  const provider = await startProvider(home, options);
-  home.withServers({
-    docs: provider.definition(`http://127.0.0.1:${await freePort()}/callback`),
-  });
-  function sql(query) {
-    const database = new DatabaseSync(home.path(DATABASE), { timeout: 5000 });
-    try {
-      return database.prepare(query).all();
-    } finally {
-      database.close();
-    }
-  }
-  async function begin(program, ...args) {
-    const login = home.start(program, args);
-    const [url] = await login.printed(/http\S+\/authorize\?\S+(?=\s)/);
-    return { login, url };
-  }
-  async function logIn(...command) {
-    const { login, url } = await begin(...command);
-    await fetch(url);
-    assert.equal((await login.finish()).code, 0, String(login));
-  }
-  const expire = () =>
-    sql(
-      "UPDATE mcp_oauth_stores SET store_json = json_set(store_json, '$.tokenExpiresAt', 1)",
-    );
-  const counts = () => [provider.refreshes, provider.replays];
-  return { home, provider, sql, begin, logIn, expire, counts };
+  const provider = await startProvider(home, providerOptions);
+  const redirectUrl = `http://127.0.0.1:${await freePort()}/callback`;
+  home.withServers({ docs: provider.definition(redirectUrl) });
+  return { home, provider };
 }
 
-test("OpenClaw adopts our database, and uses and refreshes our login", async (t) => {
-  const { home, provider, sql, logIn, expire, counts } = await setUp(t);
-  await logIn(BINARY, "login", "docs");
-  assert.deepEqual(
-    [
-      statSync(home.path(DATABASE)).mode & 0o777,
-      sql("PRAGMA user_version")[0].user_version,
-    ],
-    [0o600, 0],
-  );
-  assert.deepEqual((await home.openclaw("probe", "--json")).json.tools, [
-    "docs__search",
-  ]);
-  assert.notEqual(sql("PRAGMA user_version")[0].user_version, 0);
-  expire();
-  await home.openclaw("probe");
-  await home.ours("probe");
-  assert.deepEqual(counts(), [1, 0]);
+function query(home, sql) {
+  const database = new DatabaseSync(home.path(DATABASE), { timeout: 5000 });
+  try {
+    return database.prepare(sql).all();
+  } finally {
+    database.close();
+  }
+}
 
-  // Ours starts while OpenClaw's refresh is under way.
-  provider.refreshMs = 1500;
-  expire();
-  const theirs = home.openclaw("probe");
-  await until(() => provider.refreshes === 2);
-  await Promise.all([theirs, home.ours("probe"), home.ours("probe")]);
-  assert.deepEqual(counts(), [2, 0]);
+function schemaVersion(home) {
+  const [row] = query(home, "PRAGMA user_version");
+  return row.user_version;
+}
 
-  await home.ours("logout", "docs");
-  assert.equal(
-    (await home.openclaw("status", "--json")).json.servers[0].authStatus.state,
-    "unauthenticated",
+function oauthLeases(home) {
+  return query(
+    home,
+    "SELECT * FROM state_leases WHERE scope = 'core:mcp-oauth'",
   );
+}
+
+function expireAccessToken(home) {
+  query(
+    home,
+    `UPDATE mcp_oauth_stores
+     SET store_json = json_set(store_json, '$.tokenExpiresAt', 1)`,
+  );
+}
+
+/** Starts a login command, and waits for the authorization URL that it prints. */
+async function beginLogin(home, [program, ...args]) {
+  const child = home.start(program, args);
+  const [url] = await child.printed(/http\S+\/authorize\?\S+(?=\s)/);
+  return { child, url };
+}
+
+/** Runs a login command, and visits its URL as the user's browser would. */
+async function logIn(home, commandLine) {
+  const { child, url } = await beginLogin(home, commandLine);
+  await fetch(url);
+  await child.finish();
+  assert.equal(child.code, 0, String(child));
+}
+
+/** Asserts how often the token was refreshed, and that none was used twice. */
+function assertRefreshes(provider, expected) {
+  assert.equal(provider.refreshes, expected, "refreshes");
+  assert.equal(provider.replays, 0, "replayed refresh tokens");
+}
+
+test("OpenClaw, given a login of ours,", async (t) => {
+  const { home, provider } = await setUp(t);
+  await logIn(home, OUR_LOGIN);
+  assert.equal(home.permissions(DATABASE), 0o600);
+  assert.equal(schemaVersion(home), 0);
+
+  await t.test("adopts our database and uses the login", async () => {
+    const probe = await home.openclaw("probe", "--json");
+    assert.deepEqual(probe.json.tools, ["docs__search"]);
+    assert.notEqual(schemaVersion(home), 0);
+  });
+
+  await t.test("refreshes it for both programs", async () => {
+    expireAccessToken(home);
+    await home.openclaw("probe");
+    await home.ours("probe");
+    assertRefreshes(provider, 1);
+  });
+
+  await t.test("is waited for while it refreshes", async () => {
+    provider.refreshMs = 1500;
+    expireAccessToken(home);
+    const theirProbe = home.openclaw("probe");
+    await until(() => provider.refreshes === 2, "OpenClaw's refresh to begin");
+    await Promise.all([theirProbe, home.ours("probe"), home.ours("probe")]);
+    assertRefreshes(provider, 2);
+  });
+
+  await t.test("sees our logout", async () => {
+    await home.ours("logout", "docs");
+    const status = await home.openclaw("status", "--json");
+    assert.equal(status.json.servers[0].authStatus.state, "unauthenticated");
+  });
 });
 
-test("we use and refresh OpenClaw's login, and twenty racing processes refresh once", async (t) => {
-  const { home, provider, sql, logIn, expire, counts } = await setUp(t);
-  await logIn("openclaw", "mcp", "login", "docs");
+test("we use OpenClaw's login, and twenty racing processes refresh it once", async (t) => {
+  const { home, provider } = await setUp(t);
+  await logIn(home, OPENCLAW_LOGIN);
   await home.ours("probe");
+
   provider.refreshMs = 300;
-  expire();
-  await Promise.all(
-    Array.from({ length: 20 }, () => home.ours("call", "docs", "search")),
-  );
+  expireAccessToken(home);
+  const call = () => home.ours("call", "docs", "search");
+  await Promise.all(Array.from({ length: 20 }, call));
   await home.openclaw("probe");
-  assert.deepEqual(
-    [
-      counts(),
-      sql("SELECT * FROM state_leases WHERE scope = 'core:mcp-oauth'"),
-    ],
-    [[1, 0], []],
-  );
+  assertRefreshes(provider, 1);
+  assert.deepEqual(oauthLeases(home), []);
 });
 
 test("a client that was registered by hand works in both programs", async (t) => {
-  const { home, logIn, expire, counts } = await setUp(t, {
-    client: { id: "mine", secret: "client-s3cret" },
-  });
+  const client = { id: "mine", secret: "client-s3cret" };
+  const { home, provider } = await setUp(t, { client });
+  const withoutClient = await home.run(BINARY, ["login", "docs"]);
   assert.match(
-    (await home.run(BINARY, ["login", "docs"])).stderr,
+    withoutClient.stderr,
     /does not register clients[^]*--client-id/,
   );
-  home.write("secret.txt", "\ufeffclient-s3cret\r\n");
-  await logIn(
-    BINARY,
-    "login",
-    "docs",
-    "--client-id",
-    "mine",
-    "--client-secret-file",
-    "secret.txt",
-  );
-  for (const probe of [
-    () => home.openclaw("probe"),
-    () => home.ours("probe"),
-  ]) {
-    expire();
-    await probe();
-  }
-  assert.deepEqual(counts(), [2, 0]);
+
+  // The file has a byte-order mark and CRLF, as Notepad may save it.
+  home.write("secret.txt", `\ufeff${client.secret}\r\n`);
+  await logIn(home, [
+    ...OUR_LOGIN,
+    `--client-id=${client.id}`,
+    "--client-secret-file=secret.txt",
+  ]);
+  expireAccessToken(home);
+  await home.openclaw("probe");
+  expireAccessToken(home);
+  await home.ours("probe");
+  assertRefreshes(provider, 2);
 });
 
 test("a killed login is finished from its URL, though a second one overlapped", async (t) => {
-  const { home, begin } = await setUp(t);
-  const { login, url } = await begin(BINARY, "login", "docs");
+  const { home } = await setUp(t);
+  const first = await beginLogin(home, OUR_LOGIN);
   const second = await home.ours("login", "docs");
-  assert.ok(
-    second.stdout.includes(url) && /cannot be taken here/.test(second.stderr),
-    String(second),
-  );
-  login.process.kill("SIGKILL");
-  const redirect = (await fetch(url, { redirect: "manual" })).headers.get(
-    "location",
-  );
-  assert.match(
-    (await home.run(BINARY, ["login", "docs", "--code", `${redirect}x`]))
-      .stderr,
-    /another login/,
-  );
-  await home.ours("login", "docs", "--code", redirect);
+  assert.ok(second.stdout.includes(first.url), String(second));
+  assert.match(second.stderr, /cannot be taken here/);
+
+  first.child.process.kill("SIGKILL");
+  const response = await fetch(first.url, { redirect: "manual" });
+  const redirect = response.headers.get("location");
+  const finishWith = (url) => ["login", "docs", "--code", url];
+  const wrongState = await home.run(BINARY, finishWith(`${redirect}x`));
+  assert.match(wrongState.stderr, /another login/);
+  await home.succeed(BINARY, finishWith(redirect));
   await home.ours("probe");
 });
 
-test("a running proxy takes up a login, and outlives its token", async (t) => {
-  const { home, provider, logIn, counts } = await setUp(t);
+test("a running proxy uses a new login, and refreshes a rejected token once", async (t) => {
+  const { home, provider } = await setUp(t);
   const proxy = await connect(home, ["proxy"]);
   assert.deepEqual(await proxy.toolNames(), []);
-  await logIn(BINARY, "login", "docs");
-  await until(() => proxy.heard("tools/list_changed").length);
-  assert.equal(await proxy.call("docs__search"), "found");
-  provider.accepted.clear();
-  assert.deepEqual(
-    await Promise.all([1, 2, 3].map(() => proxy.call("docs__search"))),
-    ["found", "found", "found"],
+
+  await logIn(home, OUR_LOGIN);
+  await until(
+    () => proxy.heard("tools/list_changed").length > 0,
+    "tools/list_changed",
   );
-  assert.deepEqual(counts(), [1, 0]);
+  const search = () => proxy.call("docs__search");
+  assert.equal(await search(), "found");
+
+  provider.accepted.clear();
+  const results = await Promise.all([search(), search(), search()]);
+  assert.deepEqual(results, ["found", "found", "found"]);
+  assertRefreshes(provider, 1);
 });
 
-test("a refresh that is interrupted still stores the token that the provider has rotated", async (t) => {
-  const { home, provider, logIn, expire, counts } = await setUp(t);
-  await logIn(BINARY, "login", "docs");
+test("an interrupted refresh still stores the token that the provider has rotated", async (t) => {
+  const { home, provider } = await setUp(t);
+  await logIn(home, OUR_LOGIN);
   provider.refreshMs = 1000;
-  expire();
+  expireAccessToken(home);
+
   const probe = home.start(BINARY, ["probe"]);
-  await until(() => provider.refreshes === 1);
+  await until(() => provider.refreshes === 1, "the refresh to begin");
   probe.process.kill("SIGINT");
   await probe.finish();
+
   await home.ours("probe");
-  assert.deepEqual(counts(), [1, 0]);
+  assertRefreshes(provider, 1);
 });
