@@ -7,6 +7,8 @@ import { after, test } from "node:test";
 import { openUi } from "./page.mjs";
 import { homeWithServers } from "./registry.mjs";
 
+const MAX_BODY_BYTES = 20 * 1024 * 1024;
+
 const home = homeWithServers();
 const { page, origin, context, waitForText } = await openUi(home);
 after(() => home.close());
@@ -64,12 +66,14 @@ test("the page cannot be framed, and loads nothing by default", async () => {
   );
 });
 
-test("a request of more than 20 MiB is refused", async () => {
+test("a request of 20 MiB is read, and a larger one is refused", async () => {
   const headers = { ...session, "content-type": "application/json" };
-  const response = await fetch(`${origin}/api/section`, {
-    method: "POST",
-    headers,
-    body: " ".repeat(21 * 1024 * 1024),
-  }).catch(() => ({ status: 413 }));
-  assert.equal(response.status, 413);
+  const json = JSON.stringify({ name: "tracker", enabled: true });
+  function sendPadded(bytes) {
+    return statusOf("/api/servers/enable", headers, json.padEnd(bytes));
+  }
+  assert.equal(await sendPadded(MAX_BODY_BYTES), 200);
+  // With only one byte too many, the server reads the whole request before it
+  // answers. With more, it may close the connection while we are still writing.
+  assert.equal(await sendPadded(MAX_BODY_BYTES + 1), 413);
 });
