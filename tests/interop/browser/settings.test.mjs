@@ -10,6 +10,8 @@ import { assertAccessible, openUi, saveScreenshot } from "./page.mjs";
 import { HOSTILE_NAME, homeWithServers, savedServers } from "./registry.mjs";
 
 function assertNoSecrets(responseBodies) {
+  const hasServers = (body) => body.includes("mcp-server-memory");
+  assert.ok(responseBodies.some(hasServers), "No server list was recorded");
   const leaks = responseBodies.filter((body) => body.includes("s3cret"));
   assert.deepEqual(leaks, []);
 }
