@@ -72,6 +72,6 @@ test("a save does not overwrite a change made elsewhere, and the typed text is k
   await click("Discard my changes");
   await until(async () => {
     const text = await editor.inputValue();
-    return !text.includes("tracker");
+    return text.includes("memory") && !text.includes("tracker");
   }, "the editor to show the current section");
 });
