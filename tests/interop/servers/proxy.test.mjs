@@ -26,6 +26,7 @@ test("the proxy", async (t) => {
 
   await t.test("offers no tools of itself or of a dead server", async () => {
     const names = await proxy.toolNames();
+    assert.ok(names.includes("everything__echo"));
     const others = names.filter((name) => !name.startsWith("everything__"));
     assert.deepEqual(others, []);
   });
