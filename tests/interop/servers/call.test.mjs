@@ -84,6 +84,7 @@ test("server-filesystem and server-memory", async (t) => {
     const args = ["call", "files", "read_text_file", "path=/outside"];
     const call = await home.run(BINARY, args);
     assert.equal(call.code, 1);
+    assert.match(call.stdout + call.stderr, /Access denied/);
   });
 
   await t.test("get arguments from stdin, and give JSON", async () => {
