@@ -1,7 +1,7 @@
 // The real Codex, Gemini and Claude Code accept the configs that we give them, and
 // connect through those. None of them needs an account for that.
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync, watch } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 
@@ -143,12 +143,18 @@ test("Claude Code connects through launch, which leaves no temporary file", asyn
   home.env.TMPDIR = home.path("tmp");
   mkdirSync(home.env.TMPDIR);
   const isOurs = (name) => name.includes("openclaw-mcp");
+  const changedFiles = [];
+  const watcher = watch(home.env.TMPDIR, (_event, name) => {
+    changedFiles.push(name);
+  });
+  t.after(() => watcher.close());
 
   const tools = await claudeTools(home, launch("claude-code"));
   assert.deepEqual(
     tools.filter((name) => name.includes("memory")),
     ["mcp__memory__read_graph", "mcp__memory__search_nodes"],
   );
+  assert.ok(changedFiles.some(isOurs), `Not among ${changedFiles}`);
   assert.deepEqual(readdirSync(home.env.TMPDIR).filter(isOurs), []);
 });
 
