@@ -188,6 +188,7 @@ test("an interrupted refresh still stores the token that the provider has rotate
 
   const probe = home.start(BINARY, ["probe"]);
   await until(() => provider.refreshes === 1, "the refresh to begin");
+  assert.equal(oauthLeases(home).length, 1);
   probe.process.kill("SIGINT");
   await probe.finish();
 
