@@ -1,43 +1,52 @@
-// Replays the cases that were recorded from OpenClaw. README.md gives their format.
+// Replays the cases that were recorded from OpenClaw.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 
 import { BINARY } from "../lib/home.mjs";
-import { corpus, replay } from "./replay.mjs";
+import { corpusFiles } from "./corpus.mjs";
+import { replay } from "./replay.mjs";
 
-/** What was seen, less the keys that the recording lacks. Extra keys are ours to add, but not to a file. */
-function withoutExtras(seen, expected, path) {
-  const isFileContent = path.length === 3 && path[0] === "files";
-  if (
-    isFileContent ||
-    !seen ||
-    !expected ||
-    typeof seen !== "object" ||
-    typeof expected !== "object"
-  )
-    return seen;
-  if (Array.isArray(seen))
-    return seen.map((item, index) =>
-      withoutExtras(item, expected[index], [...path, index]),
-    );
-  return Object.fromEntries(
-    Object.keys(expected).map((key) => [
-      key,
-      withoutExtras(seen[key], expected[key], [...path, key]),
-    ]),
-  );
+function isObjectOrArray(value) {
+  return typeof value === "object" && value !== null;
 }
 
+/**
+ * What was seen, without the keys that the recording lacks. We may add keys to
+ * our output, but not to a file, so a file's content is left whole.
+ */
+function withoutExtraKeys(seen, expected, path = []) {
+  const isFileContent = path.length === 3 && path[0] === "files";
+  if (isFileContent || !isObjectOrArray(seen) || !isObjectOrArray(expected)) {
+    return seen;
+  }
+  if (Array.isArray(seen)) {
+    return seen.map((item, index) =>
+      withoutExtraKeys(item, expected[index], [...path, index]),
+    );
+  }
+  const kept = Object.keys(expected).map((key) => [
+    key,
+    withoutExtraKeys(seen[key], expected[key], [...path, key]),
+  ]);
+  return Object.fromEntries(kept);
+}
+
+const cases = corpusFiles().flatMap((file) => file.cases);
+
 describe("recorded cases", { concurrency: 3 }, () => {
-  for (const recorded of corpus().flatMap(([, cases]) => cases)) {
+  for (const recorded of cases) {
     test(recorded.id, async (t) => {
-      const { seen, misprinted, printed } = await replay(recorded, [BINARY]);
-      t.after(() => t.passed || t.diagnostic(printed));
+      const { seen, output, outputFaults } = await replay(recorded, [BINARY]);
+      t.after(() => {
+        if (!t.passed) {
+          t.diagnostic(output);
+        }
+      });
       assert.deepEqual(
-        withoutExtras(seen, recorded.expect, []),
+        withoutExtraKeys(seen, recorded.expect),
         recorded.expect,
       );
-      assert.deepEqual(misprinted, []);
+      assert.deepEqual(outputFaults, []);
     });
   }
 });

@@ -1,160 +1,144 @@
-// Runs one recorded case against a command, and reports what happened in the shape of the case's `expect`.
-import { existsSync, readFileSync, readdirSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
+// Runs one recorded case against a program.
+import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 
 import { CONFIG, Home } from "../lib/home.mjs";
 import { freePort, listening } from "../lib/processes.mjs";
+import {
+  comparableConfig,
+  comparableFile,
+  comparableOutput,
+} from "./comparable.mjs";
 
-const JSON5 = createRequire(`${process.env.SUITE_PACKAGES}/`)("json5");
-const CASES = join(import.meta.dirname, "cases");
-const LISTENERS = {
+/** The server that listens on the port of each placeholder. */
+const SERVERS = {
   SSE_PORT: ["mcp-server-everything", "sse"],
   HTTP_PORT: ["mcp-server-everything", "streamableHttp"],
   MOCK_PORT: ["parity-http"],
 };
 
-/** Each file of the corpus with its cases. */
-export function corpus() {
-  return readdirSync(CASES).map((name) => [
-    join(CASES, name),
-    JSON.parse(readFileSync(join(CASES, name), "utf8")),
-  ]);
-}
-
-/** `command` is a program and its leading arguments. */
-export async function replay({ expect, ...template }, command) {
-  const home = new Home();
-  try {
-    home.env.PATH =
-      join(import.meta.dirname, "bin") + delimiter + home.env.PATH;
-    home.env.OPENCLAW_STATE_DIR = home.path(".openclaw");
-    const source = JSON.stringify(template);
-    const ports = await startListeners(home, source);
-    const filled = JSON.parse(
-      source.replace(
-        /\{\{([A-Z_]+)\}\}/g,
-        (_, name) => ports[name] ?? home.root,
-      ),
-    );
-    const { printed, ...seen } = await observe(home, filled, command);
-    let text = JSON.stringify(seen).replaceAll(home.root, "{{HOME}}");
-    for (const [name, port] of Object.entries(ports))
-      text = text.replace(new RegExp(`:${port}\\b`, "g"), `:{{${name}}}`);
-    const misprinted = [
-      ...(filled.must_not_print ?? [])
-        .filter((part) => printed.includes(part))
-        .map((part) => `printed ${part}`),
-      ...(filled.must_print ?? [])
-        .filter((part) => !printed.includes(part))
-        .map((part) => `did not print ${part}`),
-    ];
-    return { seen: JSON.parse(text), misprinted, printed };
-  } finally {
-    await home.close();
-  }
-}
-
-async function startListeners(home, source) {
+/** Picks a port for each port placeholder of a case, and starts its server. */
+async function startServers(home, testCase) {
+  const placeholders = JSON.stringify(testCase).match(/(?<=\{\{)\w+_PORT/g);
   const ports = {};
-  for (const name of new Set(source.match(/(?<=\{\{)\w+_PORT/g))) {
+  for (const name of new Set(placeholders)) {
     ports[name] = await freePort();
-    if (name === "CLOSED_PORT") continue;
-    const [program, ...args] = LISTENERS[name];
-    home.start(program, args, { env: { PORT: ports[name] } });
-    await listening(ports[name]);
+    if (name !== "CLOSED_PORT") {
+      const [program, ...args] = SERVERS[name];
+      home.start(program, args, { env: { PORT: ports[name] } });
+      await listening(ports[name]);
+    }
   }
   return ports;
 }
 
-async function observe(
-  home,
-  { files = {}, env = {}, config = CONFIG, watch = [], steps },
-  [program, ...leading],
-) {
-  for (const [name, text] of Object.entries(files))
-    home.write(name, text, text.startsWith("#!") ? 0o755 : 0o644);
-  const variables = Object.fromEntries(
-    Object.entries(env).map(([name, value]) => [name, value ?? undefined]),
+function fillPlaceholders(value, home, ports) {
+  const text = JSON.stringify(value).replace(
+    /\{\{([A-Z_]+)\}\}/g,
+    (_placeholder, name) => ports[name] ?? home.root,
   );
-  const seen = { steps: [], files: {}, printed: "" };
-  for (const args of steps) {
-    const run = await home.run(program, [...leading, ...args], {
-      env: variables,
-    });
-    seen.printed += String(run).replace(/^.*/, "");
-    seen.steps.push({
-      exit: run.code,
-      json: args.includes("--json")
-        ? comparable(parsed(JSON, run.stdout))
-        : undefined,
-    });
-  }
-  for (const name of [
-    config,
-    ...Object.keys(files).filter((name) => name.includes(".json")),
-    ...watch,
-  ]) {
-    seen.files[name] = existsSync(home.path(name))
-      ? describe(home, name, files[name], name === config)
-      : null;
-  }
-  return seen;
+  return JSON.parse(text);
 }
 
-function parsed(parser, text) {
+/** The reverse of `fillPlaceholders`. */
+function restorePlaceholders(value, home, ports) {
+  let text = JSON.stringify(value).replaceAll(home.root, "{{HOME}}");
+  for (const [name, port] of Object.entries(ports)) {
+    text = text.replace(new RegExp(`:${port}\\b`, "g"), `:{{${name}}}`);
+  }
+  return JSON.parse(text);
+}
+
+function writeFiles(home, { files = {} }) {
+  for (const [name, text] of Object.entries(files)) {
+    const isScript = text.startsWith("#!");
+    home.write(name, text, isScript ? 0o755 : 0o644);
+  }
+}
+
+/** Runs a case's steps. Returns their results, and all that they printed. */
+async function runSteps(home, testCase, [program, ...leadingArgs]) {
+  const env = {};
+  for (const [name, value] of Object.entries(testCase.env ?? {})) {
+    // A case unsets a variable with null, and Node does so with undefined.
+    env[name] = value ?? undefined;
+  }
+  const steps = [];
+  let output = "";
+  for (const args of testCase.steps) {
+    const child = await home.run(program, [...leadingArgs, ...args], { env });
+    output += `\nexit ${child.code}\n${child.stdout}${child.stderr}`;
+    const step = { exit: child.code };
+    if (args.includes("--json")) {
+      step.json = comparableOutput(child.stdout);
+    }
+    steps.push(step);
+  }
+  return { steps, output };
+}
+
+/** The state of the config, the case's JSON files and its watched files. */
+function describeFiles(home, { files = {}, config = CONFIG, watch = [] }) {
+  const jsonFiles = Object.keys(files).filter((name) => name.includes(".json"));
+  const described = {};
+  for (const name of [config, ...jsonFiles, ...watch]) {
+    if (!existsSync(home.path(name))) {
+      described[name] = null;
+      continue;
+    }
+    const text = home.read(name);
+    const content =
+      name === config
+        ? comparableConfig(text, files[name])
+        : comparableFile(text);
+    described[name] = {
+      untouched: text === files[name],
+      mode: home.permissions(name).toString(8),
+      ...content,
+    };
+  }
+  return described;
+}
+
+/** How the output breaks the case's `must_print` and `must_not_print`. */
+function findOutputFaults(testCase, output) {
+  const faults = [];
+  for (const text of testCase.must_not_print ?? []) {
+    if (output.includes(text)) {
+      faults.push(`printed ${text}`);
+    }
+  }
+  for (const text of testCase.must_print ?? []) {
+    if (!output.includes(text)) {
+      faults.push(`did not print ${text}`);
+    }
+  }
+  return faults;
+}
+
+/**
+ * Runs a case in a fresh home. `command` is a program and its leading arguments.
+ * In the result, `seen` has the shape of the case's `expect`.
+ */
+export async function replay(recorded, command) {
+  const { expect, ...template } = recorded;
+  const home = new Home();
   try {
-    return parser.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+    const fixtures = join(import.meta.dirname, "bin");
+    home.env.PATH = fixtures + delimiter + home.env.PATH;
+    home.env.OPENCLAW_STATE_DIR = home.path(".openclaw");
+    const ports = await startServers(home, template);
+    const testCase = fillPlaceholders(template, home, ports);
 
-function describe(home, name, before, isConfig) {
-  const text = home.read(name);
-  const file = {
-    untouched: text === before,
-    mode: (statSync(home.path(name)).mode & 0o777).toString(8),
-  };
-  const [now, old] = [parsed(JSON5, text), parsed(JSON5, before ?? "{}")];
-  if (!isConfig || !now || !old) return { ...file, content: now };
-  const isKept = (key) =>
-    key !== "mcp" && key !== "meta" && isDeepStrictEqual(now[key], old[key]);
-  const server_order = Object.keys(now.mcp?.servers ?? {});
-  return {
-    ...file,
-    mcp: now.mcp ?? null,
-    server_order,
-    kept_keys: Object.keys(old).filter(isKept),
-  };
-}
-
-/** Without wording and times, and with the lists whose order means nothing sorted. */
-function comparable(value, key = "") {
-  if (Array.isArray(value)) {
-    const rank = (item) => `${item.serverName} ${item.level}`;
-    const items = value.map((item) => comparable(item));
-    return key === "issues" || key === "diagnostics"
-      ? items.sort((a, b) => (rank(a) > rank(b)) - (rank(a) < rank(b)))
-      : items;
+    writeFiles(home, testCase);
+    const { steps, output } = await runSteps(home, testCase, command);
+    const files = describeFiles(home, testCase);
+    return {
+      seen: restorePlaceholders({ steps, files }, home, ports),
+      output,
+      outputFaults: findOutputFaults(testCase, output),
+    };
+  } finally {
+    await home.close();
   }
-  if (value && typeof value === "object") {
-    // `allowedValues` is a detail of OpenClaw's schema library.
-    const fields = Object.entries(value).filter(
-      ([name]) => name !== "allowedValues",
-    );
-    return Object.fromEntries(
-      fields.map(([name, field]) => [name, comparable(field, name)]),
-    );
-  }
-  if (
-    (key === "message" || key === "approvalHint") &&
-    typeof value === "string" &&
-    value.trim()
-  )
-    return "<text>";
-  return key.endsWith("At") && /^(\d{4}-\d\d-\d\dT[\d:.]+Z|\d{13})$/.test(value)
-    ? "<time>"
-    : value;
 }
