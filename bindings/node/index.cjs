@@ -1,23 +1,47 @@
-// Makes the package's classes from the addon's method tables. It holds no rule.
-/** @import { CallControl, ConfigIssue, ErrorKind, Event, EventQuery, OpenOptions } from './index.js' */
+// The package's API, built from the native addon's method tables. Arguments and
+// results cross to the addon as JSON, and every rule lives on the Rust side.
+/** @import { BridgeOptions, CallControl, ConfigIssue } from "./index.js" */
+/** @import { ErrorKind, Event, EventQuery } from "./index.js" */
+/** @import { OpenOptions, RuntimeOptions } from "./index.js" */
 "use strict";
 
 /**
+ * Calls a method of a native object, and resolves with its result as JSON.
+ * @callback Invoke
+ * @param {string} className
+ * @param {string} method
+ * @param {string} args A JSON array.
+ * @param {object} cancellation
+ * @param {(json: string) => void} [onProgress]
+ * @returns {Promise<string>}
+ */
+
+/**
+ * A native object: the registry, a runtime or a bridge.
  * @typedef {object} Handle
- * @property {(className: string, method: string, args: string, cancellation: object, onProgress?: (text: string) => void) => Promise<string>} invoke
+ * @property {Invoke} invoke
  * @property {(className: string, args: string) => Promise<Handle>} start
  */
 
 const native = require(
   `./openclaw-mcp.${process.platform}-${process.arch}.node`,
 );
-/** @type {Record<string, Record<string, number>>} */
-const CLASSES = JSON.parse(native.classes());
+
+/**
+ * How many parameters each method has, by class and method name.
+ * @type {Record<string, Record<string, number>>}
+ */
+const PARAMETER_COUNTS = JSON.parse(native.classes());
 
 class McpError extends Error {
   name = "McpError";
 
-  /** @param {ErrorKind} kind @param {string} message @param {string} [hint] @param {ConfigIssue[]} [issues] */
+  /**
+   * @param {ErrorKind} kind
+   * @param {string} message
+   * @param {string} [hint]
+   * @param {ConfigIssue[]} [issues]
+   */
   constructor(kind, message, hint, issues = []) {
     super(message);
     this.kind = kind;
@@ -26,176 +50,275 @@ class McpError extends Error {
   }
 }
 
-/** @param {unknown} thrown @returns {never} */
-function rethrow(thrown) {
-  if (!(thrown instanceof Error) || !thrown.message.startsWith('{"kind"'))
-    throw thrown;
-  const { kind, message, hint, issues } = JSON.parse(thrown.message);
-  throw new McpError(kind, message, hint ?? undefined, issues);
+/**
+ * The addon throws errors whose message is JSON. This turns such an error into an
+ * `McpError`, and returns any other as it is.
+ * @param {unknown} error
+ * @returns {unknown}
+ */
+function decodeError(error) {
+  if (!(error instanceof Error) || !error.message.startsWith('{"kind"')) {
+    return error;
+  }
+  const { kind, message, hint, issues } = JSON.parse(error.message);
+  return new McpError(kind, message, hint ?? undefined, issues);
 }
 
-/** JSON would turn NaN and Infinity into null, which means "not given". @param {unknown[]} args */
-function encode(args) {
+/**
+ * Refuses NaN and Infinity. JSON would turn them into null, which the addon reads
+ * as "not given".
+ * @param {unknown[]} args
+ * @returns {string}
+ */
+function encodeArguments(args) {
   return JSON.stringify(args, (key, value) => {
-    if (typeof value === "number" && !Number.isFinite(value))
-      throw new McpError(
-        "invalidInput",
-        `${key} is ${value}, and must be a finite number.`,
-      );
+    if (typeof value === "number" && !Number.isFinite(value)) {
+      const message = `${key} is ${value}, and must be a finite number.`;
+      throw new McpError("invalidInput", message);
+    }
     return value;
   });
 }
 
-/** @template T @param {() => T} work @returns {T} */
-function now(work) {
-  try {
-    return work();
-  } catch (thrown) {
-    return rethrow(thrown);
-  }
-}
-
-/** @param {Handle} handle @param {string} className @param {string} method @param {unknown[]} args @param {CallControl} [control] */
-async function invoke(
-  handle,
-  className,
-  method,
-  args,
-  { signal, onProgress } = {},
-) {
+/**
+ * @param {Handle} handle
+ * @param {string} className
+ * @param {string} method
+ * @param {unknown[]} args
+ * @param {CallControl} [control]
+ */
+async function invoke(handle, className, method, args, control = {}) {
+  const { signal, onProgress } = control;
   signal?.throwIfAborted();
+  const encodedArgs = encodeArguments(args);
   const cancellation = new native.Cancellation();
   const cancel = () => cancellation.cancel();
-  /** What the progress callback threw, which ends the call. @type {unknown[]} */
-  const faults = [];
-  /** @param {string} text */
-  async function report(text) {
+
+  /**
+   * What `onProgress` has thrown. The call ends with the first of these.
+   * @type {unknown[]}
+   */
+  const callbackErrors = [];
+
+  /** @param {string} json */
+  async function reportProgress(json) {
+    if (!json) {
+      return;
+    }
     try {
-      if (text) await onProgress?.(JSON.parse(text));
-    } catch (fault) {
-      faults.push(fault);
+      await onProgress?.(JSON.parse(json));
+    } catch (error) {
+      callbackErrors.push(error);
       cancel();
     }
   }
-  const encoded = encode(args);
+
+  /**
+   * The addon expects no result from its listener, so it gets no promise.
+   * @param {string} json
+   */
+  function progressListener(json) {
+    reportProgress(json);
+  }
+
   signal?.addEventListener("abort", cancel);
-  const [outcome] = await Promise.allSettled([
-    handle.invoke(
-      className,
-      method,
-      encoded,
-      cancellation,
-      onProgress && ((text) => void report(text)),
-    ),
-  ]);
+  const call = handle.invoke(
+    className,
+    method,
+    encodedArgs,
+    cancellation,
+    onProgress && progressListener,
+  );
+  const [outcome] = await Promise.allSettled([call]);
   signal?.removeEventListener("abort", cancel);
-  if (faults.length) throw faults[0];
-  if (outcome.status === "fulfilled") return JSON.parse(outcome.value);
-  signal?.throwIfAborted();
-  return rethrow(outcome.reason);
+
+  if (callbackErrors.length > 0) {
+    throw callbackErrors[0];
+  }
+  if (outcome.status === "rejected") {
+    signal?.throwIfAborted();
+    throw decodeError(outcome.reason);
+  }
+  return JSON.parse(outcome.value);
 }
 
-/** An object with the methods of a class. @param {Handle} handle @param {string} className */
+/**
+ * An object with the methods of a class. Each method takes a `CallControl` after
+ * its own parameters.
+ * @param {Handle} handle
+ * @param {string} className
+ */
 function methodsOf(handle, className) {
-  const method = (/** @type {[string, number]} */ [name, count]) => [
-    name,
-    (/** @type {unknown[]} */ ...args) =>
-      invoke(
-        handle,
-        className,
-        name,
-        args.slice(0, count),
-        /** @type {CallControl | undefined} */ (args[count]),
-      ),
-  ];
-  const methods = Object.fromEntries(
-    Object.entries(CLASSES[className]).map(method),
-  );
-  if (methods.close && Symbol.asyncDispose)
+  /** @type {Record<PropertyKey, (...args: unknown[]) => ReturnType<typeof invoke>>} */
+  const methods = {};
+  for (const [name, count] of Object.entries(PARAMETER_COUNTS[className])) {
+    methods[name] = (...args) => {
+      const control = /** @type {CallControl | undefined} */ (args[count]);
+      return invoke(handle, className, name, args.slice(0, count), control);
+    };
+  }
+  // The first releases of Node 20 have no `Symbol.asyncDispose`.
+  if ("close" in methods && Symbol.asyncDispose) {
     methods[Symbol.asyncDispose] = methods.close;
+  }
   return methods;
 }
 
 /** @param {Handle} handle */
-function bridgeOf(handle) {
-  const bridge = methodsOf(handle, "Bridge");
-  /** @param {EventQuery} [query] @param {CallControl} [control] @returns {AsyncGenerator<Event>} */
-  async function* events(query, control) {
-    for (
-      let next = query, page;
-      (page = await bridge.followEvents(next, control));
-      next = { ...query, afterCursor: page.next_cursor }
-    ) {
-      if (page.gap)
-        yield {
-          cursor: page.gap.oldest_available_cursor - 1,
-          type: "message_gap",
-        };
-      yield* page.events;
-    }
-  }
-  return { ...bridge, events };
+function createRuntime(handle) {
+  return { ...methodsOf(handle, "Runtime"), apps: methodsOf(handle, "Apps") };
 }
 
-/** Serves the ports that the caller implements. @param {OpenOptions} options */
-function hostOf({ configStore, tokenSource }) {
-  return async (/** @type {string} */ request) => {
-    const [method, first, second] = JSON.parse(request);
-    try {
-      const value = await (method === "load"
-        ? configStore?.load()
-        : method === "save"
-          ? configStore?.save(first, second)
-          : tokenSource?.(first));
-      return JSON.stringify({ value });
-    } catch (thrown) {
-      return JSON.stringify({
-        error: {
-          kind: thrown instanceof McpError ? thrown.kind : undefined,
-          message: thrown instanceof Error ? thrown.message : String(thrown),
-        },
-      });
+/** @param {Handle} handle */
+function createBridge(handle) {
+  const methods = methodsOf(handle, "Bridge");
+
+  /**
+   * @param {EventQuery} [query]
+   * @param {CallControl} [control]
+   * @returns {AsyncGenerator<Event>}
+   */
+  async function* events(query, control) {
+    // `followEvents` waits for events, and gives null once the bridge is closed.
+    let page = await methods.followEvents(query, control);
+    while (page) {
+      if (page.gap) {
+        const cursor = page.gap.oldest_available_cursor - 1;
+        yield { cursor, type: "message_gap" };
+      }
+      yield* page.events;
+      const nextQuery = { ...query, afterCursor: page.next_cursor };
+      page = await methods.followEvents(nextQuery, control);
     }
+  }
+
+  return { ...methods, events };
+}
+
+/**
+ * Calls the `configStore` or the `tokenSource` that the caller gave to `open`.
+ * @param {Pick<OpenOptions, "configStore" | "tokenSource">} ports
+ * @param {string} request A JSON array of a method's name and its arguments.
+ * @returns {Promise<string>} JSON with either a `value` or an `error`.
+ */
+async function callPort({ configStore, tokenSource }, request) {
+  const [method, ...args] = JSON.parse(request);
+  try {
+    let value;
+    if (method === "load") {
+      value = await configStore?.load();
+    } else if (method === "save") {
+      const [mcp, baseRevision] = args;
+      value = await configStore?.save(mcp, baseRevision);
+    } else {
+      const [profileId] = args;
+      value = await tokenSource?.(profileId);
+    }
+    return JSON.stringify({ value });
+  } catch (error) {
+    const kind = error instanceof McpError ? error.kind : undefined;
+    const message = error instanceof Error ? error.message : String(error);
+    return JSON.stringify({ error: { kind, message } });
+  }
+}
+
+/**
+ * @param {OpenOptions} options
+ * @returns {Handle}
+ */
+function openRegistry({ configStore, tokenSource, ...otherOptions }) {
+  const settings = {
+    ...otherOptions,
+    hasConfigStore: Boolean(configStore),
+    hasTokenSource: Boolean(tokenSource),
   };
+
+  /** @param {string} request */
+  function onPortRequest(request) {
+    return callPort({ configStore, tokenSource }, request);
+  }
+
+  try {
+    return native.Handle.open(JSON.stringify([settings]), onPortRequest);
+  } catch (error) {
+    throw decodeError(error);
+  }
+}
+
+/**
+ * @param {Handle} registry
+ * @param {"Runtime" | "Bridge"} className
+ * @param {RuntimeOptions | BridgeOptions} options
+ * @returns {Promise<Handle>}
+ */
+async function start(registry, className, options) {
+  try {
+    return await registry.start(className, encodeArguments([options]));
+  } catch (error) {
+    throw decodeError(error);
+  }
 }
 
 /** @param {OpenOptions} [options] */
 function open(options = {}) {
-  const { configStore, tokenSource, ...plain } = options;
-  const settings = JSON.stringify([
-    {
-      ...plain,
-      hasConfigStore: Boolean(configStore),
-      hasTokenSource: Boolean(tokenSource),
-    },
-  ]);
-  /** @type {Handle} */
-  const handle = now(() => native.Handle.open(settings, hostOf(options)));
-  const start = async (/** @type {string} */ className, given = {}) =>
-    handle.start(className, encode([given])).catch(rethrow);
+  const registry = openRegistry(options);
   return {
-    ...methodsOf(handle, "OpenClawMcp"),
-    runtime: (given = {}) =>
-      start("Runtime", given).then((started) => ({
-        ...methodsOf(started, "Runtime"),
-        apps: methodsOf(started, "Apps"),
-      })),
-    bridge: (given = {}) => start("Bridge", given).then(bridgeOf),
+    ...methodsOf(registry, "OpenClawMcp"),
+
+    /** @param {RuntimeOptions} [runtimeOptions] */
+    async runtime(runtimeOptions = {}) {
+      return createRuntime(await start(registry, "Runtime", runtimeOptions));
+    },
+
+    /** @param {BridgeOptions} [bridgeOptions] */
+    async bridge(bridgeOptions = {}) {
+      return createBridge(await start(registry, "Bridge", bridgeOptions));
+    },
   };
 }
 
-/** @param {string} name */
-const pure =
-  (name) =>
-  (/** @type {unknown[]} */ ...args) =>
-    JSON.parse(now(() => native.compute(name, encode(args))));
+/**
+ * Calls one of the addon's synchronous functions, which do no I/O.
+ * @param {string} name
+ * @param {unknown[]} args
+ * @returns {unknown}
+ */
+function compute(name, args) {
+  try {
+    return JSON.parse(native.compute(name, encodeArguments(args)));
+  } catch (error) {
+    throw decodeError(error);
+  }
+}
+
+/** @param {unknown[]} args */
+function normalize(...args) {
+  return compute("normalize", args);
+}
+
+/**
+ * @param {object} definition
+ * @param {string} [name]
+ */
+function validate(definition, name = "server") {
+  return compute("validate", [definition, name]);
+}
+
+/** @param {unknown[]} args */
+function redact(...args) {
+  return compute("redact", args);
+}
+
+/** @param {unknown[]} args */
+function contentSecurityPolicy(...args) {
+  return compute("contentSecurityPolicy", args);
+}
 
 module.exports = {
   McpError,
   open,
-  normalize: pure("normalize"),
-  validate: (/** @type {object} */ definition, name = "server") =>
-    pure("validate")(definition, name),
-  redact: pure("redact"),
-  contentSecurityPolicy: pure("contentSecurityPolicy"),
+  normalize,
+  validate,
+  redact,
+  contentSecurityPolicy,
 };

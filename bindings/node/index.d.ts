@@ -18,29 +18,38 @@ export type * from "./generated.js";
 
 /** The last argument of every method. */
 export interface CallControl {
-  /** Cancels the call, at the server too. The promise rejects with the signal's reason. */
+  /**
+   * Cancels the call, at the server too. The promise rejects with the signal's
+   * reason.
+   */
   signal?: AbortSignal;
-  /** Hears of a tool's progress. */
+  /** Is called each time a tool reports its progress. */
   onProgress?: (progress: Progress) => void;
 }
 
 /** Keeps the configuration in place of `openclaw.json`. */
 export interface ConfigStore {
-  /** The whole document, with the servers under `mcp.servers`. The revision changes whenever it does. */
+  /**
+   * Returns the whole document, with the servers under `mcp.servers`. The revision
+   * must change whenever the document does.
+   */
   load(): Promise<{
     document: { [key: string]: JsonValue };
     revision: string;
     location?: string;
   }>;
-  /** Replaces `mcp` and gives the new revision. If the store has changed since `base`, throw `new McpError('conflict', …)`. */
+  /**
+   * Replaces `mcp` and returns the new revision. If the store has changed since
+   * `base`, throw `new McpError("conflict", …)`.
+   */
   save(mcp: { [key: string]: JsonValue }, base: string): Promise<string>;
 }
 
-/** The default is what OpenClaw itself would use in this process. */
+/** Each option defaults to what OpenClaw itself would use in this process. */
 export interface OpenOptions {
-  /** As `OPENCLAW_CONFIG_PATH`. */
+  /** The path of the config file, as in `OPENCLAW_CONFIG_PATH`. */
   configPath?: string;
-  /** As `OPENCLAW_STATE_DIR`. */
+  /** The state directory, as in `OPENCLAW_STATE_DIR`. */
   stateDir?: string;
   /** Values in place of the process's environment variables. */
   env?: Record<string, string>;
@@ -49,11 +58,11 @@ export interface OpenOptions {
   tokenSource?: (profileId: string) => Promise<string>;
 }
 
-/** The registry. It holds nothing open. */
+/** The registry of servers. It keeps no file or connection open. */
 export interface OpenClawMcp extends OpenClawMcpMethods {
   /** Live connections to the enabled servers, opened on demand. */
   runtime(options?: RuntimeOptions): Promise<Runtime>;
-  /** A link to a Gateway, which reconnects by itself. */
+  /** A connection to a Gateway, which reconnects by itself. */
   bridge(options?: BridgeOptions): Promise<Bridge>;
 }
 
@@ -63,14 +72,17 @@ export interface Runtime extends RuntimeMethods {
 }
 
 export interface Bridge extends BridgeMethods {
-  /** Every event until the bridge is closed. A reader that falls behind the queue gets a `message_gap`. */
+  /**
+   * Yields every event until the bridge is closed. If the queue has dropped events
+   * before they were read, a `message_gap` event takes their place.
+   */
   events(
     query?: EventQuery,
     control?: CallControl,
   ): AsyncGenerator<Event, void>;
 }
 
-/** Every failure. Its text holds no secret. */
+/** The error of every failed call. Its text holds no secret. */
 export class McpError extends Error {
   constructor(
     kind: ErrorKind,
@@ -96,5 +108,5 @@ export function validate(
 ): ConfigIssue[];
 /** The definition with its literal secrets masked. */
 export function redact(definition: ServerDefinition): ServerDefinition;
-/** The policy for the sandbox page of a view, from its `csp`. */
+/** The Content-Security-Policy for a view's sandbox page, from its `csp`. */
 export function contentSecurityPolicy(csp: JsonValue): string;

@@ -1,4 +1,5 @@
-// `../generate` writes src. On Android, depend on JNA's aar in place of its jar, and put the library in jniLibs.
+// `../generate` writes src. On Android, depend on JNA's aar in place of its jar,
+// and put the library in jniLibs.
 plugins {
     kotlin("jvm") version "2.3.20"
     `java-library`

@@ -9,6 +9,9 @@ let package = Package(
     targets: [
         .systemLibrary(name: "openclaw_mcp_coreFFI"),
         .systemLibrary(name: "openclaw_mcp_ffiFFI"),
-        .target(name: "OpenClawMCP", dependencies: ["openclaw_mcp_coreFFI", "openclaw_mcp_ffiFFI"]),
+        .target(
+            name: "OpenClawMCP",
+            dependencies: ["openclaw_mcp_coreFFI", "openclaw_mcp_ffiFFI"]
+        ),
     ]
 )

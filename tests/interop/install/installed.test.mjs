@@ -4,25 +4,22 @@ import { test } from "node:test";
 
 import { BINARY, Home } from "../lib/home.mjs";
 
-test("a server is added and probed, and the settings page is served", async (t) => {
+test("a server is added and probed", async (t) => {
   const home = new Home(t);
   await home.ours("add", "memory", "--command", "mcp-server-memory");
-  assert.ok(
-    (await home.ours("probe", "memory", "--json")).json.tools.includes(
-      "memory__read_graph",
-    ),
-  );
-  const [url] = await home
-    .start(BINARY, ["ui", "--port", "0", "--no-open"])
-    .printed(/^http\S+(?=\n)/);
-  const cookie = (await fetch(url, { redirect: "manual" })).headers
-    .get("set-cookie")
-    .split(";")[0];
-  const page = await (
-    await fetch(new URL("/settings/mcp", url), { headers: { cookie } })
-  ).text();
-  assert.equal(
-    (await fetch(new URL(/src="([^"]+)"/.exec(page)[1], url))).status,
-    200,
-  );
+  const probe = await home.ours("probe", "memory", "--json");
+  assert.ok(probe.json.tools.includes("memory__read_graph"));
+});
+
+test("the settings page and its script are served", async (t) => {
+  const ui = new Home(t).start(BINARY, ["ui", "--port", "0", "--no-open"]);
+  const [url] = await ui.printed(/^http\S+(?=\n)/);
+  const login = await fetch(url, { redirect: "manual" });
+  const [cookie] = login.headers.get("set-cookie").split(";");
+
+  const pageUrl = new URL("/settings/mcp", url);
+  const page = await fetch(pageUrl, { headers: { cookie } });
+  const [, scriptPath] = /src="([^"]+)"/.exec(await page.text());
+  const script = await fetch(new URL(scriptPath, url));
+  assert.equal(script.status, 200);
 });

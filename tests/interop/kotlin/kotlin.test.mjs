@@ -11,17 +11,17 @@ import {
 } from "../lib/bindings/table.mjs";
 
 const KOTLIN = join(process.env.OPENCLAW_REF, "kotlin/libexec/kotlin");
-const LIBRARIES = [
+const CLASS_PATH = [
   "/usr/share/java/jna.jar",
   join(KOTLIN, "lib/kotlinx-coroutines-core-jvm.jar"),
   join(KOTLIN, "lib/kotlin-stdlib.jar"),
 ].join(":");
 
-test("Kotlin gives what the command line gives, and runs its example", async (t) => {
-  const { home, cases, url } = await prepare(t);
-  await home.succeed(join(REPOSITORY, "bindings/uniffi/generate"), [BUILT], {
-    env: process.env,
-  });
+/** Compiles the bindings, the example and the runner into app.jar in the home. */
+async function buildJar(home) {
+  const generate = join(REPOSITORY, "bindings/uniffi/generate");
+  await home.succeed(generate, [BUILT], { env: process.env });
+
   const sources = [
     join(REPOSITORY, "bindings/uniffi/kotlin/src"),
     join(REPOSITORY, "examples/kotlin"),
@@ -29,23 +29,36 @@ test("Kotlin gives what the command line gives, and runs its example", async (t)
   ];
   await home.succeed(
     join(KOTLIN, "bin/kotlinc"),
-    ["-nowarn", "-cp", LIBRARIES, ...sources, "-d", "app.jar"],
+    ["-nowarn", "-cp", CLASS_PATH, ...sources, "-d", "app.jar"],
     { env: { JAVA_OPTS: "-Xmx2g" } },
   );
-  const java = (main) =>
-    home.succeed(
-      "java",
-      [`-Djna.library.path=${BUILT}`, "-cp", `app.jar:${LIBRARIES}`, main, url],
-      { env: { LANG: "C.UTF-8" } },
+}
+
+function runClass(home, mainClass, serverUrl) {
+  const args = [
+    `-Djna.library.path=${BUILT}`,
+    "-cp",
+    `app.jar:${CLASS_PATH}`,
+    mainClass,
+    serverUrl,
+  ];
+  return home.succeed("java", args, { env: { LANG: "C.UTF-8" } });
+}
+
+test("Kotlin", async (t) => {
+  const { home, cases, url } = await prepare(t);
+  await buildJar(home);
+
+  await t.test("gives what the command line gives", async (subtest) => {
+    const { stdout } = await runClass(home, "runner.RunnerKt", url);
+    await assertSameAsCommandLine(subtest, cases, stdout, home.root);
+  });
+
+  await t.test("runs its example", async () => {
+    const { stdout } = await runClass(home, "ExampleKt", url);
+    assert.match(
+      stdout,
+      /demo__echo[^]*Echo: hello[^]*NOT_FOUND: Did you mean "demo"/,
     );
-  await assertSameAsCommandLine(
-    t,
-    cases,
-    (await java("runner.RunnerKt")).stdout,
-    home.root,
-  );
-  assert.match(
-    (await java("ExampleKt")).stdout,
-    /demo__echo[^]*Echo: hello[^]*NOT_FOUND: Did you mean "demo"/,
-  );
+  });
 });

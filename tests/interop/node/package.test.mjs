@@ -11,127 +11,148 @@ import {
   assertSameAsCommandLine,
   prepare,
 } from "../lib/bindings/table.mjs";
+import { startEverything } from "../lib/fixtures/everything.mjs";
 import { startProvider } from "../lib/fixtures/oauth.mjs";
 import { CONFIG, Home } from "../lib/home.mjs";
 import { startLab } from "../lib/lab/index.mjs";
 
-const [SOURCE, project] = [join(REPOSITORY, "bindings/node"), new Home()];
+const SOURCE = join(REPOSITORY, "bindings/node");
+const DECLARATIONS = join(SOURCE, "generated.d.ts");
+const SUITE_MODULES = join(process.env.SUITE_PACKAGES, "node_modules");
+/** The system's own Node is usually older than the one that runs the tests. */
+const SYSTEM_NODES = ["/usr/bin/node", "/usr/local/bin/node"];
+
+// The build rewrites the declarations, so they are read before it.
+const checkedInDeclarations = readFileSync(DECLARATIONS, "utf8");
+
+/** A project that depends on the package. */
+const project = new Home();
 after(() => project.close());
 
-const checkedIn = readFileSync(join(SOURCE, "generated.d.ts"), "utf8");
-await project.succeed("node", [join(SOURCE, "build.mjs"), "--from", BUILT]);
-const tarball = (
-  await project.succeed("npm", ["pack", "--silent", "--ignore-scripts", SOURCE])
-).stdout.trim();
-await project
-  .write("package.json", { type: "module" })
-  .succeed("npm", ["install", "--offline", "--no-audit", tarball]);
-const library = createRequire(project.path("package.json"))("openclaw-mcp");
-const openIn = (home, options) => library.open({ env: home.env, ...options });
+async function installPackage() {
+  await project.succeed("node", [join(SOURCE, "build.mjs"), "--from", BUILT]);
+  const packArgs = ["pack", "--silent", "--ignore-scripts", SOURCE];
+  const pack = await project.succeed("npm", packArgs);
+  const tarball = pack.stdout.trim();
+  project.write("package.json", { type: "module" });
+  await project.succeed("npm", ["install", "--offline", "--no-audit", tarball]);
+  const require = createRequire(project.path("package.json"));
+  return require("openclaw-mcp");
+}
 
-test("the checked-in declarations are current, and have no any", () => {
-  assert.equal(readFileSync(join(SOURCE, "generated.d.ts"), "utf8"), checkedIn);
-  assert.doesNotMatch(
-    checkedIn.replace(/\/\*[^]*?\*\//g, ""),
-    /\bany\b|bigint/,
-  );
+const library = await installPackage();
+
+function openIn(home, options) {
+  return library.open({ env: home.env, ...options });
+}
+
+function copyIntoProject(source, name) {
+  cpSync(source, project.path(name), { recursive: true });
+}
+
+test("the checked-in declarations are current", () => {
+  assert.equal(readFileSync(DECLARATIONS, "utf8"), checkedInDeclarations);
 });
 
-test("the shared table gives what the command line gives, on the oldest Node at hand too", async (t) => {
-  cpSync(join(import.meta.dirname, "runner.cjs"), project.path("runner.cjs"));
-  for (const node of ["node", "/usr/bin/node", "/usr/local/bin/node"].filter(
-    (path) => path === "node" || existsSync(path),
-  )) {
+test("the declarations use neither any nor bigint", () => {
+  const withoutComments = checkedInDeclarations.replace(/\/\*[^]*?\*\//g, "");
+  assert.doesNotMatch(withoutComments, /\bany\b|bigint/);
+});
+
+for (const node of ["node", ...SYSTEM_NODES.filter(existsSync)]) {
+  test(`the shared table gives what the command line gives, on ${node}`, async (t) => {
+    copyIntoProject(join(import.meta.dirname, "runner.cjs"), "runner.cjs");
     const { home, cases } = await prepare(t);
-    await assertSameAsCommandLine(
-      t,
-      cases,
-      (await home.succeed(node, [project.path("runner.cjs")])).stdout,
-      home.root,
-    );
-  }
-});
+    const { stdout } = await home.succeed(node, [project.path("runner.cjs")]);
+    await assertSameAsCommandLine(t, cases, stdout, home.root);
+  });
+}
 
 test("the example passes tsc --strict and runs", async (t) => {
-  const [{ url }, modules] = [
-    await prepare(t),
-    join(process.env.SUITE_PACKAGES, "node_modules"),
-  ];
-  cpSync(
-    join(REPOSITORY, "examples/node/example.ts"),
-    project.path("example.ts"),
-  );
-  await project.succeed(join(modules, ".bin/tsc"), [
-    "--strict",
-    "--module",
-    "nodenext",
-    "--typeRoots",
-    join(modules, "@types"),
-    "--types",
-    "node",
-    "example.ts",
-  ]);
+  const url = await startEverything(new Home(t));
+  copyIntoProject(join(REPOSITORY, "examples/node/example.ts"), "example.ts");
+  project.write("tsconfig.json", {
+    compilerOptions: {
+      strict: true,
+      module: "nodenext",
+      typeRoots: [join(SUITE_MODULES, "@types")],
+      types: ["node"],
+    },
+    files: ["example.ts"],
+  });
+  await project.succeed(join(SUITE_MODULES, ".bin/tsc"), []);
+  const { stdout } = await project.succeed("node", ["example.js", url]);
   assert.match(
-    (await project.succeed("node", ["example.js", url])).stdout,
+    stdout,
     /demo__echo[^]*Echo: hello[^]*notFound: Did you mean "demo"/,
   );
 });
 
-test("results equal --json, and the pure functions need no store", async (t) => {
+test("results equal the command line's --json", async (t) => {
   const home = new Home(t).withServers({
     a: { command: "x", toolFilter: { include: ["t"] } },
     b: { url: "https://b.example", auth: "oauth" },
   });
-  assert.deepEqual(
-    [await openIn(home).status(), await openIn(home).doctor({ name: "b" })],
-    [
-      (await home.ours("status", "--json")).json,
-      (await home.ours("doctor", "b", "--json")).json,
-    ],
-  );
+  const mcp = openIn(home);
+  const status = await home.ours("status", "--json");
+  assert.deepEqual(await mcp.status(), status.json);
+  const doctor = await home.ours("doctor", "b", "--json");
+  assert.deepEqual(await mcp.doctor({ name: "b" }), doctor.json);
+});
+
+test("normalize, validate and redact need no registry", () => {
   assert.deepEqual(library.normalize({ type: "http", url: "u" }), {
     url: "u",
     transport: "streamable-http",
   });
+  const issues = library.validate({ enabled: "yes" }, "n");
   assert.deepEqual(
-    library.validate({ enabled: "yes" }, "n").map(({ path }) => path),
+    issues.map((issue) => issue.path),
     ["mcp.servers.n.enabled"],
   );
   assert.deepEqual(library.redact({ env: { TOKEN: "s3cret" } }), {
     env: { TOKEN: "__OPENCLAW_REDACTED__" },
   });
-  await assert.rejects(openIn(home).configure("a", { enable: true }), {
+});
+
+test("a misspelled field and a NaN are refused", async (t) => {
+  const mcp = openIn(new Home(t).withServers({ a: { command: "x" } }));
+  await assert.rejects(mcp.configure("a", { enable: true }), {
     name: "McpError",
     kind: "invalidInput",
     message: /unknown field `enable`/,
   });
-  await assert.rejects(
-    openIn(home).set("a", { command: "x", requestTimeoutMs: NaN }),
-    { kind: "invalidInput", message: /requestTimeoutMs is NaN/ },
-  );
+  await assert.rejects(mcp.set("a", { command: "x", requestTimeoutMs: NaN }), {
+    kind: "invalidInput",
+    message: /requestTimeoutMs is NaN/,
+  });
 });
 
 test("a call reports progress, and can be aborted", async (t) => {
-  const { home, url } = await prepare(t);
-  const runtime = await openIn(
-    home.withServers({ s: { url, transport: "streamable-http" } }),
-  ).runtime();
-  const [abort, seen] = [new AbortController(), []];
-  const onProgress = ({ progress }) =>
-    seen.push(progress) === 2 && abort.abort();
-  await assert.rejects(
-    runtime.call(
-      "s__trigger-long-running-operation",
-      { duration: 20, steps: 100 },
-      { signal: abort.signal, onProgress },
-    ),
-    { name: "AbortError" },
+  const home = new Home(t);
+  const url = await startEverything(home);
+  home.withServers({ s: { url, transport: "streamable-http" } });
+  const runtime = await openIn(home).runtime();
+
+  const controller = new AbortController();
+  const steps = [];
+  function onProgress({ progress }) {
+    steps.push(progress);
+    if (steps.length === 2) {
+      controller.abort();
+    }
+  }
+  const call = runtime.call(
+    "s__trigger-long-running-operation",
+    { duration: 20, steps: 100 },
+    { signal: controller.signal, onProgress },
   );
-  assert.deepEqual(seen.slice(0, 2), [1, 2]);
+  await assert.rejects(call, { name: "AbortError" });
+  assert.deepEqual(steps.slice(0, 2), [1, 2]);
   await runtime.close();
 });
 
-test("requesters have logins of their own, and a token source supplies a profile", async (t) => {
+test("requesters have logins of their own, and a token source serves a profile", async (t) => {
   const home = new Home(t);
   const provider = await startProvider(home);
   const definition = provider.definition("https://host.example/callback");
@@ -142,46 +163,39 @@ test("requesters have logins of their own, and a token source supplies a profile
     },
     profile: { ...definition, oauth: { authProfileId: "work" } },
   });
-  const mcp = openIn(home, {
-    tokenSource: async (id) => id === "work" && [...provider.accepted][0],
-  });
-  const [first, second] = ["1", "2"].map((senderId) => ({
-    channel: "telegram",
-    senderId,
-  }));
-  const { authorizationUrl } = await mcp.beginLogin("each", {
-    requester: first,
-  });
-  await mcp.completeLogin(
-    "each",
-    (await fetch(authorizationUrl, { redirect: "manual" })).headers.get(
-      "location",
-    ),
-    first,
-  );
-  const toolsOf = async (requester) =>
-    (await (await mcp.runtime({ requester })).catalog()).tools.map(
-      ({ name }) => name,
-    );
-  assert.deepEqual(
-    [await toolsOf(first), await toolsOf(second)],
-    [["each__search", "profile__search"], ["profile__search"]],
-  );
+  async function tokenSource(profileId) {
+    assert.equal(profileId, "work");
+    const [token] = provider.accepted;
+    return token;
+  }
+  const mcp = openIn(home, { tokenSource });
+
+  async function toolsOf(requester) {
+    const runtime = await mcp.runtime({ requester });
+    const { tools } = await runtime.catalog();
+    return tools.map((tool) => tool.name);
+  }
+
+  const first = { channel: "telegram", senderId: "1" };
+  const second = { channel: "telegram", senderId: "2" };
+  const login = await mcp.beginLogin("each", { requester: first });
+  const redirect = await fetch(login.authorizationUrl, { redirect: "manual" });
+  await mcp.completeLogin("each", redirect.headers.get("location"), first);
+  assert.deepEqual(await toolsOf(first), ["each__search", "profile__search"]);
+  assert.deepEqual(await toolsOf(second), ["profile__search"]);
+
   await mcp.logout("each", first);
   assert.deepEqual(await toolsOf(first), ["profile__search"]);
 });
 
-test("the Apps policy leases a view and mints a ticket for it", async (t) => {
+test("the Apps policy makes a view, and a ticket that opens it", async (t) => {
+  const react = { command: "mcp-server-basic-react", args: ["--stdio"] };
   const home = new Home(t).write(CONFIG, {
-    mcp: {
-      apps: { enabled: true },
-      servers: {
-        react: { command: "mcp-server-basic-react", args: ["--stdio"] },
-      },
-    },
+    mcp: { apps: { enabled: true }, servers: { react } },
   });
   const { apps, close } = await openIn(home).runtime();
   home.onClose(close);
+
   const { view } = await apps.run({
     server: "react",
     tool: "get-time",
@@ -193,41 +207,45 @@ test("the Apps policy leases a view and mints a ticket for it", async (t) => {
     channel: "slack",
     publicOrigin: "https://host.example",
   });
-  assert.equal(
-    (await apps.openTicket(button.url.split("/").at(-1))).view.html,
-    view.html,
-  );
+  const ticket = button.url.split("/").at(-1);
+  const opened = await apps.openTicket(ticket);
+  assert.equal(opened.view.html, view.html);
   assert.match(library.contentSecurityPolicy(view.csp), /connect-src 'none'/);
 });
 
-test("a real Gateway loads the example plugin, and its events can be iterated", async (t) => {
-  cpSync(join(REPOSITORY, "examples/openclaw-plugin"), project.path("plugin"), {
-    recursive: true,
-  });
-  cpSync(project.path("node_modules"), project.path("plugin/node_modules"), {
-    recursive: true,
-  });
-  const plugins = {
-    allow: ["telegram", "mcp-status"],
-    load: { paths: [project.path("plugin")] },
-  };
+test("a real Gateway", async (t) => {
+  copyIntoProject(join(REPOSITORY, "examples/openclaw-plugin"), "plugin");
+  copyIntoProject(project.path("node_modules"), "plugin/node_modules");
   const lab = await startLab({
-    plugins,
+    plugins: {
+      allow: ["telegram", "mcp-status"],
+      load: { paths: [project.path("plugin")] },
+    },
     mcp: { servers: { docs: { command: "x", enabled: false } } },
   });
   t.after(lab.close);
-  assert.partialDeepStrictEqual(await lab.rpc("mcp-status.get", {}), {
-    servers: [{ name: "docs", enabled: false }],
+
+  await t.test("loads the example plugin", async () => {
+    assert.partialDeepStrictEqual(await lab.rpc("mcp-status.get", {}), {
+      servers: [{ name: "docs", enabled: false }],
+    });
   });
 
-  const [bridge, texts] = [
-    await openIn(new Home(t)).bridge({ url: lab.url, token: lab.token }),
-    [],
-  ];
-  await bridge.conversations();
-  const { sessionKey } = await lab.inbound({ text: "hello", reply: "hi" });
-  await bridge.send(sessionKey, { text: "from Node" });
-  for await (const { text } of bridge.events())
-    if (texts.push(text) === 3) await bridge.close();
-  assert.deepEqual(texts, ["hello", "hi", "from Node"]);
+  await t.test("has its events iterated until the bridge closes", async () => {
+    const mcp = openIn(new Home(t));
+    const bridge = await mcp.bridge({ url: lab.url, token: lab.token });
+    await bridge.conversations();
+    const { sessionKey } = await lab.inbound({ text: "hello", reply: "hi" });
+    await bridge.send(sessionKey, { text: "from Node" });
+
+    const expected = ["hello", "hi", "from Node"];
+    const texts = [];
+    for await (const event of bridge.events()) {
+      texts.push(event.text);
+      if (texts.length === expected.length) {
+        await bridge.close();
+      }
+    }
+    assert.deepEqual(texts, expected);
+  });
 });

@@ -1,42 +1,67 @@
-// Runs the shared table through the installed package.
+// Runs the shared table of cases through the installed package.
 const { readFileSync } = require("node:fs");
 const { open } = require("openclaw-mcp");
 
 const mcp = open();
+
 const operations = {
-  set: async (name, value) =>
-    (await mcp.set(name, JSON.parse(value))).definition,
-  show: (name) => mcp.show(name),
-  include: async (name, value) =>
-    (await mcp.selectTools(name, { include: value.split(",") })).definition,
-  disable: async (name) =>
-    (await mcp.configure(name, { enabled: false })).definition,
-  unset: (name) => mcp.unset(name).then(() => "removed"),
-  status: async () =>
-    (await mcp.status()).servers.map(
-      ({ name, ok, launch }) => `${name}|${ok}|${launch}`,
-    ),
-  doctor: async () =>
-    (await mcp.doctor()).servers.flatMap(({ issues }) =>
-      issues.map(({ message }) => message),
-    ),
-  probe: async (name) => (await mcp.probe(name)).tools,
-  // The runtime is left open: that must not keep the process alive.
-  call: async (name, value) =>
-    (await mcp.runtime()).call(name, JSON.parse(value)),
-  project: async (name) => (await mcp.project(name)).config,
+  async set(name, json) {
+    const saved = await mcp.set(name, JSON.parse(json));
+    return saved.definition;
+  },
+  show(name) {
+    return mcp.show(name);
+  },
+  async include(name, tools) {
+    const saved = await mcp.selectTools(name, { include: tools.split(",") });
+    return saved.definition;
+  },
+  async disable(name) {
+    const saved = await mcp.configure(name, { enabled: false });
+    return saved.definition;
+  },
+  async unset(name) {
+    await mcp.unset(name);
+    return "removed";
+  },
+  async status() {
+    const { servers } = await mcp.status();
+    return servers.map(({ name, ok, launch }) => `${name}|${ok}|${launch}`);
+  },
+  async doctor() {
+    const { servers } = await mcp.doctor();
+    const issues = servers.flatMap((server) => server.issues);
+    return issues.map((issue) => issue.message);
+  },
+  async probe(name) {
+    const { tools } = await mcp.probe(name);
+    return tools;
+  },
+  async call(tool, json) {
+    // The runtime is left open, which must not keep the process alive.
+    const runtime = await mcp.runtime();
+    return runtime.call(tool, JSON.parse(json));
+  },
+  async project(client) {
+    const { config } = await mcp.project(client);
+    return config;
+  },
 };
 
-(async () => {
-  for (const [operation, ...args] of readFileSync("cases.tsv", "utf8")
-    .split("\n")
-    .map((line) => line.split("\t"))) {
-    console.log(
-      JSON.stringify(
-        await operations[operation](...args).catch(({ message }) => ({
-          error: message.split("\n")[0],
-        })),
-      ),
-    );
+async function perform([operation, ...args]) {
+  try {
+    return await operations[operation](...args);
+  } catch (error) {
+    const [firstLine] = error.message.split("\n");
+    return { error: firstLine };
   }
-})();
+}
+
+async function main() {
+  for (const line of readFileSync("cases.tsv", "utf8").split("\n")) {
+    const result = await perform(line.split("\t"));
+    console.log(JSON.stringify(result));
+  }
+}
+
+main();
