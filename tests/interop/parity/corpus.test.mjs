@@ -32,6 +32,7 @@ function withoutExtraKeys(seen, expected, path = []) {
 }
 
 const cases = corpusFiles().flatMap((file) => file.cases);
+assert.notEqual(cases.length, 0);
 
 describe("recorded cases", { concurrency: 3 }, () => {
   for (const recorded of cases) {
