@@ -111,7 +111,7 @@ test("doctor mends a file that OpenClaw rejects, and OpenClaw resolves the moved
     },
   };
   const home = new Home(t).withServers(servers);
-  await assert.rejects(validateWithOpenClaw(home));
+  await assert.rejects(validateWithOpenClaw(home), /mcp\.servers\.old/);
 
   await home.ours("doctor", "--fix", "--move-secrets");
   assert.doesNotMatch(home.read(CONFIG), /s3cret/);
