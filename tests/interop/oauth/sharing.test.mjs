@@ -10,6 +10,8 @@ import { connect } from "../lib/mcp.mjs";
 import { freePort, until } from "../lib/processes.mjs";
 
 const DATABASE = ".openclaw/state/openclaw.sqlite";
+// On a busy machine, OpenClaw takes more than a minute to start.
+const OPENCLAW_START_TIMEOUT_MS = 180_000;
 const OUR_LOGIN = [BINARY, "login", "docs"];
 const OPENCLAW_LOGIN = ["openclaw", "mcp", "login", "docs"];
 
@@ -95,7 +97,11 @@ test("OpenClaw, given a login of ours,", async (t) => {
     provider.refreshMs = 1500;
     expireAccessToken(home);
     const theirProbe = home.openclaw("probe");
-    await until(() => provider.refreshes === 2, "OpenClaw's refresh to begin");
+    await until(
+      () => provider.refreshes === 2,
+      "OpenClaw's refresh to begin",
+      OPENCLAW_START_TIMEOUT_MS,
+    );
     await Promise.all([theirProbe, home.ours("probe"), home.ours("probe")]);
     assertRefreshes(provider, 2);
   });
