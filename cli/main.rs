@@ -3,7 +3,6 @@
 mod commands;
 mod hints;
 mod login_callback;
-mod mcp_server;
 mod output;
 mod running;
 mod signals;

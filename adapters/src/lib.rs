@@ -38,5 +38,7 @@ pub mod system;
 pub use mcp::wire;
 
 pub use compose::{Options, open, ports};
+#[cfg(feature = "server")]
+pub use mcp::server::{CallLog, HttpListener, HttpOptions, guard, serve_stdio, serve_streams};
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteConfigStore;

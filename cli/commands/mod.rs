@@ -12,6 +12,7 @@ mod import;
 mod inspect;
 mod launch;
 mod list;
+mod listening;
 mod login;
 mod logout;
 mod man;

@@ -1,16 +1,17 @@
-use std::fs::File;
-use std::path::{Path, PathBuf};
+//! `proxy` offers the saved servers as one MCP server.
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Args;
-use openclaw_mcp_adapters::system::files;
-use openclaw_mcp_core::proxy::ProxyOptions;
-use openclaw_mcp_core::{OpenClawMcp, Result};
+use openclaw_mcp_adapters::CallLog;
+use openclaw_mcp_core::{CallRecord, OpenClawMcp, ProxyOptions, Result, ServerObserver};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::flags::required_items;
-use crate::mcp_server::proxy::{ProxyFront, ProxyService};
-use crate::mcp_server::{Audience, Listening};
+use super::listening::Listening;
+use crate::output;
 use crate::running::Presence;
 
 /// Offer all enabled servers as one MCP server, with their logins, filters and TLS settings
@@ -41,42 +42,47 @@ pub struct Proxy {
 
 impl Proxy {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let audience = Arc::new(Audience::default());
-        let front = ProxyFront {
-            audience: audience.clone(),
-            call_log: self.log_calls.as_deref().map(open_log).transpose()?,
+        let call_log = match &self.log_calls {
+            Some(path) => Some(CallLog::open(path, output::warn).await?),
+            None => None,
         };
-        let (servers, is_shared) = (
-            required_items("--servers", &self.servers)?,
-            self.listening.http.is_some(),
-        );
-        let options = ProxyOptions {
-            servers,
-            no_prefix: self.no_prefix,
-            on_demand: self.on_demand,
-            wait_ms: self.wait * 1000,
-            is_shared,
-        };
-        let proxy = mcp.proxy(options, Arc::new(front)).await?;
-        let (upkeep, presence) = (proxy.clone(), Presence::announce(mcp));
-        tokio::spawn(async move {
-            tokio::select! {
-                biased;
-                () = upkeep.run() => {}
-                never = Presence::serve(presence, upkeep.runtime()) => never,
-            }
+        let mut options = ProxyOptions::default();
+        options.servers = required_items("--servers", &self.servers)?;
+        options.no_prefix = self.no_prefix;
+        options.on_demand = self.on_demand;
+        options.wait_ms = self.wait * 1000;
+        options.is_shared = self.listening.is_shared();
+        options.record_calls = call_log.is_some();
+        let printer = Arc::new(Printer { call_log });
+        let server = mcp.proxy_server(options, printer.clone()).await?;
+
+        let _reloads = server.runtime().cloned().map(|runtime| {
+            let presence = Presence::announce(mcp);
+            let reloads = async move { Presence::serve(presence, &runtime).await };
+            AbortOnDropHandle::<()>::new(tokio::spawn(reloads))
         });
-        let outcome = self
-            .listening
-            .serve(mcp, Arc::new(ProxyService(proxy.clone())), audience)
-            .await;
-        proxy.runtime().close().await;
-        outcome.map(|()| ExitCode::SUCCESS)
+        let outcome = self.listening.serve(mcp, &server).await;
+        if let Some(call_log) = &printer.call_log {
+            call_log.flush().await;
+        }
+        outcome?;
+        Ok(ExitCode::SUCCESS)
     }
 }
 
-fn open_log(path: &Path) -> Result<File> {
-    files::create_once(path, &[])
-        .and_then(|()| File::options().append(true).open(path))
-        .map_err(|cause| files::failure("write", path, &cause))
+/// Prints the proxy's warnings, and logs its calls.
+struct Printer {
+    call_log: Option<CallLog>,
+}
+
+impl ServerObserver for Printer {
+    fn warning(&self, text: &str) {
+        output::warn(text);
+    }
+
+    fn tool_called(&self, record: CallRecord) {
+        if let Some(call_log) = &self.call_log {
+            call_log.append(record);
+        }
+    }
 }

@@ -1,13 +1,13 @@
+//! `serve` offers a Gateway's conversations as an MCP server.
+
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, ValueEnum};
-use openclaw_mcp_core::{OpenClawMcp, Result};
+use openclaw_mcp_core::{BridgeServerOptions, OpenClawMcp, Result, ServerObserver};
 
 use super::flags::{GatewayFlags, required_items};
-use crate::mcp_server::bridge::{BridgeService, announce_changes};
-use crate::mcp_server::{Audience, Listening};
+use super::listening::Listening;
 use crate::output;
 
 /// Offer a Gateway's conversations to MCP clients
@@ -50,41 +50,34 @@ enum ChannelMode {
 
 impl Serve {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let mut options = self.gateway.options(mcp)?;
-        (options.channels, options.conversations) = (
-            required_items("--channels", &self.channels)?,
-            required_items("--conversations", &self.conversations)?,
-        );
-        let is_read_only = options.read_only;
-        let (bridge, audience) = (mcp.bridge(options).await?, Arc::new(Audience::default()));
-        let has_claude_channel = self.claude_channel_mode != ChannelMode::Off;
-        let service = BridgeService {
-            bridge: bridge.clone(),
-            is_read_only,
-            has_claude_channel,
-            is_shared: self.listening.http.is_some(),
+        let mut options = BridgeServerOptions::default();
+        options.bridge = self.gateway.options(mcp)?;
+        options.bridge.channels = required_items("--channels", &self.channels)?;
+        options.bridge.conversations = required_items("--conversations", &self.conversations)?;
+        options.claude_channel = self.claude_channel_mode != ChannelMode::Off;
+        options.is_shared = self.listening.is_shared();
+        let printer = Printer {
+            is_verbose: self.verbose,
         };
-        let (link, verbose, clients, was_down) = (
-            bridge.clone(),
-            self.verbose,
-            audience.clone(),
-            AtomicBool::new(false),
-        );
-        let report = move |change: Result<String>| {
-            if was_down.swap(change.is_err(), Ordering::Relaxed) && change.is_ok() {
-                clients.every_resource_updated();
-            }
-            match change {
-                Err(error) => output::warn(&error.with_advice()),
-                Ok(news) if verbose => output::remark(output::plain(&news)),
-                Ok(_) => {}
-            }
-        };
+        let server = mcp.bridge_server(options, Arc::new(printer)).await?;
+        self.listening.serve(mcp, &server).await?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
 
-        tokio::spawn(async move { link.run(report).await });
-        tokio::spawn(announce_changes(bridge.clone(), audience.clone()));
-        let outcome = self.listening.serve(mcp, Arc::new(service), audience).await;
-        bridge.close();
-        outcome.map(|()| ExitCode::SUCCESS)
+/// Prints what becomes of the link to the Gateway.
+struct Printer {
+    is_verbose: bool,
+}
+
+impl ServerObserver for Printer {
+    fn warning(&self, text: &str) {
+        output::warn(text);
+    }
+
+    fn gateway_connected(&self, text: &str) {
+        if self.is_verbose {
+            output::remark(output::plain(text));
+        }
     }
 }

@@ -14,7 +14,9 @@ mod diagnose;
 #[cfg(feature = "uniffi")]
 mod ffi;
 mod handle;
-mod mcp;
+// Shared with the adapters, and not covered by the stability promise.
+#[doc(hidden)]
+pub mod mcp;
 pub mod ports;
 mod projection;
 mod registry;
@@ -34,7 +36,7 @@ pub use diagnose::{Overview, OverviewRow, Snippet};
 #[doc(hidden)]
 pub use registry::SectionText;
 #[doc(hidden)]
-pub use serve::proxy;
+pub use serve::transport;
 
 pub use apps::{
     AppRun, AppRunRequest, AppView, Apps, ChatReply, Exposure, LaunchButton, OpenedTicket,
@@ -68,6 +70,7 @@ pub use projection::{
     ImportedServer, MergeReport, Omission, Projection, ProjectionOptions,
 };
 pub use registry::{ListedServer, Listing, Probing, Saved, Secrets, ServerPatch, ToolSelection};
+pub use serve::{BridgeServerOptions, CallRecord, McpServer, ProxyOptions, ServerObserver};
 
 #[cfg(feature = "uniffi")]
 uniffi::setup_scaffolding!();

@@ -2,4 +2,6 @@
 
 #[cfg(any(feature = "stdio", feature = "http"))]
 pub(crate) mod client;
+#[cfg(feature = "server")]
+pub(crate) mod server;
 pub mod wire;

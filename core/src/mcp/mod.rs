@@ -2,8 +2,20 @@
 
 mod list_kind;
 mod log_level;
+mod message;
+pub mod meta;
+pub mod method;
 mod reply;
+mod version;
 
 pub(crate) use list_kind::ListKind;
 pub use log_level::LogLevel;
+pub use message::{MAX_MESSAGE_BYTES, Message, notification, request, response};
 pub use reply::{Reply, RpcError};
+use serde_json::{Value, json};
+pub use version::ProtocolVersion;
+
+/// This program, as it names itself to a peer.
+pub fn implementation() -> Value {
+    json!({"name": "openclaw-mcp", "version": env!("CARGO_PKG_VERSION")})
+}

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{RawJson, Result};
+use crate::{ErrorKind, RawJson, Result};
 
 /// A JSON-RPC error.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RpcError {
-    /// Its number.
+    /// The number that tells the kind of error.
     pub code: i32,
     /// The peer's own words, which may hold anything.
     pub message: String,
@@ -24,6 +24,18 @@ impl RpcError {
     pub const INVALID_PARAMS: i32 = -32602;
     /// The request was right and failed all the same.
     pub const INTERNAL: i32 = -32603;
+    /// The text is no JSON-RPC message.
+    pub const PARSE_ERROR: i32 = -32700;
+    /// The request cannot be taken as it was sent.
+    pub const INVALID_REQUEST: i32 = -32600;
+    /// No resource has that URI. The stateless protocol uses [`Self::INVALID_PARAMS`] for this.
+    pub const RESOURCE_NOT_FOUND: i32 = -32002;
+    /// An HTTP header differs from the body that it repeats.
+    pub const HEADER_MISMATCH: i32 = -32020;
+    /// The request needs a capability that the client did not declare.
+    pub const MISSING_CLIENT_CAPABILITY: i32 = -32021;
+    /// The peer does not speak the version that the request names.
+    pub const UNSUPPORTED_VERSION: i32 = -32022;
 
     /// An error without data.
     pub fn new(code: i32, message: impl Into<String>) -> Self {
@@ -45,18 +57,11 @@ impl RpcError {
 
 impl From<crate::Error> for RpcError {
     fn from(error: crate::Error) -> Self {
-        let is_callers_fault = matches!(
-            error.kind(),
-            crate::ErrorKind::InvalidInput | crate::ErrorKind::NotFound
-        );
-        Self::new(
-            if is_callers_fault {
-                Self::INVALID_PARAMS
-            } else {
-                Self::INTERNAL
-            },
-            error.with_advice(),
-        )
+        let code = match error.kind() {
+            ErrorKind::InvalidInput | ErrorKind::NotFound => Self::INVALID_PARAMS,
+            _ => Self::INTERNAL,
+        };
+        Self::new(code, error.with_advice())
     }
 }
 

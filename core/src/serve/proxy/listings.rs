@@ -9,7 +9,7 @@ use std::sync::Arc;
 use futures::future::join_all;
 use serde_json::json;
 
-use super::{Client, Proxy, list_of, text_param};
+use super::{Proxy, ServedClient, list_of, text_param};
 use crate::connections::{Caller, EnabledServer, Names, Update, Upstream};
 use crate::definition::glob_matches;
 use crate::mcp::ListKind;
@@ -341,7 +341,7 @@ impl Proxy {
         .await
     }
 
-    pub(super) async fn complete(&self, client: &Client, params: RawObject) -> Reply {
+    pub(super) async fn complete(&self, client: &ServedClient, params: RawObject) -> Reply {
         let reference: RawObject = params.get("ref").unwrap_or_default();
         let (upstream, reference) = match reference.get::<String>("uri") {
             Some(uri) => {

@@ -3,6 +3,7 @@
 mod listings;
 mod on_demand;
 mod questions;
+mod service;
 mod tools;
 
 use std::collections::HashMap;
@@ -14,11 +15,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::CallRecord;
+use super::client::ServedClient;
+use super::service::tool_error;
 use crate::base::sync::Guarded;
 use crate::connections::{Caller, Observer, Update, Upstream};
 use crate::mcp::ListKind;
-use crate::ports::{Listener, LogLevel, Reply, RpcError};
-use crate::{Error, JsonObject, OpenClawMcp, RawObject, Result, Runtime, RuntimeOptions};
+use crate::ports::{Listener, Reply, RpcError};
+use crate::{Error, OpenClawMcp, RawObject, Result, Runtime, RuntimeOptions};
 
 /// Marks the connections that a proxy makes, so that it knows its own.
 const SELF_MARK: &str = "openclaw-mcp/proxy";
@@ -26,7 +30,8 @@ const DEFAULT_IDLE_MS: u64 = 30 * 60 * 1000;
 const RELAYED_CAPABILITIES: [&str; 4] = ["sampling", "elicitation", "roots", "extensions"];
 
 /// What a proxy offers.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ProxyOptions {
     /// Only these servers. Empty means all that are enabled.
     pub servers: Vec<String>,
@@ -36,33 +41,26 @@ pub struct ProxyOptions {
     pub on_demand: bool,
     /// How long a list waits for a server that is starting.
     pub wait_ms: u32,
-    /// Whether several clients share the servers.
+    /// Whether several clients share the servers, as they do over HTTP.
     pub is_shared: bool,
+    /// Reports each tool call to [`crate::ServerObserver::tool_called`].
+    pub record_calls: bool,
 }
 
-/// Who makes a request.
-#[derive(Clone)]
-pub struct Client {
-    /// The same for all of a client's requests.
-    pub id: u64,
-    /// The name that it gave itself.
-    pub name: Arc<str>,
-    /// What it can be asked.
-    pub capabilities: Arc<JsonObject>,
-    /// The least level of log messages that it asked for.
-    pub log_level: Option<LogLevel>,
-    /// Whether it speaks a protocol version in which questions travel within results.
-    pub is_stateless: bool,
-    /// The way back to it, for this request.
-    pub listener: Arc<dyn Listener>,
-}
-
-impl Client {
-    /// An id that no other client has.
-    pub fn new_id() -> u64 {
-        Caller::default().id
+impl Default for ProxyOptions {
+    fn default() -> Self {
+        Self {
+            servers: Vec::new(),
+            no_prefix: false,
+            on_demand: false,
+            wait_ms: 5000,
+            is_shared: false,
+            record_calls: false,
+        }
     }
+}
 
+impl ServedClient {
     fn caller(&self) -> Caller {
         let (listener, capabilities) =
             (Some(self.listener.clone()), Some(self.capabilities.clone()));
@@ -76,26 +74,8 @@ impl Client {
     }
 }
 
-/// One finished tool call, without its arguments or its result.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct CallRecord {
-    /// When it began, in RFC 3339.
-    pub time: String,
-    /// The client's name.
-    pub client: String,
-    /// The server, unless the tool is unknown.
-    pub server: Option<String>,
-    /// The server's own name for the tool.
-    pub tool: String,
-    /// How long it took.
-    pub duration_ms: u64,
-    /// `ok`, `tool-error`, `input-required`, `error`, `timeout` or `cancelled`.
-    pub outcome: &'static str,
-}
-
-/// The MCP server in front of a proxy.
-pub trait Front: Send + Sync {
+/// Takes what a proxy has to tell its clients and its operator.
+trait ProxyEvents: Send + Sync {
     /// The list of `tools`, `prompts` or `resources` has changed.
     fn list_changed(&self, list: &str);
     /// The resource that `params` name has changed.
@@ -103,25 +83,23 @@ pub trait Front: Send + Sync {
     /// The way to the only client, if the proxy is not shared.
     fn sole_client(&self) -> Option<Arc<dyn Listener>>;
     /// Something that the operator should know.
-    fn trouble(&self, text: &str);
-    /// Whether [`Self::called`] is wanted.
-    fn logs_calls(&self) -> bool;
+    fn warning(&self, text: &str);
     /// A tool call has ended.
-    fn called(&self, record: CallRecord);
+    fn tool_called(&self, record: CallRecord);
 }
 
 /// Answers MCP requests from the servers of a runtime.
-pub struct Proxy {
+struct Proxy {
     runtime: Runtime,
     options: ProxyOptions,
-    front: Arc<dyn Front>,
+    events: Arc<dyn ProxyEvents>,
     routes: Guarded<listings::Routes>,
     late_lists: Arc<Guarded<listings::LateLists>>,
     parked: Guarded<HashMap<String, questions::Parked>>,
 }
 
 /// A client's interest in a resource, until it is dropped.
-pub struct Subscription {
+struct Subscription {
     runtime: Runtime,
     server: String,
     uri: String,
@@ -138,11 +116,10 @@ impl Drop for Subscription {
 
 impl OpenClawMcp {
     /// A proxy that has started no server yet.
-    #[doc(hidden)]
-    pub async fn proxy(
+    async fn proxy(
         &self,
         mut options: ProxyOptions,
-        front: Arc<dyn Front>,
+        events: Arc<dyn ProxyEvents>,
     ) -> Result<Arc<Proxy>> {
         if options.no_prefix {
             // The one server is fixed now, so that adding a second cannot make names clash.
@@ -173,7 +150,7 @@ impl OpenClawMcp {
         let proxy = Arc::new(Proxy {
             runtime,
             options,
-            front,
+            events,
             routes: Guarded::default(),
             late_lists: Arc::default(),
             parked: Guarded::default(),
@@ -236,7 +213,7 @@ impl Proxy {
     }
 
     /// Takes a new client, unless it is a proxy of this same registry. Gives the instructions for its model.
-    pub async fn welcome(&self, client: &Client) -> Result<Option<String>, RpcError> {
+    pub async fn accept_client(&self, client: &ServedClient) -> Result<Option<String>, RpcError> {
         if let Some(mark) = client
             .capabilities
             .get("experimental")
@@ -270,7 +247,7 @@ impl Proxy {
     /// Answers any request but those of the protocol's own housekeeping.
     pub async fn handle(
         self: &Arc<Self>,
-        client: &Client,
+        client: &ServedClient,
         method: &str,
         params: RawObject,
     ) -> Reply {
@@ -332,7 +309,7 @@ impl Observer for Watcher {
             Update::List(list) => {
                 proxy.mark_connections();
                 if !(list == "tools" && proxy.options.on_demand) {
-                    proxy.front.list_changed(list);
+                    proxy.events.list_changed(list);
                 }
             }
             Update::Notice {
@@ -344,31 +321,30 @@ impl Observer for Watcher {
                     proxy.exposed_uris(server, &params.get::<String>("uri").unwrap_or_default());
                 uris.into_iter().for_each(|uri| {
                     proxy
-                        .front
+                        .events
                         .resource_updated(params.clone().with("uri", &uri))
                 });
             }
             Update::Notice { method, params, .. } => drop(
                 proxy
-                    .front
+                    .events
                     .sole_client()
                     .inspect(|client| client.notified(method, params)),
             ),
-            Update::Trouble(text) => proxy.front.trouble(&text),
+            Update::Trouble(text) => proxy.events.warning(&text),
         }
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
-        match self.0.upgrade().and_then(|proxy| proxy.front.sole_client()) {
+        match self
+            .0
+            .upgrade()
+            .and_then(|proxy| proxy.events.sole_client())
+        {
             Some(client) => client.asked(method, params).await,
             None => crate::connections::nobody_answers(method),
         }
     }
-}
-
-/// A tool result that tells the model what went wrong.
-pub fn tool_error(text: &str) -> crate::RawJson {
-    json!({"content": [{"type": "text", "text": text}], "isError": true}).into()
 }
 
 fn list_of(field: &str, items: &impl Serialize) -> crate::RawJson {

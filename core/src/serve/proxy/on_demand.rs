@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Client, Proxy, tool_error};
+use super::{Proxy, ServedClient, tool_error};
 use crate::base::text::excerpt;
 use crate::connections::{Caller, Parameter, Table, signature};
 use crate::ports::{Reply, RpcError};
@@ -127,7 +127,7 @@ fn data(value: Value) -> RawJson {
 impl Proxy {
     pub(super) async fn call_on_demand(
         &self,
-        client: &Client,
+        client: &ServedClient,
         caller: &Caller,
         tool: &str,
         params: RawObject,

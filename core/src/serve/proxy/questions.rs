@@ -11,7 +11,7 @@ use futures::future::BoxFuture;
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Client, Proxy};
+use super::{Proxy, ServedClient};
 use crate::base::sync::Guarded;
 use crate::connections::Caller;
 use crate::ports::{Listener, Reply, RpcError};
@@ -29,7 +29,7 @@ struct Question {
 
 /// Stands for the client across its retries.
 struct Relay {
-    client: Guarded<Client>,
+    client: Guarded<ServedClient>,
     questions: mpsc::Sender<Question>,
 }
 
@@ -74,7 +74,7 @@ impl Proxy {
     /// One of the three requests during which a server may ask the client something.
     pub(super) async fn ask_on_behalf(
         self: &Arc<Self>,
-        client: &Client,
+        client: &ServedClient,
         method: &'static str,
         params: RawObject,
     ) -> Reply {
@@ -114,7 +114,7 @@ impl Proxy {
 
     async fn forward(
         &self,
-        client: &Client,
+        client: &ServedClient,
         caller: &Caller,
         method: &str,
         params: RawObject,
@@ -126,7 +126,12 @@ impl Proxy {
         }
     }
 
-    fn begin(self: &Arc<Self>, client: &Client, method: &'static str, params: RawObject) -> Work {
+    fn begin(
+        self: &Arc<Self>,
+        client: &ServedClient,
+        method: &'static str,
+        params: RawObject,
+    ) -> Work {
         let (asked, questions) = mpsc::channel(1);
         let relay = Arc::new(Relay {
             client: Guarded::new(client.clone()),

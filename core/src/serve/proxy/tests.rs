@@ -7,7 +7,7 @@ use super::*;
 use crate::testing::World;
 use crate::testing::{object, pass};
 
-/// A front or a client that keeps all it hears, and answers a question with the question.
+/// A host or a client that keeps all it hears, and answers a question with the question.
 #[derive(Default)]
 struct Ears(Guarded<Vec<Value>>);
 
@@ -17,7 +17,7 @@ impl Ears {
     }
 }
 
-impl Front for Ears {
+impl ProxyEvents for Ears {
     fn list_changed(&self, list: &str) {
         self.0.lock().push(list.into());
     }
@@ -30,13 +30,9 @@ impl Front for Ears {
         None
     }
 
-    fn trouble(&self, _text: &str) {}
+    fn warning(&self, _text: &str) {}
 
-    fn logs_calls(&self) -> bool {
-        true
-    }
-
-    fn called(&self, record: CallRecord) {
+    fn tool_called(&self, record: CallRecord) {
         self.0.lock().push(json!([
             record.server,
             record.tool,
@@ -59,28 +55,29 @@ impl Listener for Ears {
 }
 
 async fn started(world: &World, on_demand: bool) -> (Arc<Proxy>, Arc<Ears>) {
-    let (front, options) = (
+    let (events, options) = (
         Arc::<Ears>::default(),
         ProxyOptions {
             on_demand,
             wait_ms: 5000,
             is_shared: true,
+            record_calls: true,
             ..Default::default()
         },
     );
-    let proxy = world.mcp().proxy(options, front.clone()).await.unwrap();
+    let proxy = world.mcp().proxy(options, events.clone()).await.unwrap();
     let upkeep = proxy.clone();
     tokio::spawn(async move { upkeep.run().await });
     pass(1).await;
-    (proxy, front)
+    (proxy, events)
 }
 
-fn client(ears: &Arc<Ears>) -> Client {
+fn client(ears: &Arc<Ears>) -> ServedClient {
     let (id, capabilities) = (
-        Client::new_id(),
+        ServedClient::new_id(),
         Arc::new(object(json!({"elicitation": {}}))),
     );
-    Client {
+    ServedClient {
         id,
         name: "test".into(),
         capabilities,
@@ -112,14 +109,14 @@ async fn names_do_not_depend_on_who_is_first_and_a_late_server_is_announced() {
         World::with_servers(json!({"a.b": {"command": "late"}, "a:b": {"command": "early"}}));
     world.servers.add("late", &["t"]).lock().start_ms = 20_000;
     world.servers.add("early", &["t"]).lock().tools[0]["x-vendor"] = json!([1]);
-    let (proxy, front) = started(&world, false).await;
+    let (proxy, events) = started(&world, false).await;
     let early = json!({"name": "a-b-2__t", "inputSchema": {"type": "object"}, "x-vendor": [1]});
     assert_eq!(
         ask(&proxy, "tools/list", json!({})).await["tools"],
         json!([early])
     );
     pass(20_000).await;
-    assert_eq!(front.heard(), ["tools", "prompts", "resources"]);
+    assert_eq!(events.heard(), ["tools", "prompts", "resources"]);
     assert_eq!(
         fields(&ask(&proxy, "tools/list", json!({})).await["tools"], "name"),
         ["a-b__t", "a-b-2__t"]
@@ -172,7 +169,7 @@ async fn a_uri_that_two_servers_have_stays_reachable_on_both() {
         .into();
         server
     });
-    let ((proxy, front), alias) = (started(&world, false).await, "openclaw-mcp://b/file:///x");
+    let ((proxy, events), alias) = (started(&world, false).await, "openclaw-mcp://b/file:///x");
     assert_eq!(
         fields(
             &ask(&proxy, "resources/list", json!({})).await["resources"],
@@ -197,14 +194,14 @@ async fn a_uri_that_two_servers_have_stays_reachable_on_both() {
         "notifications/resources/updated",
         json!({"uri": "file:///x"}),
     );
-    assert_eq!(front.heard(), [json!({"uri": alias})]);
+    assert_eq!(events.heard(), [json!({"uri": alias})]);
 }
 
 #[tokio::test(start_paused = true)]
 async fn every_call_is_recorded_with_its_outcome() {
     let world = World::with_servers(json!({"s": {"command": "x", "requestTimeoutMs": 1000}}));
     world.servers.add("x", &["t"]);
-    let (proxy, front) = started(&world, false).await;
+    let (proxy, events) = started(&world, false).await;
     let call = |name, arguments| {
         ask(
             &proxy,
@@ -226,7 +223,7 @@ async fn every_call_is_recorded_with_its_outcome() {
         [null, "s__none", 0, "error"],
         ["s", "t", 2, "cancelled"]
     ]);
-    assert_eq!(json!(front.heard()), expected);
+    assert_eq!(json!(events.heard()), expected);
 }
 
 #[tokio::test(start_paused = true)]
@@ -320,7 +317,7 @@ async fn a_slow_list_joins_later_and_a_template_is_matched_whole() {
         ]
         .into();
     }
-    let (proxy, front) = started(&world, false).await;
+    let (proxy, events) = started(&world, false).await;
     let count = async || {
         ask(&proxy, "resources/templates/list", json!({})).await["resourceTemplates"]
             .as_array()
@@ -330,7 +327,7 @@ async fn a_slow_list_joins_later_and_a_template_is_matched_whole() {
     assert_eq!(count().await, 1);
     pass(2000).await;
     assert_eq!(
-        (front.heard(), count().await),
+        (events.heard(), count().await),
         (vec![json!("resources")], 2)
     );
     assert_eq!(

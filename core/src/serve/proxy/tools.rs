@@ -1,6 +1,6 @@
 //! Lists and calls tools, and keeps the record of each call.
 
-use super::{CallRecord, Client, Proxy, list_of, on_demand, text_param, tool_error};
+use super::{CallRecord, Proxy, ServedClient, list_of, on_demand, text_param, tool_error};
 use crate::base::text::{excerpt, timestamp};
 use crate::connections::{Caller, Target};
 use crate::ports::Reply;
@@ -21,7 +21,7 @@ impl Drop for Recorder<'_> {
             .context()
             .now()
             .saturating_sub(self.started_ms);
-        self.proxy.front.called(self.record.clone());
+        self.proxy.events.tool_called(self.record.clone());
     }
 }
 
@@ -58,7 +58,7 @@ impl Proxy {
 
     pub(super) async fn call_tool(
         &self,
-        client: &Client,
+        client: &ServedClient,
         caller: &Caller,
         params: RawObject,
     ) -> Reply {
@@ -73,12 +73,12 @@ impl Proxy {
     /// An unknown tool is an error of the protocol. A server that fails is a result, which the model gets to read.
     pub(super) async fn call_named(
         &self,
-        client: &Client,
+        client: &ServedClient,
         caller: &Caller,
         name: &str,
         params: RawObject,
     ) -> Reply {
-        let mut recorder = self.front.logs_calls().then(|| {
+        let mut recorder = self.options.record_calls.then(|| {
             let started_ms = self.runtime.context().now();
             let record = CallRecord {
                 time: timestamp(started_ms),

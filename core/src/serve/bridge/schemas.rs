@@ -19,7 +19,8 @@ fn text(description: &str) -> Value {
 }
 
 fn count(default: u32, max: u32, what: &str) -> Value {
-    json!({"type": "integer", "minimum": 1, "maximum": max, "description": format!("{what} Default {default}.")})
+    let description = format!("{what} Default {default}.");
+    json!({"type": "integer", "minimum": 1, "maximum": max, "description": description})
 }
 
 fn flag(description: &str) -> Value {
@@ -32,7 +33,7 @@ fn tool(
     description: &str,
     required: &[&str],
     properties: Value,
-) -> (Effect, Value) {
+) -> Value {
     let annotations = json!({
         "readOnlyHint": effect == Effect::Reads,
         "destructiveHint": effect == Effect::Replaces,
@@ -40,52 +41,63 @@ fn tool(
         "openWorldHint": true,
     });
     let schema = json!({"type": "object", "properties": properties, "required": required});
-    (
-        effect,
-        json!({"name": name, "description": description, "inputSchema": schema, "annotations": annotations}),
-    )
-}
-
-pub fn tools(is_read_only: bool) -> Vec<Value> {
-    let all = reading().into_iter().chain(writing());
-    all.filter(|(effect, _)| *effect == Effect::Reads || !is_read_only)
-        .map(|(_, tool)| tool)
-        .collect()
+    json!({
+        "name": name,
+        "description": description,
+        "inputSchema": schema,
+        "annotations": annotations,
+    })
 }
 
 fn session_key() -> Value {
     text("The conversation's sessionKey, from conversations_list or an event.")
 }
 
-fn reading() -> Vec<(Effect, Value)> {
-    let after_cursor = json!({"type": "integer", "minimum": 0, "description": "Only events after this cursor. Default 0, the start of the queue."});
+/// The tools that change nothing.
+pub(super) fn reading_tools() -> Vec<Value> {
+    let after_cursor = json!({
+        "type": "integer",
+        "minimum": 0,
+        "description": "Only events after this cursor. Default 0, the start of the queue.",
+    });
     let only_session =
         json!({"type": "string", "description": "Only the messages of this conversation."});
     vec![
         tool(
             "conversations_list",
             Effect::Reads,
-            "List the chats that can be read and answered, most recently active first. Start here to find a sessionKey.",
+            "List the chats that can be read and answered, most recently active first. Start \
+             here to find a sessionKey.",
             &[],
             json!({
                 "limit": count(50, 500, "How many conversations."),
-                "search": {"type": "string", "description": "Text to find in keys and names. Messages are not searched."},
-                "channel": {"type": "string", "description": "Only this channel, such as telegram or slack."},
-                "includeDerivedTitles": flag("Add a title made from the first message. Default true."),
+                "search": {
+                    "type": "string",
+                    "description": "Text to find in keys and names. Messages are not searched.",
+                },
+                "channel": {
+                    "type": "string",
+                    "description": "Only this channel, such as telegram or slack.",
+                },
+                "includeDerivedTitles": flag(
+                    "Add a title made from the first message. Default true."
+                ),
                 "includeLastMessage": flag("Add the start of the last message. Default true."),
             }),
         ),
         tool(
             "conversation_get",
             Effect::Reads,
-            "Give one conversation's channel, recipient and names, or the reason why a session cannot be answered.",
+            "Give one conversation's channel, recipient and names, or the reason why a session \
+             cannot be answered.",
             &["session_key"],
             json!({"session_key": session_key()}),
         ),
         tool(
             "messages_read",
             Effect::Reads,
-            "Read a conversation's last messages, oldest first. A message's id is in __openclaw.id.",
+            "Read a conversation's last messages, oldest first. A message's id is in \
+             __openclaw.id.",
             &["session_key"],
             json!({
                 "session_key": session_key(),
@@ -95,18 +107,23 @@ fn reading() -> Vec<(Effect, Value)> {
         tool(
             "attachments_fetch",
             Effect::Reads,
-            "Describe the files, images and other non-text parts of one message, however old it is.",
+            "Describe the files, images and other non-text parts of one message, however old it \
+             is.",
             &["session_key", "message_id"],
             json!({
                 "session_key": session_key(),
                 "message_id": text("The message's __openclaw.id, or an event's messageId."),
-                "limit": count(100, 200, "How far back to search on a Gateway that cannot look messages up."),
+                "limit": count(
+                    100, 200, "How far back to search on a Gateway that cannot look messages up."
+                ),
             }),
         ),
         tool(
             "events_poll",
             Effect::Reads,
-            "Give the messages and approvals that arrived since the bridge started, without waiting. Pass next_cursor back as after_cursor. A gap means that older events have left the queue of 1,000: use messages_read for those.",
+            "Give the messages and approvals that arrived since the bridge started, without \
+             waiting. Pass next_cursor back as after_cursor. A gap means that older events have \
+             left the queue of 1,000: use messages_read for those.",
             &[],
             json!({
                 "after_cursor": after_cursor,
@@ -117,7 +134,8 @@ fn reading() -> Vec<(Effect, Value)> {
         tool(
             "events_wait",
             Effect::Reads,
-            "Wait for the next message or approval. Pass the last event's cursor as after_cursor. The event is null if the time ran out.",
+            "Wait for the next message or approval. Pass the last event's cursor as \
+             after_cursor. The event is null if the time ran out.",
             &[],
             json!({
                 "after_cursor": after_cursor,
@@ -135,11 +153,17 @@ fn reading() -> Vec<(Effect, Value)> {
     ]
 }
 
-fn writing() -> Vec<(Effect, Value)> {
+/// The tools that a read-only bridge leaves out.
+pub(super) fn writing_tools() -> Vec<Value> {
     let message_id = text(
-        "A message's __openclaw.id, an event's messageId, or the messageId that messages_send returned.",
+        "A message's __openclaw.id, an event's messageId, or the messageId that messages_send \
+         returned.",
     );
-    let file = json!({"filename": text("The file's name."), "content_type": text("Its media type."), "base64": text("Its bytes in base64, up to 10 MiB.")});
+    let file = json!({
+        "filename": text("The file's name."),
+        "content_type": text("Its media type."),
+        "base64": text("Its bytes in base64, up to 10 MiB."),
+    });
     vec![
         tool(
             "messages_send",
@@ -150,7 +174,12 @@ fn writing() -> Vec<(Effect, Value)> {
                 "session_key": session_key(),
                 "text": text("The message, or the file's caption."),
                 "reply_to": message_id,
-                "attachment": {"type": "object", "description": "A file to send.", "properties": file, "required": ["filename", "base64"]},
+                "attachment": {
+                    "type": "object",
+                    "description": "A file to send.",
+                    "properties": file,
+                    "required": ["filename", "base64"],
+                },
             }),
         ),
         tool(
@@ -167,7 +196,8 @@ fn writing() -> Vec<(Effect, Value)> {
         tool(
             "messages_react",
             Effect::Marks,
-            "Add an emoji reaction to a message, or remove it. A channel may allow only some emoji.",
+            "Add an emoji reaction to a message, or remove it. A channel may allow only some \
+             emoji.",
             &["session_key", "message_id", "emoji"],
             json!({
                 "session_key": session_key(),
@@ -189,12 +219,21 @@ fn writing() -> Vec<(Effect, Value)> {
         tool(
             "permissions_respond",
             Effect::Replaces,
-            "Allow or deny one open approval. Allowing lets the Gateway run that command or action, so do it only on the user's word.",
+            "Allow or deny one open approval. Allowing lets the Gateway run that command or \
+             action, so do it only on the user's word.",
             &["kind", "id", "decision"],
             json!({
-                "kind": {"type": "string", "enum": ["exec", "plugin"], "description": "The approval's kind."},
+                "kind": {
+                    "type": "string",
+                    "enum": ["exec", "plugin"],
+                    "description": "The approval's kind.",
+                },
                 "id": text("Its id, from permissions_list_open or an event."),
-                "decision": {"type": "string", "enum": ["allow-once", "allow-always", "deny"], "description": "One of its request's allowedDecisions."},
+                "decision": {
+                    "type": "string",
+                    "enum": ["allow-once", "allow-always", "deny"],
+                    "description": "One of its request's allowedDecisions.",
+                },
             }),
         ),
     ]

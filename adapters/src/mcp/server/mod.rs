@@ -1,0 +1,10 @@
+//! Hosts the proxy or the bridge for MCP clients, on a pair of streams or on HTTP.
+
+mod call_log;
+pub mod guard;
+mod http;
+mod streams;
+
+pub use call_log::CallLog;
+pub use http::{HttpListener, HttpOptions};
+pub use streams::{serve_stdio, serve_streams};

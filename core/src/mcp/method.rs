@@ -1,0 +1,40 @@
+//! The names of MCP's requests and notifications.
+
+use crate::RawObject;
+
+pub const INITIALIZE: &str = "initialize";
+pub const DISCOVER: &str = "server/discover";
+pub const PING: &str = "ping";
+pub const SET_LOG_LEVEL: &str = "logging/setLevel";
+pub const LISTEN: &str = "subscriptions/listen";
+pub const LIST_TOOLS: &str = "tools/list";
+pub const CALL_TOOL: &str = "tools/call";
+pub const GET_PROMPT: &str = "prompts/get";
+pub const LIST_RESOURCES: &str = "resources/list";
+pub const LIST_TEMPLATES: &str = "resources/templates/list";
+pub const READ_RESOURCE: &str = "resources/read";
+pub const SUBSCRIBE: &str = "resources/subscribe";
+pub const UNSUBSCRIBE: &str = "resources/unsubscribe";
+
+pub const INITIALIZED: &str = "notifications/initialized";
+pub const CANCELLED: &str = "notifications/cancelled";
+pub const LOG_MESSAGE: &str = "notifications/message";
+pub const RESOURCE_UPDATED: &str = "notifications/resources/updated";
+pub const LISTEN_ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
+
+/// The capability that a client must have declared to be sent this request, such as `roots`.
+pub fn capability_for(method: &str) -> &str {
+    match method.split_once('/') {
+        Some((capability, _)) => capability,
+        None => method,
+    }
+}
+
+/// The tool, prompt or resource that a request is about. HTTP repeats it in `Mcp-Name`.
+pub fn subject(method: &str, params: &RawObject) -> Option<String> {
+    match method {
+        CALL_TOOL | GET_PROMPT => params.get("name"),
+        READ_RESOURCE => params.get("uri"),
+        _ => None,
+    }
+}

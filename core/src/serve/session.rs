@@ -1,0 +1,277 @@
+//! One client, whatever carries its messages: its handshake, log level and subscriptions.
+
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures::FutureExt;
+use futures::future::{AbortHandle, abortable};
+use serde_json::json;
+use tokio::sync::mpsc;
+
+use super::client::{ClientListener, ClientProfile, ServedClient};
+use super::questions::OpenQuestions;
+use super::requests::{OpenRequests, StartedRequest, Task};
+use super::service::SubscriptionGuard;
+use super::subscribers::{LISTS, MAX_SUBSCRIPTIONS, Subscriber};
+use super::{McpServer, stateless};
+use crate::base::sync::{Background, Guarded, OnDrop};
+use crate::mcp::{self, Message, ProtocolVersion, Reply, RpcError, method};
+use crate::{RawJson, RawObject};
+
+/// All that a server remembers of one client.
+pub(super) struct Session {
+    pub id: u64,
+    pub server: McpServer,
+    /// Takes the messages that belong to no request.
+    pub outbox: mpsc::Sender<String>,
+    requests: Arc<OpenRequests>,
+    questions: Arc<OpenQuestions>,
+    profile: Guarded<ClientProfile>,
+    /// The client becomes a subscriber with its handshake.
+    subscriber: Guarded<Option<Arc<Subscriber>>>,
+    subscriptions: Guarded<HashMap<String, SubscriptionGuard>>,
+    background: Background,
+    stop_background: Guarded<Option<AbortHandle>>,
+    has_sent_initialized: AtomicBool,
+}
+
+/// A request of a client.
+pub(super) struct ClientRequest {
+    pub id: RawJson,
+    pub method: String,
+    pub params: RawObject,
+    /// Takes the notifications and questions that belong to this request.
+    pub outbox: mpsc::Sender<String>,
+}
+
+impl Session {
+    pub fn new(server: McpServer, outbox: mpsc::Sender<String>) -> Arc<Self> {
+        Arc::new(Self {
+            id: ServedClient::new_id(),
+            server,
+            outbox,
+            requests: Arc::default(),
+            questions: Arc::default(),
+            profile: Guarded::default(),
+            subscriber: Guarded::default(),
+            subscriptions: Guarded::default(),
+            background: Background::default(),
+            stop_background: Guarded::default(),
+            has_sent_initialized: AtomicBool::new(false),
+        })
+    }
+
+    /// The task that does this session's background work, until the session ends.
+    pub fn background_task(&self) -> Task {
+        let (work, stop) = abortable(self.background.run());
+        *self.stop_background.lock() = Some(stop);
+        work.map(drop).boxed()
+    }
+
+    /// Has work done for as long as the session lasts.
+    pub fn run_in_background(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.background.start(work);
+    }
+
+    /// The work on a request, which hands the reply to `finish`. Fails if too many are under way.
+    pub fn start<F: Future<Output = ()> + Send>(
+        self: &Arc<Self>,
+        request: ClientRequest,
+        finish: impl FnOnce(Reply) -> F + Send + 'static,
+    ) -> Result<StartedRequest, RpcError> {
+        tracing::trace!(
+            session = self.id,
+            method = ?request.method,
+            id = ?request.id,
+            "a client made a request"
+        );
+        let session = self.clone();
+        let id = request.id.clone();
+        self.requests.start(&id, async move {
+            let answering = AssertUnwindSafe(session.answer(request));
+            let reply = answering.catch_unwind().await.unwrap_or_else(|_| {
+                Err(RpcError::new(RpcError::INTERNAL, "The request broke off."))
+            });
+            finish(reply).await;
+        })
+    }
+
+    /// Whether any of the client's requests is being worked on.
+    pub fn has_open_requests(&self) -> bool {
+        !self.requests.is_empty()
+    }
+
+    /// Takes a response or a notification. A request goes to [`Self::start`].
+    pub fn receive(self: &Arc<Self>, message: Message) {
+        match message {
+            Message::Response { id, reply } => self.questions.answer(&id, reply),
+            Message::Notification { method, params } => self.notified(&method, params),
+            Message::Request { .. } => {}
+        }
+    }
+
+    fn notified(self: &Arc<Self>, method: &str, params: RawObject) {
+        if method == method::CANCELLED {
+            if let Some(id) = params.get("requestId") {
+                self.requests.cancel(&id);
+            }
+            return;
+        }
+        let is_repeated = method == method::INITIALIZED
+            && self.has_sent_initialized.swap(true, Ordering::Relaxed);
+        if !is_repeated {
+            self.server.service.notified(self, method, params);
+        }
+    }
+
+    /// Cancels the client's requests, fails our questions and forgets its subscriptions.
+    pub fn end(&self) {
+        self.requests.end();
+        self.questions.end();
+        if let Some(background) = self.stop_background.lock().take() {
+            tracing::info!(session = self.id, "a client's session ended");
+            background.abort();
+        }
+        *self.subscriber.lock() = None;
+        self.subscriptions.lock().clear();
+    }
+
+    /// The client with this profile, reached through `outbox`.
+    pub fn client(&self, profile: ClientProfile, outbox: mpsc::Sender<String>) -> ServedClient {
+        ServedClient {
+            id: self.id,
+            name: profile.name.clone(),
+            capabilities: profile.capabilities.clone(),
+            log_level: profile.log_level,
+            is_stateless: profile.is_stateless,
+            listener: Arc::new(ClientListener {
+                profile,
+                questions: self.questions.clone(),
+                outbox,
+            }),
+        }
+    }
+
+    /// The client as its handshake showed it, reached outside any request.
+    pub fn client_outside_requests(&self) -> ServedClient {
+        let profile = self.profile.lock().clone();
+        self.client(profile, self.outbox.clone())
+    }
+
+    async fn answer(self: Arc<Self>, request: ClientRequest) -> Reply {
+        // The rare requests are boxed, to keep the future of a tool call small.
+        if stateless::is_stateless(&request.method, &request.params) {
+            return Box::pin(stateless::answer(&self, request)).await;
+        }
+        let params = request.params;
+        match request.method.as_str() {
+            method::INITIALIZE => return Box::pin(self.initialize(&params)).await,
+            method::PING => {}
+            method::SET_LOG_LEVEL => self.set_log_level(&params)?,
+            method::SUBSCRIBE => self.subscribe(uri_of(&params)?).await?,
+            method::UNSUBSCRIBE => self.unsubscribe(&uri_of(&params)?),
+            method => {
+                let profile = self.profile.lock().clone();
+                let client = self.client(profile, request.outbox);
+                return self.server.service.handle(&client, method, params).await;
+            }
+        }
+        Ok(json!({}).into())
+    }
+
+    async fn initialize(&self, params: &RawObject) -> Reply {
+        let service = &self.server.service;
+        *self.profile.lock() =
+            ClientProfile::new(params.get("clientInfo"), params.get("capabilities"));
+        let client = self.client_outside_requests();
+        let instructions = service.accept_client(&client).await?;
+        self.update_sole_client();
+        self.become_subscriber();
+
+        let version = params
+            .get::<String>("protocolVersion")
+            .and_then(|name| ProtocolVersion::with_sessions(&name))
+            .unwrap_or(ProtocolVersion::LATEST_WITH_SESSIONS);
+        tracing::info!(
+            session = self.id,
+            version = version.name(),
+            "a client connected"
+        );
+        let mut result = RawObject::default()
+            .with("protocolVersion", &version)
+            .with("capabilities", &service.capabilities())
+            .with("serverInfo", &mcp::implementation());
+        if let Some(instructions) = instructions {
+            result.set("instructions", &instructions);
+        }
+        Ok(RawJson::of(&result))
+    }
+
+    /// A client that repeats its handshake stays one subscriber.
+    fn become_subscriber(&self) {
+        let mut current = self.subscriber.lock();
+        if current.is_some() {
+            return;
+        }
+        let subscriber = self.server.context.subscribers.add(LISTS.into(), None);
+        *current = Some(subscriber.clone());
+        let outbox = self.outbox.clone();
+        self.run_in_background(async move { subscriber.deliver(&outbox).await });
+    }
+
+    /// What a server sends outside any request must follow the client's newest profile.
+    fn update_sole_client(&self) {
+        if let Some(sole_client) = &mut *self.server.context.sole_client.lock() {
+            *sole_client = self.client_outside_requests().listener;
+        }
+    }
+
+    fn set_log_level(&self, params: &RawObject) -> Result<(), RpcError> {
+        let Some(level) = params.get("level") else {
+            return Err(invalid_params("The level is unknown."));
+        };
+        self.profile.lock().log_level = Some(level);
+        self.update_sole_client();
+        Ok(())
+    }
+
+    async fn subscribe(&self, uri: String) -> Result<(), RpcError> {
+        let Some(subscriber) = self.subscriber.lock().clone() else {
+            return Err(invalid_params("Send initialize first."));
+        };
+        if self.subscriptions.lock().len() >= MAX_SUBSCRIPTIONS {
+            let message = format!("A client may follow {MAX_SUBSCRIPTIONS} resources.");
+            return Err(invalid_params(&message));
+        }
+        // The URI is added first, since a server may announce a change before it has answered.
+        let is_new = subscriber.uris.lock().insert(uri.clone());
+        let undo = OnDrop::new(|| {
+            if is_new {
+                subscriber.uris.lock().remove(&uri);
+            }
+        });
+        let subscription = self.server.service.subscribe(&uri).await?;
+        undo.disarm();
+        self.subscriptions.lock().insert(uri, subscription);
+        Ok(())
+    }
+
+    fn unsubscribe(&self, uri: &str) {
+        self.subscriptions.lock().remove(uri);
+        if let Some(subscriber) = &*self.subscriber.lock() {
+            subscriber.uris.lock().remove(uri);
+        }
+    }
+}
+
+fn uri_of(params: &RawObject) -> Result<String, RpcError> {
+    params
+        .get("uri")
+        .ok_or_else(|| invalid_params("The request needs a uri."))
+}
+
+fn invalid_params(message: &str) -> RpcError {
+    RpcError::new(RpcError::INVALID_PARAMS, message)
+}

@@ -1,0 +1,338 @@
+//! The rules of sessions, tested with a service that does as it is asked.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::StreamExt;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use super::client::ServedClient;
+use super::server::ServerContext;
+use super::service::{Service, SubscriptionGuard};
+use super::session::Session;
+use super::transport::{HttpAnswer, HttpBody, HttpPost, StreamSession, StreamableHttp};
+use super::{McpServer, ServerObserver};
+use crate::RawObject;
+use crate::base::sync::{Guarded, OnDrop};
+use crate::mcp::{Reply, RpcError, meta};
+use crate::testing::{World, pass};
+
+/// What the service and the observer saw happen.
+#[derive(Default)]
+struct Notes {
+    lines: Guarded<Vec<String>>,
+}
+
+impl Notes {
+    fn add(&self, line: &str) {
+        self.lines.lock().push(line.into());
+    }
+
+    fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.lines.lock())
+    }
+}
+
+impl ServerObserver for Notes {
+    fn warning(&self, text: &str) {
+        self.add(text);
+    }
+}
+
+struct TestService {
+    notes: Arc<Notes>,
+}
+
+#[async_trait]
+impl Service for TestService {
+    fn capabilities(&self) -> Value {
+        json!({"tools": {"listChanged": true}})
+    }
+
+    async fn accept_client(&self, _client: &ServedClient) -> Result<Option<String>, RpcError> {
+        Ok(None)
+    }
+
+    async fn handle(&self, client: &ServedClient, method: &str, params: RawObject) -> Reply {
+        match method {
+            "log" => client.listener.notified("notifications/message", params),
+            "ask" => return client.listener.asked("roots/list", params).await,
+            "work" => {
+                let note_cancellation = OnDrop::new(|| self.notes.add("cancelled"));
+                pass(60_000).await;
+                note_cancellation.disarm();
+                self.notes.add("finished");
+            }
+            _ => return Ok(json!({"params": params}).into()),
+        }
+        Ok(json!({}).into())
+    }
+
+    async fn subscribe(&self, _uri: &str) -> Result<SubscriptionGuard, RpcError> {
+        let notes = self.notes.clone();
+        Ok(Box::new(OnDrop::new(move || notes.add("unsubscribed"))))
+    }
+
+    fn notified(&self, _session: &Arc<Session>, method: &str, _params: RawObject) {
+        self.notes.add(method);
+    }
+
+    async fn run(&self) {}
+
+    async fn close(&self) {}
+}
+
+fn shared_server() -> (McpServer, Arc<Notes>) {
+    let notes = Arc::new(Notes::default());
+    let context = ServerContext {
+        is_shared: true,
+        ..ServerContext::new(Arc::new(World::default().ports()), notes.clone())
+    };
+    let service = TestService {
+        notes: notes.clone(),
+    };
+    let server = McpServer {
+        service: Arc::new(service),
+        context: Arc::new(context),
+    };
+    (server, notes)
+}
+
+fn request(id: u64, method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+}
+
+fn notification(method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "method": method, "params": params})
+}
+
+fn stateless_meta(version: &str) -> Value {
+    json!({meta::PROTOCOL_VERSION: version, meta::CLIENT_CAPABILITIES: {}})
+}
+
+struct StreamClient {
+    session: StreamSession,
+    outgoing: mpsc::Receiver<String>,
+}
+
+impl StreamClient {
+    async fn connect(server: &McpServer, capabilities: Value) -> Self {
+        let opened = StreamSession::open(server).unwrap();
+        tokio::spawn(opened.task);
+        let mut client = Self {
+            session: opened.session,
+            outgoing: opened.outgoing,
+        };
+        let params = json!({"capabilities": capabilities});
+        client.ask("initialize", params).await;
+        client
+    }
+
+    async fn send(&self, message: Value) {
+        for message in self.session.parse(&message.to_string()) {
+            if let Some(task) = self.session.receive(message).await {
+                tokio::spawn(task);
+            }
+        }
+        pass(1).await;
+    }
+
+    /// All that has been sent to the client and not read yet.
+    async fn read(&mut self) -> Vec<Value> {
+        let mut messages = Vec::new();
+        while let Ok(Some(text)) = timeout(Duration::from_millis(5), self.outgoing.recv()).await {
+            messages.push(serde_json::from_str(&text).unwrap());
+        }
+        messages
+    }
+
+    async fn ask(&mut self, method: &str, params: Value) -> Vec<Value> {
+        self.send(request(1, method, params)).await;
+        self.read().await
+    }
+}
+
+/// Gives the status, the new session's id, and the messages of the response.
+async fn post(
+    http: &StreamableHttp,
+    session_id: Option<&str>,
+    message: Value,
+) -> (u16, Option<String>, Vec<Value>) {
+    let body = message.to_string();
+    let answer = http.post(&HttpPost {
+        session_id,
+        body: body.as_bytes(),
+        ..HttpPost::default()
+    });
+    let started = match answer {
+        Ok(HttpAnswer::Started(started)) => started,
+        Ok(HttpAnswer::Accepted) => return (202, None, Vec::new()),
+        Err(refusal) => return (refusal.status, None, Vec::new()),
+    };
+    for task in started.tasks {
+        tokio::spawn(task);
+    }
+    match started.response.body().await {
+        HttpBody::Json { status, body } => {
+            let message = serde_json::from_slice(body.as_ref()).unwrap();
+            (status, started.new_session_id, vec![message])
+        }
+        HttpBody::Events(events) => {
+            let messages = events.map(|text| serde_json::from_str::<Value>(&text).unwrap());
+            (200, started.new_session_id, messages.collect().await)
+        }
+    }
+}
+
+async fn open_session(http: &StreamableHttp) -> String {
+    let (_, session_id, _) = post(http, None, request(0, "initialize", json!({}))).await;
+    session_id.unwrap()
+}
+
+async fn ping_status(http: &StreamableHttp, session_id: Option<&str>) -> u16 {
+    let (status, ..) = post(http, session_id, request(1, "ping", json!({}))).await;
+    status
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_handshake_agrees_to_a_known_version_or_offers_the_newest_with_sessions() {
+    let (server, _) = shared_server();
+    let mut client = StreamClient::connect(&server, json!({})).await;
+    for (wanted, agreed) in [
+        ("2024-11-05", "2024-11-05"),
+        ("2026-07-28", "2025-11-25"),
+        ("tomorrow", "2025-11-25"),
+    ] {
+        let params = json!({"protocolVersion": wanted});
+        let messages = client.ask("initialize", params).await;
+        assert_eq!(messages[0]["result"]["protocolVersion"], agreed);
+    }
+    server.context.subscribers.list_changed("tools");
+    assert_eq!(client.read().await.len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_client_has_its_own_log_level() {
+    let (server, _) = shared_server();
+    let mut quiet = StreamClient::connect(&server, json!({})).await;
+    let mut other = StreamClient::connect(&server, json!({})).await;
+    let params = json!({"level": "error"});
+    quiet.ask("logging/setLevel", params).await;
+
+    assert_eq!(quiet.ask("log", json!({"level": "info"})).await.len(), 1);
+    assert_eq!(quiet.ask("log", json!({"level": "alert"})).await.len(), 2);
+    assert_eq!(other.ask("log", json!({"level": "info"})).await.len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_update_reaches_only_its_subscribers_and_ends_with_the_session() {
+    let (server, notes) = shared_server();
+    let mut subscriber = StreamClient::connect(&server, json!({})).await;
+    let mut other = StreamClient::connect(&server, json!({})).await;
+    let params = json!({"uri": "note://a"});
+    subscriber.ask("resources/subscribe", params.clone()).await;
+    other.ask("resources/unsubscribe", params.clone()).await;
+
+    let subscribers = &server.context.subscribers;
+    for _ in 0..3 {
+        subscribers.resource_updated(&RawObject::of(&params));
+    }
+    let update = notification("notifications/resources/updated", params);
+    assert_eq!(subscriber.read().await, [update]);
+    assert!(other.read().await.is_empty());
+
+    drop(subscriber);
+    assert_eq!(notes.take(), ["unsubscribed"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancelled_request_gets_no_response_and_frees_its_id() {
+    let (server, notes) = shared_server();
+    let mut client = StreamClient::connect(&server, json!({})).await;
+    assert!(client.ask("work", json!({})).await.is_empty());
+    let refused = client.ask("ping", json!({})).await;
+    assert_eq!(refused[0]["error"]["code"], RpcError::INTERNAL);
+
+    let cancellation = notification("notifications/cancelled", json!({"requestId": 1}));
+    client.send(cancellation).await;
+    assert_eq!(notes.take(), ["cancelled"]);
+    assert_eq!(client.ask("ping", json!({})).await[0]["result"], json!({}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_a_client_with_the_capability_is_asked() {
+    let (server, _) = shared_server();
+    let mut unable = StreamClient::connect(&server, json!({})).await;
+    let refused = unable.ask("ask", json!({})).await;
+    assert_eq!(refused[0]["error"]["code"], RpcError::METHOD_NOT_FOUND);
+
+    let mut able = StreamClient::connect(&server, json!({"roots": {}})).await;
+    let question = able.ask("ask", json!({})).await.remove(0);
+    let answer = json!({"jsonrpc": "2.0", "id": question["id"], "result": {"roots": []}});
+    able.send(answer).await;
+    assert_eq!(able.read().await[0]["result"], json!({"roots": []}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stateless_request_needs_an_offered_version_and_keeps_its_client_to_itself() {
+    let (server, _) = shared_server();
+    let mut client = StreamClient::connect(&server, json!({})).await;
+    let params = json!({"_meta": stateless_meta("2030-01-01")});
+    let refused = client.ask("tools/list", params).await;
+    assert_eq!(refused[0]["error"]["code"], RpcError::UNSUPPORTED_VERSION);
+
+    let params = json!({"_meta": stateless_meta("2026-07-28")});
+    let expected = json!({
+        "params": {},
+        "resultType": "complete",
+        "ttlMs": 0,
+        "cacheScope": "private",
+    });
+    assert_eq!(
+        client.ask("tools/list", params).await[0]["result"],
+        expected
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_is_not_shared_has_one_client_at_a_time() {
+    let (mut server, notes) = shared_server();
+    server.context = Arc::new(ServerContext::new(server.context.ports.clone(), notes));
+    assert!(StreamableHttp::new(&server).is_err());
+    let first = StreamClient::connect(&server, json!({})).await;
+    assert!(StreamSession::open(&server).is_err());
+    drop(first);
+    assert!(StreamSession::open(&server).is_ok());
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_http_session_lasts_until_it_is_deleted_or_abandoned() {
+    let (server, _) = shared_server();
+    let http = StreamableHttp::new(&server).unwrap();
+    let deleted = open_session(&http).await;
+    let abandoned = open_session(&http).await;
+    let listening = open_session(&http).await;
+    assert_eq!(ping_status(&http, None).await, 400);
+    assert_eq!(ping_status(&http, Some(&deleted)).await, 200);
+    http.delete(Some(&deleted)).unwrap();
+    assert_eq!(ping_status(&http, Some(&deleted)).await, 404);
+
+    tokio::spawn(http.get(Some(&listening)).unwrap().count());
+    let half_an_hour_later = timeout(Duration::from_secs(32 * 60), http.run()).await;
+    assert!(half_an_hour_later.is_err());
+    assert_eq!(ping_status(&http, Some(&abandoned)).await, 404);
+    assert_eq!(ping_status(&http, Some(&listening)).await, 200);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_http_response_holds_its_notifications_and_then_its_reply() {
+    let (server, _) = shared_server();
+    let http = StreamableHttp::new(&server).unwrap();
+    let session_id = open_session(&http).await;
+    let (_, _, messages) = post(&http, Some(&session_id), request(7, "log", json!({}))).await;
+    assert_eq!(messages[0]["method"], "notifications/message");
+    assert_eq!(messages[1]["id"], 7);
+}

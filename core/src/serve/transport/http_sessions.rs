@@ -1,0 +1,143 @@
+//! The sessions of streamable HTTP, each known by its `Mcp-Session-Id`.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::stream::{self, AbortHandle, BoxStream, StreamExt};
+use tokio::sync::{Mutex, mpsc};
+
+use super::{HttpRefusal, Task};
+use crate::base::secret::random_token;
+use crate::base::sync::Guarded;
+use crate::serve::McpServer;
+use crate::serve::backlog::Backlog;
+use crate::serve::session::Session;
+
+const MAX_SESSIONS: usize = 256;
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+/// When there are [`MAX_SESSIONS`], one that has been idle this long gives way to a new one.
+const CROWDED_IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(60);
+
+/// All sessions of one listener.
+pub(super) struct HttpSessions {
+    server: McpServer,
+    by_id: Guarded<HashMap<String, Arc<HttpSession>>>,
+}
+
+/// A session, with the messages that wait for its GET stream. It ends when this is dropped.
+pub(super) struct HttpSession {
+    pub id: String,
+    pub session: Arc<Session>,
+    pub backlog: Backlog,
+    /// An open GET stream holds this lock.
+    waiting: Arc<Mutex<mpsc::Receiver<String>>>,
+    stop_stream: Guarded<Option<AbortHandle>>,
+    last_used_ms: Guarded<u64>,
+}
+
+impl HttpSessions {
+    pub fn new(server: McpServer) -> Self {
+        Self {
+            server,
+            by_id: Guarded::default(),
+        }
+    }
+
+    fn now_ms(&self) -> u64 {
+        self.server.context.ports.clock.now_ms()
+    }
+
+    /// Opens a session, and gives its background work with it.
+    pub fn open(&self) -> Result<(Arc<HttpSession>, Task), HttpRefusal> {
+        if self.by_id.lock().len() >= MAX_SESSIONS {
+            self.end_idle(CROWDED_IDLE_TIMEOUT);
+        }
+        let mut by_id = self.by_id.lock();
+        if by_id.len() >= MAX_SESSIONS {
+            let message = format!("The limit of {MAX_SESSIONS} clients is reached.");
+            return Err(HttpRefusal::new(HttpRefusal::UNAVAILABLE, &message));
+        }
+        // Many clients never open their stream. With no queue here, repeated notifications merge.
+        let (outbox, waiting) = mpsc::channel(1);
+        let session = Session::new(self.server.clone(), outbox);
+        let task = session.background_task();
+        let opened = Arc::new(HttpSession {
+            id: random_token(),
+            session,
+            backlog: Backlog::default(),
+            waiting: Arc::new(waiting.into()),
+            stop_stream: Guarded::default(),
+            last_used_ms: Guarded::new(self.now_ms()),
+        });
+        by_id.insert(opened.id.clone(), opened.clone());
+        Ok((opened, task))
+    }
+
+    /// The session that a request names. It counts as used now.
+    pub fn find(&self, id: Option<&str>) -> Result<Arc<HttpSession>, HttpRefusal> {
+        let Some(id) = id else {
+            let message = "Send initialize first, and then its Mcp-Session-Id.";
+            return Err(HttpRefusal::new(HttpRefusal::BAD_REQUEST, message));
+        };
+        let Some(found) = self.by_id.lock().get(id).cloned() else {
+            let message = "That session has ended. Send initialize again.";
+            return Err(HttpRefusal::new(HttpRefusal::NOT_FOUND, message));
+        };
+        *found.last_used_ms.lock() = self.now_ms();
+        Ok(found)
+    }
+
+    /// Ends a session at once.
+    pub fn end(&self, ended: &HttpSession) {
+        ended.session.end();
+        self.by_id.lock().remove(&ended.id);
+    }
+
+    /// Ends the sessions that their clients have abandoned, for as long as it is polled.
+    pub async fn end_abandoned(&self) {
+        loop {
+            let clock = &self.server.context.ports.clock;
+            clock.sleep(IDLE_CHECK_INTERVAL).await;
+            self.end_idle(IDLE_TIMEOUT);
+        }
+    }
+
+    fn end_idle(&self, timeout: Duration) {
+        let now_ms = self.now_ms();
+        self.by_id.lock().retain(|_, session| {
+            let idle_ms = now_ms.saturating_sub(*session.last_used_ms.lock());
+            Duration::from_millis(idle_ms) < timeout || session.is_in_use()
+        });
+    }
+}
+
+impl HttpSession {
+    fn is_in_use(&self) -> bool {
+        let has_stream = self.waiting.try_lock().is_err();
+        has_stream || self.session.has_open_requests()
+    }
+
+    /// The messages that belong to no request.
+    ///
+    /// The stream replaces an earlier one, which the client may have lost without our knowing.
+    pub fn open_stream(&self) -> BoxStream<'static, String> {
+        let messages = stream::once(self.waiting.clone().lock_owned())
+            .flat_map(|mut waiting| stream::poll_fn(move |context| waiting.poll_recv(context)));
+        let (messages, stop) = stream::abortable(messages);
+        if let Some(earlier) = self.stop_stream.lock().replace(stop) {
+            earlier.abort();
+        }
+        messages.boxed()
+    }
+}
+
+impl Drop for HttpSession {
+    fn drop(&mut self) {
+        self.session.end();
+        if let Some(stream) = self.stop_stream.lock().take() {
+            stream.abort();
+        }
+    }
+}
