@@ -11,6 +11,12 @@ use crate::{RawJson, RawObject};
 /// The largest message that we read or relay.
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
+/// The largest message that the official SDK reads on stdio. A longer one ends its connection.
+pub const SDK_MAX_MESSAGE_BYTES: usize = 10 << 20;
+
+/// The largest result that we compose ourselves. It leaves room for the message around it.
+pub const MAX_COMPOSED_BYTES: usize = SDK_MAX_MESSAGE_BYTES - (128 << 10);
+
 /// Most messages fit in this many bytes, with their line end.
 const USUAL_MESSAGE_BYTES: usize = 1000;
 
