@@ -38,6 +38,7 @@ pub struct HttpPost<'a> {
     pub method: Option<String>,
     /// The header `Mcp-Name`.
     pub name: Option<String>,
+    /// The whole body.
     pub body: &'a [u8],
 }
 
@@ -45,6 +46,7 @@ pub struct HttpPost<'a> {
 pub enum HttpAnswer {
     /// It held no request, so its response is 202 without a body.
     Accepted,
+    /// It held a request, which is ready to be worked on.
     Started(StartedPost),
 }
 
@@ -52,13 +54,16 @@ pub enum HttpAnswer {
 pub struct StartedPost {
     /// The `Mcp-Session-Id` of the session that this POST opened.
     pub new_session_id: Option<String>,
+    /// The work to run.
     pub tasks: Vec<Task>,
+    /// Gives the body of the response.
     pub response: PendingResponse,
 }
 
 /// A request that is not taken.
 #[derive(Debug)]
 pub struct HttpRefusal {
+    /// The HTTP status.
     pub status: u16,
     /// The id of the request, or `null` if that is not known.
     id: RawJson,

@@ -20,7 +20,12 @@ const OK: u16 = 200;
 /// The body of a response.
 pub enum HttpBody {
     /// One JSON text, with its HTTP status.
-    Json { status: u16, body: JsonBody },
+    Json {
+        /// The HTTP status.
+        status: u16,
+        /// The JSON-RPC response.
+        body: JsonBody,
+    },
     /// Server-sent events, one for each message.
     Events(BoxStream<'static, String>),
 }
