@@ -17,3 +17,9 @@ impl Clock for SystemClock {
         tokio::time::sleep(duration).await;
     }
 }
+
+#[cfg(test)]
+#[tokio::test]
+async fn honours_the_clock_contract() {
+    openclaw_mcp_core::testing::contract::clock(&SystemClock).await;
+}

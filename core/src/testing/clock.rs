@@ -1,3 +1,5 @@
+//! A clock that tests can move forward.
+
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use async_trait::async_trait;
@@ -27,4 +29,10 @@ impl Clock for FakeClock {
     async fn sleep(&self, duration: Duration) {
         tokio::time::sleep(duration).await;
     }
+}
+
+#[cfg(test)]
+#[tokio::test(start_paused = true)]
+async fn honours_the_clock_contract() {
+    super::contract::clock(&FakeClock::default()).await;
 }

@@ -1,58 +1,77 @@
+//! A machine in memory.
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use async_trait::async_trait;
 
+use crate::base::sync::Guarded;
 use crate::ports::{Host, Locations, PathKind};
 use crate::{Error, ErrorKind, Result};
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// A machine with the home `/home/user`, the working directory `/project`, and `/bin` as its `PATH`.
-/// A file that starts with `#!` is executable.
+///
+/// A file that starts with `#!` is executable. A directory exists if it holds a file.
 pub struct FakeHost {
     locations: Locations,
-    variables: Mutex<BTreeMap<String, String>>,
-    files: Mutex<BTreeMap<PathBuf, String>>,
+    variables: Guarded<BTreeMap<String, String>>,
+    files: Guarded<BTreeMap<PathBuf, String>>,
 }
 
 impl Default for FakeHost {
     fn default() -> Self {
+        let no_variable = |_: &str| None;
+        let nothing_exists = |_: &Path| false;
         Self {
-            locations: Locations::find("/home/user".into(), "/project".into(), |_| None, |_| false),
-            variables: Mutex::new([("PATH".into(), "/bin".into())].into()),
-            files: Mutex::default(),
+            locations: Locations::find(
+                "/home/user".into(),
+                "/project".into(),
+                no_variable,
+                nothing_exists,
+            ),
+            variables: Guarded::new([("PATH".into(), "/bin".into())].into()),
+            files: Guarded::default(),
         }
     }
 }
 
 impl FakeHost {
     pub fn set_variable(&self, name: &str, value: &str) {
-        self.variables
-            .lock()
-            .unwrap()
-            .insert(name.into(), value.into());
+        self.variables.lock().insert(name.into(), value.into());
     }
 
     pub fn set_file(&self, path: impl Into<PathBuf>, text: &str) {
-        self.files.lock().unwrap().insert(path.into(), text.into());
+        self.files.lock().insert(path.into(), text.into());
     }
 
     pub fn file(&self, path: impl AsRef<Path>) -> Option<String> {
-        self.files.lock().unwrap().get(path.as_ref()).cloned()
+        self.files.lock().get(path.as_ref()).cloned()
+    }
+
+    async fn refuse_directory(&self, path: &Path) -> Result<()> {
+        if self.path_kind(path).await == PathKind::Directory {
+            return Err(Error::new(
+                ErrorKind::Storage,
+                format!("{} is a directory.", path.display()),
+            ));
+        }
+        Ok(())
     }
 }
 
 #[async_trait]
 impl Host for FakeHost {
     fn variable(&self, name: &str) -> Option<String> {
-        self.variables.lock().unwrap().get(name).cloned()
+        self.variables.lock().get(name).cloned()
     }
 
     fn inherited_variables(&self) -> Vec<(String, String)> {
-        self.variable("PATH")
-            .map(|path| ("PATH".into(), path))
-            .into_iter()
-            .collect()
+        match self.variable("PATH") {
+            Some(path) => vec![("PATH".into(), path)],
+            None => Vec::new(),
+        }
     }
 
     fn locations(&self) -> &Locations {
@@ -60,48 +79,68 @@ impl Host for FakeHost {
     }
 
     async fn read_text(&self, path: &Path, max_bytes: u64) -> Result<Option<String>> {
-        match self.file(path) {
-            Some(text) if text.len() as u64 > max_bytes => Err(Error::new(
+        self.refuse_directory(path).await?;
+        let Some(text) = self.file(path) else {
+            return Ok(None);
+        };
+        if text.len() as u64 > max_bytes {
+            return Err(Error::new(
                 ErrorKind::LimitExceeded,
                 "The file is too large.",
-            )),
-            text => Ok(text.map(|text| text.trim_start_matches('\u{feff}').into())),
+            ));
         }
+        Ok(Some(
+            text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&text).into(),
+        ))
     }
 
     async fn write_private(&self, path: &Path, text: &str) -> Result<()> {
+        self.refuse_directory(path).await?;
         self.set_file(path, text);
         Ok(())
     }
 
     async fn revise(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()> {
-        old.inspect(|old| self.set_file(path.with_added_extension("bak"), old));
-        self.write_private(path, new).await
-    }
-
-    async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
-        self.files
-            .lock()
-            .unwrap()
-            .keys()
-            .filter(|file| file.parent() == Some(path))
-            .cloned()
-            .collect()
-    }
-
-    async fn remove_file(&self, path: &Path) -> Result<()> {
-        self.files.lock().unwrap().remove(path);
+        if self.read_text(path, u64::MAX).await?.as_deref() != old {
+            let message = format!("{} has changed since it was read.", path.display());
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+        let mut text = new.to_owned();
+        if let Some(stored) = self.file(path) {
+            self.set_file(path.with_added_extension("bak"), &stored);
+            if stored.starts_with(BYTE_ORDER_MARK) {
+                text.insert(0, BYTE_ORDER_MARK);
+            }
+        }
+        self.set_file(path, &text);
         Ok(())
     }
 
+    async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
+        let mut entries = Vec::new();
+        for file in self.files.lock().keys() {
+            if let Ok(below) = file.strip_prefix(path)
+                && let Some(name) = below.iter().next()
+            {
+                entries.push(path.join(name));
+            }
+        }
+        entries.dedup();
+        entries
+    }
+
+    async fn remove_file(&self, path: &Path) -> Result<()> {
+        match self.files.lock().remove(path) {
+            Some(_) => Ok(()),
+            None => Err(Error::new(
+                ErrorKind::Storage,
+                format!("{} is not a file.", path.display()),
+            )),
+        }
+    }
+
     async fn path_kind(&self, path: &Path) -> PathKind {
-        match self
-            .files
-            .lock()
-            .unwrap()
-            .keys()
-            .find(|file| file.starts_with(path))
-        {
+        match self.files.lock().keys().find(|file| file.starts_with(path)) {
             Some(file) if file == path => PathKind::File,
             Some(_) => PathKind::Directory,
             None => PathKind::Missing,
@@ -114,14 +153,23 @@ impl Host for FakeHost {
         search_path: Option<&str>,
         cwd: &Path,
     ) -> Option<PathBuf> {
-        let directories = if command.contains('/') {
-            ""
-        } else {
-            search_path?
-        };
-        let mut candidates = directories
-            .split(':')
-            .map(|directory| cwd.join(directory).join(command));
-        candidates.find(|path| self.file(path).is_some_and(|text| text.starts_with("#!")))
+        let is_executable =
+            |path: &PathBuf| self.file(path).is_some_and(|text| text.starts_with("#!"));
+        if command.contains('/') {
+            return Some(cwd.join(command)).filter(is_executable);
+        }
+        let directories = search_path?.split(':');
+        directories
+            .map(|directory| cwd.join(directory).join(command))
+            .find(is_executable)
     }
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn honours_the_host_contract() {
+    let host = FakeHost::default();
+    host.set_variable(super::contract::HOST_VARIABLE, "set");
+    host.set_file("/scratch/bin/program", "#!");
+    super::contract::host(&host, Path::new("/scratch")).await;
 }

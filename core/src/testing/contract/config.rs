@@ -1,3 +1,5 @@
+//! The contract of [`ConfigStore`].
+
 use serde_json::{Value, json};
 
 use crate::ports::ConfigStore;
