@@ -11,6 +11,7 @@ mod reading;
 mod rust_api;
 mod secrets;
 mod serving;
+mod starting;
 mod stdio_servers;
 mod stored;
 mod support;

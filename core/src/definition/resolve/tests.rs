@@ -1,3 +1,5 @@
+//! Tests of how a definition becomes a server that is ready to use.
+
 use serde_json::{Value, json};
 
 use super::*;
@@ -144,4 +146,69 @@ async fn each_breach_of_the_schema_has_its_dotted_path() {
             [format!("mcp.servers.s{path}")]
         );
     }
+}
+
+#[tokio::test]
+async fn a_process_inherits_the_network_variables_and_nothing_unrelated() {
+    let world = World::with_servers(json!({"s": {"command": "x", "env": {"NO_PROXY": "own"}}}));
+    for name in ["https_proxy", "HTTPS_PROXY", "no_proxy", "UV_NATIVE_TLS"] {
+        world.host.set_variable(name, "1");
+    }
+    for name in [
+        "MY_TOKEN",
+        "NODE_TLS_REJECT_UNAUTHORIZED",
+        "GIT_SSL_NO_VERIFY",
+    ] {
+        world.host.set_variable(name, "0");
+    }
+    world.host.set_variable("GIT_SSL_CAINFO", "ca.pem");
+    let server = world
+        .mcp()
+        .config()
+        .await
+        .unwrap()
+        .server("s")
+        .await
+        .unwrap();
+    let inherited: Vec<String> = server
+        .stdio()
+        .unwrap()
+        .inherited_env
+        .iter()
+        .map(|(name, value)| format!("{name}={}", value.expose()))
+        .collect();
+    assert_eq!(
+        inherited,
+        [
+            "PATH=/bin",
+            "GIT_SSL_CAINFO=/project/ca.pem",
+            "HTTPS_PROXY=1",
+            "UV_NATIVE_TLS=1",
+            "https_proxy=1"
+        ]
+    );
+}
+
+#[tokio::test]
+async fn the_password_of_a_proxy_is_hidden_in_every_spelling() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    world
+        .host
+        .set_variable("https_proxy", "user:pa%40ss/word@proxy.example:3128");
+    let server = world
+        .mcp()
+        .config()
+        .await
+        .unwrap()
+        .server("s")
+        .await
+        .unwrap();
+    assert_eq!(server.scrub("pa%40ss/word or pa@ss/word"), "*** or ***");
+}
+
+#[tokio::test]
+async fn each_line_of_a_secret_is_hidden_by_itself() {
+    let env = json!({"LICENSE": "first-s3cret\r\n  second-s3cret\n"});
+    let server = resolve(json!({"command": "x", "env": env})).await.unwrap();
+    assert_eq!(server.scrub("at second-s3cret"), "at ***");
 }
