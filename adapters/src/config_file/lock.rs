@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::system::{files, platform};
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(40);
 /// OpenClaw creates the file before it writes its pid there.
 const NAMELESS_LOCK_LIFETIME: Duration = Duration::from_secs(30);
@@ -24,7 +24,7 @@ struct Holder {
     starttime: Option<u64>,
 }
 
-/// Held until dropped.
+/// The lock, which is held until this is dropped.
 pub(super) struct ConfigLock(PathBuf);
 
 impl ConfigLock {
@@ -39,18 +39,8 @@ impl ConfigLock {
                 files::remove_abandoned(&path);
                 return Ok(Self(path));
             }
-            if started.elapsed() > PATIENCE {
-                let holder = read_holder(&path)
-                    .pid
-                    .map_or("another program".into(), |pid| format!("process {pid}"));
-                return Err(Error::new(
-                    ErrorKind::Timeout,
-                    format!("{} is locked by {holder}.", config.display()),
-                )
-                .with_hint(format!(
-                    "Try again when it has finished, or remove {} if it hangs.",
-                    path.display()
-                )));
+            if started.elapsed() > LOCK_TIMEOUT {
+                return Err(still_locked(config, &path));
             }
             thread::sleep(pause);
             pause = LONGEST_PAUSE.min(pause * 2);
@@ -60,7 +50,7 @@ impl ConfigLock {
 
 impl Drop for ConfigLock {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
+        files::remove_or_log(&self.0);
     }
 }
 
@@ -98,7 +88,8 @@ fn remove_if_abandoned(path: &Path) {
     if let Some(_claim) = platform::claim_directory(files::directory_of(path))
         && abandoned_content(path) == Some(abandoned)
     {
-        let _ = fs::remove_file(path);
+        tracing::info!("The abandoned lock {} is taken over.", path.display());
+        files::remove_or_log(path);
     }
 }
 
@@ -107,15 +98,28 @@ fn abandoned_content(path: &Path) -> Option<Vec<u8>> {
     let holder: Holder = serde_json::from_slice(&content).unwrap_or_default();
     let is_abandoned = match holder.pid {
         Some(pid) => !platform::is_running(pid, holder.starttime),
-        None => fs::metadata(path).ok()?.modified().ok()?.elapsed().ok()? > NAMELESS_LOCK_LIFETIME,
+        None => {
+            let modified = fs::metadata(path).ok()?.modified().ok()?;
+            modified.elapsed().ok()? > NAMELESS_LOCK_LIFETIME
+        }
     };
     is_abandoned.then_some(content)
 }
 
-fn read_holder(path: &Path) -> Holder {
-    let content = files::read(path, MAX_LOCK_BYTES)
-        .ok()
-        .flatten()
-        .unwrap_or_default();
-    serde_json::from_slice(&content).unwrap_or_default()
+fn still_locked(config: &Path, lock: &Path) -> Error {
+    let holder = match pid_in(lock) {
+        Some(pid) => format!("process {pid}"),
+        None => "another program".into(),
+    };
+    let message = format!("{} is locked by {holder}.", config.display());
+    let hint = format!(
+        "Try again when it has finished, or remove {} if it hangs.",
+        lock.display()
+    );
+    Error::new(ErrorKind::Timeout, message).with_hint(hint)
+}
+
+fn pid_in(lock: &Path) -> Option<u32> {
+    let content = files::read(lock, MAX_LOCK_BYTES).ok()??;
+    serde_json::from_slice::<Holder>(&content).ok()?.pid
 }

@@ -1,6 +1,7 @@
 //! `openclaw.json` and the files that it includes, shared with a running OpenClaw.
 
 mod lock;
+mod merge;
 mod placement;
 mod rollback;
 mod save;
@@ -12,11 +13,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use openclaw_mcp_core::ports::{ConfigSnapshot, ConfigStore, Host, Position, Revision};
-use openclaw_mcp_core::{JsonObject, Result};
+use openclaw_mcp_core::{JsonObject, Result, json5_text};
 use tree::Tree;
 
 use crate::system::{blocking, files};
-use openclaw_mcp_core::json5_text;
+
+/// With either of these set to 1, OpenClaw does not write its config.
+const READ_ONLY_VARIABLES: [&str; 2] = ["OPENCLAW_CONFIG_READONLY", "OPENCLAW_NIX_MODE"];
 
 pub(crate) struct FileConfigStore(Arc<ConfigFile>);
 
@@ -32,23 +35,20 @@ struct ConfigFile {
 impl FileConfigStore {
     pub(crate) fn new(host: &dyn Host) -> Self {
         let locations = host.locations();
+        let mut include_roots = vec![files::directory_of(&locations.config_path).to_owned()];
         let more_roots = host.variable("OPENCLAW_INCLUDE_ROOTS").unwrap_or_default();
-        let more_roots =
-            std::env::split_paths(&more_roots).map(|root| root.to_string_lossy().trim().to_owned());
-        let more_roots = more_roots
-            .filter(|root| !root.is_empty())
-            .map(|root| locations.absolute(&root));
+        for root in std::env::split_paths(&more_roots) {
+            let root = root.to_string_lossy();
+            if !root.trim().is_empty() {
+                include_roots.push(locations.absolute(&root));
+            }
+        }
         let is_on = |name: &&str| host.variable(name).is_some_and(|value| value.trim() == "1");
         Self(Arc::new(ConfigFile {
             path: locations.config_path.clone(),
             state_dir: locations.state_dir.clone(),
-            include_roots: [files::directory_of(&locations.config_path).into()]
-                .into_iter()
-                .chain(more_roots)
-                .collect(),
-            read_only_by: ["OPENCLAW_CONFIG_READONLY", "OPENCLAW_NIX_MODE"]
-                .into_iter()
-                .find(is_on),
+            include_roots,
+            read_only_by: READ_ONLY_VARIABLES.into_iter().find(is_on),
         }))
     }
 }
@@ -69,15 +69,25 @@ impl ConfigStore for FileConfigStore {
     }
 
     async fn save(&self, mcp: &JsonObject, base: &Revision) -> Result<Revision> {
-        let (file, mcp, base) = (self.0.clone(), mcp.clone(), base.clone());
+        let file = self.0.clone();
+        let mcp = mcp.clone();
+        let base = base.clone();
         blocking(move || file.save(mcp, &base)).await
     }
 
     async fn locate(&self, paths: &[Vec<String>]) -> Vec<Option<Position>> {
-        let (file, sought) = (self.0.clone(), paths.to_vec());
-        blocking(move || file.locate(&sought))
-            .await
-            .unwrap_or_else(|_| vec![None; paths.len()])
+        let file = self.0.clone();
+        let sought = paths.to_vec();
+        match blocking(move || file.locate(&sought)).await {
+            Ok(positions) => positions,
+            Err(error) => {
+                tracing::debug!(
+                    "The lines of faults in the config are unknown. {}",
+                    error.message()
+                );
+                vec![None; paths.len()]
+            }
+        }
     }
 }
 
@@ -102,15 +112,14 @@ impl ConfigFile {
         let mut positions = vec![None; paths.len()];
         for (file, sought) in by_file {
             let source = &tree.files[file];
-            let lines = json5_text::lines_of(
-                &source.text,
-                &sought.iter().map(|(_, keys)| &keys[..]).collect::<Vec<_>>(),
-            );
+            let key_paths: Vec<&[String]> =
+                sought.iter().map(|(_, keys)| keys.as_slice()).collect();
+            let lines = json5_text::lines_of(&source.text, &key_paths);
             for ((index, _), line) in sought.iter().zip(lines) {
-                positions[*index] = line.map(|line| Position {
-                    file: source.path.display().to_string(),
-                    line,
-                });
+                if let Some(line) = line {
+                    let file = source.path.display().to_string();
+                    positions[*index] = Some(Position { file, line });
+                }
             }
         }
         Ok(positions)

@@ -5,14 +5,35 @@ use std::collections::BTreeMap;
 use openclaw_mcp_core::JsonObject;
 use serde_json::Value;
 
-use super::tree::{INCLUDE, Tree};
+use super::tree::{INCLUDE, ROOT_FILE, Tree};
+
+/// `mcp` and `mcp.servers`. Emptying one that is included empties its file, so the user's layout stays.
+const CONTAINER_LEVELS: usize = 2;
 
 /// A value as written in one file.
 #[derive(Clone)]
 pub(super) struct Place<'a> {
+    /// The index of the file in the tree.
     pub file: usize,
+    /// The keys that lead to the value in that file.
     pub keys: Vec<String>,
     value: &'a Value,
+}
+
+impl Place<'_> {
+    /// Where the key is, or would be, written within this value.
+    fn child(&self, key: &str) -> Self {
+        let mut child = self.clone();
+        child.keys.push(key.into());
+        child
+    }
+
+    /// Whether this `mcp` or `servers` takes any part from another file.
+    fn has_include(&self) -> bool {
+        let servers = self.value.get("servers");
+        self.value.get(INCLUDE).is_some()
+            || servers.is_some_and(|servers| servers.get(INCLUDE).is_some())
+    }
 }
 
 /// The places that make up one value of the document. Later ones win.
@@ -27,7 +48,7 @@ impl<'a> Places<'a> {
             tree,
             places: Vec::new(),
         };
-        root.add_file(0);
+        root.add_file(ROOT_FILE);
         root
     }
 
@@ -39,51 +60,44 @@ impl<'a> Places<'a> {
         });
     }
 
-    /// Adds the place after those that it includes. One that only includes holds nothing itself.
+    /// Adds the place after those that it includes. A place that only includes holds nothing itself.
     fn add(&mut self, place: Place<'a>) {
-        let included = place
-            .value
-            .as_object()
-            .map(|object| self.tree.included_by(place.file, object))
-            .unwrap_or_default();
-        let only_includes = !included.is_empty()
-            && place
-                .value
-                .as_object()
-                .is_some_and(|object| object.len() == 1);
-        included.into_iter().for_each(|file| self.add_file(file));
-        if !only_includes {
-            self.places.push(place);
+        if let Some(object) = place.value.as_object() {
+            let included = self.tree.included_by(place.file, object);
+            for file in &included {
+                self.add_file(*file);
+            }
+            if !included.is_empty() && object.len() == 1 {
+                return;
+            }
         }
+        self.places.push(place);
     }
 
-    /// Where the key itself is written.
-    fn holders(&self, key: &str) -> impl Iterator<Item = Place<'a>> {
-        self.places.iter().filter_map(move |place| {
-            Some(Place {
-                value: place.value.get(key)?,
-                ..place.child(key)
-            })
-        })
+    /// The places where the key itself is written.
+    fn holders(&self, key: &str) -> Vec<Place<'a>> {
+        let mut holders = Vec::new();
+        for place in &self.places {
+            if let Some(value) = place.value.get(key) {
+                holders.push(Place {
+                    value,
+                    ..place.child(key)
+                });
+            }
+        }
+        holders
     }
 
-    /// What makes up the key's value.
+    /// The places that make up the key's value.
     fn child(&self, key: &str) -> Self {
         let mut child = Self {
             tree: self.tree,
             places: Vec::new(),
         };
-        self.holders(key).for_each(|holder| child.add(holder));
-        child
-    }
-}
-
-impl Place<'_> {
-    fn child(&self, key: &str) -> Self {
-        Self {
-            keys: [&self.keys[..], &[key.into()]].concat(),
-            ..*self
+        for holder in self.holders(key) {
+            child.add(holder);
         }
+        child
     }
 }
 
@@ -91,11 +105,13 @@ impl Place<'_> {
 pub(super) fn place_of<'a>(tree: &'a Tree, path: &[String]) -> Option<Place<'a>> {
     let mut places = Places::root(tree);
     let mut rest = path;
-    while let [key, deeper @ ..] = rest
-        && let child = places.child(key)
-        && !child.places.is_empty()
-    {
-        (places, rest) = (child, deeper);
+    while let [key, deeper @ ..] = rest {
+        let child = places.child(key);
+        if child.places.is_empty() {
+            break;
+        }
+        places = child;
+        rest = deeper;
     }
     let mut place = places.places.pop()?;
     place.keys.extend_from_slice(rest);
@@ -116,9 +132,6 @@ pub(super) fn changed_files(
     changes.files
 }
 
-/// `mcp` and `mcp.servers`. Emptying one that is included empties its file, so the user's layout stays.
-const CONTAINER_LEVELS: usize = 2;
-
 struct Changes<'a> {
     tree: &'a Tree,
     files: BTreeMap<usize, Value>,
@@ -132,57 +145,66 @@ impl Changes<'_> {
         after: &JsonObject,
         level: usize,
     ) {
-        for (key, old) in before.iter().filter(|(key, _)| !after.contains_key(*key)) {
-            let is_included = |holder: Place<'_>| {
-                [Some(holder.value), holder.value.get("servers")]
-                    .into_iter()
-                    .flatten()
-                    .any(|value| value.get(INCLUDE).is_some())
-            };
-            match old.as_object() {
-                Some(old) if level < CONTAINER_LEVELS && places.holders(key).any(is_included) => {
-                    self.apply(&places.child(key), old, &JsonObject::new(), level + 1);
-                }
-                _ => places
-                    .holders(key)
-                    .for_each(|holder| self.write(&holder, None)),
+        for (key, old) in before {
+            if after.contains_key(key) {
+                continue;
+            }
+            let holders = places.holders(key);
+            let is_included_container =
+                level < CONTAINER_LEVELS && holders.iter().any(Place::has_include);
+            if is_included_container && let Some(old) = old.as_object() {
+                self.apply(&places.child(key), old, &JsonObject::new(), level + 1);
+                continue;
+            }
+            for holder in &holders {
+                self.remove(holder);
             }
         }
         for (key, new) in after {
             match (before.get(key), new) {
                 (Some(old), _) if old == new => {}
                 (Some(Value::Object(old)), Value::Object(new)) => {
-                    self.apply(&places.child(key), old, new, level + 1)
+                    self.apply(&places.child(key), old, new, level + 1);
                 }
-                _ => {
-                    // Lists are joined across files, so only one file may keep the key.
-                    let mut holders: Vec<_> = places.holders(key).collect();
-                    let kept = holders
-                        .pop()
-                        .or_else(|| places.places.last().map(|place| place.child(key)));
-                    holders.iter().for_each(|holder| self.write(holder, None));
-                    kept.inspect(|kept| self.write(kept, Some(new)));
-                }
+                _ => self.replace(places, key, new),
             }
         }
     }
 
-    fn write(&mut self, place: &Place<'_>, value: Option<&Value>) {
-        let root = self
+    /// Lists are joined across files, so only the last file that has the key may keep it.
+    fn replace(&mut self, places: &Places<'_>, key: &str, value: &Value) {
+        let mut holders = places.holders(key);
+        let last_holder = holders.pop();
+        for holder in &holders {
+            self.remove(holder);
+        }
+        let target = last_holder.or_else(|| places.places.last().map(|place| place.child(key)));
+        if let Some(target) = target
+            && let Some(parent) = self.parent_of(&target)
+        {
+            parent.insert(key.into(), value.clone());
+        }
+    }
+
+    fn remove(&mut self, place: &Place<'_>) {
+        if let Some(key) = place.keys.last()
+            && let Some(parent) = self.parent_of(place)
+        {
+            parent.shift_remove(key);
+        }
+    }
+
+    /// The object that holds the place, in the changed copy of its file.
+    fn parent_of(&mut self, place: &Place<'_>) -> Option<&mut JsonObject> {
+        let original = &self.tree.files[place.file].value;
+        let mut value = self
             .files
             .entry(place.file)
-            .or_insert_with(|| self.tree.files[place.file].value.clone());
-        let Some((key, parents)) = place.keys.split_last() else {
-            return;
-        };
-        let parent = parents
-            .iter()
-            .try_fold(root, |value, key| value.get_mut(key))
-            .and_then(Value::as_object_mut);
-        match (parent, value) {
-            (Some(parent), Some(value)) => drop(parent.insert(key.clone(), value.clone())),
-            (Some(parent), None) => drop(parent.shift_remove(key)),
-            (None, _) => {}
+            .or_insert_with(|| original.clone());
+        let (_, parent_keys) = place.keys.split_last()?;
+        for key in parent_keys {
+            value = value.get_mut(key)?;
         }
+        value.as_object_mut()
     }
 }

@@ -1,3 +1,5 @@
+//! Tests of the config store on real files.
+
 use std::fs;
 
 use openclaw_mcp_core::ErrorKind;
@@ -16,9 +18,9 @@ struct State {
 impl State {
     fn with(files: &[(&str, &str)]) -> Self {
         let dir = tempfile::tempdir().unwrap();
-        files
-            .iter()
-            .for_each(|(name, text)| fs::write(dir.path().join(name), text).unwrap());
+        for (name, text) in files {
+            fs::write(dir.path().join(name), text).unwrap();
+        }
         let path = |name: &str| dir.path().join(name).display().to_string();
         let variables = [
             ("OPENCLAW_STATE_DIR".into(), path("")),
@@ -82,10 +84,12 @@ async fn each_change_goes_to_the_file_that_holds_the_value() {
     ]);
     let servers = &state.store.load().await.unwrap().document["mcp"]["servers"];
     assert_eq!(servers["s"], json!({"command": "a", "args": ["a", "root"]}));
-    state
-        .save(json!({"servers": {"s": {"command": "b", "args": ["x"]}, "t": {"command": "u"}, "new": {}}}))
-        .await
-        .unwrap();
+    let servers = json!({
+        "s": {"command": "b", "args": ["x"]},
+        "t": {"command": "u"},
+        "new": {},
+    });
+    state.save(json!({"servers": servers})).await.unwrap();
     assert_eq!(
         state.value("a.json"),
         json!({"mcp": {"servers": {"s": {"command": "b"}}}})
@@ -102,13 +106,8 @@ async fn removing_the_last_server_keeps_the_include() {
     let root = "{mcp: {servers: {$include: 's.json'}}}";
     let state = State::with(&[("c.json", root), ("s.json", "{a: {}}")]);
     state.save(json!({})).await.unwrap();
-    assert_eq!(
-        (
-            state.text("c.json").unwrap().as_str(),
-            state.value("s.json")
-        ),
-        (root, json!({}))
-    );
+    assert_eq!(state.text("c.json").unwrap(), root);
+    assert_eq!(state.value("s.json"), json!({}));
 }
 
 #[tokio::test]
@@ -124,10 +123,8 @@ async fn a_change_to_a_shared_include_is_refused() {
         .save(json!({"servers": {"a": {"n": 2}, "b": {"n": 1}}}))
         .await
         .unwrap_err();
-    assert_eq!(
-        (refused.kind(), state.text("s.json").unwrap().as_str()),
-        (ErrorKind::Unsupported, "{n: 1}")
-    );
+    assert_eq!(refused.kind(), ErrorKind::Unsupported);
+    assert_eq!(state.text("s.json").unwrap(), "{n: 1}");
     assert_eq!(
         fs::read_dir(state.dir.path()).unwrap().count(),
         2,
@@ -215,8 +212,8 @@ async fn five_backups_are_kept_newest_first() {
 
 #[tokio::test]
 async fn a_large_removal_leaves_no_backup_for_a_gateway_to_restore() {
-    let large =
-        json!({"gateway": {"mode": "local"}, "mcp": {"servers": {"big": {"note": "x".repeat(2000)}}}}).to_string();
+    let servers = json!({"big": {"note": "x".repeat(2000)}});
+    let large = json!({"gateway": {"mode": "local"}, "mcp": {"servers": servers}}).to_string();
     let state = State::with(&[("c.json", &large), ("c.json.bak", "older")]);
     state.save(json!({})).await.unwrap();
     let ring = ["", ".1", ".2"].map(|slot| state.text(&format!("c.json.bak{slot}")));
@@ -240,9 +237,8 @@ async fn a_lock_is_taken_over_only_from_a_holder_that_is_gone() {
         );
         fs::remove_file(&lock).unwrap();
     };
-    tokio::join!(state.save(json!({"sessionIdleTtlMs": 2})), release)
-        .0
-        .unwrap();
+    let (saved, ()) = tokio::join!(state.save(json!({"sessionIdleTtlMs": 2})), release);
+    saved.unwrap();
     assert_eq!(state.value("c.json")["mcp"]["sessionIdleTtlMs"], 2);
 }
 

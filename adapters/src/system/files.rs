@@ -41,17 +41,20 @@ pub fn too_large(path: &Path, max_bytes: u64) -> Error {
 
 /// The bytes of a file, or `None` if there is none.
 pub(crate) fn read(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+    let file = match File::open(path) {
+        Ok(file) => file,
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(cause) => return Err(failure("read", path, &cause)),
+    };
     // With room for a usual file, it takes one read.
     let mut bytes = Vec::with_capacity(8 << 10);
-    match File::open(path).and_then(|file| {
-        file.take(max_bytes.saturating_add(1))
-            .read_to_end(&mut bytes)
-    }) {
-        Ok(length) if length as u64 > max_bytes => Err(too_large(path, max_bytes)),
-        Ok(_) => Ok(Some(bytes)),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(failure("read", path, &cause)),
+    file.take(max_bytes.saturating_add(1))
+        .read_to_end(&mut bytes)
+        .map_err(|cause| failure("read", path, &cause))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(too_large(path, max_bytes));
     }
+    Ok(Some(bytes))
 }
 
 /// The text of a file without its byte-order mark, or `None` if there is none.
@@ -63,28 +66,21 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<Option<String>> {
 
 /// UTF-8, or what a byte-order mark names. Other bytes are refused, since writing them back would lose them.
 pub fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::new(
-            ErrorKind::InvalidConfig,
-            format!("{} is not UTF-8 text.", path.display()),
-        )
-        .with_hint("Save it as UTF-8.")),
+    let (text, _encoding, had_errors) = encoding_rs::UTF_8.decode(bytes);
+    if had_errors {
+        let message = format!("{} is not UTF-8 text.", path.display());
+        return Err(Error::new(ErrorKind::InvalidConfig, message).with_hint("Save it as UTF-8."));
     }
+    Ok(text.into_owned())
 }
 
 /// The text as UTF-8, with a byte-order mark if the old content had that one.
 pub(crate) fn encode_like(old: Option<&[u8]>, text: &str) -> Vec<u8> {
     const MARK: &[u8] = "\u{feff}".as_bytes();
-    [
-        if old.is_some_and(|old| old.starts_with(MARK)) {
-            MARK
-        } else {
-            &[]
-        },
-        text.as_bytes(),
-    ]
-    .concat()
+    if old.is_some_and(|old| old.starts_with(MARK)) {
+        return [MARK, text.as_bytes()].concat();
+    }
+    text.into()
 }
 
 /// Replaces a file in one durable step, for its owner alone to read. Creates missing directories.
@@ -99,15 +95,10 @@ pub fn create_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let file = temporary_beside(path, bytes)?;
     file.as_file().sync_all()?;
-    file.into_temp_path()
-        .persist_noclobber(path)
-        .or_else(|lost| {
-            if path.exists() {
-                Ok(())
-            } else {
-                Err(lost.error)
-            }
-        })
+    match file.into_temp_path().persist_noclobber(path) {
+        Err(refused) if !path.exists() => Err(refused.error),
+        _ => Ok(()),
+    }
 }
 
 /// New content, synced to disk beside its target. Dropping it leaves the target as it was.
@@ -131,12 +122,10 @@ pub(crate) fn stage(path: &Path, bytes: &[u8]) -> Result<StagedFile> {
 
 /// Like [`stage`], but replaces whatever has that name, even a link or a read-only file.
 pub(crate) fn stage_at(target: PathBuf, bytes: &[u8]) -> Result<StagedFile> {
-    let synced =
-        temporary_beside(&target, bytes).and_then(|file| file.as_file().sync_all().map(|()| file));
-    Ok(StagedFile {
-        temporary: synced.map_err(|cause| failure("write", &target, &cause))?,
-        target,
-    })
+    let cannot_write = |cause| failure("write", &target, &cause);
+    let temporary = temporary_beside(&target, bytes).map_err(cannot_write)?;
+    temporary.as_file().sync_all().map_err(cannot_write)?;
+    Ok(StagedFile { temporary, target })
 }
 
 /// An owner-only file that holds the bytes, in the directory of `target`, which is created if need be.
@@ -156,8 +145,9 @@ pub fn temporary_beside(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile
 impl StagedFile {
     /// Puts the new content in place in one durable step.
     pub(crate) fn commit(self) -> Result<()> {
-        self.rename()
-            .map(|target| platform::sync_directory(directory_of(&target)))
+        let target = self.rename()?;
+        platform::sync_directory(directory_of(&target));
+        Ok(())
     }
 
     /// Puts the new content in place, leaving a later [`Self::commit`] in the same directory to make that durable.
@@ -174,23 +164,33 @@ impl StagedFile {
 pub(crate) fn remove_abandoned(target: &Path) {
     let prefix = temporary_prefix(target);
     for path in list(directory_of(target)) {
-        if path
+        let is_staged = path
             .file_name()
-            .is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
-        {
-            let _ = fs::remove_file(path);
+            .is_some_and(|name| name.to_string_lossy().starts_with(&prefix));
+        if is_staged {
+            remove_or_log(&path);
         }
+    }
+}
+
+/// Removes a file where no caller could act on a failure.
+pub(crate) fn remove_or_log(path: &Path) {
+    if let Err(cause) = fs::remove_file(path)
+        && cause.kind() != io::ErrorKind::NotFound
+    {
+        tracing::warn!("{}", failure("remove", path, &cause));
     }
 }
 
 /// What a directory holds. Empty if it cannot be read.
 pub fn list(directory: &Path) -> Vec<PathBuf> {
-    fs::read_dir(directory)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect()
+    match fs::read_dir(directory) {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+        Err(cause) => {
+            tracing::trace!("{}", failure("list", directory, &cause));
+            Vec::new()
+        }
+    }
 }
 
 /// The path with text added to its file name.
@@ -206,15 +206,14 @@ pub(crate) fn directory_of(path: &Path) -> &Path {
 
 /// Where symbolic links lead, even to a file that does not exist yet.
 pub(crate) fn link_target(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| {
-        fs::read_link(link)
-            .ok()
-            .map(|target| directory_of(link).join(target))
-    };
-    std::iter::successors(Some(path.to_owned()), follow)
-        .take(MAX_LINK_HOPS)
-        .last()
-        .unwrap_or_default()
+    let mut current = path.to_owned();
+    for _ in 0..MAX_LINK_HOPS {
+        let Ok(target) = fs::read_link(&current) else {
+            break;
+        };
+        current = directory_of(&current).join(target);
+    }
+    current
 }
 
 fn temporary_prefix(target: &Path) -> String {

@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use openclaw_mcp_core::ports::{Host, Locations, PathKind};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 
+use super::backup::{Backup, NewestBackup};
 use super::{blocking, files, platform};
 
 pub(crate) struct SystemHost {
@@ -52,10 +53,13 @@ impl Host for SystemHost {
     }
 
     fn inherited_variables(&self) -> Vec<(String, String)> {
-        platform::INHERITED_VARIABLES
-            .iter()
-            .filter_map(|name| Some(((*name).into(), self.variable(name)?)))
-            .collect()
+        let mut inherited = Vec::new();
+        for name in platform::INHERITED_VARIABLES {
+            if let Some(value) = self.variable(name) {
+                inherited.push((name.to_string(), value));
+            }
+        }
+        inherited
     }
 
     fn locations(&self) -> &Locations {
@@ -68,37 +72,23 @@ impl Host for SystemHost {
     }
 
     async fn write_private(&self, path: &Path, text: &str) -> Result<()> {
-        let (path, text) = (path.to_owned(), text.to_owned());
+        let path = path.to_owned();
+        let text = text.to_owned();
         blocking(move || files::write_private(&path, text.as_bytes())).await
     }
 
     async fn revise(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()> {
-        let (path, old, new) = (path.to_owned(), old.map(str::to_owned), new.to_owned());
-        blocking(move || {
-            let bytes = files::read(&path, u64::MAX)?;
-            let replacement = files::stage(&path, &files::encode_like(bytes.as_deref(), &new))?;
-            if bytes
-                .as_deref()
-                .map(|bytes| files::decode(&path, bytes))
-                .transpose()?
-                != old
-            {
-                return Err(Error::new(
-                    ErrorKind::Conflict,
-                    format!("{} has changed since it was read.", path.display()),
-                )
-                .with_hint("Try again."));
-            }
-            bytes
-                .map(|bytes| super::backup::Backup::stage(&path, &bytes, false)?.commit())
-                .transpose()?;
-            replacement.commit()
-        })
-        .await
+        let path = path.to_owned();
+        let old = old.map(str::to_owned);
+        let new = new.to_owned();
+        blocking(move || revise(&path, old, &new)).await
     }
 
     async fn is_same_file(&self, a: &Path, b: &Path) -> bool {
-        a == b || fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+        match (fs::canonicalize(a), fs::canonicalize(b)) {
+            (Ok(real_a), Ok(real_b)) => real_a == real_b,
+            _ => a == b,
+        }
     }
 
     async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
@@ -141,13 +131,45 @@ impl Host for SystemHost {
         search_path: Option<&str>,
         cwd: &Path,
     ) -> Option<PathBuf> {
-        let (command, search_path, cwd) = (
-            command.to_owned(),
-            search_path.map(str::to_owned),
-            cwd.to_owned(),
-        );
+        let command = command.to_owned();
+        let search_path = search_path.map(str::to_owned);
+        let cwd = cwd.to_owned();
         blocking(move || Ok(which::which_in(command, search_path, cwd).ok()))
             .await
             .ok()?
     }
+}
+
+fn revise(path: &Path, expected: Option<String>, new: &str) -> Result<()> {
+    let old_bytes = files::read(path, u64::MAX)?;
+    let replacement = files::stage(path, &files::encode_like(old_bytes.as_deref(), new))?;
+    let old_text = match &old_bytes {
+        Some(bytes) => Some(files::decode(path, bytes)?),
+        None => None,
+    };
+    if old_text != expected {
+        let message = format!("{} has changed since it was read.", path.display());
+        return Err(Error::new(ErrorKind::Conflict, message).with_hint("Try again."));
+    }
+    if let Some(bytes) = &old_bytes {
+        Backup::stage(path, bytes, NewestBackup::Bak)?.commit()?;
+    }
+    replacement.commit()
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn honours_the_host_contract() {
+    use openclaw_mcp_core::testing::contract;
+
+    let scratch = tempfile::tempdir().unwrap();
+    let program = scratch
+        .path()
+        .join("bin/program")
+        .with_extension(env::consts::EXE_EXTENSION);
+    fs::create_dir(scratch.path().join("bin")).unwrap();
+    // A copy of this test is an executable on every system.
+    fs::copy(env::current_exe().unwrap(), program).unwrap();
+    let host = SystemHost::new([(contract::HOST_VARIABLE.into(), "set".into())].into()).unwrap();
+    contract::host(&host, scratch.path()).await;
 }

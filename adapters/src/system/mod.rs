@@ -8,6 +8,10 @@ mod overlay;
 pub(crate) mod platform;
 #[cfg(feature = "stdio")]
 pub(crate) mod process;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::sync::LazyLock;
 

@@ -1,6 +1,5 @@
 //! Starts a configured program, never through a shell.
 
-use std::path::Path;
 use std::process::Stdio;
 
 use openclaw_mcp_core::ports::StdioEndpoint;
@@ -13,49 +12,41 @@ use super::platform::ProcessTree;
 const MAX_SECRET_OUTPUT_BYTES: u64 = 1 << 20;
 
 /// The child with its three streams piped, and the handle whose drop ends it and all that it starts.
+///
+/// Fails with `NotFound` if there is no such command.
 pub(crate) fn start(endpoint: &StdioEndpoint) -> Result<(Child, ProcessTree)> {
-    let cannot = |message: String| Error::new(ErrorKind::Unavailable, message);
-    let (name, here) = (
-        endpoint.command.expose(),
-        std::env::current_dir().unwrap_or_default(),
-    );
-    let cwd: &Path = endpoint.cwd.as_deref().unwrap_or(&here);
-    if endpoint.cwd.is_some() && !cwd.is_dir() {
-        return Err(
-            cannot(format!("Its cwd {} is not a directory.", cwd.display()))
-                .with_hint("Create it, or correct the path."),
-        );
-    }
+    let name = endpoint.command.expose();
+    let cwd = match &endpoint.cwd {
+        Some(cwd) if cwd.is_dir() => cwd.clone(),
+        Some(cwd) => {
+            let message = format!("Its cwd {} is not a directory.", cwd.display());
+            return Err(Error::new(ErrorKind::Unavailable, message)
+                .with_hint("Create it, or correct the path."));
+        }
+        None => std::env::current_dir().unwrap_or_default(),
+    };
     // This also finds `npx.cmd` for `npx` on Windows.
-    let program = which::which_in(name, endpoint.search_path(), cwd).map_err(|_| {
-        Error::new(
-            ErrorKind::NotFound,
-            format!("The command \"{name}\" was not found, or is not executable."),
-        )
-    })?;
+    let Ok(program) = which::which_in(name, endpoint.search_path(), &cwd) else {
+        let message = format!("The command \"{name}\" was not found, or is not executable.");
+        return Err(Error::new(ErrorKind::NotFound, message));
+    };
     let mut command = Command::new(program);
     command
         .args(endpoint.args.iter().map(Secret::expose))
         .env_clear()
-        .kill_on_drop(true);
-    command.envs(
-        endpoint
-            .inherited_env
-            .iter()
-            .chain(&endpoint.env)
-            .map(|(name, value)| (name, value.expose())),
-    );
-    command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+        .stderr(Stdio::piped())
+        .kill_on_drop(true);
+    for (name, value) in endpoint.inherited_env.iter().chain(&endpoint.env) {
+        command.env(name, value.expose());
+    }
     if endpoint.cwd.is_some() {
         command.current_dir(cwd);
     }
     ProcessTree::start(&mut command).map_err(|cause| {
-        cannot(format!(
-            "The command \"{name}\" cannot be started: {cause}."
-        ))
+        let message = format!("The command \"{name}\" cannot be started: {cause}.");
+        Error::new(ErrorKind::Unavailable, message)
     })
 }
 
@@ -63,21 +54,32 @@ pub(crate) fn start(endpoint: &StdioEndpoint) -> Result<(Child, ProcessTree)> {
 pub(crate) async fn secret_output(program: &StdioEndpoint, input: &str) -> Result<Secret> {
     let (mut child, _tree) =
         start(program).map_err(|error| Error::new(ErrorKind::Unavailable, error.with_advice()))?;
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let exchange = async {
-        let _ = stdin?.write_all(input.as_bytes()).await;
-        let (mut output, mut stderr, mut sink) = (String::new(), stderr?, tokio::io::sink());
-        let mut stdout = stdout?.take(MAX_SECRET_OUTPUT_BYTES);
-        let (read, _) = tokio::join!(
-            stdout.read_to_string(&mut output),
-            tokio::io::copy(&mut stderr, &mut sink)
-        );
-        (read.is_ok() && child.wait().await.ok()?.success()).then(|| Secret::new(output))
-    };
-    exchange.await.ok_or_else(|| {
-        Error::new(
+    match output_of(&mut child, input).await {
+        Some(output) => Ok(output),
+        None => Err(Error::new(
             ErrorKind::Unavailable,
             "The secret provider's program failed.",
-        )
-    })
+        )),
+    }
+}
+
+/// `None` unless the program prints text and ends with success.
+async fn output_of(child: &mut Child, input: &str) -> Option<Secret> {
+    let mut stdin = child.stdin.take()?;
+    if let Err(cause) = stdin.write_all(input.as_bytes()).await {
+        tracing::debug!("A secret provider did not read its input: {cause}.");
+    }
+    drop(stdin);
+    let mut stdout = child.stdout.take()?.take(MAX_SECRET_OUTPUT_BYTES);
+    let mut stderr = child.stderr.take()?;
+    let mut output = String::new();
+    let mut discarded = tokio::io::sink();
+    // Stderr is drained so that a talkative program does not block on it.
+    let (read, _) = tokio::join!(
+        stdout.read_to_string(&mut output),
+        tokio::io::copy(&mut stderr, &mut discarded)
+    );
+    read.ok()?;
+    let status = child.wait().await.ok()?;
+    status.success().then(|| Secret::new(output))
 }
