@@ -123,12 +123,12 @@ impl Error {
         self
     }
 
-    /// What went wrong.
+    /// The kind of failure, for a program to branch on.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
-    /// The sentence that describes it.
+    /// The sentence that describes the failure.
     pub fn message(&self) -> &str {
         &self.message
     }
@@ -145,9 +145,10 @@ impl Error {
 
     /// The message, the issues and the hint as one text, for a reader who gets nothing else.
     pub fn with_advice(&self) -> String {
-        self.hint
-            .as_ref()
-            .map_or_else(|| self.to_string(), |hint| format!("{self} {hint}"))
+        match &self.hint {
+            Some(hint) => format!("{self} {hint}"),
+            None => self.to_string(),
+        }
     }
 
     pub(crate) fn map_message(self, rewrite: impl FnOnce(&str) -> String) -> Self {
@@ -172,9 +173,10 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
-        self.issues
-            .iter()
-            .try_for_each(|issue| write!(f, "\n  {issue}"))
+        for issue in &self.issues {
+            write!(f, "\n  {issue}")?;
+        }
+        Ok(())
     }
 }
 

@@ -11,6 +11,7 @@ use serde_json::value::{RawValue, to_raw_value};
 /// A JSON object that keeps the order of its keys.
 pub type JsonObject = serde_json::Map<String, serde_json::Value>;
 
+/// How deep [`RawJson::to_value`] looks for the parts that it can keep.
 const SALVAGED_LEVELS: usize = 6;
 
 /// Any JSON value, kept as the text that it arrived as, so that no field, order or digit is lost.
@@ -25,60 +26,68 @@ impl RawJson {
         Self(to_raw_value(value).unwrap_or_default())
     }
 
-    /// Its text.
+    /// The JSON text.
     pub fn as_str(&self) -> &str {
         self.0.get()
     }
 
-    /// It as a `T`, if it has that shape.
+    /// The value as a `T`, if it has that shape.
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
         serde_json::from_str(self.as_str()).ok()
     }
 
-    /// It as a tree. A part that no tree can hold, for its depth or the size of a number, is `null`.
+    /// The value as a tree. A part that no tree can hold, for its depth or the size of a number, is `null`.
     pub fn to_value(&self) -> Value {
         salvage(&self.0, SALVAGED_LEVELS)
     }
 }
 
 fn salvage(raw: &RawValue, levels: usize) -> Value {
-    let (text, part) = (raw.get(), |raw| salvage(raw, levels - 1));
-    let by_parts = || match serde_json::from_str::<IndexMap<String, &RawValue>>(text) {
-        Ok(fields) => Some(
-            fields
-                .into_iter()
-                .map(|(key, field)| (key, part(field)))
-                .collect(),
-        ),
-        Err(_) => Some(
-            serde_json::from_str::<Vec<&RawValue>>(text)
-                .ok()?
-                .into_iter()
-                .map(part)
-                .collect(),
-        ),
-    };
-    serde_json::from_str(text)
-        .ok()
-        .or_else(|| (levels > 0).then(by_parts)?)
-        .unwrap_or_default()
+    let text = raw.get();
+    if let Ok(whole) = serde_json::from_str(text) {
+        return whole;
+    }
+    if levels == 0 {
+        return Value::Null;
+    }
+    if let Ok(fields) = serde_json::from_str::<IndexMap<String, &RawValue>>(text) {
+        return fields
+            .into_iter()
+            .map(|(key, field)| (key, salvage(field, levels - 1)))
+            .collect();
+    }
+    match serde_json::from_str::<Vec<&RawValue>>(text) {
+        Ok(items) => items
+            .into_iter()
+            .map(|item| salvage(item, levels - 1))
+            .collect(),
+        Err(_) => Value::Null,
+    }
 }
 
 /// JSON text with U+FFFD for each escape of half a character, which JavaScript writes when it cuts an emoji.
 pub fn well_formed(json: &str) -> Cow<'_, str> {
-    let unit_at =
-        |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut mended, mut from) = (Cow::Borrowed(json), 0);
-    while let Some(at) = json
-        .as_bytes()
-        .get(from..)
-        .and_then(|rest| memchr::memchr(b'\\', rest))
-        .map(|at| from + at)
+    /// The length of an escape such as `\ud83d`.
+    const ESCAPE_LENGTH: usize = 6;
+    let escaped_unit_at = |at: usize| {
+        let digits = json.get(at..at + ESCAPE_LENGTH)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let mut mended = Cow::Borrowed(json);
+    let mut scanned = 0;
+    while let Some(rest) = json.as_bytes().get(scanned..)
+        && let Some(distance) = memchr::memchr(b'\\', rest)
     {
-        from = at + 2;
-        match (unit_at(at), unit_at(at + 6)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => from = at + 12,
-            (Some(0xd800..0xe000), _) => mended.to_mut().replace_range(at + 2..at + 6, "fffd"),
+        let backslash = scanned + distance;
+        let next_escape = backslash + ESCAPE_LENGTH;
+        // The character after a backslash starts no escape, even if it is another backslash.
+        scanned = backslash + 2;
+        match (escaped_unit_at(backslash), escaped_unit_at(next_escape)) {
+            // Both halves are there.
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => scanned = next_escape + ESCAPE_LENGTH,
+            (Some(0xd800..0xe000), _) => mended
+                .to_mut()
+                .replace_range(backslash..next_escape, "\\ufffd"),
             _ => {}
         }
     }
@@ -148,9 +157,9 @@ impl RawObject {
         let mut meta: Self = self.get("_meta").unwrap_or_default();
         let outcome = edit(&mut meta);
         if meta.0.is_empty() {
-            drop(self.remove("_meta"))
+            self.remove("_meta");
         } else {
-            self.set("_meta", &meta)
+            self.set("_meta", &meta);
         }
         outcome
     }
@@ -181,7 +190,9 @@ mod tests {
             "]".repeat(200)
         );
         let read = serde_json::from_str::<RawJson>(&odd).unwrap().to_value();
-        assert!(read["isError"] == true && read["huge"][1] == 1 && read["deep"].is_array());
+        assert_eq!(read["isError"], true);
+        assert_eq!(read["huge"][1], 1);
+        assert!(read["deep"].is_array());
     }
 
     #[test]

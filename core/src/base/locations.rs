@@ -26,24 +26,24 @@ impl Locations {
         variable: impl Fn(&str) -> Option<String>,
         exists: impl Fn(&Path) -> bool,
     ) -> Self {
-        let named = |name: &str, home: &Path| {
-            variable(name)
-                .filter(|value| !value.trim().is_empty())
-                .map(|value| absolute(&value, home, &working_dir))
+        let path_in_variable = |name: &str, home: &Path| {
+            let value = variable(name).filter(|value| !value.trim().is_empty())?;
+            Some(absolute(&value, home, &working_dir))
         };
-        let current_or_legacy = |dir: &Path, current: &str, legacy: &str| {
-            let (current, legacy) = (dir.join(current), dir.join(legacy));
+        let current_or_legacy = |current: PathBuf, legacy_name: &str| {
+            let legacy = current.with_file_name(legacy_name);
             if !exists(&current) && exists(&legacy) {
                 legacy
             } else {
                 current
             }
         };
-        let home = named("OPENCLAW_HOME", &user_home).unwrap_or_else(|| user_home.clone());
-        let state_dir = named("OPENCLAW_STATE_DIR", &home)
-            .unwrap_or_else(|| current_or_legacy(&home, ".openclaw", ".clawdbot"));
-        let config_path = named("OPENCLAW_CONFIG_PATH", &home)
-            .unwrap_or_else(|| current_or_legacy(&state_dir, "openclaw.json", "clawdbot.json"));
+        let home =
+            path_in_variable("OPENCLAW_HOME", &user_home).unwrap_or_else(|| user_home.clone());
+        let state_dir = path_in_variable("OPENCLAW_STATE_DIR", &home)
+            .unwrap_or_else(|| current_or_legacy(home.join(".openclaw"), ".clawdbot"));
+        let config_path = path_in_variable("OPENCLAW_CONFIG_PATH", &home)
+            .unwrap_or_else(|| current_or_legacy(state_dir.join("openclaw.json"), "clawdbot.json"));
         Self {
             user_home,
             home,
@@ -61,19 +61,20 @@ impl Locations {
 
 fn absolute(path: &str, home: &Path, working_dir: &Path) -> PathBuf {
     let path = Path::new(path.trim());
-    let joined = path
-        .strip_prefix("~")
-        .map_or_else(|_| working_dir.join(path), |rest| home.join(rest));
+    let joined = match path.strip_prefix("~") {
+        Ok(below_home) => home.join(below_home),
+        Err(_) => working_dir.join(path),
+    };
     // `..` is resolved by name, as Node does, so that both programs arrive at the same lock file.
-    joined
-        .components()
-        .fold(PathBuf::new(), |mut resolved, component| {
-            match component {
-                Component::ParentDir => drop(resolved.pop()),
-                other => resolved.push(other),
-            }
-            resolved
-        })
+    let mut resolved = PathBuf::new();
+    for component in joined.components() {
+        if component == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(component);
+        }
+    }
+    resolved
 }
 
 #[cfg(test)]

@@ -9,19 +9,102 @@ pub(crate) type Span = Range<usize>;
 
 pub(crate) const HIDDEN: &str = "***";
 
-const SECRET_WORDS: &str = "token secret password passwd passphrase pin pat auth authorization bearer cookie webhook \
-    cred creds credential credentials apikey";
-const WORDS_BEFORE_KEY: &str = "api secret access account client consumer license subscription private recovery \
-    signing encryption master session gateway service hook";
-const SECRET_PARAMETERS: &str = "token key api_key apikey x_api_key secret client_secret app_secret password pass \
-    passwd auth authorization jwt session code sig signature x_amz_signature private_key credential";
-const TOKEN_PREFIXES: &str = "sk- sk_live_ sk_test_ rk_live_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xoxp- \
-    xoxa- xoxs- xapp- AKIA AIza ya29. eyJ npm_ hf_ gsk_ pplx- tvly- ntn_ lin_api_ sbp_";
+/// A name that ends in one of these words holds a secret.
+const SECRET_WORDS: &[&str] = &[
+    "token",
+    "secret",
+    "password",
+    "passwd",
+    "passphrase",
+    "pin",
+    "pat",
+    "auth",
+    "authorization",
+    "bearer",
+    "cookie",
+    "webhook",
+    "cred",
+    "creds",
+    "credential",
+    "credentials",
+    "apikey",
+];
+/// A name that ends in one of these words and then `key` holds a secret.
+const WORDS_BEFORE_KEY: &[&str] = &[
+    "api",
+    "secret",
+    "access",
+    "account",
+    "client",
+    "consumer",
+    "license",
+    "subscription",
+    "private",
+    "recovery",
+    "signing",
+    "encryption",
+    "master",
+    "session",
+    "gateway",
+    "service",
+    "hook",
+];
+/// The parameters of a URL that hold a secret.
+const SECRET_PARAMETERS: &[&str] = &[
+    "token",
+    "key",
+    "api_key",
+    "apikey",
+    "x_api_key",
+    "secret",
+    "client_secret",
+    "app_secret",
+    "password",
+    "pass",
+    "passwd",
+    "auth",
+    "authorization",
+    "jwt",
+    "session",
+    "code",
+    "sig",
+    "signature",
+    "x_amz_signature",
+    "private_key",
+    "credential",
+];
+/// How the tokens of well-known services start.
+const TOKEN_PREFIXES: &[&str] = &[
+    "sk-",
+    "sk_live_",
+    "sk_test_",
+    "rk_live_",
+    "ghp_",
+    "gho_",
+    "ghu_",
+    "ghs_",
+    "ghr_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+    "xoxa-",
+    "xoxs-",
+    "xapp-",
+    "AKIA",
+    "AIza",
+    "ya29.",
+    "eyJ",
+    "npm_",
+    "hf_",
+    "gsk_",
+    "pplx-",
+    "tvly-",
+    "ntn_",
+    "lin_api_",
+    "sbp_",
+];
 const SHORTEST_TOKEN: usize = 20;
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
 
 /// The lower-case words of a flag, variable or header name, last first. `apiKey` is two words.
 pub(crate) fn last_words(name: &str) -> Vec<String> {
@@ -41,62 +124,68 @@ pub(crate) fn last_words(name: &str) -> Vec<String> {
 
 /// Whether a flag or variable of this name holds a secret.
 pub(crate) fn is_secret_name(name: &str) -> bool {
-    match &last_words(name)
-        .iter()
-        .map(String::as_str)
-        .collect::<Vec<_>>()[..]
-    {
+    let words = last_words(name);
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    match words[..] {
+        // As in AWS_ACCESS_KEY_ID.
         ["id", "key", "access"] => true,
-        ["key", before, ..] => is_among(WORDS_BEFORE_KEY, before),
-        [last, ..] => is_among(SECRET_WORDS, last),
+        ["key", before, ..] => WORDS_BEFORE_KEY.contains(&before),
+        [last, ..] => SECRET_WORDS.contains(&last),
         [] => false,
     }
 }
 
 /// Whether an `env` or `headers` key holds a secret. There, any `..._KEY` is likelier a secret than not.
 pub(crate) fn is_secret_key(name: &str) -> bool {
-    let ends_like_one = |last: &String| {
-        is_among("key pass pwd jwt dsn session signature", last)
-            || ["token", "secret", "password"]
-                .iter()
-                .any(|word| last.ends_with(word))
-    };
+    if is_secret_name(name) {
+        return true;
+    }
+    // In API_KEY_2 and SECRET_KEY_BASE, the last word only says which one is meant.
     let is_qualifier =
-        |word: &&String| is_among("base value", word) || word.chars().all(|c| c.is_ascii_digit());
-    is_secret_name(name)
-        || last_words(name)
+        |word: &str| matches!(word, "base" | "value") || word.chars().all(|c| c.is_ascii_digit());
+    let Some(last) = last_words(name)
+        .into_iter()
+        .find(|word| !is_qualifier(word))
+    else {
+        return false;
+    };
+    ["key", "pass", "pwd", "jwt", "dsn", "session", "signature"].contains(&last.as_str())
+        || ["token", "secret", "password"]
             .iter()
-            .find(|word| !is_qualifier(word))
-            .is_some_and(ends_like_one)
+            .any(|word| last.ends_with(word))
 }
 
 fn is_secret_parameter(name: &str) -> bool {
     let folded = name.to_ascii_lowercase().replace('-', "_");
-    folded.ends_with("_token") || is_among(SECRET_PARAMETERS, &folded) || is_secret_name(name)
+    folded.ends_with("_token")
+        || SECRET_PARAMETERS.contains(&folded.as_str())
+        || is_secret_name(name)
 }
 
 fn is_token(word: &str) -> bool {
     word.len() >= SHORTEST_TOKEN
-        && TOKEN_PREFIXES
-            .split(' ')
-            .any(|prefix| word.starts_with(prefix))
+        && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
         && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
 }
 
 /// The span from `start` up to the first character that `ends` it.
 fn span_until(text: &str, start: usize, ends: impl Fn(char) -> bool) -> Span {
-    start
-        ..text[start..]
-            .find(ends)
-            .map_or(text.len(), |length| start + length)
+    match text[start..].find(ends) {
+        Some(length) => start..start + length,
+        None => start..text.len(),
+    }
 }
 
 /// Where a credential starts after an HTTP scheme such as `Bearer `, or 0 if there is none.
 pub(crate) fn after_scheme(value: &str) -> usize {
-    let is_scheme = |word: &str| is_among("bearer basic token bot", &word.to_ascii_lowercase());
-    let scheme = span_until(value, 0, |c| !c.is_ascii_alphabetic());
-    if is_scheme(&value[scheme.clone()]) && value[scheme.end..].starts_with(' ') {
-        scheme.end + 1
+    let is_scheme = |word: &str| {
+        ["bearer", "basic", "token", "bot"]
+            .iter()
+            .any(|scheme| word.eq_ignore_ascii_case(scheme))
+    };
+    let first_word = span_until(value, 0, |c| !c.is_ascii_alphabetic());
+    if is_scheme(&value[first_word.clone()]) && value[first_word.end..].starts_with(' ') {
+        first_word.end + 1
     } else {
         0
     }
@@ -146,12 +235,15 @@ pub(crate) fn ends_private_key(line: &str) -> bool {
 /// A PEM block, to its end or to the end of the text.
 fn private_key(text: &str, word: Span) -> Option<Span> {
     const LABEL: &str = "PRIVATE KEY-----";
+    /// The longest word, such as `ENCRYPTED`, between `BEGIN` and the label.
     const LONGEST_KIND: usize = 16;
-    let rest = text[word.clone()]
-        .ends_with("-----BEGIN")
-        .then(|| &text[word.end..])?;
+    if !text[word.clone()].ends_with("-----BEGIN") {
+        return None;
+    }
+    let rest = &text[word.end..];
     let body = (0..LONGEST_KIND).find_map(|kind| rest.get(kind..)?.strip_prefix(LABEL))?;
-    Some(word.start..text.len() - body.split_once(LABEL).map_or(0, |(_, after)| after.len()))
+    let after_block = body.split_once(LABEL).map_or("", |(_, after)| after);
+    Some(word.start..text.len() - after_block.len())
 }
 
 fn user_and_password(text: &str, start: usize) -> Vec<Span> {
@@ -164,74 +256,80 @@ fn user_and_password(text: &str, start: usize) -> Vec<Span> {
     vec![user, password]
 }
 
+/// The value that follows the word, if the word is the name of a secret.
 fn value_named_by(text: &str, word: Span) -> Option<Span> {
-    let (name, rest) = (&text[word.clone()], &text[word.end..]);
-    if text[..word.start].ends_with(['?', '&', '#']) && rest.starts_with('=') {
-        let value = || {
-            span_until(text, word.end + 1, |c| {
-                "&#\"".contains(c) || c.is_whitespace()
-            })
-        };
-        return is_secret_parameter(name).then(value);
+    let name = &text[word.clone()];
+    let rest = &text[word.end..];
+    let is_url_parameter = text[..word.start].ends_with(['?', '&', '#']) && rest.starts_with('=');
+    if is_url_parameter {
+        let ends_value = |c: char| "&#\"".contains(c) || c.is_whitespace();
+        return is_secret_parameter(name).then(|| span_until(text, word.end + 1, ends_value));
     }
-    let is_bearer = name.eq_ignore_ascii_case("bearer");
-    let value = match rest
-        .trim_start_matches(['"', '\'', '\\'])
-        .trim_start_matches(' ')
-        .strip_prefix(['=', ':'])
-    {
-        // In `@scope/auth:latest` and `auth:8080` the colon assigns nothing.
-        Some(_)
-            if rest.starts_with(':')
-                && !rest.starts_with(": ")
-                && !name.contains(char::is_uppercase)
-                && !name.starts_with("x-")
-                && name != "authorization" =>
-        {
-            return None;
-        }
-        Some(assigned) => assigned,
-        None if name.starts_with("--") || is_bearer => rest.strip_prefix(' ')?,
-        None => return None,
-    };
+    let value = assigned_text(name, rest)?;
     // A capital shows a variable, or a field of a connection string.
     let is_variable =
         rest.starts_with('=') && name.starts_with(char::is_uppercase) && name != "PWD";
-    if !(is_secret_name(name) || (is_variable && is_secret_key(name))) {
+    let is_secret = if is_variable {
+        is_secret_key(name)
+    } else {
+        is_secret_name(name)
+    };
+    if !is_secret {
         return None;
     }
     let value = value.trim_start_matches([' ', '\\']);
     let quote = value.chars().next().filter(|c| matches!(c, '"' | '\''));
     let value = &value[quote.map_or(0, char::len_utf8)..];
-    let ends = |c: char| {
-        quote.map_or(c.is_whitespace() || "\"',;".contains(c), |quote| {
-            c == quote || c == '\n'
-        })
+    let ends_value = |c: char| match quote {
+        Some(quote) => c == quote || c == '\n',
+        None => c.is_whitespace() || "\"',;".contains(c),
     };
-    Some(span_until(
-        text,
-        text.len() - value.len() + after_scheme(value),
-        ends,
-    ))
+    let start = text.len() - value.len() + after_scheme(value);
+    Some(span_until(text, start, ends_value))
+}
+
+/// The text after the sign or space by which `rest` gives the name a value. `None` if it gives none.
+fn assigned_text<'a>(name: &str, rest: &'a str) -> Option<&'a str> {
+    // In `@scope/auth:latest` and `auth:8080` the colon assigns nothing.
+    let is_header =
+        name.contains(char::is_uppercase) || name.starts_with("x-") || name == "authorization";
+    if rest.starts_with(':') && !rest.starts_with(": ") && !is_header {
+        return None;
+    }
+    let after_name = rest
+        .trim_start_matches(['"', '\'', '\\'])
+        .trim_start_matches(' ');
+    if let Some(assigned) = after_name.strip_prefix(['=', ':']) {
+        return Some(assigned);
+    }
+    if name.starts_with("--") || name.eq_ignore_ascii_case("bearer") {
+        return rest.strip_prefix(' ');
+    }
+    None
 }
 
 /// The secrets in each argument: the value of a secret flag, and whatever [`spans_in_text`] finds.
 pub(crate) fn spans_in_arguments(args: &[&str]) -> Vec<Vec<Span>> {
     let is_secret_flag =
         |flag: &str| flag.starts_with("--") && !flag.starts_with("--no-") && is_secret_name(flag);
+    let mut spans = Vec::new();
     let mut follows_secret_flag = false;
-    let spans_in = |arg: &&str| {
-        let value_start = match arg.split_once('=') {
-            _ if std::mem::take(&mut follows_secret_flag) => Some(0),
-            Some((flag, _)) => is_secret_flag(flag).then_some(flag.len() + 1),
+    for arg in args {
+        if follows_secret_flag {
+            spans.push(rest_from(arg, 0));
+            follows_secret_flag = false;
+            continue;
+        }
+        match arg.split_once('=') {
+            Some((flag, _)) if is_secret_flag(flag) => spans.push(rest_from(arg, flag.len() + 1)),
+            Some(_) => spans.push(spans_in_text(arg)),
             None => {
+                spans.push(spans_in_text(arg));
                 follows_secret_flag = is_secret_flag(arg);
-                None
             }
-        };
-        value_start.map_or_else(|| spans_in_text(arg), |start| rest_from(arg, start))
-    };
-    args.iter().map(spans_in).collect()
+        }
+    }
+    spans
 }
 
 /// The secrets in one value of `env` or `headers`.
@@ -243,11 +341,14 @@ pub(crate) fn spans_in_pair(key: &str, value: &str) -> Vec<Span> {
     }
 }
 
+/// The span from `start` to the end, unless that is empty.
 fn rest_from(text: &str, start: usize) -> Vec<Span> {
-    Some(start..text.len())
-        .filter(|span| !span.is_empty())
-        .into_iter()
-        .collect()
+    let rest = start..text.len();
+    if rest.is_empty() {
+        Vec::new()
+    } else {
+        vec![rest]
+    }
 }
 
 /// The text with each span replaced by what `replacement` makes of it.
@@ -371,7 +472,9 @@ mod tests {
     proptest::proptest! {
         #![proptest_config(crate::testing::seeded())]
         #[test]
-        fn spans_are_ordered_and_whole(text in r#"(token|Bearer|--|://|[=:@?&# "'\\éx\n]){0,16}"#) {
+        fn spans_are_ordered_and_whole(
+            text in r#"(token|Bearer|--|://|[=:@?&# "'\\éx\n]){0,16}"#,
+        ) {
             assert_eq!(replace_spans(&text, &spans_in_text(&text), str::to_owned), text);
         }
     }

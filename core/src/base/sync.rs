@@ -17,7 +17,7 @@ impl<T> Guarded<T> {
         Self(Mutex::new(value))
     }
 
-    /// The value, for this thread alone.
+    /// Waits until no other thread holds the value, and gives it.
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -27,12 +27,12 @@ impl<T> Guarded<T> {
 pub struct OnDrop<F: FnOnce()>(Option<F>);
 
 impl<F: FnOnce()> OnDrop<F> {
-    /// Arms it.
+    /// A guard that runs `action` when it is dropped.
     pub fn new(action: F) -> Self {
         Self(Some(action))
     }
 
-    /// Drops it without running the closure.
+    /// Drops the guard without running the closure.
     pub fn disarm(mut self) {
         self.0 = None;
     }
@@ -53,7 +53,10 @@ pub(crate) struct Background(Guarded<Option<mpsc::UnboundedSender<BoxFuture<'sta
 impl Background {
     pub(crate) fn start(&self, work: impl Future<Output = ()> + Send + 'static) {
         let driver = self.0.lock().clone();
-        driver.map(|driver| driver.send(Box::pin(work)));
+        let is_taken = driver.is_some_and(|driver| driver.send(Box::pin(work)).is_ok());
+        if !is_taken {
+            tracing::trace!("Background work was dropped, because nothing runs it.");
+        }
     }
 
     /// Never returns. Work is accepted from the call on, before the first poll.

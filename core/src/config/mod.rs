@@ -64,23 +64,17 @@ impl Config {
 
     /// Top-level keys that were probably meant as the `mcp` section, and that OpenClaw rejects.
     pub(crate) fn stray_sections(&self) -> Vec<String> {
-        let is_stray = |key: &&String| {
-            *key != "mcp"
-                && ["mcp", "mcpServers", "mcp_servers"]
-                    .iter()
-                    .any(|name| key.eq_ignore_ascii_case(name))
-        };
-        let describe = |key| {
-            format!(
-                "The top-level key \"{key}\" is not read: servers belong in \"mcp\": {{\"servers\": …}}."
-            )
-        };
-        self.snapshot
-            .document
-            .keys()
-            .filter(is_stray)
-            .map(describe)
-            .collect()
+        const LOOKALIKES: [&str; 3] = ["mcp", "mcpServers", "mcp_servers"];
+        let mut remarks = Vec::new();
+        for key in self.snapshot.document.keys() {
+            if key != "mcp" && LOOKALIKES.iter().any(|name| key.eq_ignore_ascii_case(name)) {
+                remarks.push(format!(
+                    "The top-level key \"{key}\" is not read: \
+                     servers belong in \"mcp\": {{\"servers\": …}}."
+                ));
+            }
+        }
+        remarks
     }
 
     /// The saved name and entry that the user means, or an error that suggests a near name.
@@ -89,20 +83,14 @@ impl Config {
         let found = servers
             .get_key_value(name)
             .or_else(|| servers.get_key_value(name.trim()));
-        found
-            .map(|(name, entry)| (name.as_str(), entry))
-            .ok_or_else(|| {
-                let hint = suggestion(
-                    name,
-                    servers.keys().map(String::as_str),
-                    &self.ports.hint(ServerAction::ListServers),
-                );
-                let message = format!(
-                    "There is no MCP server named \"{name}\" in {}.",
-                    self.snapshot.location
-                );
-                Error::new(ErrorKind::NotFound, message).with_hint(hint)
-            })
+        if let Some((saved_name, entry)) = found {
+            return Ok((saved_name, entry));
+        }
+        let fallback = self.ports.hint(ServerAction::ListServers);
+        let hint = suggestion(name, servers.keys().map(String::as_str), &fallback);
+        let location = &self.snapshot.location;
+        let message = format!("There is no MCP server named \"{name}\" in {location}.");
+        Err(Error::new(ErrorKind::NotFound, message).with_hint(hint))
     }
 
     /// The named entry, or all of them in file order.
@@ -177,20 +165,15 @@ impl Config {
             .iter()
             .map(|fault| fault.written_at.clone())
             .collect();
-        let mut positions = self.ports.config.locate(&paths).await.into_iter();
-        let located = |fault: Fault| {
-            let (file, line) = positions
-                .next()
-                .flatten()
-                .map(|position| (position.file, position.line))
-                .unzip();
-            ConfigIssue {
-                file,
-                line,
-                ..fault.into()
+        let positions = self.ports.config.locate(&paths).await;
+        let mut issues: Vec<ConfigIssue> = faults.into_iter().map(Into::into).collect();
+        for (issue, position) in issues.iter_mut().zip(positions) {
+            if let Some(position) = position {
+                issue.file = Some(position.file);
+                issue.line = Some(position.line);
             }
-        };
-        faults.into_iter().map(located).collect()
+        }
+        issues
     }
 
     fn invalid_server(&self, name: &str, issues: Vec<ConfigIssue>) -> Error {

@@ -21,29 +21,37 @@ pub(crate) fn parse(text: &str) -> Vec<(String, String)> {
 
 /// The line that assigns the value, unless no quoting can hold it.
 pub(crate) fn assignment(name: &str, value: &str) -> Option<String> {
-    let mut lines = QUOTES
+    // A final backslash would escape the closing quote.
+    if value.ends_with('\\') {
+        return None;
+    }
+    let reads_back = |line: &String| matches!(&parse(line)[..], [(_, read)] if read == value);
+    QUOTES
         .iter()
-        .map(|quote| format!("{name}={quote}{value}{quote}\n"));
-    lines.find(|line| {
-        matches!(&parse(line)[..], [(_, read)] if read == value) && !value.ends_with('\\')
-    })
+        .map(|quote| format!("{name}={quote}{value}{quote}\n"))
+        .find(reads_back)
 }
 
 fn skip_blanks(text: &str) -> &str {
     text.trim_start_matches([' ', '\t'])
 }
 
+/// The name that a line assigns to, and the text from its value on.
 fn name(line: &str) -> Option<(&str, &str)> {
     let line = skip_blanks(line);
     let line = line.strip_prefix("export ").map_or(line, skip_blanks);
-    let (name, rest) =
-        line.split_at(line.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c))?);
+    let name_length = line.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c))?;
+    let (name, rest) = line.split_at(name_length);
+    if name.is_empty() {
+        return None;
+    }
     let value = skip_blanks(rest)
         .strip_prefix('=')
         .or_else(|| rest.strip_prefix(": "))?;
-    (!name.is_empty()).then_some((name, skip_blanks(value)))
+    Some((name, skip_blanks(value)))
 }
 
+/// A value in quotes, which may span lines, and the text after it.
 fn quoted(text: &str) -> Option<(String, &str)> {
     let quote = text.chars().next().filter(|c| QUOTES.contains(c))?;
     let body = &text[1..];
@@ -51,26 +59,25 @@ fn quoted(text: &str) -> Option<(String, &str)> {
         .match_indices(quote)
         .find(|(at, _)| !body[..*at].ends_with('\\'))?;
     let after = skip_blanks(&body[close + 1..]);
-    (after.is_empty() || after.starts_with(['\n', '#']))
-        .then(|| (unescape(&body[..close], quote), after))
+    let ends_line = after.is_empty() || after.starts_with(['\n', '#']);
+    ends_line.then(|| (unescape(&body[..close], quote), after))
 }
 
+/// A value that ends with its line or at a comment, and the text after it.
 fn unquoted(text: &str) -> (String, &str) {
-    let (value, after) = text.split_at(text.find(['\n', '#']).unwrap_or(text.len()));
+    let length = text.find(['\n', '#']).unwrap_or(text.len());
+    let (value, after) = text.split_at(length);
     let value = value.trim();
-    let within = |quote: &char| {
-        Some(unescape(
-            value.strip_prefix(*quote)?.strip_suffix(*quote)?,
-            *quote,
-        ))
-    };
-    (
-        QUOTES
-            .iter()
-            .find_map(within)
-            .unwrap_or_else(|| value.into()),
-        after,
-    )
+    // Node's dotenv strips outer quotes even where the same quote is inside too.
+    for quote in QUOTES {
+        if let Some(inner) = value
+            .strip_prefix(quote)
+            .and_then(|rest| rest.strip_suffix(quote))
+        {
+            return (unescape(inner, quote), after);
+        }
+    }
+    (value.into(), after)
 }
 
 fn unescape(value: &str, quote: char) -> String {
@@ -87,7 +94,17 @@ mod tests {
 
     #[test]
     fn reads_the_dialect_of_node() {
-        let text = "# c\r\nA=dot env # c\r\nexport B = 'x#$y'\nC=\"1\\n2\"\nD=`two\nlines`\nnoise\nE: colon\nF=\nG='open";
+        let text = concat!(
+            "# c\r\n",
+            "A=dot env # c\r\n",
+            "export B = 'x#$y'\n",
+            "C=\"1\\n2\"\n",
+            "D=`two\nlines`\n",
+            "noise\n",
+            "E: colon\n",
+            "F=\n",
+            "G='open"
+        );
         let expected = [
             ("A", "dot env"),
             ("B", "x#$y"),
@@ -109,7 +126,8 @@ mod tests {
         fn a_written_line_reads_back_among_others(value in r##"[a'`"#$\\n =\né]{0,8}"##) {
             if let Some(line) = assignment("B", &value) {
                 let read = parse(&format!("A='1'\n{line}C='3'\n"));
-                assert_eq!(read, [("A".into(), "1".into()), ("B".into(), value), ("C".into(), "3".into())]);
+                let expected = [("A", "1"), ("B", value.as_str()), ("C", "3")];
+                assert_eq!(read, expected.map(|(name, value)| (name.into(), value.into())));
             }
         }
     }

@@ -59,57 +59,71 @@ impl ServerDefinition {
     }
 }
 
+/// `key` is the name of the value itself, and `field` that of the definition's field that holds it.
 fn rewrite_within(
     field: &str,
     key: &str,
     value: &mut Value,
     rewrite: &mut impl FnMut(SecretSlot<'_>) -> String,
 ) {
-    let mut rewrite_text = |value: &mut Value, mut spans: Vec<Span>| {
-        let text = scalar_text(value);
-        spans.retain(|span| is_literal(&text[span.clone()]));
-        if !spans.is_empty() {
-            *value = rewrite(SecretSlot {
-                field,
-                key,
-                text: &text,
-                spans,
-            })
-            .into();
-        }
-    };
     match value {
         Value::Array(items) => {
-            let texts: Vec<String> = items.iter().map(scalar_text).collect();
-            let spans = match is_secret_key(key) {
-                true => texts.iter().map(|text| spans_in_pair(key, text)).collect(),
-                false => spans_in_arguments(&texts.iter().map(String::as_str).collect::<Vec<_>>()),
-            };
-            items
-                .iter_mut()
-                .zip(spans)
-                .for_each(|(item, spans)| rewrite_text(item, spans));
-            let nested = items
-                .iter_mut()
-                .filter(|item| item.is_object() || item.is_array());
-            nested.for_each(|item| rewrite_within(field, key, item, rewrite));
+            let spans = spans_in_list(key, items);
+            for (item, spans) in items.iter_mut().zip(spans) {
+                rewrite_scalar(field, key, item, spans, rewrite);
+            }
+            for item in items {
+                if item.is_object() || item.is_array() {
+                    rewrite_within(field, key, item, rewrite);
+                }
+            }
         }
-        Value::Object(fields) => fields
-            .iter_mut()
-            .for_each(|(key, value)| rewrite_within(field, key, value, rewrite)),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                rewrite_within(field, key, value, rewrite);
+            }
+        }
         scalar => {
             let text = scalar_text(scalar);
-            // These two are named like secrets, and hold a mode and a path.
+            // These are named like secrets, and hold a mode or a path.
             let is_setting = field == key && matches!(field, "auth" | "clientKey" | "client_key");
-            rewrite_text(
-                scalar,
-                if is_setting {
-                    spans_in_text(&text)
-                } else {
-                    spans_in_pair(key, &text)
-                },
-            );
+            let spans = if is_setting {
+                spans_in_text(&text)
+            } else {
+                spans_in_pair(key, &text)
+            };
+            rewrite_scalar(field, key, scalar, spans, rewrite);
         }
+    }
+}
+
+/// The secrets in each item. A list that is not named like a secret is read as a command line.
+fn spans_in_list(key: &str, items: &[Value]) -> Vec<Vec<Span>> {
+    let texts: Vec<String> = items.iter().map(scalar_text).collect();
+    if is_secret_key(key) {
+        return texts.iter().map(|text| spans_in_pair(key, text)).collect();
+    }
+    let args: Vec<&str> = texts.iter().map(String::as_str).collect();
+    spans_in_arguments(&args)
+}
+
+fn rewrite_scalar(
+    field: &str,
+    key: &str,
+    value: &mut Value,
+    mut spans: Vec<Span>,
+    rewrite: &mut impl FnMut(SecretSlot<'_>) -> String,
+) {
+    let text = scalar_text(value);
+    spans.retain(|span| is_literal(&text[span.clone()]));
+    if !spans.is_empty() {
+        *value = rewrite(SecretSlot {
+            field,
+            key,
+            text: &text,
+            spans,
+        })
+        .into();
     }
 }
 
@@ -134,6 +148,7 @@ pub(crate) fn is_literal(text: &str) -> bool {
     })
 }
 
+/// Puts saved secrets back into `value`. `shown` is `saved` as it was shown, with its secrets masked.
 fn restore(
     path: &str,
     value: &mut Value,
@@ -145,40 +160,38 @@ fn restore(
             // A partly masked string must come back unchanged, or a stored secret could follow an edited URL.
             let is_unchanged =
                 text == REDACTED || shown.is_some_and(|shown| shown == text.as_str());
-            *value = saved.filter(|_| is_unchanged).cloned().ok_or_else(|| {
-                Error::invalid_input(format!(
-                    "{path} holds {REDACTED}, but no saved value matches it."
-                ))
-            })?;
+            match saved {
+                Some(saved) if is_unchanged => *value = saved.clone(),
+                _ => {
+                    let message =
+                        format!("{path} holds {REDACTED}, but no saved value matches it.");
+                    return Err(Error::invalid_input(message));
+                }
+            }
         }
         Value::Object(fields) => {
             for (key, field) in fields {
-                restore(
-                    &format!("{path}.{key}"),
-                    field,
-                    saved.and_then(|v| v.get(key)),
-                    shown.and_then(|v| v.get(key)),
-                )?;
+                let saved_field = saved.and_then(|saved| saved.get(key));
+                let shown_field = shown.and_then(|shown| shown.get(key));
+                restore(&format!("{path}.{key}"), field, saved_field, shown_field)?;
             }
         }
         Value::Array(items) => {
-            let (sent, shown_items) = (
-                items.clone(),
-                shown
-                    .and_then(Value::as_array)
-                    .map_or(&[][..], Vec::as_slice),
-            );
+            let sent_items = items.clone();
+            let shown_items = match shown {
+                Some(Value::Array(shown_items)) => shown_items.as_slice(),
+                _ => &[],
+            };
             for (index, item) in items.iter_mut().enumerate() {
                 let is_masked = item.as_str().is_some_and(|text| text.contains(REDACTED));
                 let origin = if is_masked {
-                    origin_of(&sent, index, shown_items)
+                    origin_of(&sent_items, index, shown_items)
                 } else {
                     Some(index)
                 };
-                let (saved, shown) = origin.map_or((None, None), |at| {
-                    (saved.and_then(|v| v.get(at)), shown_items.get(at))
-                });
-                restore(&format!("{path}.{index}"), item, saved, shown)?;
+                let saved_item = origin.and_then(|origin| saved?.get(origin));
+                let shown_item = origin.and_then(|origin| shown_items.get(origin));
+                restore(&format!("{path}.{index}"), item, saved_item, shown_item)?;
             }
         }
         _ => {}
@@ -188,26 +201,28 @@ fn restore(
 
 /// Which saved argument a masked one stands for. Arguments may have moved, so it is known by the flag before it.
 fn origin_of(sent: &[Value], index: usize, shown: &[Value]) -> Option<usize> {
-    let label = |args: &'_ [Value], at: usize| {
-        let previous = at
-            .checked_sub(1)
-            .filter(|_| args[at] == REDACTED)
-            .map(|before| args[before].clone());
-        (args[at].clone(), previous)
+    let indexes_of_alike = |args: &[Value]| -> Vec<usize> {
+        let is_alike = |at: &usize| {
+            args[*at] == sent[index] && flag_before(args, *at) == flag_before(sent, index)
+        };
+        (0..args.len()).filter(is_alike).collect()
     };
-    let wanted = label(sent, index);
-    let alike = |args: &[Value]| {
-        (0..args.len())
-            .filter(|at| label(args, *at) == wanted)
-            .collect::<Vec<_>>()
-    };
-    match (alike(sent), alike(shown)) {
-        (here, there) if here.len() == there.len() => here
-            .iter()
-            .position(|at| *at == index)
-            .map(|nth| there[nth]),
-        _ => (sent.len() == shown.len()).then_some(index),
+    let in_sent = indexes_of_alike(sent);
+    let in_shown = indexes_of_alike(shown);
+    if in_sent.len() == in_shown.len() {
+        let nth = in_sent.iter().position(|at| *at == index)?;
+        return Some(in_shown[nth]);
     }
+    // With its flag edited, an argument is known by its place, as long as none was added or removed.
+    (sent.len() == shown.len()).then_some(index)
+}
+
+/// The argument before one that is masked whole. One that is partly masked holds its own flag.
+fn flag_before(args: &[Value], index: usize) -> Option<&Value> {
+    if args[index] != REDACTED {
+        return None;
+    }
+    args.get(index.checked_sub(1)?)
 }
 
 #[cfg(test)]

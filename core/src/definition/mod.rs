@@ -24,7 +24,7 @@ pub(crate) use mask::{SecretSlot, is_literal};
 pub(crate) use normalize::milliseconds;
 pub(crate) use resolve::ResolvedServer;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 pub(crate) use settings::OAuthSettings;
 pub use settings::{ApprovalMode, CodexSettings, Transport};
 pub(crate) use start_advice::TILDE_ADVICE;
@@ -69,7 +69,7 @@ impl ServerDefinition {
         Self::of_given([
             ("command", command.trim().into()),
             ("args", args.into()),
-            ("env", map(env)),
+            ("env", object_of(env)),
             ("cwd", cwd.into()),
         ])
     }
@@ -82,19 +82,19 @@ impl ServerDefinition {
         Self::of_given([
             ("url", url.trim().into()),
             ("transport", transport.into()),
-            ("headers", map(headers)),
+            ("headers", object_of(headers)),
         ])
     }
 
+    /// A definition with those of the fields that are not empty.
     fn of_given<const N: usize>(fields: [(&str, Value); N]) -> Self {
-        let is_given = |value: &Value| ![json!(""), json!([]), json!({})].contains(value);
-        Self(
-            fields
-                .into_iter()
-                .filter(|(_, value)| is_given(value))
-                .map(|(key, value)| (key.into(), value))
-                .collect(),
-        )
+        let mut given = JsonObject::new();
+        for (key, value) in fields {
+            if !ignored::is_empty(&value) {
+                given.insert(key.into(), value);
+            }
+        }
+        Self(given)
     }
 
     /// What OpenClaw would reject if this were saved under that name. A `${VAR}` is taken on trust.
@@ -135,35 +135,29 @@ impl ServerDefinition {
 
     /// The strings in `args`.
     pub(crate) fn args(&self) -> Vec<&str> {
-        self.0
-            .get("args")
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .collect()
+        match self.0.get("args") {
+            Some(Value::Array(args)) => args.iter().filter_map(Value::as_str).collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// The entries of `env` or `headers`, with numbers and booleans as text.
     pub(crate) fn pairs(&self, key: &str) -> Vec<(&str, String)> {
-        let fields = self
-            .0
-            .get(key)
-            .and_then(Value::as_object)
-            .into_iter()
-            .flatten();
+        let Some(Value::Object(fields)) = self.0.get(key) else {
+            return Vec::new();
+        };
+        let text_of = |value: &Value| match value {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
         fields
-            .map(|(name, value)| {
-                (
-                    name.as_str(),
-                    value.as_str().map_or_else(|| value.to_string(), Into::into),
-                )
-            })
+            .iter()
+            .map(|(name, value)| (name.as_str(), text_of(value)))
             .collect()
     }
 }
 
-fn map(pairs: Vec<(String, String)>) -> Value {
+fn object_of(pairs: Vec<(String, String)>) -> Value {
     pairs
         .into_iter()
         .map(|(name, value)| (name.trim().to_owned(), value))

@@ -6,27 +6,45 @@ use super::schema::miscased_field;
 use super::{ServerDefinition, Transport};
 use crate::JsonObject;
 
-/// A key that OpenClaw no longer accepts, the key that replaces it, and how its value converts.
-struct Alias(&'static str, &'static str, fn(&Value) -> Option<Value>);
+/// A key that OpenClaw no longer accepts.
+struct Alias {
+    retired: &'static str,
+    canonical: &'static str,
+    /// Gives the value for the canonical key, or `None` if it has the wrong type.
+    convert: fn(&Value) -> Option<Value>,
+}
+
+impl Alias {
+    const fn renamed(retired: &'static str, canonical: &'static str) -> Self {
+        Self {
+            retired,
+            canonical,
+            convert: same,
+        }
+    }
+
+    const fn in_seconds(retired: &'static str, canonical: &'static str) -> Self {
+        Self {
+            retired,
+            canonical,
+            convert: seconds,
+        }
+    }
+}
 
 const SERVER_ALIASES: &[Alias] = &[
-    Alias("workingDirectory", "cwd", same),
-    Alias(
-        "supports_parallel_tool_calls",
-        "supportsParallelToolCalls",
-        same,
-    ),
-    Alias("ssl_verify", "sslVerify", same),
-    Alias("client_cert", "clientCert", same),
-    Alias("client_key", "clientKey", same),
-    Alias("timeout", "requestTimeoutMs", seconds),
-    Alias("connectTimeout", "connectionTimeoutMs", seconds),
-    Alias("connect_timeout", "connectionTimeoutMs", seconds),
+    Alias::renamed("workingDirectory", "cwd"),
+    Alias::renamed("supports_parallel_tool_calls", "supportsParallelToolCalls"),
+    Alias::renamed("ssl_verify", "sslVerify"),
+    Alias::renamed("client_cert", "clientCert"),
+    Alias::renamed("client_key", "clientKey"),
+    Alias::in_seconds("timeout", "requestTimeoutMs"),
+    Alias::in_seconds("connectTimeout", "connectionTimeoutMs"),
+    Alias::in_seconds("connect_timeout", "connectionTimeoutMs"),
 ];
-const CODEX_ALIASES: &[Alias] = &[Alias(
+const CODEX_ALIASES: &[Alias] = &[Alias::renamed(
     "default_tools_approval_mode",
     "defaultToolsApprovalMode",
-    same,
 )];
 
 fn same(value: &Value) -> Option<Value> {
@@ -39,7 +57,11 @@ fn seconds(value: &Value) -> Option<Value> {
 
 /// A timeout in seconds as whole milliseconds, if it is a positive number.
 pub(crate) fn milliseconds(seconds: f64) -> Option<u64> {
-    (seconds.is_finite() && seconds > 0.0).then(|| ((seconds * 1000.0).round() as u64).max(1))
+    if !seconds.is_finite() || seconds <= 0.0 {
+        return None;
+    }
+    let rounded = (seconds * 1000.0).round() as u64;
+    Some(rounded.max(1))
 }
 
 impl ServerDefinition {
@@ -64,19 +86,11 @@ impl ServerDefinition {
 
     /// The keys for which OpenClaw rejects the whole file, though we can read them, each with its replacement.
     pub(crate) fn retired_keys(&self) -> Vec<(&'static str, &'static str)> {
-        let in_server = SERVER_ALIASES
-            .iter()
-            .filter(|alias| self.0.contains_key(alias.0));
-        let in_codex = CODEX_ALIASES.iter().filter(|alias| {
-            self.0
-                .get("codex")
-                .and_then(|codex| codex.get(alias.0))
-                .is_some()
-        });
-        in_server
-            .chain(in_codex)
-            .map(|alias| (alias.0, alias.1))
-            .collect()
+        let mut found = retired_keys_in(self.fields(), SERVER_ALIASES);
+        if let Some(Value::Object(codex)) = self.fields().get("codex") {
+            found.extend(retired_keys_in(codex, CODEX_ALIASES));
+        }
+        found
     }
 
     /// The keys that OpenClaw ignores for their letter case alone, each with the field that was meant.
@@ -91,10 +105,10 @@ impl ServerDefinition {
     pub(crate) fn mended(&self) -> Self {
         let mut fields = self.0.clone();
         for (key, field) in self.miscased_keys() {
-            if !fields.contains_key(field) {
-                fields
-                    .shift_remove(key)
-                    .and_then(|value| fields.insert(field.into(), value));
+            if !fields.contains_key(field)
+                && let Some(value) = fields.shift_remove(key)
+            {
+                fields.insert(field.into(), value);
             }
         }
         if let Some(is_disabled) = fields.get("disabled").and_then(Value::as_bool) {
@@ -126,12 +140,20 @@ impl ServerDefinition {
 
 /// An alias whose value does not convert stays, for the schema to report.
 fn replace_aliases(fields: &mut JsonObject, aliases: &[Alias]) {
-    for Alias(alias, canonical, convert) in aliases {
-        if let Some(value) = fields.get(*alias).and_then(convert) {
-            fields.shift_remove(*alias);
-            fields.entry(*canonical).or_insert(value);
+    for alias in aliases {
+        if let Some(value) = fields.get(alias.retired).and_then(alias.convert) {
+            fields.shift_remove(alias.retired);
+            fields.entry(alias.canonical).or_insert(value);
         }
     }
+}
+
+fn retired_keys_in(fields: &JsonObject, aliases: &[Alias]) -> Vec<(&'static str, &'static str)> {
+    aliases
+        .iter()
+        .filter(|alias| fields.contains_key(alias.retired))
+        .map(|alias| (alias.retired, alias.canonical))
+        .collect()
 }
 
 #[cfg(test)]

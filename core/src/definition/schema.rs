@@ -201,34 +201,33 @@ pub(crate) fn server_faults(
         checker.report("is a name that OpenClaw cannot store");
     }
     checker.check_fields(&definition.0, &SERVER);
-    let has_command = definition.text("command").is_some();
-    if definition.text("transport") == Some("stdio") && !has_command {
+    if definition.text("transport") == Some("stdio") && definition.text("command").is_none() {
         checker.report_at(&["transport"], "is stdio, which needs a command");
     }
-    let oauth = |key: &str| definition.0.get("oauth").and_then(|oauth| oauth.get(key));
-    if oauth("identity").is_some_and(|identity| identity == "per-requester") {
-        let needs = [
-            (
-                definition.text("auth") == Some("oauth"),
-                "\"auth\": \"oauth\"",
-            ),
-            (
-                definition.text("url").is_some() && !has_command,
-                "a url and no command",
-            ),
-            (
-                oauth("authProfileId").is_none(),
-                "oauth.authProfileId to be left out",
-            ),
-        ];
-        for (_, need) in needs.iter().filter(|(met, _)| !met) {
-            checker.report_at(
-                &["oauth", "identity"],
-                &format!("is per-requester, which needs {need}"),
-            );
-        }
+    for need in unmet_needs_of_per_requester(definition) {
+        let message = format!("is per-requester, which needs {need}");
+        checker.report_at(&["oauth", "identity"], &message);
     }
     checker.faults
+}
+
+/// What is missing for each requester to log in for themselves, if the definition asks for that.
+fn unmet_needs_of_per_requester(definition: &ServerDefinition) -> Vec<&'static str> {
+    let oauth = |key: &str| definition.fields().get("oauth")?.get(key);
+    let mut needs = Vec::new();
+    if oauth("identity").is_none_or(|identity| identity != "per-requester") {
+        return needs;
+    }
+    if definition.text("auth") != Some("oauth") {
+        needs.push("\"auth\": \"oauth\"");
+    }
+    if definition.text("url").is_none() || definition.text("command").is_some() {
+        needs.push("a url and no command");
+    }
+    if oauth("authProfileId").is_some() {
+        needs.push("oauth.authProfileId to be left out");
+    }
+    needs
 }
 
 fn fault(path: &[impl AsRef<str>], unknown_key: Option<&str>, message: &str) -> Fault {
@@ -277,6 +276,26 @@ impl<'a> Checker<'a> {
         self.faults.push(fault(&path, None, message));
     }
 
+    fn report_wrong_format(&mut self, expanded: &str, description: &str) {
+        if !has_placeholder(expanded) {
+            self.report(&format!("must be {description}"));
+        } else if self.placeholders == Placeholders::Refuse {
+            self.report(&format!(
+                "must be {description}, and a variable in it is not set"
+            ));
+        }
+    }
+
+    fn report_unknown_key(&mut self, key: &str, known: &[(&str, Shape)]) {
+        let names: Vec<&str> = known.iter().map(|(name, _)| *name).collect();
+        let advice = match closest(key, names.iter().copied()) {
+            Some(near) => format!("did you mean \"{near}\"?"),
+            None => format!("it takes {}", names.join(", ")),
+        };
+        let message = format!("has the unknown key \"{key}\": {advice}");
+        self.faults.push(fault(&self.path, Some(key), &message));
+    }
+
     fn check_child(&mut self, key: String, value: &Value, shape: &Shape) {
         self.path.push(key);
         self.check(value, shape);
@@ -293,23 +312,17 @@ impl<'a> Checker<'a> {
                 if choices.contains(&&*self.variables.expand(text)) => {}
             (Shape::Format(passes, description), Value::String(text)) => {
                 let text = self.variables.expand(text);
-                match (passes(&text), has_placeholder(&text), self.placeholders) {
-                    (true, ..) | (false, true, Placeholders::Tolerate) => {}
-                    (false, true, Placeholders::Refuse) => {
-                        self.report(&format!(
-                            "must be {description}, and a variable in it is not set"
-                        ));
-                    }
-                    (false, false, _) => self.report(&format!("must be {description}")),
+                if !passes(&text) {
+                    self.report_wrong_format(&text, description);
                 }
             }
             (Shape::NonEmptyList(_), Value::Array(items)) if items.is_empty() => {
                 self.report("must not be empty: leave it out instead");
             }
             (Shape::List(item_shape) | Shape::NonEmptyList(item_shape), Value::Array(items)) => {
-                items.iter().enumerate().for_each(|(index, item)| {
-                    self.check_child(index.to_string(), item, item_shape)
-                });
+                for (index, item) in items.iter().enumerate() {
+                    self.check_child(index.to_string(), item, item_shape);
+                }
             }
             (Shape::Map(_) | Shape::Open(_) | Shape::Closed(_), Value::Object(fields)) => {
                 self.check_fields(fields, shape)
@@ -323,21 +336,10 @@ impl<'a> Checker<'a> {
 
     fn check_fields(&mut self, fields: &JsonObject, shape: &Shape) {
         for (key, value) in fields {
-            match (shape.of_field(key), shape) {
-                (Some(field_shape), _) => self.check_child(key.clone(), value, field_shape),
-                (None, Shape::Closed(known)) => {
-                    let names = || known.iter().map(|(name, _)| *name);
-                    let advice = match closest(key, names()) {
-                        Some(near) => format!("did you mean \"{near}\"?"),
-                        None => format!("it takes {}", names().collect::<Vec<_>>().join(", ")),
-                    };
-                    self.faults.push(fault(
-                        &self.path,
-                        Some(key),
-                        &format!("has the unknown key \"{key}\": {advice}"),
-                    ));
-                }
-                (None, _) => {}
+            if let Some(field_shape) = shape.of_field(key) {
+                self.check_child(key.clone(), value, field_shape);
+            } else if let Shape::Closed(known) = shape {
+                self.report_unknown_key(key, known);
             }
         }
     }

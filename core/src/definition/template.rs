@@ -23,43 +23,45 @@ pub(crate) fn is_variable_name(name: &str) -> bool {
 /// Splits a string at its placeholders.
 pub(crate) fn pieces(text: &str) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
-    let (mut taken, mut searched) = (0, 0);
-    while let Some(open) = text[searched..].find("${").map(|at| searched + at) {
-        searched = open + 2;
-        let Some(close) = text[searched..].find(['}', '$']).map(|at| searched + at) else {
-            break;
-        };
-        if !text[close..].starts_with('}') {
+    let mut taken = 0;
+    for (open, _) in text.match_indices("${") {
+        let Some(name) = braced_name(&text[open + 2..]) else {
             continue;
+        };
+        let before = &text[taken..open];
+        taken = open + "${}".len() + name.len();
+        let whole = &text[open..taken];
+        if !is_variable_name(name) {
+            pieces.extend([Piece::Literal(before), Piece::Foreign(whole)]);
+        } else if let Some(before_escape) = before.strip_suffix('$') {
+            pieces.extend([Piece::Literal(before_escape), Piece::Literal(whole)]);
+        } else {
+            pieces.extend([Piece::Literal(before), Piece::Reference(name)]);
         }
-        let (before, whole, name) = (
-            &text[taken..open],
-            &text[open..=close],
-            &text[searched..close],
-        );
-        pieces.extend(match (is_variable_name(name), before.strip_suffix('$')) {
-            (true, Some(unescaped)) => [Piece::Literal(unescaped), Piece::Literal(whole)],
-            (true, None) => [Piece::Literal(before), Piece::Reference(name)],
-            (false, _) => [Piece::Literal(before), Piece::Foreign(whole)],
-        });
-        (taken, searched) = (close + 1, close + 1);
     }
     pieces.push(Piece::Literal(&text[taken..]));
     pieces.retain(|piece| *piece != Piece::Literal(""));
     pieces
 }
 
+/// The text up to the closing brace, unless another `$` or the end comes first.
+fn braced_name(after_opening: &str) -> Option<&str> {
+    let (name, rest) = after_opening.split_at(after_opening.find(['}', '$'])?);
+    rest.starts_with('}').then_some(name)
+}
+
 /// The string that expands to exactly this text.
 pub(crate) fn escape(text: &str) -> String {
-    let opens_reference = |rest: &str| {
-        rest.split_once(['}', '$'])
-            .is_some_and(|(name, _)| is_variable_name(name) && rest[name.len()..].starts_with('}'))
-    };
     let mut parts = text.split("${");
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |escaped, rest| {
-        escaped + if opens_reference(rest) { "$${" } else { "${" } + rest
-    })
+    let mut escaped = parts.next().unwrap_or_default().to_owned();
+    for after_opening in parts {
+        if braced_name(after_opening).is_some_and(is_variable_name) {
+            escaped.push('$');
+        }
+        escaped += "${";
+        escaped += after_opening;
+    }
+    escaped
 }
 
 /// Whether any part of the string is a placeholder.
@@ -90,15 +92,21 @@ mod tests {
         );
     }
 
+    fn as_written(piece: Piece<'_>) -> String {
+        match piece {
+            Literal(literal) if matches!(pieces(literal)[..], [Reference(_)]) => {
+                format!("${literal}")
+            }
+            Literal(literal) | Foreign(literal) => literal.into(),
+            Reference(name) => format!("${{{name}}}"),
+        }
+    }
+
     proptest::proptest! {
         #![proptest_config(crate::testing::seeded())]
         #[test]
         fn loses_nothing_but_escapes(text in r"[${}Aa:é]{0,24}") {
-            let joined: String = pieces(&text).iter().map(|piece| match piece {
-                Literal(literal) if literal.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).is_some_and(is_variable_name) => format!("${literal}"),
-                Literal(literal) | Foreign(literal) => literal.to_string(),
-                Reference(name) => format!("${{{name}}}"),
-            }).collect();
+            let joined: String = pieces(&text).into_iter().map(as_written).collect();
             assert_eq!(joined, text);
         }
     }

@@ -36,15 +36,19 @@ pub(crate) fn glob_matches(pattern: &str, text: &str) -> bool {
         return pattern == text;
     };
     let (middle, last) = after_first.rsplit_once('*').unwrap_or(("", after_first));
-    let inner = text
+    let Some(mut rest) = text
         .strip_prefix(first)
-        .and_then(|rest| rest.strip_suffix(last));
-    inner.is_some_and(|inner| {
-        middle
-            .split('*')
-            .try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))
-            .is_some()
-    })
+        .and_then(|rest| rest.strip_suffix(last))
+    else {
+        return false;
+    };
+    for part in middle.split('*') {
+        match rest.split_once(part) {
+            Some((_, after_part)) => rest = after_part,
+            None => return false,
+        }
+    }
+    true
 }
 
 #[cfg(test)]
@@ -66,7 +70,8 @@ mod tests {
         #![proptest_config(crate::testing::seeded())]
         #[test]
         fn globs_agree_with_a_regular_expression(pattern in "[abé*]{0,6}", text in "[abé]{0,6}") {
-            let expression = regex_lite::Regex::new(&format!("^{}$", pattern.replace('*', ".*"))).unwrap();
+            let source = format!("^{}$", pattern.replace('*', ".*"));
+            let expression = regex_lite::Regex::new(&source).unwrap();
             assert_eq!(glob_matches(&pattern, &text), expression.is_match(&text));
         }
     }

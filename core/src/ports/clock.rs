@@ -17,9 +17,8 @@ pub trait Clock: Send + Sync {
 impl dyn Clock {
     /// Milliseconds since 1970, as OpenClaw stores times.
     pub(crate) fn now_ms(&self) -> u64 {
-        self.now()
-            .duration_since(UNIX_EPOCH)
-            .map_or(0, |since| since.as_millis().try_into().unwrap_or(u64::MAX))
+        let since_1970 = self.now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        since_1970.as_millis().try_into().unwrap_or(u64::MAX)
     }
 
     /// The work's result, or `None` if the limit passes first.

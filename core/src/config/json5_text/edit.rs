@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::{Error, ErrorKind, JsonObject, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{
     CstArray, CstContainerNode, CstInputValue, CstLeafNode, CstNode, CstObject, CstObjectProp,
@@ -11,103 +10,131 @@ use jsonc_parser::cst::{
 };
 use serde_json::Value;
 
-use super::outline::Editable;
+use super::quoted_keys::QuotedKeys;
+use crate::{Error, ErrorKind, JsonObject, Result};
 
 /// The text of a file that holds the object `before`, changed to hold `after`.
 pub fn edit(path: &Path, text: &str, before: &JsonObject, after: &JsonObject) -> Result<String> {
-    let cannot = |reason: &str| {
-        Error::new(
-            ErrorKind::Unsupported,
-            format!("{} cannot be edited in place: {reason}.", path.display()),
-        )
-        .with_hint("Nothing was changed. Make this change in an editor.")
+    let cannot_edit = |reason: &str| {
+        let message = format!("{} cannot be edited in place: {reason}.", path.display());
+        Error::new(ErrorKind::Unsupported, message)
+            .with_hint("Nothing was changed. Make this change in an editor.")
     };
-    let editable = Editable::new(text);
-    let root = CstRootNode::parse(&editable.text, &ParseOptions::default())
-        .map_err(|cause| cannot(&cause.to_string()))?;
+    let quoted = QuotedKeys::new(text);
+    let root = CstRootNode::parse(&quoted.text, &ParseOptions::default())
+        .map_err(|cause| cannot_edit(&cause.to_string()))?;
     edit_object(&root.object_value_or_set(), before, after);
-    let edited = editable.restore(&root.to_string());
+    let edited = quoted.restore(&root.to_string());
     match super::parse(path, &edited) {
         Ok(read) if read.as_object() == Some(after) => Ok(edited),
-        Ok(_) => Err(cannot("the result would not read back as intended")),
-        Err(cause) => Err(cannot(&format!(
-            "the result {}",
-            cause.issues().first().map_or("", |issue| &issue.message)
-        ))),
+        Ok(_) => Err(cannot_edit("the result would not read back as intended")),
+        Err(cause) => {
+            let problem = cause.issues().first().map_or("", |issue| &issue.message);
+            Err(cannot_edit(&format!("the result {problem}")))
+        }
     }
 }
 
 fn edit_object(object: &CstObject, before: &JsonObject, after: &JsonObject) {
-    // Of two equal keys the last one counts, and both go.
-    let mut written: HashMap<String, CstObjectProp> = HashMap::new();
+    // Of two equal keys the last one is edited, and both are removed.
+    let mut kept: HashMap<String, CstObjectProp> = HashMap::new();
     let mut removed = Vec::new();
     for field in object.properties() {
         match field.decoded_name() {
-            Some(name) if after.contains_key(&name) => drop(written.insert(name, field)),
+            Some(name) if after.contains_key(&name) => {
+                kept.insert(name, field);
+            }
             _ => removed.push(field),
         }
     }
     for (name, new) in after {
-        match written.get(name).zip(before.get(name)) {
-            Some((_, old)) if old == new => {}
-            Some((field, old))
-                if field
-                    .value()
-                    .is_some_and(|node| edit_within(&node, old, new)) => {}
-            Some((field, _)) => field.set_value(input(new)),
-            None => drop(object.append(name, input(new))),
+        let (Some(field), Some(old)) = (kept.get(name), before.get(name)) else {
+            object.append(name, input(new));
+            continue;
+        };
+        if old == new {
+            continue;
+        }
+        let is_edited = field
+            .value()
+            .is_some_and(|node| edit_within(&node, old, new));
+        if !is_edited {
+            field.set_value(input(new));
         }
     }
-    removed.into_iter().for_each(CstObjectProp::remove);
+    for field in removed {
+        field.remove();
+    }
 }
 
 /// Edits an object or array that stays one, and says whether it did.
 fn edit_within(node: &CstNode, before: &Value, after: &Value) -> bool {
-    match (before, after) {
-        (Value::Object(before), Value::Object(after)) => node
-            .as_object()
-            .map(|object| edit_object(&object, before, after)),
-        (Value::Array(before), Value::Array(after)) => node
-            .as_array()
-            .map(|array| edit_array(&array, before, after)),
-        _ => None,
+    if let (Value::Object(before), Value::Object(after)) = (before, after)
+        && let Some(object) = node.as_object()
+    {
+        edit_object(&object, before, after);
+        return true;
     }
-    .is_some()
+    if let (Value::Array(before), Value::Array(after)) = (before, after)
+        && let Some(array) = node.as_array()
+    {
+        edit_array(&array, before, after);
+        return true;
+    }
+    false
+}
+
+/// The last index of each item of a list, by its JSON text.
+struct LastIndexes(HashMap<String, usize>);
+
+impl LastIndexes {
+    fn of(items: &[Value]) -> Self {
+        let mut indexes = HashMap::new();
+        for (index, item) in items.iter().enumerate() {
+            indexes.insert(item.to_string(), index);
+        }
+        Self(indexes)
+    }
+
+    fn has_after(&self, item: &Value, index: usize) -> bool {
+        self.0
+            .get(&item.to_string())
+            .is_some_and(|last| *last > index)
+    }
 }
 
 /// Keeps the items that stay, with their comments.
 fn edit_array(array: &CstArray, before: &[Value], after: &[Value]) {
-    let last_places = |items: &[Value]| {
-        items
-            .iter()
-            .enumerate()
-            .map(|(at, item)| (item.to_string(), at))
-            .collect()
-    };
-    let (in_before, in_after): (HashMap<_, _>, HashMap<_, _>) =
-        (last_places(before), last_places(after));
-    let follows = |places: &HashMap<String, usize>, item: &Value, at| {
-        places.get(&item.to_string()).is_some_and(|last| *last > at)
-    };
-    let mut written = array
-        .elements()
-        .into_iter()
-        .zip(before)
-        .enumerate()
-        .peekable();
-    for (index, new) in after.iter().enumerate() {
-        while let Some((_, (gone, _))) =
-            written.next_if(|(at, (_, old))| *old != new && follows(&in_before, new, *at))
+    let old_items = LastIndexes::of(before);
+    let new_items = LastIndexes::of(after);
+    let nodes = array.elements();
+    let mut old_index = 0;
+    for (new_index, new) in after.iter().enumerate() {
+        // The new item is written further on, so the old items before it are gone.
+        while let (Some(node), Some(old)) = (nodes.get(old_index), before.get(old_index))
+            && old != new
+            && old_items.has_after(new, old_index)
         {
-            gone.remove();
+            node.clone().remove();
+            old_index += 1;
         }
-        match written.next_if(|(_, (_, old))| *old == new || !follows(&in_after, old, index)) {
-            Some((_, (node, old))) if old == new || edit_within(&node, old, new) => {}
-            Some((_, (node, _))) => replace(node, input(new)),
-            None => drop(array.insert(index, input(new))),
+        let (Some(node), Some(old)) = (nodes.get(old_index), before.get(old_index)) else {
+            array.insert(new_index, input(new));
+            continue;
+        };
+        // The old item is needed further on, so the new one goes in before it.
+        if old != new && new_items.has_after(old, new_index) {
+            array.insert(new_index, input(new));
+            continue;
         }
+        if old != new && !edit_within(node, old, new) {
+            replace(node.clone(), input(new));
+        }
+        old_index += 1;
     }
-    written.for_each(|(_, (node, _))| node.remove());
+    for node in nodes.into_iter().skip(old_index) {
+        node.remove();
+    }
 }
 
 fn replace(node: CstNode, value: CstInputValue) {
@@ -130,11 +157,11 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => CstInputValue::Object(
-            fields
+        Value::Object(fields) => {
+            let fields = fields
                 .iter()
-                .map(|(name, field)| (name.clone(), input(field)))
-                .collect(),
-        ),
+                .map(|(name, field)| (name.clone(), input(field)));
+            CstInputValue::Object(fields.collect())
+        }
     }
 }

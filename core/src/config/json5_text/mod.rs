@@ -5,7 +5,8 @@
 
 mod edit;
 mod lines;
-mod outline;
+mod quoted_keys;
+mod tokens;
 
 use std::path::Path;
 
@@ -19,21 +20,21 @@ pub const MAX_DEPTH: usize = 64;
 
 /// Whether the text holds nothing but white space and comments.
 pub fn is_blank(text: &str) -> bool {
-    outline::tokens(text).next().is_none()
+    tokens::tokens(text).next().is_none()
 }
 
 /// How many characters of the text are in comments.
 pub fn comment_length(text: &str) -> usize {
-    let visible = |text: &str| text.chars().filter(|c| !outline::is_space(*c)).count();
-    visible(text)
-        - outline::tokens(text)
-            .map(|token| visible(&text[token]))
-            .sum::<usize>()
+    let visible_length = |text: &str| text.chars().filter(|c| !tokens::is_space(*c)).count();
+    let in_tokens: usize = tokens::tokens(text)
+        .map(|token| visible_length(&text[token]))
+        .sum();
+    visible_length(text) - in_tokens
 }
 
 /// The value in a file's text.
 pub fn parse(path: &Path, text: &str) -> Result<Value> {
-    if let Some(offset) = outline::offset_past_depth(text, MAX_DEPTH) {
+    if let Some(offset) = tokens::offset_past_depth(text, MAX_DEPTH) {
         let line = text[..offset].matches('\n').count();
         return Err(damaged(
             path,
@@ -43,10 +44,10 @@ pub fn parse(path: &Path, text: &str) -> Result<Value> {
     }
     json5::from_str(text).map_err(|cause| {
         // Only a file that ends too soon gives no position.
-        let line = cause.position().map_or_else(
-            || text.trim_end().matches('\n').count(),
-            |position| position.line,
-        );
+        let line = match cause.position() {
+            Some(position) => position.line,
+            None => text.trim_end().matches('\n').count(),
+        };
         let message = if text.trim().is_empty() {
             "is empty: write {} in it, or remove it".into()
         } else {

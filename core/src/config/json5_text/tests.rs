@@ -1,3 +1,5 @@
+//! Tests of reading and editing JSON5 text.
+
 use crate::JsonObject;
 use crate::testing::{object, seeded};
 use proptest::prelude::*;
@@ -130,22 +132,31 @@ proptest! {
         newline in prop::sample::select(vec!["\n", "\r\n"]),
         indent in prop::sample::select(vec!["  ", "\t", ""]),
     ) {
-        let entry = |(n, value)| format!("{indent}// about {n}{newline}{indent}k{n} /* c */ : {value}, // after {n}{newline}");
-        let entries: Vec<String> = values.iter().enumerate().map(entry).collect();
-        let (head, foot) = (format!("/* head */ {{{newline}"), format!("}} // foot{newline}"));
+        let mut entries = Vec::new();
+        for (n, value) in values.iter().enumerate() {
+            let comment = format!("{indent}// about {n}{newline}");
+            entries.push(format!("{comment}{indent}k{n} /* c */ : {value}, // after {n}{newline}"));
+        }
+        let head = format!("/* head */ {{{newline}");
+        let foot = format!("}} // foot{newline}");
         let key = format!("k{target}");
-        let text = edited(&format!("{head}{}{foot}", entries.concat()), |root| match &new {
-            Some(value) => drop(root.insert(key.clone(), value.clone())),
-            None => drop(root.shift_remove(&key)),
+        let original = format!("{head}{}{foot}", entries.concat());
+        let text = edited(&original, |root| {
+            match &new {
+                Some(value) => root.insert(key.clone(), value.clone()),
+                None => root.shift_remove(&key),
+            };
         });
         prop_assert_eq!(parse(Path::new("f"), &text).unwrap().get(&key).cloned(), new);
-        let (before, after) = (entries.iter().take(target), entries.iter().skip(target + 1));
-        prop_assert!(text.starts_with(&format!("{head}{}", before.cloned().collect::<String>())), "{}", text);
-        prop_assert!(text.ends_with(&format!("{}{foot}", after.cloned().collect::<String>())), "{}", text);
+        let before: String = entries.iter().take(target).cloned().collect();
+        let after: String = entries.iter().skip(target + 1).cloned().collect();
+        prop_assert!(text.starts_with(&(head + &before)), "{}", text);
+        prop_assert!(text.ends_with(&(after + &foot)), "{}", text);
     }
 
     #[test]
     fn no_text_makes_the_scan_panic(text in r#"[{}\[\]:,/*"'\\é \na]{0,20}"#) {
-        prop_assert_eq!(outline::Editable::new(&text).restore(&outline::Editable::new(&text).text), text);
+        let quoted = quoted_keys::QuotedKeys::new(&text);
+        prop_assert_eq!(&quoted.restore(&quoted.text), &text);
     }
 }

@@ -1,42 +1,18 @@
-//! A scan of JSON5 text for what must be known before a parser sees it.
+//! Splits JSON5 text into tokens, for what must be known before a parser sees it.
 
 use std::ops::Range;
 
-use crate::JsonObject;
-use serde_json::Value;
-
 const PUNCTUATION: [char; 6] = ['{', '}', '[', ']', ':', ','];
+const LINE_ENDS: [char; 4] = ['\n', '\r', '\u{2028}', '\u{2029}'];
 
 /// The punctuation marks, strings and bare words of the text, which need not be valid.
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let bytes = text.as_bytes();
-    let after = |from: usize, end: &str| {
-        text[from..]
-            .find(end)
-            .map_or(text.len(), |at| from + at + end.len())
-    };
-    let mut at = 0;
+    let mut end = 0;
     std::iter::from_fn(move || {
-        loop {
-            let start = at;
-            match &bytes[at..] {
-                [] => return None,
-                [b'/', b'/', ..] => {
-                    at = text[at..]
-                        .find(['\n', '\r', '\u{2028}', '\u{2029}'])
-                        .map_or(text.len(), |end| at + end)
-                }
-                [b'/', b'*', ..] => at = after(at + 2, "*/"),
-                _ => {
-                    let first = text[at..].chars().next()?;
-                    at += first.len_utf8();
-                    if !is_space(first) {
-                        at += length_after(first, &text[at..]);
-                        return Some(start..at);
-                    }
-                }
-            }
-        }
+        let rest = skip_space_and_comments(&text[end..]);
+        let start = text.len() - rest.len();
+        end = start + token_length(rest)?;
+        Some(start..end)
     })
 }
 
@@ -44,103 +20,58 @@ pub(super) fn is_space(c: char) -> bool {
     c.is_whitespace() || c == '\u{feff}'
 }
 
-/// How much of `rest` belongs to the token that starts with `first`.
-fn length_after(first: char, rest: &str) -> usize {
-    let mut is_escaped = false;
-    let end = match first {
-        '"' | '\'' => rest
-            .find(|c| {
-                let closes = c == first && !is_escaped;
-                is_escaped = c == '\\' && !is_escaped;
-                closes
-            })
-            .map(|quote| quote + 1),
-        _ if PUNCTUATION.contains(&first) => Some(0),
-        _ => rest.find(|c| is_space(c) || PUNCTUATION.contains(&c) || "/\"'".contains(c)),
+fn skip_space_and_comments(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start_matches(is_space);
+        if let Some(comment) = text.strip_prefix("//") {
+            text = comment.split_once(LINE_ENDS).map_or("", |(_, rest)| rest);
+        } else if let Some(comment) = text.strip_prefix("/*") {
+            text = comment.split_once("*/").map_or("", |(_, rest)| rest);
+        } else {
+            return text;
+        }
+    }
+}
+
+/// The length of the token that the text starts with. `None` for no text.
+fn token_length(text: &str) -> Option<usize> {
+    let first = text.chars().next()?;
+    let rest = &text[first.len_utf8()..];
+    let ends_word = |c: char| is_space(c) || PUNCTUATION.contains(&c) || "/\"'".contains(c);
+    let rest_length = match first {
+        '"' | '\'' => length_through_quote(rest, first),
+        _ if PUNCTUATION.contains(&first) => 0,
+        _ => rest.find(ends_word).unwrap_or(rest.len()),
     };
-    end.unwrap_or(rest.len())
+    Some(first.len_utf8() + rest_length)
+}
+
+/// The length of the text up to and with the first `quote` that is not escaped.
+fn length_through_quote(text: &str, quote: char) -> usize {
+    let mut characters = text.char_indices();
+    while let Some((index, character)) = characters.next() {
+        if character == quote {
+            return index + 1;
+        }
+        if character == '\\' {
+            characters.next();
+        }
+    }
+    text.len()
 }
 
 /// Where the text first nests deeper than `limit`.
 pub(super) fn offset_past_depth(text: &str, limit: usize) -> Option<usize> {
     let mut depth = 0_usize;
-    tokens(text).map(|token| token.start).find(|start| {
-        match text.as_bytes()[*start] {
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' => depth = depth.saturating_sub(1),
+    for token in tokens(text) {
+        match &text[token.clone()] {
+            "{" | "[" => depth += 1,
+            "}" | "]" => depth = depth.saturating_sub(1),
             _ => {}
         }
-        depth > limit
-    })
-}
-
-/// Valid JSON5 in which the bare keys that `jsonc-parser` rejects are quoted for the time being.
-pub(super) struct Editable<'a> {
-    pub text: String,
-    originals: Vec<&'a str>,
-}
-
-/// Marks a stand-in. Unicode sets this code point aside for a program's internal use.
-const MARK: char = '\u{fdd0}';
-
-impl<'a> Editable<'a> {
-    pub(super) fn new(source: &'a str) -> Self {
-        let mut editable = Self {
-            text: String::with_capacity(source.len()),
-            originals: Vec::new(),
-        };
-        let (mut copied, mut previous) = (0, 0..0);
-        for token in tokens(source) {
-            let key = std::mem::replace(&mut previous, token.clone());
-            if &source[token] == ":" && is_awkward(source, key.clone()) {
-                editable.text += &source[copied..key.start];
-                editable.text += &stand_in(&source[key.clone()], editable.originals.len());
-                editable.originals.push(&source[key.clone()]);
-                copied = key.end;
-            }
+        if depth > limit {
+            return Some(token.start);
         }
-        editable.text += &source[copied..];
-        editable
     }
-
-    /// The edited text with the keys that remain in it written as they were.
-    pub(super) fn restore(&self, edited: &str) -> String {
-        let mut restored = String::with_capacity(edited.len());
-        for part in edited.split_inclusive(&format!("{MARK}*/")) {
-            let index = part
-                .rsplit(MARK)
-                .nth(1)
-                .and_then(|index| index.parse::<usize>().ok());
-            let original = index.and_then(|index| Some((index, *self.originals.get(index)?)));
-            match original
-                .and_then(|(index, key)| Some((part.strip_suffix(&stand_in(key, index))?, key)))
-            {
-                Some((before, key)) => restored.extend([before, key]),
-                None => restored += part,
-            }
-        }
-        restored
-    }
-}
-
-fn is_awkward(source: &str, key: Range<usize>) -> bool {
-    let word = &source[key.clone()];
-    !word.starts_with(['"', '\''])
-        && (!source[key.end..].starts_with([':', ' ', '\t', '\r', '\n'])
-            || !word
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
-            || ["true", "false", "null", "Infinity", "NaN"]
-                .iter()
-                .any(|keyword| word.starts_with(keyword)))
-}
-
-fn stand_in(key: &str, index: usize) -> String {
-    let decoded = json5::from_str::<JsonObject>(&format!("{{{key}:0}}"))
-        .ok()
-        .and_then(|object| object.into_iter().next());
-    decoded.map_or_else(
-        || key.into(),
-        |(name, _)| format!("{}/*{MARK}{index}{MARK}*/", Value::from(name)),
-    )
+    None
 }
