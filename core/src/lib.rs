@@ -28,8 +28,6 @@ pub mod testing;
 #[doc(hidden)]
 pub use base::{backoff, network, sync, text};
 #[doc(hidden)]
-pub use bridge::Publication;
-#[doc(hidden)]
 pub use config::json5_text;
 #[doc(hidden)]
 pub use diagnose::{Overview, OverviewRow, Snippet};
@@ -51,7 +49,7 @@ pub use base::secret::random_token;
 pub use bridge::{
     Approval, ApprovalKind, Attachment, Bridge, BridgeOptions, Conversation, ConversationQuery,
     Decision, Event, EventKind, EventPage, EventQuery, Gap, MessageAttachments, OpenApprovals,
-    OutgoingMessage, PermissionRequest, WaitedEvent,
+    OutgoingMessage, PermissionRequest, Publication, WaitedEvent,
 };
 pub use connections::{
     CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool,

@@ -11,3 +11,4 @@ pub(crate) mod redact;
 pub(crate) mod secret;
 pub mod sync;
 pub mod text;
+pub(crate) mod tolerant;

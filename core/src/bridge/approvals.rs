@@ -1,103 +1,87 @@
-//! The approvals that wait for a decision.
+//! Keeps the list of open approvals up to date, and settles them.
+
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 
-use super::link::{ADMIN, APPROVALS};
-use super::{Bridge, Event, EventKind, Session};
-use crate::base::json::text_of;
+use super::session::{ADMIN, APPROVALS};
+use super::wire::{self, Described};
+use super::{Approval, ApprovalKind, Bridge, Decision, Event, EventKind, OpenApprovals, Session};
+use crate::base::tolerant::{or_default, text};
+use crate::ports::BridgeAction;
 use crate::{Error, ErrorKind, RawJson, Result};
 
 const MAX_OPEN: usize = 1000;
-/// For an approval that does not say when it expires.
+/// The lifetime of an approval that does not say when it expires.
 const DEFAULT_LIFETIME_MS: u64 = 30 * 60 * 1000;
 
-/// By id, each with the time at which it expires.
-pub(super) type Open = IndexMap<String, (Approval, u64)>;
+pub(super) type OpenById = IndexMap<String, OpenApproval>;
 
-/// Who asks for an approval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub enum ApprovalKind {
-    /// The agent, to run a command.
-    Exec,
-    /// A plugin.
-    Plugin,
+pub(super) struct OpenApproval {
+    approval: Approval,
+    /// When it expires, by our clock.
+    listed_until_ms: u64,
 }
 
-/// The answer to an approval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub enum Decision {
-    /// Yes, this time.
-    AllowOnce,
-    /// Yes, from now on.
-    AllowAlways,
-    /// No.
-    Deny,
+/// Whether an approval that the bridge did not know of enters the event queue.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NewApprovals {
+    Queue,
+    /// Approvals from before the bridge started are no events.
+    OnlyList,
 }
 
-/// One open approval.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct Approval {
-    /// Who asks.
-    pub kind: ApprovalKind,
-    /// Its id.
-    pub id: String,
-    /// What is asked, with the `allowedDecisions`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub request: Option<Value>,
-    /// When it was opened, in milliseconds since 1970.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub created_at_ms: Option<u64>,
-    /// When it expires.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub expires_at_ms: Option<u64>,
+/// An approval in a list or an event of the Gateway.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct ApprovalPayload {
+    #[serde(deserialize_with = "text")]
+    id: Option<String>,
+    request: RawJson,
+    #[serde(deserialize_with = "or_default")]
+    created_at_ms: Option<u64>,
+    #[serde(deserialize_with = "or_default")]
+    expires_at_ms: Option<u64>,
 }
 
-/// The open approvals, oldest first.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct OpenApprovals {
-    /// Those that this bridge may see.
-    pub approvals: Vec<Approval>,
-    /// Says how to see the others, if some may be hidden.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub note: Option<String>,
+/// The part of an approval's request that says where it comes from.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct ApprovalSource {
+    #[serde(deserialize_with = "text")]
+    session_key: Option<String>,
+    #[serde(deserialize_with = "text")]
+    turn_source_channel: Option<String>,
 }
 
 impl ApprovalKind {
-    fn method(self, verb: &str) -> String {
-        format!(
-            "{}.approval.{verb}",
-            if self == Self::Exec { "exec" } else { "plugin" }
-        )
+    fn list_method(self) -> &'static str {
+        match self {
+            Self::Exec => "exec.approval.list",
+            Self::Plugin => "plugin.approval.list",
+        }
     }
 
-    fn event(self, is_open: bool, raw: RawJson) -> Event {
-        let kind = match (self, is_open) {
-            (Self::Exec, true) => EventKind::ExecApprovalRequested,
-            (Self::Exec, false) => EventKind::ExecApprovalResolved,
-            (Self::Plugin, true) => EventKind::PluginApprovalRequested,
-            (Self::Plugin, false) => EventKind::PluginApprovalResolved,
-        };
-        Event {
-            kind,
-            raw: Some(raw),
-            ..Event::default()
+    fn resolve_method(self) -> &'static str {
+        match self {
+            Self::Exec => "exec.approval.resolve",
+            Self::Plugin => "plugin.approval.resolve",
+        }
+    }
+
+    fn requested_event(self) -> EventKind {
+        match self {
+            Self::Exec => EventKind::ExecApprovalRequested,
+            Self::Plugin => EventKind::PluginApprovalRequested,
+        }
+    }
+
+    fn resolved_event(self) -> EventKind {
+        match self {
+            Self::Exec => EventKind::ExecApprovalResolved,
+            Self::Plugin => EventKind::PluginApprovalResolved,
         }
     }
 }
@@ -105,26 +89,33 @@ impl ApprovalKind {
 impl Bridge {
     /// The open approvals, those from before this connection included.
     pub async fn open_approvals(&self) -> Result<OpenApprovals> {
-        let note = match self.session().await? {
-            session if session.has_scope(ADMIN) => None,
-            session if session.has_scope(APPROVALS) => Some(
-                "Approvals that an agent's turn raises may be hidden. To see them, start the bridge with --all-approvals.",
-            ),
-            _ => Some(
-                "Approvals are hidden from a bridge that can only read. To see them all, start it with --all-approvals in place of --read-only.",
-            ),
-        };
-        let (mut open, now) = (self.0.approvals.lock(), self.now());
-        open.retain(|_, (_, expires_at)| *expires_at > now);
-        let mut approvals: Vec<_> = open
-            .values()
-            .map(|(approval, _)| approval.clone())
-            .collect();
+        let session = self.session().await?;
+        let now_ms = self.now_ms();
+        let mut open = self.shared.approvals.lock();
+        open.retain(|_, entry| entry.listed_until_ms > now_ms);
+        let mut approvals: Vec<_> = open.values().map(|entry| entry.approval.clone()).collect();
         approvals.sort_by_key(|approval| approval.created_at_ms);
         Ok(OpenApprovals {
             approvals,
-            note: note.map(Into::into),
+            note: self.note_on_hidden_approvals(&session),
         })
+    }
+
+    fn note_on_hidden_approvals(&self, session: &Session) -> Option<String> {
+        let ports = &self.shared.ports;
+        if session.has_scope(ADMIN) {
+            None
+        } else if session.has_scope(APPROVALS) {
+            let hint = ports.hint(BridgeAction::ShowAllApprovals);
+            Some(format!(
+                "Approvals that an agent's turn raises may be hidden. {hint}"
+            ))
+        } else {
+            let hint = ports.hint(BridgeAction::ShowApprovalsInsteadOfReadOnly);
+            Some(format!(
+                "Approvals are hidden from a bridge that can only read. {hint}"
+            ))
+        }
     }
 
     /// Settles an approval.
@@ -134,59 +125,61 @@ impl Bridge {
         id: &str,
         decision: Decision,
     ) -> Result<RawJson> {
-        self.0.options.check_writable()?;
+        self.options().check_writable()?;
         let session = self.session().await?;
-        if self.0.options.is_confined() && !self.0.approvals.lock().contains_key(id) {
+        if self.options().is_confined() && !self.shared.approvals.lock().contains_key(id) {
             return Err(Error::new(
                 ErrorKind::NotFound,
                 "No approval with that id is open in the conversations that this bridge serves.",
             ));
         }
-        let result = session
-            .request(
-                &kind.method("resolve"),
-                json!({"id": id, "decision": decision}),
-            )
-            .await?;
-        // It is not listed any more, while its event still finds it.
-        self.0
-            .approvals
-            .lock()
-            .entry(id.into())
-            .and_modify(|(_, expires_at)| *expires_at = 0);
+        let params = json!({"id": id, "decision": decision});
+        let result = session.request(kind.resolve_method(), params).await?;
+        // The entry is no longer listed. It stays, so that the Gateway's event still finds it.
+        if let Some(entry) = self.shared.approvals.lock().get_mut(id) {
+            entry.listed_until_ms = 0;
+        }
         Ok(result)
     }
 
-    /// Learns which approvals are open. With `announces`, what has changed enters the queue.
-    pub(super) async fn sync_approvals(&self, session: &Session, announces: bool) -> Result<()> {
-        for kind in [ApprovalKind::Exec, ApprovalKind::Plugin]
-            .into_iter()
-            .filter(|kind| session.has_scope(APPROVALS) && session.offers(&kind.method("list")))
-        {
-            let listed: Vec<RawJson> = match session.request(&kind.method("list"), json!({})).await
-            {
-                Err(refused) if refused.kind() != ErrorKind::Unavailable => continue,
-                outcome => outcome?.parse().unwrap_or_default(),
+    /// Asks the Gateway which approvals are open.
+    pub(super) async fn sync_approvals(&self, session: &Session, new: NewApprovals) -> Result<()> {
+        for kind in [ApprovalKind::Exec, ApprovalKind::Plugin] {
+            let method = kind.list_method();
+            if !session.has_scope(APPROVALS) || !session.offers(method) {
+                continue;
+            }
+            let listed: Vec<RawJson> = match session.request(method, json!({})).await {
+                Ok(answer) => wire::read(&answer),
+                Err(lost) if lost.kind() == ErrorKind::Unavailable => return Err(lost),
+                Err(error) => {
+                    tracing::warn!(method, kind = ?error.kind(), "cannot list the open approvals");
+                    continue;
+                }
             };
-            let ids: std::collections::HashSet<String> = listed
-                .iter()
-                .filter_map(|item| Some(text_of(&item.to_value()["id"])?.into()))
-                .collect();
-            self.0.approvals.lock().retain(|id, (approval, _)| {
-                let is_gone = approval.kind == kind && !ids.contains(id);
-                // Its outcome is not known, only that it has one.
-                is_gone.then(|| {
-                    self.0.queue.push(
-                        kind.event(false, json!({"id": id, "request": approval.request}).into()),
-                    )
-                });
-                !is_gone
-            });
-            for item in listed {
-                self.approval_opened(session, kind, item, announces).await?;
+            self.close_unlisted_approvals(kind, &listed);
+            for raw in listed {
+                self.approval_opened(session, kind, raw, new).await?;
             }
         }
         Ok(())
+    }
+
+    /// An approval that is no longer listed was settled unseen, so its event has no decision.
+    fn close_unlisted_approvals(&self, kind: ApprovalKind, listed: &[RawJson]) {
+        let listed_ids: HashSet<String> = listed
+            .iter()
+            .filter_map(|raw| wire::read::<ApprovalPayload>(raw).id)
+            .collect();
+        let mut open = self.shared.approvals.lock();
+        for (id, entry) in std::mem::take(&mut *open) {
+            if entry.approval.kind != kind || listed_ids.contains(&id) {
+                open.insert(id, entry);
+            } else {
+                let payload = json!({"id": id, "request": entry.approval.request});
+                self.queue_approval_event(kind.resolved_event(), payload.into());
+            }
+        }
     }
 
     pub(super) async fn approval_opened(
@@ -194,34 +187,40 @@ impl Bridge {
         session: &Session,
         kind: ApprovalKind,
         raw: RawJson,
-        announces: bool,
+        new: NewApprovals,
     ) -> Result<()> {
-        let fields = raw.to_value();
-        let Some(id) = text_of(&fields["id"]) else {
+        let payload: ApprovalPayload = wire::read(&raw);
+        let Some(id) = payload.id else {
+            tracing::warn!("dropped an approval that has no id");
             return Ok(());
         };
-        if !self.admits_approval(session, &fields["request"]).await? {
+        if !self.admits_approval(session, &payload.request).await? {
             return Ok(());
         }
-        let request = Some(fields["request"].clone()).filter(Value::is_object);
+        let listed_until_ms = match payload.expires_at_ms {
+            Some(time_ms) => session.local_time(time_ms),
+            None => self.now_ms() + DEFAULT_LIFETIME_MS,
+        };
+        let request = payload.request.to_value();
         let approval = Approval {
             kind,
-            id: id.into(),
-            request,
-            created_at_ms: fields["createdAtMs"].as_u64(),
-            expires_at_ms: fields["expiresAtMs"].as_u64(),
+            id: id.clone(),
+            request: request.is_object().then_some(request),
+            created_at_ms: payload.created_at_ms,
+            expires_at_ms: payload.expires_at_ms,
         };
-        let expires_at = approval
-            .expires_at_ms
-            .map_or(self.now() + DEFAULT_LIFETIME_MS, |time| {
-                session.local_time(time)
-            });
-        let mut open = self.0.approvals.lock();
+        let entry = OpenApproval {
+            approval,
+            listed_until_ms,
+        };
+        let mut open = self.shared.approvals.lock();
         if open.len() >= MAX_OPEN {
+            tracing::warn!("dropped the oldest of {MAX_OPEN} open approvals");
             open.shift_remove_index(0);
         }
-        if open.insert(id.into(), (approval, expires_at)).is_none() && announces {
-            self.0.queue.push(kind.event(true, raw));
+        let is_new = open.insert(id, entry).is_none();
+        if is_new && new == NewApprovals::Queue {
+            self.queue_approval_event(kind.requested_event(), raw);
         }
         Ok(())
     }
@@ -232,31 +231,45 @@ impl Bridge {
         kind: ApprovalKind,
         raw: RawJson,
     ) -> Result<()> {
-        let fields = raw.to_value();
-        let was_open = text_of(&fields["id"])
-            .is_some_and(|id| self.0.approvals.lock().shift_remove(id).is_some());
-        if was_open || self.admits_approval(session, &fields["request"]).await? {
-            self.0.queue.push(kind.event(false, raw));
+        let payload: ApprovalPayload = wire::read(&raw);
+        let was_open = match &payload.id {
+            Some(id) => self.shared.approvals.lock().shift_remove(id).is_some(),
+            None => false,
+        };
+        if was_open || self.admits_approval(session, &payload.request).await? {
+            self.queue_approval_event(kind.resolved_event(), raw);
         }
         Ok(())
     }
 
+    fn queue_approval_event(&self, kind: EventKind, raw: RawJson) {
+        self.shared.queue.push(Event {
+            kind,
+            raw: Some(raw),
+            ..Event::default()
+        });
+    }
+
     /// A confined bridge sees only the approvals that belong to one of its conversations.
-    async fn admits_approval(&self, session: &Session, request: &Value) -> Result<bool> {
-        let (options, key, channel) = (
-            &self.0.options,
-            text_of(&request["sessionKey"]),
-            text_of(&request["turnSourceChannel"]),
-        );
-        match key.filter(|_| channel.is_none() && !options.channels.is_empty()) {
-            None => Ok(options.admits(key, channel)),
-            Some(key) => match session
-                .request("sessions.describe", json!({"key": key}))
-                .await
-            {
-                Err(refused) if refused.kind() != ErrorKind::Unavailable => Ok(false),
-                outcome => Ok(self.admits_row(&outcome?.to_value()["session"])),
-            },
+    async fn admits_approval(&self, session: &Session, request: &RawJson) -> Result<bool> {
+        let source: ApprovalSource = wire::read(request);
+        let key = source.session_key.as_deref();
+        let channel = source.turn_source_channel.as_deref();
+        let needs_channel = channel.is_none() && !self.options().channels.is_empty();
+        if key.is_none() || !needs_channel {
+            return Ok(self.options().admits(key, channel));
+        }
+        let described = session.request("sessions.describe", json!({"key": key}));
+        match described.await {
+            Ok(answer) => {
+                let described: Described = wire::read(&answer);
+                Ok(described.session.is_some_and(|row| self.admits_row(&row)))
+            }
+            Err(lost) if lost.kind() == ErrorKind::Unavailable => Err(lost),
+            Err(error) => {
+                tracing::warn!(kind = ?error.kind(), "dropped an approval of an unknown channel");
+                Ok(false)
+            }
         }
     }
 }

@@ -1,243 +1,192 @@
 //! Fetches the messages that arrived unseen, so that each enters the queue once and in order, or a gap does.
 
-use std::collections::{HashMap, HashSet};
-use std::ops::ControlFlow;
-
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::conversations::{MAX_MESSAGES, SessionPages, id_of, messages_in};
+use super::frame::MESSAGE_EVENT;
+use super::marks::{Arrival, Marks};
+use super::messages::MAX_MESSAGES;
+use super::session_pages::{ROWS_PER_PAGE, SessionPages};
+use super::wire::{self, SessionRow, StoredMessage};
 use super::{Bridge, Conversation, Event, EventKind, Session};
 use crate::ports::GatewayEvent;
-use crate::{ErrorKind, RawJson, Result};
+use crate::{ErrorKind, RawJson, RawObject, Result};
 
-const MAX_MARKS: usize = 10_000;
-/// A session's `updatedAt` can trail its last message.
-const UPDATE_SLACK_MS: u64 = 60_000;
+/// A session's `updatedAt` can be this much older than its last message.
+const UPDATE_LAG_MS: u64 = 60_000;
+/// After an answer that was too large, the next request asks for this fraction: 16 messages, then 1, then none.
+const LIMIT_DIVISOR: u32 = 12;
 
-/// How far each session has been seen. All times are the Gateway's.
-pub(super) struct Marks {
-    sessions: HashMap<String, Mark>,
-    /// Of a session without a mark, every message from this time on is new.
-    floor_ms: u64,
-    /// Nothing before this time is unseen.
-    seen_until_ms: u64,
-    /// How many messages to ask for, of the sessions whose tail was too large for one frame.
-    shorter_tails: HashMap<String, u32>,
+/// The sessions that changed since some time.
+struct ChangedSessions {
+    rows: Vec<SessionRow>,
+    is_complete: bool,
 }
 
-#[derive(Default)]
-struct Mark {
-    last_id: String,
-    last_time_ms: u64,
-    last_seq: Option<u64>,
-    /// What was caught up and may yet arrive live.
-    caught_up: HashSet<String>,
+/// What one session got unseen.
+struct Unseen {
+    /// Oldest first.
+    messages: Vec<StoredMessage>,
+    /// Whether there are earlier ones, which cannot be fetched.
+    has_gap: bool,
 }
 
-impl Marks {
-    pub(super) fn since(time_ms: u64) -> Self {
-        Self {
-            sessions: HashMap::new(),
-            floor_ms: time_ms,
-            seen_until_ms: time_ms,
-            shorter_tails: HashMap::new(),
-        }
-    }
-
-    /// Notes a message with its time and its number, and says whether it is new.
-    pub(super) fn note(
-        &mut self,
-        session_key: &str,
-        id: Option<&str>,
-        place: (Option<u64>, Option<u64>),
-        is_live: bool,
-    ) -> bool {
-        let Some(mark) = self.sessions.get_mut(session_key) else {
-            if self.sessions.len() >= MAX_MARKS {
-                self.forget_older_half();
-            }
-            self.sessions.insert(session_key.into(), Mark::default());
-            return self.note(session_key, id, place, is_live);
-        };
-        let (time_ms, seq) = (place.0.unwrap_or(mark.last_time_ms), place.1);
-        if let Some(id) = id {
-            if !is_live {
-                mark.caught_up.insert(id.into());
-            } else if mark.caught_up.remove(id) {
-                return false;
-            } else if !mark.caught_up.is_empty()
-                && (time_ms, seq) < (mark.last_time_ms, mark.last_seq)
-            {
-                // It was on its way during the catching up, which passed it over.
-                return true;
-            } else {
-                // Live events come in order, so whatever was caught up is behind this one.
-                mark.caught_up = HashSet::new();
-            }
-            id.clone_into(&mut mark.last_id);
-        }
-        (mark.last_time_ms, mark.last_seq) = (mark.last_time_ms.max(time_ms), seq);
-        if is_live {
-            self.seen_until_ms = self.seen_until_ms.max(mark.last_time_ms);
-        }
-        true
-    }
-
-    fn forget_older_half(&mut self) {
-        let mut times: Vec<u64> = self
-            .sessions
-            .values()
-            .map(|mark| mark.last_time_ms)
-            .collect();
-        let median = *times.select_nth_unstable(MAX_MARKS / 2).1;
-        self.sessions.retain(|_, mark| mark.last_time_ms > median);
-        self.floor_ms = self.floor_ms.max(median + 1);
-    }
-
-    /// How many messages at the start of this tail have been seen. `None` if it does not reach back to a seen one.
-    fn seen_in(&self, session_key: &str, tail: &[Value]) -> Option<usize> {
-        let mark = self.sessions.get(session_key);
-        let by_id = mark.and_then(|mark| {
-            tail.iter()
-                .rposition(|message| id_of(message) == Some(&mark.last_id))
-        });
-        let new_from = mark
-            .map_or(0, |mark| mark.last_time_ms + 1)
-            .max(self.floor_ms);
-        by_id
-            .or_else(|| tail.iter().rposition(|message| time_of(message) < new_from))
-            .map(|last_seen| last_seen + 1)
-    }
-}
-
-fn time_of(message: &Value) -> u64 {
-    message["__openclaw"]["recordTimestampMs"]
-        .as_u64()
-        .or(message["timestamp"].as_u64())
-        .unwrap_or(0)
-}
-
-/// A stored message in the shape of a live one.
-fn as_event(row: &Value, message: &Value) -> Option<GatewayEvent> {
-    let (route, record) = (
-        Conversation::of(row).unwrap_or_default(),
-        &message["__openclaw"],
-    );
-    let mut payload = json!({
-        "sessionKey": row["key"], "messageId": id_of(message), "messageSeq": record["seq"], "senderIsOwner": record["senderIsOwner"], "message": message,
-        "lastChannel": route.channel, "lastTo": route.to, "lastAccountId": route.account_id, "lastThreadId": route.thread_id,
-    });
-    payload
-        .as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|_, value| !value.is_null() && *value != ""));
-    GatewayEvent::of_frame(&json!({"event": "session.message", "payload": payload}).to_string())
+impl Unseen {
+    const ONLY_A_GAP: Self = Self {
+        messages: Vec::new(),
+        has_gap: true,
+    };
 }
 
 impl Bridge {
-    /// Nothing is queued before all is fetched, so a second cut leaves the marks fit for another try.
+    /// Nothing is queued before all is fetched, so a second disconnect leaves the marks fit for another try.
     pub(super) async fn catch_up(&self, session: &Session, marks: &mut Marks) -> Result<()> {
-        let (rows, is_whole) = self
-            .changed_sessions(session, marks.seen_until_ms.saturating_sub(UPDATE_SLACK_MS))
-            .await?;
-        let mut gaps: Vec<Option<String>> = if is_whole { Vec::new() } else { vec![None] };
+        let since_ms = marks.seen_until_ms.saturating_sub(UPDATE_LAG_MS);
+        let changed = self.changed_sessions(session, since_ms).await?;
+        // A gap without a key stands for any session.
+        let mut gaps = Vec::new();
+        if !changed.is_complete {
+            gaps.push(None);
+        }
         let mut missed = Vec::new();
-        for row in &rows {
-            let key = row["key"].as_str().unwrap_or_default();
-            let limit = marks
-                .shorter_tails
-                .get(key)
-                .copied()
-                .unwrap_or(MAX_MESSAGES);
-            let outcome = match limit {
-                0 => Err(crate::Error::unsupported("messages of that size")),
-                _ => {
-                    session
-                        .request("sessions.get", json!({"key": key, "limit": limit}))
-                        .await
-                }
-            };
-            let tail: Vec<Value> = match outcome {
-                // That has ended the connection.
-                Err(oversized) if oversized.kind() == ErrorKind::LimitExceeded => {
-                    marks.shorter_tails.insert(key.into(), limit / 12);
-                    return Err(oversized);
-                }
-                Err(refused) if refused.kind() != ErrorKind::Unavailable => {
-                    gaps.push(Some(key.into()));
-                    continue;
-                }
-                outcome => messages_in(&outcome?)
-                    .iter()
-                    .map(RawJson::to_value)
-                    .collect(),
-            };
-            let seen = marks.seen_in(key, &tail);
-            if seen.is_none()
-                && tail.first().is_some_and(|first| {
-                    first["__openclaw"]["seq"]
-                        .as_u64()
-                        .map_or(tail.len() >= limit as usize, |seq| seq > 1)
-                })
-            {
-                gaps.push(Some(key.into()));
+        for row in &changed.rows {
+            let Some(key) = &row.key else { continue };
+            let unseen = fetch_unseen(session, key, marks).await?;
+            if unseen.has_gap {
+                gaps.push(Some(key.clone()));
             }
-            // Sorting by time mixes the sessions, and must not reorder one.
-            let mut latest = 0;
-            for message in tail[seen.unwrap_or(0)..]
-                .iter()
-                .filter(|message| message["role"] == "user" || message["role"] == "assistant")
-            {
-                latest = time_of(message).max(latest);
-                missed.extend(as_event(row, message).map(|event| (latest, event)));
+            // The sort below mixes the sessions by time, and must keep the order within each.
+            let mut sort_time_ms = 0;
+            for message in &unseen.messages {
+                sort_time_ms = sort_time_ms.max(message.fields.time_ms().unwrap_or(0));
+                if let Some(event) = as_live_event(row, message) {
+                    missed.push((sort_time_ms, event));
+                }
             }
         }
-        gaps.into_iter().for_each(|session_key| {
-            self.0.queue.push(Event {
+        tracing::info!(messages = missed.len(), gaps = gaps.len(), "caught up");
+        for session_key in gaps {
+            self.shared.queue.push(Event {
                 kind: EventKind::MessageGap,
                 session_key,
                 ..Event::default()
-            })
-        });
-        missed.sort_by_key(|(time, _)| *time);
-        missed
-            .into_iter()
-            .for_each(|(_, event)| self.take_message(event, marks, false));
+            });
+        }
+        missed.sort_by_key(|(time_ms, _)| *time_ms);
+        for (_, event) in missed {
+            self.take_message(event, marks, Arrival::CaughtUp);
+        }
         marks.seen_until_ms = marks.seen_until_ms.max(session.hello().time_ms);
-        marks.shorter_tails.clear();
+        marks.reduced_limits.clear();
         Ok(())
     }
 
-    /// The sessions that changed from that time on, and whether that is all of them.
-    async fn changed_sessions(
-        &self,
-        session: &Session,
-        since_ms: u64,
-    ) -> Result<(Vec<Value>, bool)> {
-        let (mut pages, mut rows) = (
-            SessionPages::new(json!({"limit": MAX_MESSAGES})),
-            Vec::new(),
-        );
+    async fn changed_sessions(&self, session: &Session, since_ms: u64) -> Result<ChangedSessions> {
+        let mut pages = SessionPages::new(json!({"limit": ROWS_PER_PAGE}));
+        let mut rows = Vec::new();
         while let Some(params) = pages.next_request() {
             let page = match session.request("sessions.list", params).await {
-                Err(refused) if refused.kind() != ErrorKind::Unavailable => break,
-                outcome => outcome?,
-            };
-            pages.add(&page, |row| {
-                match row["updatedAt"]
-                    .as_u64()
-                    .is_some_and(|time| time < since_ms)
-                {
-                    // Pinned sessions come first, whatever their age.
-                    true if row["pinned"] == true => ControlFlow::Continue(()),
-                    true => ControlFlow::Break(()),
-                    false => {
-                        rows.extend(self.admits_row(row).then(|| row.clone()));
-                        ControlFlow::Continue(())
-                    }
+                Ok(page) => page,
+                Err(lost) if lost.kind() == ErrorKind::Unavailable => return Err(lost),
+                Err(error) => {
+                    tracing::warn!(kind = ?error.kind(), "cannot list the sessions to catch up");
+                    break;
                 }
-            });
+            };
+            for row in pages.new_rows(&page) {
+                let is_unchanged = row.updated_at.is_some_and(|time_ms| time_ms < since_ms);
+                // Pinned sessions come first, whatever their age. The others come newest first.
+                if is_unchanged && !row.pinned {
+                    return Ok(ChangedSessions {
+                        rows,
+                        is_complete: true,
+                    });
+                }
+                if !is_unchanged && self.admits_row(&row) {
+                    rows.push(row);
+                }
+            }
         }
-        Ok((rows, pages.is_complete))
+        Ok(ChangedSessions {
+            rows,
+            is_complete: pages.is_complete(),
+        })
     }
+}
+
+async fn fetch_unseen(session: &Session, key: &str, marks: &mut Marks) -> Result<Unseen> {
+    let limit = *marks.reduced_limits.get(key).unwrap_or(&MAX_MESSAGES);
+    if limit == 0 {
+        tracing::warn!("a session's last message is too large to catch up");
+        return Ok(Unseen::ONLY_A_GAP);
+    }
+    let params = json!({"key": key, "limit": limit});
+    let mut messages = match session.request("sessions.get", params).await {
+        Ok(history) => wire::messages_in(&history),
+        // A frame that is too large has ended the connection.
+        Err(too_large) if too_large.kind() == ErrorKind::LimitExceeded => {
+            let reduced = limit / LIMIT_DIVISOR;
+            marks.reduced_limits.insert(key.into(), reduced);
+            return Err(too_large);
+        }
+        Err(lost) if lost.kind() == ErrorKind::Unavailable => return Err(lost),
+        Err(error) => {
+            tracing::warn!(kind = ?error.kind(), "cannot read a session to catch up");
+            return Ok(Unseen::ONLY_A_GAP);
+        }
+    };
+    let has_earlier_messages = match messages.first().and_then(|first| first.fields.seq()) {
+        Some(seq) => seq > 1,
+        None => messages.len() >= limit as usize,
+    };
+    let seen = marks.count_seen(key, &messages);
+    messages.drain(..seen.unwrap_or(0));
+    messages.retain(|message| message.fields.is_part_of_the_chat());
+    Ok(Unseen {
+        messages,
+        has_gap: seen.is_none() && has_earlier_messages,
+    })
+}
+
+/// The payload of a live message, as far as a stored one can fill it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct LivePayload<'a> {
+    session_key: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message_seq: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sender_is_owner: Option<bool>,
+    message: &'a RawJson,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_channel: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_to: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_account_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_thread_id: Option<&'a Value>,
+}
+
+fn as_live_event(row: &SessionRow, message: &StoredMessage) -> Option<GatewayEvent> {
+    let conversation = Conversation::of_row(row);
+    let route = conversation.as_ref();
+    let record = message.fields.record.as_ref();
+    let payload = LivePayload {
+        session_key: row.key.as_deref(),
+        message_id: message.fields.id(),
+        message_seq: message.fields.seq(),
+        sender_is_owner: record.and_then(|record| record.sender_is_owner),
+        message: &message.raw,
+        last_channel: route.map(|route| route.channel.as_str()),
+        last_to: route.map(|route| route.to.as_str()),
+        last_account_id: route.and_then(|route| route.account_id.as_deref()),
+        last_thread_id: route.and_then(|route| route.thread_id.as_ref()),
+    };
+    let frame = RawObject::default()
+        .with("event", &MESSAGE_EVENT)
+        .with("payload", &payload);
+    GatewayEvent::of_frame(RawJson::of(&frame).as_str())
 }

@@ -1,20 +1,19 @@
-//! The Gateway's sessions that have a route to a chat, and their messages.
-
-use std::collections::HashSet;
-use std::ops::ControlFlow;
+//! The Gateway's sessions that have a route to a chat.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Bridge;
-use super::queue::within;
-use crate::base::json::text_of;
+use super::session_pages::SessionPages;
+use super::wire::{self, Described, SessionRow};
+use super::{Bridge, Count, non_blank};
 use crate::base::text::excerpt;
-use crate::{Error, ErrorKind, RawJson, RawObject, Result};
+use crate::{Error, ErrorKind, Result};
 
-pub(super) const MAX_MESSAGES: u32 = 200;
-const MAX_CONVERSATIONS: u32 = 500;
-const MAX_PAGES: usize = 200;
+const CONVERSATIONS_TO_LIST: Count = Count {
+    name: "limit",
+    default: 50,
+    max: 500,
+};
 
 /// A session with the route along which it is answered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -76,289 +75,132 @@ pub struct ConversationQuery {
     pub include_last_message: Option<bool>,
 }
 
-/// A message, and what it holds besides text.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct MessageAttachments {
-    /// Its content blocks other than text, and its media.
-    pub attachments: Vec<Value>,
-    /// The message.
-    pub message: RawJson,
-}
-
 impl Conversation {
-    /// `None` for a session without a route.
-    pub(super) fn of(row: &Value) -> Option<Self> {
-        let (route, origin) = (&row["deliveryContext"], &row["origin"]);
-        let first = |values: &[&Value]| {
-            values
-                .iter()
-                .find_map(|value| text_of(value))
-                .map(str::to_owned)
-        };
+    /// `None` for a session without a route. Releases of OpenClaw keep the route in different fields.
+    pub(super) fn of_row(row: &SessionRow) -> Option<Self> {
+        let route = &row.delivery_context;
+        let channel = first_of(&[
+            &route.channel,
+            &row.last_channel,
+            &row.channel,
+            &row.origin.provider,
+        ])?;
         Some(Self {
-            session_key: first(&[&row["key"]])?,
-            channel: first(&[
-                &route["channel"],
-                &row["lastChannel"],
-                &row["channel"],
-                &origin["provider"],
-            ])?
-            .to_lowercase(),
-            to: first(&[&route["to"], &row["lastTo"]])?,
-            account_id: first(&[
-                &route["accountId"],
-                &row["lastAccountId"],
-                &origin["accountId"],
+            session_key: row.key.clone()?,
+            channel: channel.to_lowercase(),
+            to: first_of(&[&route.to, &row.last_to])?,
+            account_id: first_of(&[
+                &route.account_id,
+                &row.last_account_id,
+                &row.origin.account_id,
             ]),
-            thread_id: [
-                &route["threadId"],
-                &row["lastThreadId"],
-                &origin["threadId"],
-            ]
-            .into_iter()
-            .find(|id| !id.is_null())
-            .cloned(),
-            label: first(&[&row["label"]]),
-            display_name: first(&[&row["displayName"]]),
-            derived_title: first(&[&row["derivedTitle"]]),
-            last_message_preview: first(&[&row["lastMessagePreview"]]),
-            updated_at: row["updatedAt"].as_u64(),
+            thread_id: first_of(&[&route.thread_id, &row.last_thread_id, &row.origin.thread_id]),
+            label: row.label.clone(),
+            display_name: row.display_name.clone(),
+            derived_title: row.derived_title.clone(),
+            last_message_preview: row.last_message_preview.clone(),
+            updated_at: row.updated_at,
         })
     }
 
     /// The thread's id as text.
     pub fn thread(&self) -> Option<String> {
-        self.thread_id
-            .as_ref()
-            .map(|id| id.as_str().map_or_else(|| id.to_string(), Into::into))
-    }
-}
-
-/// Walks the pages of `sessions.list`, newest first.
-pub(super) struct SessionPages {
-    params: Value,
-    /// Activity moves rows between pages.
-    seen: HashSet<String>,
-    pages: usize,
-    pub is_complete: bool,
-}
-
-impl SessionPages {
-    pub(super) fn new(params: Value) -> Self {
-        Self {
-            params,
-            seen: HashSet::new(),
-            pages: 0,
-            is_complete: false,
+        match self.thread_id.as_ref()? {
+            Value::String(id) => Some(id.clone()),
+            number => Some(number.to_string()),
         }
     }
-
-    pub(super) fn next_request(&self) -> Option<Value> {
-        (!self.is_complete && self.pages < MAX_PAGES).then(|| self.params.clone())
-    }
-
-    /// Shows each new row to `visit`, until that has seen enough.
-    pub(super) fn add(&mut self, page: &RawJson, mut visit: impl FnMut(&Value) -> ControlFlow<()>) {
-        let page = page.to_value();
-        let mut rows = page["sessions"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|row| self.seen.insert(row["key"].to_string()));
-        let has_advanced = page["nextOffset"].as_u64() > self.params["offset"].as_u64();
-        self.is_complete =
-            rows.try_for_each(&mut visit).is_break() || page["hasMore"] != true || !has_advanced;
-        (self.params["offset"], self.params["limit"]) =
-            (page["nextOffset"].clone(), MAX_MESSAGES.into());
-        self.pages += 1;
-    }
 }
 
-pub(super) fn no_such_message(id: &str) -> Error {
-    Error::new(
-        ErrorKind::NotFound,
-        format!(
-            "That conversation has no message with the id {}.",
-            excerpt(id, 200)
-        ),
-    )
+fn first_of<T: Clone>(candidates: &[&Option<T>]) -> Option<T> {
+    candidates.iter().find_map(|candidate| (*candidate).clone())
 }
 
 fn no_such_conversation(session_key: &str) -> Error {
-    Error::new(
-        ErrorKind::NotFound,
-        format!(
-            "There is no conversation with the key {}.",
-            excerpt(session_key, 200)
-        ),
+    let key = excerpt(session_key, 200);
+    let message = format!("There is no conversation with the key {key}.");
+    Error::new(ErrorKind::NotFound, message).with_hint("List the conversations to see their keys.")
+}
+
+fn no_route(session_key: &str) -> Error {
+    let message = format!(
+        "The session {session_key} exists, but has no stored route: \
+         no channel and recipient are recorded for it."
+    );
+    Error::new(ErrorKind::NotFound, message).with_hint(
+        "It gets one when someone writes to it from a chat. Its messages can be read meanwhile.",
     )
-    .with_hint("List the conversations to see their keys.")
 }
 
 impl Bridge {
     /// The conversations that changed last, newest first. Sessions without a route do not count toward the limit.
     pub async fn conversations(&self, query: &ConversationQuery) -> Result<Vec<Conversation>> {
-        let limit = within("limit", query.limit, 50, MAX_CONVERSATIONS)? as usize;
-        let channel = query
-            .channel
-            .as_deref()
-            .map(|channel| channel.trim().to_lowercase())
-            .filter(|channel| !channel.is_empty());
-        let (titles, previews) = (
-            query.include_derived_titles.unwrap_or(true),
-            query.include_last_message.unwrap_or(true),
-        );
-        let mut pages = SessionPages::new(
-            json!({"limit": limit, "search": query.search, "includeDerivedTitles": titles, "includeLastMessage": previews}),
-        );
+        let limit = CONVERSATIONS_TO_LIST.check(query.limit)? as usize;
+        let channel = non_blank(query.channel.as_deref()).map(str::to_lowercase);
+        let mut pages = SessionPages::new(json!({
+            "limit": limit,
+            "search": query.search,
+            "includeDerivedTitles": query.include_derived_titles.unwrap_or(true),
+            "includeLastMessage": query.include_last_message.unwrap_or(true),
+        }));
         let mut found = Vec::new();
         while let Some(params) = pages.next_request() {
-            pages.add(&self.read("sessions.list", params).await?, |row| {
-                let conversation =
-                    Conversation::of(row).filter(|conversation| self.admits(conversation));
-                found.extend(conversation.filter(|conversation| {
-                    channel
-                        .as_ref()
-                        .is_none_or(|channel| *channel == conversation.channel)
-                }));
-                if found.len() < limit {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
+            let page = self.read("sessions.list", params).await?;
+            for row in pages.new_rows(&page) {
+                let Some(conversation) = Conversation::of_row(&row) else {
+                    continue;
+                };
+                let is_on_channel = channel
+                    .as_ref()
+                    .is_none_or(|channel| *channel == conversation.channel);
+                if is_on_channel && self.admits(&conversation) {
+                    found.push(conversation);
                 }
-            });
+                if found.len() == limit {
+                    return Ok(found);
+                }
+            }
         }
         Ok(found)
     }
 
     /// One conversation. Fails with `NotFound`, and the reason, for a session that has no route.
     pub async fn conversation(&self, session_key: &str) -> Result<Conversation> {
-        Conversation::of(&self.row(session_key).await?).ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("The session {session_key} exists, but has no stored route: no channel and recipient are recorded for it."))
-                .with_hint("It gets one when someone writes to it from a chat. Its messages can be read meanwhile.")
-        })
+        let row = self.row(session_key).await?;
+        Conversation::of_row(&row).ok_or_else(|| no_route(session_key))
     }
 
-    /// The last `limit` messages (20 by default, 200 at most), oldest first.
-    pub async fn messages(&self, session_key: &str, limit: Option<u32>) -> Result<Vec<RawJson>> {
-        let limit = within("limit", limit, 20, MAX_MESSAGES)?;
-        self.check_admitted(session_key).await?;
-        Ok(messages_in(
-            &self
-                .read("sessions.get", json!({"key": session_key, "limit": limit}))
-                .await?,
-        ))
-    }
-
-    /// What a message holds besides text. `limit` bounds the search on a Gateway that cannot look messages up.
-    pub async fn attachments(
-        &self,
-        session_key: &str,
-        message_id: &str,
-        limit: Option<u32>,
-    ) -> Result<MessageAttachments> {
-        let message = self
-            .message(
-                session_key,
-                message_id,
-                within("limit", limit, 100, MAX_MESSAGES)?,
-            )
-            .await?;
-        let message = message.ok_or_else(|| no_such_message(message_id))?;
-        let fields = message.to_value();
-        let blocks = fields["content"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|block| block.is_object() && block["type"] != "text")
-            .cloned();
-        let media = fields["__openclaw"]["media"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|media| media.as_object().is_some_and(|facts| !facts.is_empty()));
-        Ok(MessageAttachments {
-            attachments: blocks
-                .chain(media.map(|media| json!({"type": "openclaw_media", "media": media})))
-                .collect(),
-            message,
-        })
-    }
-
-    pub(super) async fn message(
-        &self,
-        session_key: &str,
-        message_id: &str,
-        limit: u32,
-    ) -> Result<Option<RawJson>> {
-        if self.session().await?.offers("chat.message.get") {
-            self.check_admitted(session_key).await?;
-            let found = self
-                .read(
-                    "chat.message.get",
-                    json!({"sessionKey": session_key, "messageId": message_id}),
-                )
-                .await?;
-            return Ok(found
-                .parse::<RawObject>()
-                .filter(|found| found.get("ok") == Some(true))
-                .and_then(|found| found.get("message")));
-        }
-        let has_id = |message: &RawJson| id_of(&message.to_value()) == Some(message_id);
-        Ok(self
-            .messages(session_key, Some(limit))
-            .await?
-            .into_iter()
-            .find(has_id))
-    }
-
-    pub(super) fn admits(&self, conversation: &Conversation) -> bool {
-        self.0
-            .options
+    fn admits(&self, conversation: &Conversation) -> bool {
+        self.options()
             .admits(Some(&conversation.session_key), Some(&conversation.channel))
     }
 
-    pub(super) fn admits_row(&self, row: &Value) -> bool {
-        self.0.options.admits(
-            row["key"].as_str(),
-            Conversation::of(row)
-                .as_ref()
-                .map(|conversation| conversation.channel.as_str()),
-        )
+    pub(super) fn admits_row(&self, row: &SessionRow) -> bool {
+        let channel = Conversation::of_row(row).map(|conversation| conversation.channel);
+        self.options()
+            .admits(row.key.as_deref(), channel.as_deref())
     }
 
-    async fn check_admitted(&self, session_key: &str) -> Result<()> {
-        if self.0.options.is_confined() {
-            self.row(session_key).await.map(drop)
-        } else {
-            Ok(())
+    /// Fails if the confinement rules the session out.
+    pub(super) async fn check_admitted(&self, session_key: &str) -> Result<()> {
+        if self.options().is_confined() {
+            self.row(session_key).await?;
+        }
+        Ok(())
+    }
+
+    /// A session's row. The confinement judges the Gateway's own key, since a session can have aliases.
+    ///
+    /// A session that is ruled out gets the same error as one that does not exist.
+    async fn row(&self, session_key: &str) -> Result<SessionRow> {
+        let Some(key) = non_blank(Some(session_key)) else {
+            return Err(no_such_conversation(session_key));
+        };
+        let params = json!({"key": key, "includeDerivedTitles": true, "includeLastMessage": true});
+        let described: Described = wire::read(&self.read("sessions.describe", params).await?);
+        match described.session {
+            Some(row) if self.admits_row(&row) => Ok(row),
+            _ => Err(no_such_conversation(session_key)),
         }
     }
-
-    /// The Gateway's own key counts, since a session can have aliases. One out of bounds looks like one that is not there.
-    async fn row(&self, session_key: &str) -> Result<Value> {
-        let params = json!({"key": session_key.trim(), "includeDerivedTitles": true, "includeLastMessage": true});
-        let row = if session_key.trim().is_empty() {
-            Value::Null
-        } else {
-            self.read("sessions.describe", params).await?.to_value()["session"].clone()
-        };
-        Some(row)
-            .filter(|row| row.is_object() && self.admits_row(row))
-            .ok_or_else(|| no_such_conversation(session_key))
-    }
-}
-
-pub(super) fn messages_in(history: &RawJson) -> Vec<RawJson> {
-    history
-        .parse::<RawObject>()
-        .and_then(|history| history.get("messages"))
-        .unwrap_or_default()
-}
-
-pub(super) fn id_of(message: &Value) -> Option<&str> {
-    text_of(&message["id"]).or(text_of(&message["__openclaw"]["id"]))
 }

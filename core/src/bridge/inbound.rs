@@ -2,35 +2,12 @@
 
 use std::convert::Infallible;
 
-use serde_json::Value;
-
-use super::catch_up::Marks;
+use super::approvals::NewApprovals;
+use super::frame::MESSAGE_EVENT;
+use super::marks::{Arrival, Marks};
 use super::{ApprovalKind, Bridge, Conversation, Event, Session};
 use crate::Result;
-use crate::ports::GatewayEvent;
-
-fn owned(value: Value) -> Option<String> {
-    let Value::String(text) = value else {
-        return None;
-    };
-    Some(if text.trim().len() < text.len() {
-        text.trim().into()
-    } else {
-        text
-    })
-    .filter(|text| !text.is_empty())
-}
-
-fn first_text(content: Value) -> Option<String> {
-    match content {
-        Value::String(text) => Some(text),
-        Value::Array(blocks) => blocks
-            .iter()
-            .find_map(|block| block["text"].as_str())
-            .map(Into::into),
-        _ => None,
-    }
-}
+use crate::ports::{GatewayEvent, SessionRoute};
 
 impl Bridge {
     /// Returns only when the connection ends.
@@ -41,93 +18,80 @@ impl Bridge {
     ) -> Result<Infallible> {
         let mut last_seq = 0_u64;
         loop {
-            let event = session.connection().next_event().await?;
-            let approval = match event.name() {
-                "exec.approval.requested" => Some((ApprovalKind::Exec, true)),
-                "plugin.approval.requested" => Some((ApprovalKind::Plugin, true)),
-                "exec.approval.resolved" => Some((ApprovalKind::Exec, false)),
-                "plugin.approval.resolved" => Some((ApprovalKind::Plugin, false)),
-                _ => None,
-            };
-            match approval {
-                Some((kind, true)) => {
-                    self.approval_opened(session, kind, event.payload(), true)
-                        .await?
+            let event = session.next_event().await?;
+            self.take_approval(session, &event).await?;
+            if let Some(seq) = event.seq {
+                if seq > last_seq.saturating_add(1) {
+                    tracing::warn!(last_seq, seq, "the Gateway skipped events");
+                    self.sync_approvals(session, NewApprovals::Queue).await?;
+                    self.catch_up(session, marks).await?;
                 }
-                Some((kind, false)) => self.approval_closed(session, kind, event.payload()).await?,
-                None => {}
+                last_seq = seq;
             }
-            if event
-                .seq
-                .is_some_and(|seq| seq > last_seq.saturating_add(1))
-            {
-                self.sync_approvals(session, true).await?;
-                self.catch_up(session, marks).await?;
-            }
-            last_seq = event.seq.unwrap_or(last_seq);
-            if event.name() == "session.message" {
-                self.take_message(event, marks, true);
+            if event.name() == MESSAGE_EVENT {
+                self.take_message(event, marks, Arrival::Live);
             }
         }
     }
 
-    /// The one way in, for a live message and for one that was caught up.
-    pub(super) fn take_message(&self, event: GatewayEvent, marks: &mut Marks, is_live: bool) {
-        let payload = *event.facts;
-        let Some(session_key) = owned(payload.session_key) else {
+    /// Does nothing for an event that is not about an approval.
+    async fn take_approval(&self, session: &Session, event: &GatewayEvent) -> Result<()> {
+        let (kind, stage) = match event.name().split_once('.') {
+            Some(("exec", stage)) => (ApprovalKind::Exec, stage),
+            Some(("plugin", stage)) => (ApprovalKind::Plugin, stage),
+            _ => return Ok(()),
+        };
+        match stage {
+            "approval.requested" => {
+                self.approval_opened(session, kind, event.payload(), NewApprovals::Queue)
+                    .await
+            }
+            "approval.resolved" => self.approval_closed(session, kind, event.payload()).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// Queues a message, unless it is ruled out, was seen before, or answers a permission prompt.
+    pub(super) fn take_message(&self, event: GatewayEvent, marks: &mut Marks, arrival: Arrival) {
+        let Some(message) = event.message else {
+            tracing::warn!("dropped a message whose session cannot be read");
             return;
         };
-        let (message, message_id, channel) = (
-            payload.message.unwrap_or_default(),
-            owned(payload.message_id),
-            owned(payload.last_channel),
-        );
-        let time_ms = message
-            .record
-            .and_then(|record| record.record_timestamp_ms.as_u64())
-            .or(message.timestamp.as_u64());
-        if !self
-            .0
-            .options
-            .admits(Some(&session_key), channel.as_deref())
-            || !marks.note(
-                &session_key,
-                message_id.as_deref(),
-                (time_ms, payload.message_seq.as_u64()),
-                is_live,
-            )
+        let channel = message.route.channel.as_deref();
+        if !self.options().admits(Some(&message.session_key), channel) {
+            return;
+        }
+        let is_new = marks.record(&message, arrival);
+        if !is_new {
+            return;
+        }
+        if message.is_from_owner
+            && message.role.as_deref() == Some("user")
+            && let Some(text) = &message.text
+            && self.settle_permission(text)
         {
             return;
         }
-        let (role, text) = (owned(message.role), first_text(message.content));
-        let is_owners = role.as_deref() == Some("user") && payload.sender_is_owner == true;
-        if is_owners
-            && text
-                .as_deref()
-                .is_some_and(|text| self.takes_as_verdict(text))
-        {
-            return;
-        }
-        let conversation = channel
-            .zip(owned(payload.last_to))
-            .map(|(channel, to)| Conversation {
-                session_key: session_key.clone(),
-                channel: channel.to_lowercase(),
-                to,
-                account_id: owned(payload.last_account_id),
-                thread_id: Some(payload.last_thread_id).filter(|id| !id.is_null()),
-                ..Conversation::default()
-            });
-        let message_seq = payload.message_seq.as_u64();
-        let message = Event {
-            session_key: Some(session_key),
-            conversation,
-            message_id,
-            message_seq,
-            role,
-            text,
+        let queued = Event {
+            conversation: conversation_of(&message.session_key, message.route),
+            session_key: Some(message.session_key),
+            message_id: message.id,
+            message_seq: message.seq,
+            role: message.role,
+            text: message.text,
             ..Event::default()
         };
-        self.0.queue.push_with(message, Some(event.frame));
+        self.shared.queue.push_message(queued, event.frame);
     }
+}
+
+fn conversation_of(session_key: &str, route: SessionRoute) -> Option<Conversation> {
+    Some(Conversation {
+        channel: route.channel?.to_lowercase(),
+        to: route.to?,
+        session_key: session_key.into(),
+        account_id: route.account_id,
+        thread_id: route.thread_id,
+        ..Conversation::default()
+    })
 }

@@ -1,75 +1,123 @@
-//! A Gateway's conversations, events and approvals, over a link that mends itself.
+//! A Gateway's conversations, events and approvals, over a link that reconnects by itself.
 
 mod actions;
 mod address;
+mod approval;
 mod approvals;
 mod catch_up;
-mod claude;
 mod conversations;
+mod event;
+mod frame;
 mod inbound;
 mod link;
+mod marks;
+mod messages;
 mod options;
+mod outgoing;
+mod permissions;
 mod publish;
 mod queue;
-mod secrets;
+mod refusal;
+mod sent;
+mod session;
+mod session_pages;
+#[cfg(test)]
+mod tests;
+mod wire;
 
 use std::sync::Arc;
 
-pub use actions::{Attachment, OutgoingMessage};
-pub use approvals::{Approval, ApprovalKind, Decision, OpenApprovals};
-pub use claude::PermissionRequest;
-pub use conversations::{Conversation, ConversationQuery, MessageAttachments};
-pub(crate) use link::{ADMIN, Session};
+pub use approval::{Approval, ApprovalKind, Decision, OpenApprovals};
+pub use conversations::{Conversation, ConversationQuery};
+pub use event::{Event, EventKind, EventPage, EventQuery, Gap, WaitedEvent};
+pub use messages::MessageAttachments;
 pub use options::BridgeOptions;
+pub use outgoing::{Attachment, OutgoingMessage};
+pub use permissions::PermissionRequest;
 pub use publish::Publication;
-pub use queue::{Event, EventKind, EventPage, EventQuery, Gap, WaitedEvent};
+pub(crate) use session::{ADMIN, Session};
 use tokio::sync::{Notify, watch};
 
 use crate::base::sync::Guarded;
-use crate::ports::{GatewayEndpoint, Ports};
-use crate::{OpenClawMcp, Result};
+use crate::handle::OpenClawMcp;
+use crate::ports::{Clock, GatewayEndpoint, Ports};
+use crate::{Error, Result};
 
 /// A link to a Gateway. Clones share it. Nothing is dialled until [`Self::run`] is driven.
 #[derive(Clone)]
-pub struct Bridge(Arc<Shared>);
+pub struct Bridge {
+    shared: Arc<Shared>,
+}
 
 struct Shared {
     ports: Arc<Ports>,
     options: BridgeOptions,
     endpoint: GatewayEndpoint,
     link: watch::Sender<link::State>,
-    /// Cuts a pause between attempts short, since a caller is waiting.
-    wanted: Notify,
+    /// Cuts the pause before the next attempt to connect short, since a caller is waiting.
+    connection_wanted: Notify,
     queue: queue::Queue,
-    approvals: Guarded<approvals::Open>,
-    permissions: Guarded<claude::Open>,
-    sent: Guarded<actions::Sent>,
+    approvals: Guarded<approvals::OpenById>,
+    permissions: Guarded<permissions::OpenById>,
+    sent: Guarded<sent::SentMessages>,
 }
 
 impl OpenClawMcp {
     /// A bridge to the Gateway that the options name, or else to the one that OpenClaw itself would use.
     pub async fn bridge(&self, options: BridgeOptions) -> Result<Bridge> {
         let endpoint = self.gateway_endpoint(&options, options.scopes()?).await?;
-        let (link, wanted, queue, approvals, permissions, sent) = Default::default();
-        Ok(Bridge(Arc::new(Shared {
+        let shared = Shared {
             ports: self.ports.clone(),
             options,
             endpoint,
-            link,
-            wanted,
-            queue,
-            approvals,
-            permissions,
-            sent,
-        })))
+            link: watch::Sender::default(),
+            connection_wanted: Notify::new(),
+            queue: queue::Queue::default(),
+            approvals: Guarded::default(),
+            permissions: Guarded::default(),
+            sent: Guarded::default(),
+        };
+        Ok(Bridge {
+            shared: Arc::new(shared),
+        })
     }
 }
 
 impl Bridge {
-    fn now(&self) -> u64 {
-        self.0.ports.clock.now_ms()
+    pub(crate) fn options(&self) -> &BridgeOptions {
+        &self.shared.options
+    }
+
+    fn clock(&self) -> &(dyn Clock + 'static) {
+        &*self.shared.ports.clock
+    }
+
+    fn now_ms(&self) -> u64 {
+        self.clock().now_ms()
     }
 }
 
-#[cfg(test)]
-mod tests;
+/// A count that a caller may give: from 1 to `max`.
+struct Count {
+    /// The argument's name, for the error.
+    name: &'static str,
+    default: u32,
+    max: u32,
+}
+
+impl Count {
+    /// The given count or the default. One out of range is refused, as OpenClaw refuses it.
+    fn check(&self, given: Option<u32>) -> Result<u32> {
+        let count = given.unwrap_or(self.default);
+        if count == 0 || count > self.max {
+            let message = format!("{} must be from 1 to {}.", self.name, self.max);
+            return Err(Error::invalid_input(message));
+        }
+        Ok(count)
+    }
+}
+
+/// An optional argument, trimmed. A blank one counts as left out.
+fn non_blank(text: Option<&str>) -> Option<&str> {
+    text.map(str::trim).filter(|text| !text.is_empty())
+}

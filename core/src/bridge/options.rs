@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::link::{ADMIN, APPROVALS, READ, WRITE};
+use super::session::{ADMIN, APPROVALS, READ, WRITE};
 use crate::definition::glob_matches;
 use crate::{Error, ErrorKind, Result};
 
@@ -37,14 +37,19 @@ pub struct BridgeOptions {
 }
 
 impl BridgeOptions {
+    /// The scopes to ask the Gateway for.
     pub(crate) fn scopes(&self) -> Result<Vec<&'static str>> {
-        match (self.read_only, self.all_approvals) {
-            (true, true) => Err(Error::invalid_input(
+        if self.read_only && self.all_approvals {
+            return Err(Error::invalid_input(
                 "A bridge that is read-only cannot have all approvals, which need the admin scope.",
-            )),
-            (true, false) => Ok(vec![READ]),
-            (false, true) => Ok(vec![READ, WRITE, APPROVALS, ADMIN]),
-            (false, false) => Ok(vec![READ, WRITE, APPROVALS]),
+            ));
+        }
+        if self.read_only {
+            Ok(vec![READ])
+        } else if self.all_approvals {
+            Ok(vec![READ, WRITE, APPROVALS, ADMIN])
+        } else {
+            Ok(vec![READ, WRITE, APPROVALS])
         }
     }
 
@@ -52,27 +57,32 @@ impl BridgeOptions {
         !self.channels.is_empty() || !self.conversations.is_empty()
     }
 
-    /// What is not known matches no pattern.
+    /// Whether the confinement allows this session on this channel.
     pub(super) fn admits(&self, session_key: Option<&str>, channel: Option<&str>) -> bool {
-        let passes = |patterns: &[String], value: Option<&str>| {
-            let matches = |value: &str| {
-                patterns.iter().any(|pattern| {
-                    glob_matches(&pattern.trim().to_lowercase(), &value.to_lowercase())
-                })
-            };
-            patterns.is_empty() || value.is_some_and(matches)
-        };
-        passes(&self.conversations, session_key) && passes(&self.channels, channel)
+        allows(&self.conversations, session_key) && allows(&self.channels, channel)
     }
 
     pub(super) fn check_writable(&self) -> Result<()> {
         if self.read_only {
-            Err(Error::new(
+            return Err(Error::new(
                 ErrorKind::Forbidden,
                 "This bridge is read-only.",
-            ))
-        } else {
-            Ok(())
+            ));
         }
+        Ok(())
     }
+}
+
+/// Without patterns, everything is allowed. A name that is not known matches no pattern.
+fn allows(patterns: &[String], name: Option<&str>) -> bool {
+    if patterns.is_empty() {
+        return true;
+    }
+    let Some(name) = name else {
+        return false;
+    };
+    let name = name.to_lowercase();
+    patterns
+        .iter()
+        .any(|pattern| glob_matches(&pattern.trim().to_lowercase(), &name))
 }

@@ -1,226 +1,241 @@
 //! Makes the Gateway apply the saved `mcp` section.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::link::{ADMIN, READ, Session};
+use super::session::{ADMIN, READ};
+use super::{BridgeOptions, Session, wire};
 use crate::base::network;
-use crate::{BridgeOptions, Error, ErrorKind, JsonObject, OpenClawMcp, Result};
+use crate::base::tolerant::{items, or_default};
+use crate::config::Config;
+use crate::handle::OpenClawMcp;
+use crate::ports::GatewayEndpoint;
+use crate::{Error, ErrorKind, JsonObject, Result};
 
-const PATIENCE: Duration = Duration::from_secs(20);
-const LOOK_EVERY: Duration = Duration::from_millis(400);
+const RELOAD_TIMEOUT: Duration = Duration::from_secs(20);
+const RELOAD_POLL_INTERVAL: Duration = Duration::from_millis(400);
 
-/// What the Gateway did.
+/// What the Gateway did with the saved servers.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Publication {
     /// A sentence or two for the user.
     pub message: String,
 }
 
-fn names(section: &Value) -> std::collections::BTreeSet<&str> {
-    section["servers"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(name, _)| name.as_str())
-        .collect()
+/// The result of `config.get`.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct GatewayConfig {
+    /// The file that the Gateway reads.
+    #[serde(deserialize_with = "or_default")]
+    path: String,
+    /// The revision that a patch has to name.
+    hash: Value,
+    #[serde(deserialize_with = "or_default")]
+    valid: Option<bool>,
+    #[serde(deserialize_with = "items")]
+    issues: Vec<ConfigFault>,
+    #[serde(deserialize_with = "or_default")]
+    source_config: SourceConfig,
+    /// The revision of the file.
+    config_revision_hash: Value,
+    /// The revision that the Gateway runs with.
+    applied_config_hash: Value,
 }
 
-/// The merge patch that turns `theirs` into `ours`. Each list that it shortens or deletes has to be named too.
-fn difference(path: &str, theirs: &Value, ours: &Value, lists: &mut Vec<String>) -> Value {
+#[derive(Deserialize)]
+struct ConfigFault {
+    path: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SourceConfig {
+    #[serde(deserialize_with = "or_default")]
+    mcp: JsonObject,
+}
+
+impl GatewayConfig {
+    async fn get(session: &Session) -> Result<Self> {
+        Ok(wire::read(&session.request("config.get", json!({})).await?))
+    }
+
+    fn servers(&self) -> JsonObject {
+        match self.source_config.mcp.get("servers") {
+            Some(Value::Object(servers)) => servers.clone(),
+            _ => JsonObject::new(),
+        }
+    }
+}
+
+/// The change that makes a Gateway's own config match the saved one.
+struct Patch {
+    /// A JSON merge patch for the `mcp` section.
+    section: Value,
+    /// The Gateway shortens or deletes a list only if its path is named.
+    replaced_lists: Vec<String>,
+    /// The servers that only the Gateway has, and keeps.
+    kept_servers: Vec<String>,
+    /// The other settings of `mcp` that only the Gateway has, and keeps.
+    kept_settings: Vec<String>,
+}
+
+impl Patch {
+    fn new(theirs: &GatewayConfig, ours: &Config, removed: &[String]) -> Self {
+        let mut wanted = ours.section().clone();
+        wanted.insert("servers".into(), ours.servers().clone().into());
+
+        let mut kept_servers = Vec::new();
+        let mut replaced_servers = JsonObject::new();
+        for (name, server) in theirs.servers() {
+            if ours.servers().contains_key(&name) || removed.contains(&name) {
+                replaced_servers.insert(name, server);
+            } else {
+                kept_servers.push(name);
+            }
+        }
+        kept_servers.sort();
+
+        let mut kept_settings = Vec::new();
+        let mut replaced = JsonObject::new();
+        replaced.insert("servers".into(), replaced_servers.into());
+        for (key, value) in &theirs.source_config.mcp {
+            if !wanted.contains_key(key) {
+                kept_settings.push(key.clone());
+            } else if key != "servers" {
+                replaced.insert(key.clone(), value.clone());
+            }
+        }
+
+        let mut replaced_lists = Vec::new();
+        let section = merge_patch("mcp", &replaced.into(), &wanted.into(), &mut replaced_lists);
+        Self {
+            section,
+            replaced_lists,
+            kept_servers,
+            kept_settings,
+        }
+    }
+
+    fn describe(&self, url: &str) -> String {
+        let mut message =
+            format!("The Gateway at {url} has a config of its own, which was patched to match.");
+        if !self.kept_servers.is_empty() {
+            let names = self.kept_servers.join(", ");
+            message += &format!(" It keeps servers of its own: {names}.");
+        }
+        if !self.kept_settings.is_empty() {
+            let names = self.kept_settings.join(", ");
+            message += &format!(" It keeps settings of its own: {names}.");
+        }
+        message
+    }
+}
+
+/// The merge patch that turns `theirs` into `ours`. The path of each list in `theirs` is added to `lists`.
+fn merge_patch(path: &str, theirs: &Value, ours: &Value, lists: &mut Vec<String>) -> Value {
     if theirs.is_array() {
         lists.push(path.into());
     }
-    let Some(fields) = theirs.as_object() else {
-        return ours.clone();
-    };
-    let mut patch = ours.as_object().cloned().unwrap_or_default();
-    for (key, field) in fields {
-        patch.insert(
-            key.clone(),
-            difference(&format!("{path}.{key}"), field, &ours[key], lists),
-        );
+    let mut patch = ours.clone();
+    if let Some(their_fields) = theirs.as_object() {
+        for (key, their_field) in their_fields {
+            // A field that only they have is patched with null, which deletes it.
+            let our_field = ours.get(key).unwrap_or(&Value::Null);
+            let field = merge_patch(&format!("{path}.{key}"), their_field, our_field, lists);
+            if let Some(fields) = patch.as_object_mut() {
+                fields.insert(key.clone(), field);
+            }
+        }
     }
-    if ours.is_object() {
-        patch.into()
-    } else {
-        ours.clone()
-    }
+    patch
 }
 
-#[doc(hidden)]
 impl OpenClawMcp {
-    /// A Gateway that reads this same file is only asked whether it has taken it up, since its own writer would strip
-    /// the comments. Another is patched: of its servers that are not saved here, only those in `removed` are deleted.
+    /// Makes a Gateway use the saved servers.
+    ///
+    /// A Gateway that reads this same file is only asked whether it has applied it, since its own writer would strip
+    /// the comments. Any other is patched: of its servers that are not saved here, only those in `removed` are deleted.
     pub async fn publish(
         &self,
         gateway: &BridgeOptions,
         removed: &[String],
     ) -> Result<Publication> {
         let config = self.config().await?;
-        let (ours, mut endpoint) = (
-            Value::from(config.section().clone()),
-            self.gateway_endpoint(gateway, vec![READ]).await?,
-        );
-        let session = Session::open(&self.ports, &endpoint)
-            .await
-            .map_err(|failure| failure.error)?;
-        let state = session.request("config.get", json!({})).await?.to_value();
-        let (url, is_here) = (
-            endpoint.shown_url(),
-            Url::parse(endpoint.url.expose()).is_ok_and(|url| network::is_loopback(&url)),
-        );
-        if is_here
-            && self
-                .ports
-                .host
-                .is_same_file(
-                    state["path"].as_str().unwrap_or_default().as_ref(),
-                    config.snapshot.location.as_ref(),
-                )
-                .await
-        {
-            self.await_reload(&session, &ours).await?;
-            return Ok(Publication {
-                message: format!("The Gateway at {url} reads this file, and has applied it."),
-            });
+        let mut endpoint = self.gateway_endpoint(gateway, vec![READ]).await?;
+        let url = endpoint.shown_url();
+        let session = self.open_session(&endpoint).await?;
+        let theirs = GatewayConfig::get(&session).await?;
+        if self.reads_same_file(&endpoint, &theirs, &config).await {
+            self.await_reload(&session, &config).await?;
+            let message = format!("The Gateway at {url} reads this file, and has applied it.");
+            return Ok(Publication { message });
         }
-        let mut theirs = json!({"servers": JsonObject::new()});
-        state["sourceConfig"]["mcp"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| *key == "servers" || ours.get(key).is_some())
-            .for_each(|(key, value)| theirs[key] = value.clone());
-        let kept: Vec<String> = names(&theirs)
-            .difference(&names(&ours))
-            .map(|name| (*name).to_owned())
-            .filter(|name| !removed.contains(name))
-            .collect();
-        theirs["servers"]
-            .as_object_mut()
-            .into_iter()
-            .for_each(|servers| servers.retain(|name, _| !kept.contains(name)));
-        let (mut wanted, mut lists) = (ours.clone(), Vec::new());
-        wanted["servers"] = config.servers().clone().into();
-        let patch = json!({"mcp": difference("mcp", &theirs, &wanted, &mut lists)});
+
+        let patch = Patch::new(&theirs, &config, removed);
+        let params = json!({
+            "raw": json!({"mcp": patch.section}).to_string(),
+            "baseHash": theirs.hash,
+            "replacePaths": patch.replaced_lists,
+        });
         endpoint.scopes = vec![READ, ADMIN];
-        let admin = Session::open(&self.ports, &endpoint)
-            .await
-            .map_err(|failure| failure.error)?;
-        admin
-            .request(
-                "config.patch",
-                json!({"raw": patch.to_string(), "baseHash": state["hash"], "replacePaths": lists}),
-            )
-            .await?;
-        let settings = state["sourceConfig"]["mcp"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(key, _)| key.clone());
-        let settings: Vec<_> = settings.filter(|key| wanted.get(key).is_none()).collect();
-        let own = [("servers", kept), ("settings", settings)]
-            .into_iter()
-            .filter(|(_, names)| !names.is_empty());
-        let remark = own
-            .map(|(kind, names)| format!(" It keeps {kind} of its own: {}.", names.join(", ")))
-            .collect::<Vec<_>>()
-            .concat();
-        Ok(Publication {
-            message: format!(
-                "The Gateway at {url} has a config of its own, which was patched to match.{remark}"
-            ),
-        })
+        let admin = self.open_session(&endpoint).await?;
+        admin.request("config.patch", params).await?;
+        let message = patch.describe(&url);
+        Ok(Publication { message })
     }
 
-    async fn await_reload(&self, session: &Session, ours: &Value) -> Result<()> {
-        let applied = async {
-            loop {
-                let state = session.request("config.get", json!({})).await?.to_value();
-                if state["valid"] == false {
-                    let paths: Vec<_> = state["issues"]
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .filter_map(|issue| issue["path"].as_str())
-                        .collect();
-                    return Err(Error::new(
-                        ErrorKind::InvalidConfig,
-                        format!("The Gateway rejects the file, at {}.", paths.join(", ")),
-                    )
-                    .with_hint("`openclaw doctor` says why."));
-                }
-                if names(&state["sourceConfig"]["mcp"]) == names(ours)
-                    && state["appliedConfigHash"] == state["configRevisionHash"]
-                {
-                    return Ok(());
-                }
-                self.ports.clock.sleep(LOOK_EVERY).await;
+    async fn open_session(&self, endpoint: &GatewayEndpoint) -> Result<Session> {
+        let opened = Session::open(&self.ports, endpoint).await;
+        opened.map_err(|failure| failure.error)
+    }
+
+    async fn reads_same_file(
+        &self,
+        endpoint: &GatewayEndpoint,
+        theirs: &GatewayConfig,
+        ours: &Config,
+    ) -> bool {
+        let url = Url::parse(endpoint.url.expose());
+        let is_on_this_machine = url.is_ok_and(|url| network::is_loopback(&url));
+        let their_file = Path::new(&theirs.path);
+        let our_file = Path::new(&ours.snapshot.location);
+        is_on_this_machine && self.ports.host.is_same_file(their_file, our_file).await
+    }
+
+    async fn await_reload(&self, session: &Session, ours: &Config) -> Result<()> {
+        let polling = async {
+            while !has_applied(&GatewayConfig::get(session).await?, ours)? {
+                self.ports.clock.sleep(RELOAD_POLL_INTERVAL).await;
             }
+            Ok(())
         };
-        self.ports
-            .clock
-            .timeout(PATIENCE, applied)
-            .await
-            .unwrap_or_else(|| {
-                Err(Error::new(
-                    ErrorKind::Timeout,
-                    "The Gateway reads this file, and has not applied it within 20 s.",
-                )
-                .with_hint("If gateway.reload is off, run `openclaw gateway restart`."))
-            })
+        match self.ports.clock.timeout(RELOAD_TIMEOUT, polling).await {
+            Some(outcome) => outcome,
+            None => Err(Error::new(
+                ErrorKind::Timeout,
+                "The Gateway reads this file, and has not applied it within 20 s.",
+            )
+            .with_hint("If gateway.reload is off, run `openclaw gateway restart`.")),
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use crate::testing::{World, assert_fails, definition};
-
-    #[tokio::test(start_paused = true)]
-    async fn only_a_gateway_with_a_file_of_its_own_is_patched_or_asked_for_admin() {
-        let world = World::default();
-        world
-            .mcp()
-            .set("s", definition(json!({"command": "x"})))
-            .await
-            .unwrap();
-        let publish = async |state| {
-            world.gateway.state().answers =
-                [("config.get", state), ("config.patch", json!({}))].into();
-            world
-                .mcp()
-                .publish(&Default::default(), &["gone".into()])
-                .await
-        };
-        let same_file = |applied| json!({"path": "memory", "sourceConfig": world.config.document(), "configRevisionHash": "new", "appliedConfigHash": applied});
-        publish(same_file("new")).await.unwrap();
-        assert_fails(publish(same_file("old")).await, "has not applied it");
-        assert!(
-            world
-                .gateway
-                .state()
-                .dials
-                .iter()
-                .all(|dial| dial.scopes == ["operator.read"])
-        );
-
-        let theirs =
-            json!({"servers": {"s": {"command": "old", "args": ["a"]}, "gone": {}, "theirs": {}}});
-        publish(json!({"path": "/other", "hash": "h", "sourceConfig": {"mcp": theirs}}))
-            .await
-            .unwrap();
-        let patch =
-            json!({"mcp": {"servers": {"s": {"command": "x", "args": null}, "gone": null}}})
-                .to_string();
-        assert_eq!(
-            world.gateway.state().changes,
-            [json!({"raw": patch, "baseHash": "h", "replacePaths": ["mcp.servers.s.args"]})]
-        );
+/// Whether the Gateway runs with the file as it is saved. Fails if the Gateway rejects the file.
+fn has_applied(theirs: &GatewayConfig, ours: &Config) -> Result<bool> {
+    if theirs.valid == Some(false) {
+        let paths: Vec<&str> = theirs.issues.iter().map(|issue| &*issue.path).collect();
+        let message = format!("The Gateway rejects the file, at {}.", paths.join(", "));
+        let error = Error::new(ErrorKind::InvalidConfig, message);
+        return Err(error.with_hint("`openclaw doctor` says why."));
     }
+    let names = |servers: &JsonObject| servers.keys().cloned().collect::<BTreeSet<_>>();
+    let has_read_file = names(&theirs.servers()) == names(ours.servers());
+    Ok(has_read_file && theirs.applied_config_hash == theirs.config_revision_hash)
 }

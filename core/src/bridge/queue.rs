@@ -4,157 +4,141 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 
-use super::{Bridge, Conversation};
+use super::{Bridge, Count, Event, EventKind, EventPage, EventQuery, Gap, WaitedEvent, non_blank};
 use crate::base::sync::Guarded;
 use crate::ports::EventFrame;
-use crate::{Error, ErrorKind, RawJson, Result};
+use crate::{Error, ErrorKind, Result};
 
 const MAX_EVENTS: usize = 1000;
 const MAX_QUEUED_BYTES: usize = 64 << 20;
 const MAX_WAITERS: usize = 256;
-const MAX_PAGE: u32 = 200;
-const FOLLOWED_AT_ONCE: u32 = 32;
-const LONGEST_WAIT_MS: u32 = 300_000;
-
-/// What happened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub enum EventKind {
-    /// A message entered a session.
-    #[default]
-    Message,
-    /// A command waits for approval.
-    ExecApprovalRequested,
-    /// That was settled.
-    ExecApprovalResolved,
-    /// A plugin waits for approval.
-    PluginApprovalRequested,
-    /// That was settled.
-    PluginApprovalResolved,
-    /// Claude Code asks for a permission, which the owner can give from a chat.
-    ClaudePermissionRequest,
-    /// Messages of this session, or with no key of any, arrived while the link was down and are not in the queue.
-    MessageGap,
-}
-
-/// One event. Which fields it has depends on its type.
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct Event {
-    /// Its place in the queue, counted from 1.
-    pub cursor: u64,
-    /// What happened.
-    #[serde(rename = "type")]
-    pub kind: EventKind,
-    /// The session of a message or a gap.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub session_key: Option<String>,
-    /// The message's route, if it has one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub conversation: Option<Conversation>,
-    /// The message's id in the transcript.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub message_id: Option<String>,
-    /// Its number there.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub message_seq: Option<u64>,
-    /// Who wrote it: `user` or `assistant`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub role: Option<String>,
-    /// Its first text.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
-    /// The Gateway's payload, of a message or an approval.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub raw: Option<RawJson>,
-    /// The id of Claude's request.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub request_id: Option<String>,
-    /// The tool that Claude wants to use.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tool_name: Option<String>,
-    /// What for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub description: Option<String>,
-    /// With which input.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub input_preview: Option<String>,
-}
-
-/// Which events are wanted.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct EventQuery {
-    /// Only those after this cursor.
-    #[cfg_attr(feature = "uniffi", uniffi(default))]
-    pub after_cursor: u64,
-    /// Only the messages of this session.
-    #[cfg_attr(feature = "uniffi", uniffi(default))]
-    pub session_key: Option<String>,
-}
-
-/// Says that events after the requested cursor have left the queue.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Gap {
-    /// The cursor that was asked for.
-    pub requested_after_cursor: u64,
-    /// The first that is still there.
-    pub oldest_available_cursor: u64,
-}
-
-/// Events in order.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct EventPage {
-    /// The events.
-    pub events: Vec<Event>,
-    /// The cursor to go on from.
-    pub next_cursor: u64,
-    /// Set if earlier ones were missed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub gap: Option<Gap>,
-}
-
-/// The end of a wait.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct WaitedEvent {
-    /// The event, unless the time ran out.
-    #[cfg_attr(feature = "typescript", ts(optional = false))]
-    pub event: Option<Event>,
-    /// Set if earlier ones were missed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub gap: Option<Gap>,
-}
+/// How many events a follower gets at once.
+const FOLLOWER_PAGE: u32 = 32;
+const EVENTS_TO_POLL: Count = Count {
+    name: "limit",
+    default: 20,
+    max: 200,
+};
+const WAIT_TIMEOUT_MS: Count = Count {
+    name: "timeout_ms",
+    default: 30_000,
+    max: 300_000,
+};
 
 struct Queued {
     event: Arc<Event>,
-    /// Holds a message's `raw`.
+    /// The frame of a message, from which its `raw` is cut when a reader wants it.
     frame: Option<EventFrame>,
 }
 
+impl Queued {
+    /// The bytes in the fields that a peer can make large.
+    fn size(&self) -> usize {
+        let event = &*self.event;
+        let texts = [
+            event.text.as_deref(),
+            event.description.as_deref(),
+            event.input_preview.as_deref(),
+            event.tool_name.as_deref(),
+            event.raw.as_ref().map(|raw| raw.as_str()),
+            self.frame.as_ref().map(|frame| &*frame.text),
+        ];
+        texts.into_iter().flatten().map(str::len).sum()
+    }
+
+    fn with_raw(&self) -> Event {
+        let mut event = Event::clone(&self.event);
+        if let Some(frame) = &self.frame {
+            event.raw = Some(frame.payload());
+        }
+        event
+    }
+}
+
+#[derive(Default)]
+struct Events {
+    oldest_first: VecDeque<Queued>,
+    /// The sum of their sizes.
+    bytes: usize,
+}
+
+impl Events {
+    /// The cursor of the newest event, or 0.
+    fn last_cursor(&self) -> u64 {
+        self.oldest_first.back().map_or(0, |last| last.event.cursor)
+    }
+
+    /// The cursor of the newest event that has left the queue, or 0.
+    fn last_dropped_cursor(&self) -> u64 {
+        let oldest = self.oldest_first.front();
+        oldest.map_or(0, |oldest| oldest.event.cursor - 1)
+    }
+
+    fn push(&mut self, mut event: Event, frame: Option<EventFrame>) {
+        event.cursor = self.last_cursor() + 1;
+        let queued = Queued {
+            event: Arc::new(event),
+            frame,
+        };
+        self.bytes += queued.size();
+        while self.oldest_first.len() >= MAX_EVENTS || self.bytes > MAX_QUEUED_BYTES {
+            let Some(oldest) = self.oldest_first.pop_front() else {
+                break;
+            };
+            self.bytes -= oldest.size();
+        }
+        self.oldest_first.push_back(queued);
+    }
+
+    fn after(&self, cursor: u64) -> impl Iterator<Item = &Queued> {
+        let skipped = cursor.saturating_sub(self.last_dropped_cursor());
+        let skipped = skipped.min(self.oldest_first.len() as u64) as usize;
+        self.oldest_first.range(skipped..)
+    }
+
+    fn page(&self, query: &EventQuery, limit: u32) -> EventPage {
+        let after = query.after_cursor;
+        let events: Vec<Event> = self
+            .after(after)
+            .filter(|queued| is_wanted(&queued.event, query))
+            .take(limit as usize)
+            .map(Queued::with_raw)
+            .collect();
+        let last_dropped = self.last_dropped_cursor();
+        let mut gap = None;
+        if after < last_dropped {
+            gap = Some(Gap {
+                requested_after_cursor: after,
+                oldest_available_cursor: last_dropped + 1,
+            });
+        }
+        let next_cursor = match events.last() {
+            Some(last) => last.cursor,
+            None => after.max(last_dropped),
+        };
+        EventPage {
+            events,
+            next_cursor,
+            gap,
+        }
+    }
+}
+
+fn is_wanted(event: &Event, query: &EventQuery) -> bool {
+    let Some(wanted_key) = non_blank(query.session_key.as_deref()) else {
+        return true;
+    };
+    match &event.session_key {
+        Some(key) => key == wanted_key,
+        // A gap without a key may concern any session.
+        None => event.kind == EventKind::MessageGap,
+    }
+}
+
 pub(super) struct Queue {
-    /// With the sum of their sizes.
-    events: Guarded<(VecDeque<Queued>, usize)>,
+    events: Guarded<Events>,
     grown: Notify,
     waiters: Semaphore,
 }
@@ -169,106 +153,41 @@ impl Default for Queue {
     }
 }
 
-impl Queued {
-    fn size(&self) -> usize {
-        let Event {
-            text,
-            description,
-            input_preview,
-            tool_name,
-            raw,
-            ..
-        } = &*self.event;
-        let texts = [text, description, input_preview, tool_name]
-            .into_iter()
-            .flatten()
-            .map(String::len);
-        texts
-            .chain(raw.as_ref().map(|raw| raw.as_str().len()))
-            .chain(self.frame.as_ref().map(EventFrame::size))
-            .sum()
-    }
-
-    fn whole(&self) -> Event {
-        let event = Event::clone(&self.event);
-        Event {
-            raw: event
-                .raw
-                .or_else(|| self.frame.as_ref().map(EventFrame::payload)),
-            ..event
-        }
-    }
-}
-
 impl Queue {
     pub(super) fn push(&self, event: Event) {
-        self.push_with(event, None);
-    }
-
-    pub(super) fn push_with(&self, mut event: Event, frame: Option<EventFrame>) {
-        let (events, bytes) = &mut *self.events.lock();
-        event.cursor = events.back().map_or(1, |last| last.event.cursor + 1);
-        let queued = Queued {
-            event: event.into(),
-            frame,
-        };
-        *bytes += queued.size();
-        while (events.len() >= MAX_EVENTS || *bytes > MAX_QUEUED_BYTES)
-            && let Some(oldest) = events.pop_front()
-        {
-            *bytes -= oldest.size();
-        }
-        events.push_back(queued);
+        self.events.lock().push(event, None);
         self.grown.notify_waiters();
     }
 
-    fn page(&self, query: &EventQuery, limit: u32) -> EventPage {
-        let (events, _) = &*self.events.lock();
-        let (after, oldest) = (
-            query.after_cursor,
-            events.front().map_or(1, |oldest| oldest.event.cursor),
-        );
-        let key = query
-            .session_key
-            .as_deref()
-            .map(str::trim)
-            .filter(|key| !key.is_empty());
-        let concerns = |Queued { event, .. }: &&Queued| {
-            key.is_none()
-                || event.session_key.as_deref() == key
-                || (event.kind == EventKind::MessageGap && event.session_key.is_none())
-        };
-        let events: Vec<Event> = newer(events, after)
-            .filter(concerns)
-            .take(limit as usize)
-            .map(Queued::whole)
-            .collect();
-        let gap = (after < oldest - 1).then_some(Gap {
-            requested_after_cursor: after,
-            oldest_available_cursor: oldest,
-        });
-        EventPage {
-            next_cursor: events
-                .last()
-                .map_or(after.max(oldest - 1), |last| last.cursor),
-            events,
-            gap,
-        }
+    pub(super) fn push_message(&self, event: Event, frame: EventFrame) {
+        self.events.lock().push(event, Some(frame));
+        self.grown.notify_waiters();
     }
 
+    /// Counts the caller as waiting until the permit is dropped.
+    fn admit_waiter(&self) -> Result<SemaphorePermit<'_>> {
+        self.waiters.try_acquire().map_err(|_| {
+            let message = format!("{MAX_WAITERS} calls are waiting for events already.");
+            Error::new(ErrorKind::LimitExceeded, message)
+        })
+    }
+
+    /// Waits for a page that holds an event or a gap.
     async fn next_page(&self, query: &EventQuery, limit: u32) -> EventPage {
-        self.when(|| {
-            Some(self.page(query, limit))
-                .filter(|page| !page.events.is_empty() || page.gap.is_some())
+        self.wait_for(|events| {
+            let page = events.page(query, limit);
+            let has_news = !page.events.is_empty() || page.gap.is_some();
+            has_news.then_some(page)
         })
         .await
     }
 
-    /// What `look` finds, as soon as it finds anything.
-    async fn when<T>(&self, look: impl Fn() -> Option<T>) -> T {
+    /// What `find` returns, as soon as it finds anything.
+    async fn wait_for<T>(&self, find: impl Fn(&Events) -> Option<T>) -> T {
         loop {
             let grown = self.grown.notified();
-            match look() {
+            let found = find(&self.events.lock());
+            match found {
                 Some(found) => return found,
                 None => grown.await,
             }
@@ -276,27 +195,11 @@ impl Queue {
     }
 }
 
-fn newer(events: &VecDeque<Queued>, after: u64) -> impl Iterator<Item = &Queued> {
-    let skipped = events
-        .front()
-        .map_or(0, |oldest| after.saturating_sub(oldest.event.cursor - 1));
-    events.range(skipped.min(events.len() as u64) as usize..)
-}
-
-/// The given number or the default. One out of range is refused, as OpenClaw refuses it.
-pub(super) fn within(name: &str, given: Option<u32>, default: u32, max: u32) -> Result<u32> {
-    Some(given.unwrap_or(default))
-        .filter(|number| (1..=max).contains(number))
-        .ok_or_else(|| Error::invalid_input(format!("{name} must be from 1 to {max}.")))
-}
-
 impl Bridge {
     /// Up to `limit` queued events (20 by default, 200 at most).
     pub fn poll_events(&self, query: &EventQuery, limit: Option<u32>) -> Result<EventPage> {
-        Ok(self
-            .0
-            .queue
-            .page(query, within("limit", limit, 20, MAX_PAGE)?))
+        let limit = EVENTS_TO_POLL.check(limit)?;
+        Ok(self.shared.queue.events.lock().page(query, limit))
     }
 
     /// The next event, waited for up to `timeout_ms` (30 s by default, 5 min at most).
@@ -305,65 +208,45 @@ impl Bridge {
         query: &EventQuery,
         timeout_ms: Option<u32>,
     ) -> Result<WaitedEvent> {
-        let limit = Duration::from_millis(
-            within("timeout_ms", timeout_ms, 30_000, LONGEST_WAIT_MS)?.into(),
-        );
-        let _place = self.0.queue.waiters.try_acquire().map_err(|_| {
-            Error::new(
-                ErrorKind::LimitExceeded,
-                format!("{MAX_WAITERS} calls are waiting for events already."),
-            )
-        })?;
-        let page = self
-            .0
-            .ports
-            .clock
-            .timeout(limit, self.until_closed(self.0.queue.next_page(query, 1)))
-            .await
-            .flatten();
-        let (events, gap) = page.map(|page| (page.events, page.gap)).unwrap_or_default();
-        Ok(WaitedEvent {
-            event: events.into_iter().next(),
-            gap,
+        let timeout = Duration::from_millis(WAIT_TIMEOUT_MS.check(timeout_ms)?.into());
+        let queue = &self.shared.queue;
+        let _permit = queue.admit_waiter()?;
+        let page = self.wait_up_to(timeout, queue.next_page(query, 1)).await;
+        Ok(match page {
+            Some(mut page) => WaitedEvent {
+                event: page.events.pop(),
+                gap: page.gap,
+            },
+            None => WaitedEvent {
+                event: None,
+                gap: None,
+            },
         })
     }
 
     /// The next events, however long they take. `None` once the bridge is closed.
     pub async fn follow_events(&self, query: &EventQuery) -> Option<EventPage> {
-        self.until_closed(self.0.queue.next_page(query, FOLLOWED_AT_ONCE))
+        self.until_closed(self.shared.queue.next_page(query, FOLLOWER_PAGE))
             .await
     }
 
-    /// Like [`Self::follow_events`], without a copy, without a message's `raw`, and without an end. A gap shows in the
-    /// first event's cursor.
+    /// Waits for the events after a cursor, without copying them. A message has no `raw`.
+    ///
+    /// If events were missed, the first one's cursor is not the next number.
     #[doc(hidden)]
     pub async fn glance_after(&self, cursor: u64) -> Vec<Arc<Event>> {
-        let look = || {
-            let (events, _) = &*self.0.queue.events.lock();
-            let found = newer(events, cursor)
-                .take(FOLLOWED_AT_ONCE as usize)
-                .map(|queued| queued.event.clone());
-            Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
+        let find = |events: &Events| {
+            if events.last_cursor() <= cursor {
+                return None;
+            }
+            let page = events.after(cursor).take(FOLLOWER_PAGE as usize);
+            Some(page.map(|queued| queued.event.clone()).collect())
         };
-        self.0.queue.when(look).await
+        self.shared.queue.wait_for(find).await
     }
 
     /// The cursor of the newest event, or 0.
     pub fn last_cursor(&self) -> u64 {
-        self.0
-            .queue
-            .events
-            .lock()
-            .0
-            .back()
-            .map_or(0, |last| last.event.cursor)
-    }
-
-    pub(super) async fn until_closed<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        tokio::select! {
-            biased;
-            outcome = work => Some(outcome),
-            () = self.closed() => None,
-        }
+        self.shared.queue.events.lock().last_cursor()
     }
 }

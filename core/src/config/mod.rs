@@ -1,6 +1,7 @@
 //! The loaded configuration: its document, its variables, and the servers in it.
 
 pub mod json5_text;
+mod secrets;
 
 use std::sync::{Arc, LazyLock};
 

@@ -10,7 +10,10 @@ mod version;
 
 pub(crate) use list_kind::ListKind;
 pub use log_level::LogLevel;
-pub use message::{MAX_COMPOSED_BYTES, MAX_MESSAGE_BYTES, Message, SDK_MAX_MESSAGE_BYTES, notification, request, response};
+pub use message::{
+    MAX_COMPOSED_BYTES, MAX_MESSAGE_BYTES, Message, SDK_MAX_MESSAGE_BYTES, notification, request,
+    response,
+};
 pub use reply::{Reply, RpcError};
 use serde_json::{Value, json};
 pub use version::ProtocolVersion;

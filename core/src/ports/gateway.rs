@@ -31,22 +31,22 @@ pub struct Refusal {
     pub code: String,
     /// The Gateway's own words.
     pub message: String,
-    /// What to branch on.
+    /// Facts for a program to branch on, such as a more exact `code`.
     pub details: Value,
     /// Whether the same request may succeed later.
     pub retryable: bool,
-    /// How much later.
+    /// How long to wait before the request is repeated, in milliseconds.
     pub retry_after_ms: Option<u64>,
 }
 
 /// What a Gateway said when it accepted the connection.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Hello {
-    /// Its release.
+    /// The Gateway's release of OpenClaw.
     pub version: String,
-    /// Changes when it restarts.
+    /// An id that changes when the Gateway restarts.
     pub boot_id: String,
-    /// Its clock then, in milliseconds since 1970.
+    /// The Gateway's clock at the handshake, in milliseconds since 1970.
     pub time_ms: u64,
     /// The methods that it offers.
     pub methods: Vec<String>,
@@ -57,7 +57,7 @@ pub struct Hello {
 /// A Gateway after the handshake. Dropping it closes it.
 #[async_trait]
 pub trait GatewayConnection: Send + Sync {
-    /// What the Gateway said.
+    /// What the Gateway said when it accepted this connection.
     fn hello(&self) -> &Hello;
 
     /// Sends a request once. Fails with `Unavailable` if the connection ends before the answer.
@@ -70,7 +70,7 @@ pub trait GatewayConnection: Send + Sync {
 /// Dials Gateways, as one device that keeps its identity.
 #[async_trait]
 pub trait GatewayTransport: Send + Sync {
-    /// Connects and shakes hands.
+    /// Connects and does the handshake. Fails with `Unavailable` if nothing answers there.
     async fn connect(
         &self,
         to: &GatewayEndpoint,

@@ -15,64 +15,83 @@ use super::tls::TlsListener;
 
 #[derive(Default)]
 pub struct State {
-    /// The error with which it answers `connect`.
+    /// The error with which the Gateway answers `connect`.
     pub refusal: Option<Value>,
     /// The parameters of each `connect`.
     pub connects: Vec<Value>,
 }
 
-/// It ends when it is dropped.
+impl State {
+    fn respond(&mut self, request: &Value) -> Value {
+        let payload = if request["method"] == "connect" {
+            self.connects.push(request["params"].clone());
+            json!({"auth": {"scopes": request["params"]["scopes"]}})
+        } else {
+            json!({"sessions": [{"key": "k", "lastChannel": "telegram", "lastTo": "1"}]})
+        };
+        json!({
+            "type": "res",
+            "id": request["id"],
+            "ok": self.refusal.is_none(),
+            "payload": payload,
+            "error": self.refusal,
+        })
+    }
+}
+
+/// The stand-in stops when this is dropped.
 pub struct Gateway {
     pub url: String,
     pub state: Arc<Guarded<State>>,
-    _threads: Runtime,
+    _runtime: Runtime,
 }
 
 impl Gateway {
     pub fn start(tls: Option<TlsAcceptor>) -> Self {
-        let ((threads, listener), state) = (listener(), Arc::<Guarded<State>>::default());
-        let url = format!(
-            "ws{}://{}",
-            if tls.is_some() { "s" } else { "" },
-            listener.local_addr().unwrap()
-        );
-        match tls {
-            Some(tls) => threads.spawn(accept(TlsListener(listener, tls), state.clone())),
-            None => threads.spawn(accept(listener, state.clone())),
+        let (runtime, listener) = listener();
+        let address = listener.local_addr().unwrap();
+        let state = Arc::<Guarded<State>>::default();
+        let url = match tls {
+            Some(tls) => {
+                runtime.spawn(accept(TlsListener(listener, tls), state.clone()));
+                format!("wss://{address}")
+            }
+            None => {
+                runtime.spawn(accept(listener, state.clone()));
+                format!("ws://{address}")
+            }
         };
         Self {
             url,
             state,
-            _threads: threads,
+            _runtime: runtime,
         }
     }
 }
 
 async fn accept(mut listener: impl Listener, state: Arc<Guarded<State>>) {
     loop {
-        tokio::spawn(converse(listener.accept().await.0, state.clone()));
+        let (stream, _) = listener.accept().await;
+        tokio::spawn(serve(stream, state.clone()));
     }
 }
 
-async fn converse(
+/// Sends a frame that is no JSON before each real one, which the bridge has to skip.
+async fn serve(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     state: Arc<Guarded<State>>,
 ) -> Option<()> {
     let mut socket = tokio_tungstenite::accept_async(stream).await.ok()?;
-    let mut frame =
-        json!({"type": "event", "event": "connect.challenge", "payload": {"nonce": "n", "ts": 1}});
+    let mut frame = json!({
+        "type": "event",
+        "event": "connect.challenge",
+        "payload": {"nonce": "n", "ts": 1},
+    });
     loop {
         socket.send("not a frame".into()).await.ok()?;
         socket.send(frame.to_string().into()).await.ok()?;
-        let request: Value =
-            serde_json::from_str(socket.next().await?.ok()?.to_text().ok()?).ok()?;
-        let mut state = state.lock();
-        let payload = if request["method"] == "connect" {
-            state.connects.push(request["params"].clone());
-            json!({"auth": {"scopes": request["params"]["scopes"]}})
-        } else {
-            json!({"sessions": [{"key": "k", "lastChannel": "telegram", "lastTo": "1"}]})
-        };
-        frame = json!({"type": "res", "id": request["id"], "ok": state.refusal.is_none(), "payload": payload, "error": state.refusal});
+        let message = socket.next().await?.ok()?;
+        let request: Value = serde_json::from_str(message.to_text().ok()?).ok()?;
+        frame = state.lock().respond(&request);
     }
 }

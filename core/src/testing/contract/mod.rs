@@ -3,9 +3,11 @@
 mod clock;
 mod config;
 mod credentials;
+mod gateway;
 mod host;
 
 pub use clock::clock;
 pub use config::config_store;
 pub use credentials::credential_store;
+pub use gateway::{GatewayPeer, gateway_transport};
 pub use host::{HOST_VARIABLE, host};

@@ -1,0 +1,79 @@
+//! Sending, and acting on a message.
+
+use serde_json::json;
+
+use super::{CHAT, events, started};
+use crate::testing::{World, assert_fails, options, pass};
+use crate::{RawJson, Result};
+
+/// Sends a message, and ends the connection this long into the call. `boot_id` is the Gateway's from then on.
+async fn interrupted_send(world: &World, after_ms: u64, boot_id: &'static str) -> Result<RawJson> {
+    world.gateway.say(CHAT, "hello");
+    world.gateway.answer_with("send", json!({"messageId": "9"}));
+    let bridge = started(world, json!({})).await;
+    let gateway = world.gateway.clone();
+    tokio::spawn(async move {
+        pass(after_ms).await;
+        tokio::task::yield_now().await;
+        gateway.state().boot_id = boot_id.into();
+        gateway.disconnect();
+    });
+    bridge.send(CHAT, &options(json!({"text": "once"}))).await
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_interrupted_send_arrives_once() {
+    for after_ms in 0..4 {
+        let world = World::default();
+        interrupted_send(&world, after_ms, "").await.unwrap();
+        let changes = world.gateway.state().changes.len();
+        assert_eq!(changes, 1, "after {after_ms} ms");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_interrupted_send_is_not_repeated_on_a_restarted_gateway() {
+    let world = World::default();
+    let outcome = interrupted_send(&world, 3, "restarted").await;
+    assert_fails(outcome, "It was not repeated");
+    assert_eq!(world.gateway.state().changes.len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_action_uses_the_stored_route_and_a_refusal_inside_its_result_is_an_error() {
+    let world = World::default();
+    let bridge = started(&world, json!({})).await;
+    world.gateway.say(CHAT, "hello");
+    let refusal = json!({"ok": false, "hint": "No such emoji."});
+    world.gateway.answer_with("message.action", refusal);
+    pass(1).await;
+    let id = events(&bridge).remove(0).message_id.unwrap();
+    let outcome = bridge.react(CHAT, &id, "x", false).await;
+    assert_fails(outcome, "The channel refused: No such emoji.");
+    assert_eq!(
+        world.gateway.state().changes[0]["params"],
+        json!({"emoji": "x", "remove": false, "messageId": "1", "to": "1"})
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_session_without_a_route_cannot_be_sent_to() {
+    let world = World::default();
+    world.gateway.say("unrouted", "hello");
+    let bridge = started(&world, json!({})).await;
+    let message = options(json!({"text": "x"}));
+    assert_fails(bridge.send("unrouted", &message).await, "no stored route");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_channel_id_does_not_reach_from_one_thread_into_another() {
+    let world = World::default();
+    for key in ["telegram:1#5", "telegram:1#7", "telegram:1#7"] {
+        world.gateway.say(key, "hello");
+    }
+    world.gateway.answer_with("message.action", json!({}));
+    let bridge = started(&world, json!({})).await;
+    let outcome = bridge.delete_message("telegram:1#5", "2").await;
+    assert_fails(outcome, "no message with the id 2");
+    bridge.delete_message("telegram:1#7", "2").await.unwrap();
+}

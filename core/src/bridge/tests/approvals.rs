@@ -1,0 +1,32 @@
+//! The list of open approvals.
+
+use serde_json::json;
+
+use super::{CHAT, started};
+use crate::bridge::{ApprovalKind, Bridge, Decision};
+use crate::testing::{World, assert_fails, pass};
+
+async fn open_ids(bridge: &Bridge) -> Vec<String> {
+    let open = bridge.open_approvals().await.unwrap();
+    open.approvals.into_iter().map(|one| one.id).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn approvals_from_before_are_listed_confined_and_expire() {
+    let world = World::default();
+    let expires = world.ports().clock.now_ms() + 60_000;
+    let listed = json!([
+        {"id": "ours", "request": {"sessionKey": CHAT}, "expiresAtMs": expires},
+        {"id": "theirs", "request": {"sessionKey": "slack:1"}, "expiresAtMs": expires},
+    ]);
+    world.gateway.answer_with("exec.approval.list", listed);
+    let bridge = started(&world, json!({"conversations": ["TELEGRAM:*"]})).await;
+    assert_eq!(open_ids(&bridge).await, ["ours"]);
+
+    let response = bridge.respond(ApprovalKind::Exec, "theirs", Decision::AllowOnce);
+    assert_fails(response.await, "No approval");
+    assert!(world.gateway.state().changes.is_empty());
+
+    pass(60_000).await;
+    assert!(open_ids(&bridge).await.is_empty());
+}

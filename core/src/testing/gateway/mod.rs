@@ -1,0 +1,251 @@
+//! A Gateway in memory: its connections, its events, and what a test can make it do.
+
+mod sessions;
+
+use std::collections::HashMap;
+use std::sync::{Arc, MutexGuard};
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tokio::sync::{Mutex, mpsc};
+
+use self::sessions::{Inbound, Sessions};
+use super::contract::GatewayPeer;
+use super::{FakeClock, pass};
+use crate::base::sync::Guarded;
+use crate::ports::{
+    Clock, GatewayConnection, GatewayEndpoint, GatewayEvent, GatewayTransport, Hello, Refusal,
+};
+use crate::{Error, ErrorKind, RawJson, Result};
+
+const MAX_FRAME_BYTES: usize = 1 << 20;
+
+/// A Gateway whose requests take a millisecond each way.
+///
+/// A session's key is `channel:chat`, or `channel:chat#thread`. A key without a colon has no route.
+#[derive(Clone, Default)]
+pub struct FakeGateway {
+    state: Arc<Guarded<GatewayState>>,
+    clock: Arc<FakeClock>,
+}
+
+#[derive(Default)]
+pub struct GatewayState {
+    /// Whether new connections fail.
+    pub is_down: bool,
+    /// The answer to every new handshake.
+    pub refusal: Option<Refusal>,
+    pub boot_id: String,
+    /// How many events are counted and not sent, as when a Gateway finds a client too slow.
+    pub events_to_drop: usize,
+    /// The results of methods that are not about sessions.
+    pub answers: HashMap<&'static str, Value>,
+    /// The endpoint of each attempt to connect.
+    pub dials: Vec<GatewayEndpoint>,
+    /// The parameters of each request that changes something, once for each idempotency key.
+    pub changes: Vec<Value>,
+    sessions: Sessions,
+    clients: Vec<Client>,
+}
+
+/// The Gateway's end of a connection.
+struct Client {
+    events: mpsc::UnboundedSender<GatewayEvent>,
+    last_seq: u64,
+}
+
+fn connection_lost() -> Error {
+    Error::new(ErrorKind::Unavailable, "The link is cut.")
+}
+
+impl FakeGateway {
+    pub fn state(&self) -> MutexGuard<'_, GatewayState> {
+        self.state.lock()
+    }
+
+    fn now_ms(&self) -> u64 {
+        (&*self.clock as &dyn Clock).now_ms()
+    }
+
+    /// Offers a method, with this result for every request.
+    pub fn answer_with(&self, method: &'static str, result: Value) {
+        self.state().answers.insert(method, result);
+    }
+
+    /// Ends every connection.
+    pub fn disconnect(&self) {
+        self.state().clients.clear();
+    }
+
+    /// Sends an event on every connection.
+    pub fn emit(&self, name: &str, payload: Value) {
+        let mut state = self.state();
+        let is_dropped = state.events_to_drop > 0;
+        if is_dropped {
+            state.events_to_drop -= 1;
+        }
+        for client in &mut state.clients {
+            client.last_seq += 1;
+            if !is_dropped {
+                let frame = json!({"event": name, "seq": client.last_seq, "payload": payload});
+                let event = GatewayEvent::of_frame(&frame.to_string()).unwrap();
+                // A client that has gone needs no event.
+                let _ = client.events.send(event);
+            }
+        }
+    }
+
+    /// Someone other than the owner writes in a chat. Returns the message's id in the transcript.
+    pub fn say(&self, session_key: &str, text: &str) -> String {
+        self.receive(Inbound {
+            session_key,
+            text,
+            is_from_owner: false,
+        })
+    }
+
+    /// The command owner writes in a chat. Returns the message's id in the transcript.
+    pub fn say_as_owner(&self, session_key: &str, text: &str) -> String {
+        self.receive(Inbound {
+            session_key,
+            text,
+            is_from_owner: true,
+        })
+    }
+
+    fn receive(&self, message: Inbound<'_>) -> String {
+        let payload = self.state().sessions.receive(&message, self.now_ms());
+        let id = payload["messageId"].as_str().unwrap().to_owned();
+        self.emit("session.message", payload);
+        id
+    }
+
+    fn answer(&self, method: &str, params: &Value) -> Result<Value, Refusal> {
+        let mut state = self.state();
+        if let Some(result) = state.sessions.answer(method, params) {
+            return Ok(result);
+        }
+        let is_reading = method.ends_with(".list") || method.ends_with(".get");
+        if !is_reading && !state.changes.contains(params) {
+            state.changes.push(params.clone());
+        }
+        state.answers.get(method).cloned().ok_or_else(|| Refusal {
+            code: "INVALID_REQUEST".into(),
+            message: "unknown method".into(),
+            ..Refusal::default()
+        })
+    }
+}
+
+#[async_trait]
+impl GatewayTransport for FakeGateway {
+    async fn connect(
+        &self,
+        to: &GatewayEndpoint,
+    ) -> Result<Result<Box<dyn GatewayConnection>, Refusal>> {
+        pass(1).await;
+        let mut state = self.state();
+        state.dials.push(to.clone());
+        if state.is_down {
+            return Err(connection_lost());
+        }
+        if let Some(refusal) = &state.refusal {
+            return Ok(Err(refusal.clone()));
+        }
+        let hello = Hello {
+            boot_id: state.boot_id.clone(),
+            time_ms: self.now_ms(),
+            methods: state.answers.keys().map(ToString::to_string).collect(),
+            scopes: to.scopes.iter().map(ToString::to_string).collect(),
+            ..Hello::default()
+        };
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let connection = Connection {
+            gateway: self.clone(),
+            hello,
+            events: Mutex::new(receiver),
+            gateway_end: sender.downgrade(),
+        };
+        state.clients.push(Client {
+            events: sender,
+            last_seq: 0,
+        });
+        Ok(Ok(Box::new(connection)))
+    }
+}
+
+struct Connection {
+    gateway: FakeGateway,
+    hello: Hello,
+    events: Mutex<mpsc::UnboundedReceiver<GatewayEvent>>,
+    /// It is gone once the Gateway has ended the connection.
+    gateway_end: mpsc::WeakUnboundedSender<GatewayEvent>,
+}
+
+impl Connection {
+    /// Lets the time pass that a frame takes, and fails if the connection has ended.
+    async fn carry_frame(&self) -> Result<()> {
+        pass(1).await;
+        match self.gateway_end.upgrade() {
+            Some(_) => Ok(()),
+            None => Err(connection_lost()),
+        }
+    }
+}
+
+#[async_trait]
+impl GatewayConnection for Connection {
+    fn hello(&self) -> &Hello {
+        &self.hello
+    }
+
+    async fn request(&self, method: &str, params: &Value) -> Result<Result<RawJson, Refusal>> {
+        self.carry_frame().await?;
+        let answer = self.gateway.answer(method, params).map(RawJson::from);
+        self.carry_frame().await?;
+        if let Ok(result) = &answer
+            && result.as_str().len() > MAX_FRAME_BYTES
+        {
+            self.gateway.disconnect();
+            let message = "The frame is too large.";
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        }
+        Ok(answer)
+    }
+
+    async fn next_event(&self) -> Result<GatewayEvent> {
+        let event = self.events.lock().await.recv().await;
+        event.ok_or_else(connection_lost)
+    }
+}
+
+#[async_trait]
+impl GatewayPeer for FakeGateway {
+    fn url(&self) -> String {
+        "ws://127.0.0.1:1".into()
+    }
+
+    fn answer_with(&self, method: &'static str, result: Value) {
+        Self::answer_with(self, method, result);
+    }
+
+    fn refuse_connections(&self, refusal: Value) {
+        self.state().refusal = Some(super::options(refusal));
+    }
+
+    fn emit(&self, name: &str, payload: Value) {
+        Self::emit(self, name, payload);
+    }
+
+    async fn stop(&self) {
+        self.state().is_down = true;
+        self.disconnect();
+    }
+}
+
+#[cfg(test)]
+#[tokio::test(start_paused = true)]
+async fn honours_the_gateway_transport_contract() {
+    let gateway = FakeGateway::default();
+    super::contract::gateway_transport(&gateway, &gateway).await;
+}
