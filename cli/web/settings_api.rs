@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use openclaw_mcp_core::{Inspection, LoginOptions, Probing, Saved, ServerDefinition, ServerPatch};
-use openclaw_mcp_core::{Publication, SectionText};
+use openclaw_mcp_core::{Publication, PublishOptions, SectionText};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::task::AbortOnDropHandle;
@@ -102,7 +102,10 @@ async fn save(State(ui): Page, Json(edited): Json<SectionText>) -> Answer<Sectio
 
 async fn publish(State(ui): Page) -> Answer<Publication> {
     let seen: Vec<String> = ui.seen_servers.lock().iter().cloned().collect();
-    Ok(Json(ui.mcp.publish(&ui.options.gateway, &seen).await?))
+    let mut options = PublishOptions::default();
+    options.gateway = ui.options.gateway.clone();
+    options.removed = seen;
+    Ok(Json(ui.mcp.publish(&options).await?))
 }
 
 async fn add(

@@ -49,7 +49,7 @@ pub use base::secret::random_token;
 pub use bridge::{
     Approval, ApprovalKind, Attachment, Bridge, BridgeOptions, Conversation, ConversationQuery,
     Decision, Event, EventKind, EventPage, EventQuery, Gap, MessageAttachments, OpenApprovals,
-    OutgoingMessage, PermissionRequest, Publication, WaitedEvent,
+    OutgoingMessage, PermissionRequest, Publication, PublishOptions, WaitedEvent,
 };
 pub use connections::{
     CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool,

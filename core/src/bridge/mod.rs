@@ -34,7 +34,7 @@ pub use messages::MessageAttachments;
 pub use options::BridgeOptions;
 pub use outgoing::{Attachment, OutgoingMessage};
 pub use permissions::PermissionRequest;
-pub use publish::Publication;
+pub use publish::{Publication, PublishOptions};
 pub(crate) use session::{ADMIN, Session};
 use tokio::sync::{Notify, watch};
 

@@ -20,6 +20,16 @@ use crate::{Error, ErrorKind, JsonObject, Result};
 const RELOAD_TIMEOUT: Duration = Duration::from_secs(20);
 const RELOAD_POLL_INTERVAL: Duration = Duration::from_millis(400);
 
+/// Which Gateway gets the saved servers, and which of its own it loses.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct PublishOptions {
+    /// The Gateway and its secret.
+    pub gateway: BridgeOptions,
+    /// The servers that were removed here. A Gateway with a config of its own loses these, and keeps any other.
+    pub removed: Vec<String>,
+}
+
 /// What the Gateway did with the saved servers.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -161,14 +171,10 @@ impl OpenClawMcp {
     /// Makes a Gateway use the saved servers.
     ///
     /// A Gateway that reads this same file is only asked whether it has applied it, since its own writer would strip
-    /// the comments. Any other is patched: of its servers that are not saved here, only those in `removed` are deleted.
-    pub async fn publish(
-        &self,
-        gateway: &BridgeOptions,
-        removed: &[String],
-    ) -> Result<Publication> {
+    /// the comments. Any other Gateway is patched, which needs the admin scope.
+    pub async fn publish(&self, options: &PublishOptions) -> Result<Publication> {
         let config = self.config().await?;
-        let mut endpoint = self.gateway_endpoint(gateway, vec![READ]).await?;
+        let mut endpoint = self.gateway_endpoint(&options.gateway, vec![READ]).await?;
         let url = endpoint.shown_url();
         let session = self.open_session(&endpoint).await?;
         let theirs = GatewayConfig::get(&session).await?;
@@ -178,7 +184,7 @@ impl OpenClawMcp {
             return Ok(Publication { message });
         }
 
-        let patch = Patch::new(&theirs, &config, removed);
+        let patch = Patch::new(&theirs, &config, &options.removed);
         let params = json!({
             "raw": json!({"mcp": patch.section}).to_string(),
             "baseHash": theirs.hash,

@@ -120,6 +120,10 @@ impl FakeGateway {
         id
     }
 
+    #[expect(
+        clippy::result_large_err,
+        reason = "the port returns a refusal unboxed"
+    )]
     fn answer(&self, method: &str, params: &Value) -> Result<Value, Refusal> {
         let mut state = self.state();
         if let Some(result) = state.sessions.answer(method, params) {
