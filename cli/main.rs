@@ -3,6 +3,7 @@
 mod commands;
 mod hints;
 mod login_callback;
+mod logs;
 mod output;
 mod running;
 mod signals;
@@ -14,12 +15,13 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use clap_complete::{ArgValueCompleter, CompleteEnv};
 use openclaw_mcp_adapters::Options;
 use openclaw_mcp_core::{Error, ErrorKind, OpenClawMcp, Result};
 
 use crate::commands::{Command, completions};
+use crate::output::Format;
 
 /// Keep OpenClaw's registry of MCP servers, and serve its conversations to any MCP client.
 #[derive(Parser)]
@@ -36,37 +38,49 @@ Examples:
   openclaw-mcp serve";
 
 fn main() -> ExitCode {
-    CompleteEnv::with_factory(completing)
+    CompleteEnv::with_factory(command_line_with_completers)
         .var(completions::VARIABLE)
         .complete();
     let arguments = arguments();
-    let wants_json = arguments
-        .iter()
-        .take_while(|argument| *argument != "--")
-        .any(|argument| argument == "--json");
-    match Cli::try_parse_from(arguments) {
-        Ok(cli) => with_registry(async |mcp| cli.command.run(mcp).await)
-            .and_then(|code| output::check_stdout().map(|()| code))
-            .unwrap_or_else(|error| output::report_failure(&error, wants_json)),
-        Err(usage) => output::report_usage(&usage, wants_json),
+    let format = failure_format(&arguments);
+    match parse(arguments) {
+        Ok((cli, matches)) => match run(cli, &matches) {
+            Ok(code) => code,
+            Err(error) => output::report_failure(&error, format),
+        },
+        Err(usage) => output::report_usage(&usage, format),
     }
 }
 
-/// Without a leading `mcp`, so that what ran `openclaw mcp serve` changes only its command.
-fn arguments() -> Vec<OsString> {
-    let mut arguments: Vec<OsString> = std::env::args_os().collect();
-    if arguments.get(1).is_some_and(|first| first == "mcp") {
-        arguments.remove(1);
-    }
-    if arguments.len() == 1 {
-        arguments.push("--help".into());
-    }
-    arguments
+fn parse(arguments: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
+    let matches = command_line().try_get_matches_from(arguments)?;
+    Ok((Cli::from_arg_matches(&matches)?, matches))
 }
 
-/// The command line in which every argument that names a saved server completes.
-fn completing() -> clap::Command {
-    Cli::command().mut_subcommands(|command| {
+fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode> {
+    let log_writer = logs::start(matches)?;
+    let command = matches.subcommand_name();
+    tracing::debug!(version = env!("CARGO_PKG_VERSION"), command, "started");
+    let outcome = with_registry(async |mcp| cli.command.run(mcp).await);
+    if let Some(log_writer) = log_writer {
+        log_writer.finish();
+    }
+    let code = outcome?;
+    output::check_stdout()?;
+    Ok(code)
+}
+
+/// Every command and flag.
+fn command_line() -> clap::Command {
+    // Each command takes `--log-level`, but only the program's own help lists it.
+    Cli::command()
+        .arg(logs::flag())
+        .mut_subcommands(|command| command.arg(logs::flag().hide(true)))
+}
+
+/// Like [`command_line`], and every argument that names a saved server completes.
+fn command_line_with_completers() -> clap::Command {
+    command_line().mut_subcommands(|command| {
         let names_new_server = command.get_name() == "add";
         command.mut_args(|arg| match arg.get_id().as_str() {
             "name" | "servers" if !names_new_server => {
@@ -77,16 +91,49 @@ fn completing() -> clap::Command {
     })
 }
 
+/// The arguments without `mcp` before the command.
+///
+/// So a config that ran `openclaw mcp serve` has to change only the name of the program.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let log_flag = format!("--{}", logs::FLAG);
+    let command_index = match arguments.get(1).and_then(|first| first.to_str()) {
+        Some(first) if first == log_flag => 3,
+        Some(first) if first.starts_with(&format!("{log_flag}=")) => 2,
+        _ => 1,
+    };
+    if arguments
+        .get(command_index)
+        .is_some_and(|word| word == "mcp")
+    {
+        arguments.remove(command_index);
+    }
+    if arguments.len() == 1 {
+        arguments.push("--help".into());
+    }
+    arguments
+}
+
+/// Looks for `--json` without the parser, because a usage error has to honour it too.
+fn failure_format(arguments: &[OsString]) -> Format {
+    let mut flags = arguments.iter().take_while(|argument| *argument != "--");
+    if flags.any(|flag| flag == "--json") {
+        Format::Json
+    } else {
+        Format::Text
+    }
+}
+
 /// Runs work with the registry, on this thread alone.
 fn with_registry<T>(work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .build();
-    let runtime = runtime
+        .build()
         .map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
     let outcome = runtime.block_on(Box::pin(async { work(open_registry()?).await }));
     runtime.block_on(signals::settle());
-    // A pending read of stdin would otherwise keep the process alive. Tasks are dropped, which ends their children.
+    // A pending read of stdin would keep the process alive if we waited for it.
+    // The tasks are dropped, which ends the servers that they started.
     runtime.shutdown_background();
     outcome
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use indicatif::{ProgressBar, ProgressStyle};
-use openclaw_mcp_core::text::excerpt;
+use openclaw_mcp_core::display::excerpt;
 use openclaw_mcp_core::{
     CallListener, Elicitation, ElicitationAnswer, JsonObject, Parameter, Progress, Result,
 };
@@ -23,7 +23,8 @@ pub struct Spinner(ProgressBar);
 
 impl Spinner {
     pub fn start(activity: &str) -> Self {
-        if !io::stderr().is_terminal() {
+        // A spinner would overwrite log lines.
+        if !io::stderr().is_terminal() || crate::logs::is_on() {
             return Self(ProgressBar::hidden());
         }
         let style = ProgressStyle::with_template("{spinner} {prefix} {wide_msg} {elapsed}")
@@ -139,7 +140,7 @@ fn read_line(prompt: &str) -> Option<String> {
 
 /// Opens the page if a person is at a desktop. A browser within the terminal would take it over.
 pub fn open_browser(url: String) {
-    if has_person() && openclaw_mcp_adapters::system::has_desktop() {
+    if has_person() && openclaw_mcp_adapters::process::has_desktop() {
         tokio::task::spawn_blocking(move || webbrowser::open(&url));
     }
 }

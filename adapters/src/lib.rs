@@ -1,7 +1,7 @@
 //! The ports of `openclaw-mcp-core`, implemented for real files, processes and sockets.
 //!
-//! [`open`] gives a handle on the same files that OpenClaw uses. To replace a port, take [`ports`], change the field
-//! and pass the result to `OpenClawMcp::new`. Every call needs a tokio runtime.
+//! [`open`] gives a handle on the same files that OpenClaw uses. To replace a port, take [`ports`],
+//! change the field and pass the result to `OpenClawMcp::new`. Every call needs a tokio runtime.
 //!
 //! ```
 //! use openclaw_mcp_adapters::{Options, open};
@@ -10,8 +10,13 @@
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let home = tempfile::tempdir()?;
-//! let mcp = open(Options::default().state_dir(home.path().to_string_lossy()).variable("OPENCLAW_CONFIG_PATH", ""))?;
-//! mcp.set("docs", ServerDefinition::from_json(r#"{"url": "https://docs.example/mcp"}"#)?).await?;
+//! let options = Options::default()
+//!     .state_dir(home.path().to_string_lossy())
+//!     .config_path(home.path().join("openclaw.json").to_string_lossy());
+//! let mcp = open(options)?;
+//!
+//! let docs = ServerDefinition::from_json(r#"{"url": "https://docs.example/mcp"}"#)?;
+//! mcp.set("docs", docs).await?;
 //! assert_eq!(mcp.status().await?.servers[0].name, "docs");
 //! # Ok(())
 //! # }
@@ -19,6 +24,7 @@
 
 mod compose;
 mod config_file;
+pub mod files;
 #[cfg(feature = "gateway")]
 mod gateway;
 #[cfg(feature = "http")]
@@ -26,10 +32,19 @@ mod http;
 mod mcp;
 #[cfg(feature = "http")]
 mod oauth;
+pub mod reload;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 #[cfg(any(feature = "http", feature = "gateway"))]
 mod tls;
+
+pub mod process {
+    //! What a program needs to stop cleanly, and to run another program in its place.
+
+    #[cfg(feature = "stdio")]
+    pub use crate::system::run_in_foreground;
+    pub use crate::system::{Overlay, has_desktop, logins_settled, termination_requested};
+}
 
 // Shared with the command line, and not covered by the stability promise.
 #[doc(hidden)]
@@ -40,5 +55,6 @@ pub use mcp::wire;
 pub use compose::{Options, open, ports};
 #[cfg(feature = "server")]
 pub use mcp::server::{CallLog, HttpListener, HttpOptions, guard, serve_stdio, serve_streams};
+pub use mcp::wire::MAX_MESSAGE_BYTES;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteConfigStore;

@@ -1,12 +1,12 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_core::text::command_for;
 use openclaw_mcp_core::{
     Error, ErrorKind, OpenClawMcp, Probing, Result, ServerDefinition, Transport,
 };
 
 use super::flags::{Settings, pairs};
+use crate::hints::command_for;
 use crate::{output, terminal};
 
 /// Add a server from flags. It is probed first, and saved only if it answers

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use clap::Args;
 use clap_complete::engine::CompletionCandidate;
 use clap_complete::env::Shells;
-use openclaw_mcp_adapters::system::files;
+use openclaw_mcp_adapters::files;
 use openclaw_mcp_core::{Result, Secrets};
 
 use crate::output;

@@ -1,12 +1,12 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_core::text::counted;
 use openclaw_mcp_core::{
     Client, Error, ErrorKind, Omission, OpenClawMcp, ProjectionOptions, Result,
 };
 
 use super::flags::{client_among, required_items};
+use crate::output::counted;
 use crate::{output, terminal};
 
 /// Print the registry in another client's format, or merge it into that client's file

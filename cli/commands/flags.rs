@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use openclaw_mcp_adapters::system::files;
+use openclaw_mcp_adapters::files;
 use openclaw_mcp_core::{
     ApprovalMode, BridgeOptions, Client, Error, ErrorKind, OpenClawMcp, Result, ServerPatch,
 };

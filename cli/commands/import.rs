@@ -1,13 +1,12 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_core::text::counted;
 use openclaw_mcp_core::{
     Client, FoundConfig, ImportOptions, ImportOutcome, ImportReport, OpenClawMcp, Result,
 };
 
 use super::flags::{client_among, required_items};
-use crate::output::{self, CAUTION, FAINT, GOOD, PLAIN, STRONG};
+use crate::output::{self, CAUTION, FAINT, GOOD, PLAIN, STRONG, counted};
 
 /// Bring another client's servers into the registry
 #[derive(Args)]

@@ -3,7 +3,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_adapters::system::{Overlay, files, run_in_foreground};
+use openclaw_mcp_adapters::files;
+use openclaw_mcp_adapters::process::{Overlay, run_in_foreground};
 use openclaw_mcp_core::{Client, Error, ErrorKind, OpenClawMcp, Result};
 
 use super::export::{Selection, report};

@@ -34,9 +34,7 @@ impl List {
         } else if listing.servers.is_empty() {
             output::no_servers(&listing.path);
         } else {
-            listing
-                .servers
-                .sort_by_cached_key(|server| openclaw_mcp_core::text::collation_key(&server.name));
+            listing.sort_by_name();
             output::line(output::table(
                 ["NAME", "STATE", "TRANSPORT", "LAUNCH"],
                 listing.servers.iter().map(row),

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory};
-use openclaw_mcp_adapters::system::files;
+use clap::Args;
+use openclaw_mcp_adapters::files;
 use openclaw_mcp_core::Result;
 
 use crate::output;
@@ -18,7 +18,7 @@ pub struct Man {
 impl Man {
     pub fn run(self) -> Result<ExitCode> {
         let written = std::fs::create_dir_all(&self.directory)
-            .and_then(|()| clap_mangen::generate_to(crate::Cli::command(), &self.directory));
+            .and_then(|()| clap_mangen::generate_to(crate::command_line(), &self.directory));
         written.map_err(|cause| files::failure("write to", &self.directory, &cause))?;
         output::line(format_args!(
             "Wrote the man pages to {}.",

@@ -1,10 +1,9 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_core::text::counted;
 use openclaw_mcp_core::{OpenClawMcp, ProbeReport, ProbedServer, Result};
 
-use crate::output::{self, BAD, COMMAND, GOOD, PLAIN, STRONG};
+use crate::output::{self, BAD, COMMAND, GOOD, PLAIN, STRONG, counted};
 use crate::terminal;
 
 /// Connect to servers and report what they offer

@@ -1,9 +1,12 @@
+//! `reload`: makes running processes read the config now.
+
 use std::process::ExitCode;
 
 use clap::Args;
+use openclaw_mcp_adapters::reload::{ReloadOptions, reload_all};
 use openclaw_mcp_core::{OpenClawMcp, Result};
 
-use crate::{output, running};
+use crate::output;
 
 /// Make your running `proxy` and `ui` processes read the config now, and retry failed servers
 #[derive(Args)]
@@ -16,17 +19,19 @@ pub struct Reload {
 
 impl Reload {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let (reloaded, running) = running::reload_all(mcp, self.restart).await?;
-        output::line(format_args!(
-            "Reloaded {reloaded} running process{}.",
-            if reloaded == 1 { "" } else { "es" }
-        ));
-        if reloaded < running {
-            output::warn(&format!(
-                "{} more did not answer in time.",
-                running - reloaded
-            ));
+        let mut options = ReloadOptions::default();
+        options.restart = self.restart;
+        let report = reload_all(mcp, &options).await?;
+
+        let noun = match report.reloaded {
+            1 => "process",
+            _ => "processes",
+        };
+        output::line(format_args!("Reloaded {} running {noun}.", report.reloaded));
+        let unanswered = report.unanswered;
+        if unanswered > 0 {
+            output::warn(&format!("{unanswered} more did not answer in time."));
         }
-        Ok(output::exit_code(reloaded == running))
+        Ok(output::exit_code(unanswered == 0))
     }
 }

@@ -2,13 +2,13 @@ use std::process::ExitCode;
 
 use anstyle::Style;
 use clap::Args;
-use openclaw_mcp_core::text::{command_for, counted};
 use openclaw_mcp_core::{
     AuthState, Error, ErrorKind, OpenClawMcp, Result, ServerStatus, StatusReport,
 };
 use serde_json::json;
 
-use crate::output::{self, BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG};
+use crate::hints::command_for;
+use crate::output::{self, BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG, counted};
 
 /// Show how each server would be reached, without connecting
 #[derive(Args)]
@@ -157,12 +157,7 @@ fn details(server: &ServerStatus) -> String {
             .auth_status
             .as_ref()
             .and_then(|login| login.expires_at)
-            .map(|time| {
-                format!(
-                    "token expires: {}",
-                    openclaw_mcp_core::text::timestamp(time)
-                )
-            }),
+            .map(|time| format!("token expires: {}", output::timestamp(time))),
     ];
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }

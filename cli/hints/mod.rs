@@ -8,7 +8,6 @@ mod registry;
 mod server;
 
 use openclaw_mcp_core::ports::{Action, Hints};
-pub use openclaw_mcp_core::text::command_for;
 
 /// The hints for a person at a terminal.
 pub struct CommandLineHints;
@@ -25,5 +24,38 @@ impl Hints for CommandLineHints {
             Action::EnableApps => "Turn them on with `openclaw-mcp apps enable`.".into(),
             other => other.to_string(),
         }
+    }
+}
+
+/// A command line that can be pasted into a POSIX shell: `openclaw-mcp <command> <server> <flags>`.
+pub fn command_for(command: &str, server: &str, flags: &str) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    // Quoting fails only for a NUL, which is allowed here.
+    let name = quoter.quote(server).unwrap_or(server.into());
+    let mut words = vec!["openclaw-mcp", command];
+    if server.starts_with('-') {
+        // Without `--` the name would be taken for a flag.
+        words.extend([flags, "--", &name]);
+    } else {
+        words.extend([&name, flags]);
+    }
+    words.retain(|word| !word.is_empty());
+    words.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::command_for;
+
+    #[test]
+    fn any_name_is_one_argument_of_a_suggested_command() {
+        for name in ["docs", "a'b\"<img> $(x) `y`", "two words"] {
+            let words = shlex::split(&command_for("configure", name, "--enable")).unwrap();
+            assert_eq!(words, ["openclaw-mcp", "configure", name, "--enable"]);
+        }
+        assert_eq!(
+            command_for("configure", "-x", "--enable"),
+            "openclaw-mcp configure --enable -- -x"
+        );
     }
 }

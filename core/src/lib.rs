@@ -1,7 +1,8 @@
 //! Every rule of openclaw-mcp, free of I/O.
 //!
-//! [`OpenClawMcp`] is the one handle that callers hold. It reaches the world through the traits in [`ports`];
-//! the crate `openclaw-mcp-adapters` implements them for real files, processes and sockets.
+//! [`OpenClawMcp`] is the one handle that callers hold. It reaches the world through the traits in
+//! [`ports`]. The crate `openclaw-mcp-adapters` implements them for real files, processes and
+//! sockets.
 
 mod apps;
 mod auth;
@@ -24,13 +25,24 @@ mod serve;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 
-// Shared with the project's other crates, and not covered by the stability promise.
+pub mod display {
+    //! Makes text from users, servers or chats safe to show in a terminal or a log.
+
+    pub use crate::base::text::{excerpt, printable, printable_line, without_secrets};
+}
+
+/// What the adapters and the bindings share with core. It may change in any release, which is why
+/// those crates pin this one to an exact version.
 #[doc(hidden)]
-pub use base::{backoff, network, sync, text};
-#[doc(hidden)]
-pub use config::json5_text;
+pub mod internal {
+    pub use crate::base::{backoff, network, sync, text};
+    pub use crate::config::json5_text;
+}
+
 #[doc(hidden)]
 pub use diagnose::{Overview, OverviewRow, Snippet};
+#[doc(hidden)]
+pub use internal::{backoff, json5_text, network, sync, text};
 #[doc(hidden)]
 pub use registry::SectionText;
 #[doc(hidden)]
@@ -43,9 +55,7 @@ pub use apps::{
 pub use auth::{AuthState, AuthStatus, LoginOptions, PendingLogin, Requester};
 pub use base::error::{ConfigIssue, Error, ErrorKind, Result};
 pub use base::json::{JsonObject, RawJson, RawObject};
-pub use base::secret::Secret;
-#[doc(hidden)]
-pub use base::secret::random_token;
+pub use base::secret::{Secret, random_token};
 pub use bridge::{
     Approval, ApprovalKind, Attachment, Bridge, BridgeOptions, Conversation, ConversationQuery,
     Decision, Event, EventKind, EventPage, EventQuery, Gap, MessageAttachments, OpenApprovals,
@@ -54,7 +64,7 @@ pub use bridge::{
 pub use connections::{
     CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool,
     Inspection, ListChanged, Parameter, ProbeReport, ProbedServer, Progress, Runtime,
-    RuntimeOptions, ToolSummary, typed_arguments,
+    RuntimeOptions, ToolSummary, parse_arguments, typed_arguments,
 };
 pub use definition::{
     ApprovalMode, CodexSettings, REDACTED, ServerDefinition, ToolFilter, Transport,

@@ -6,6 +6,7 @@ mod http_listener;
 mod http_servers;
 #[cfg(unix)]
 mod launching;
+mod logging;
 mod proxying;
 mod reading;
 mod rust_api;

@@ -1,5 +1,6 @@
 //! Live servers: connecting on demand, the catalog of `server__tool` names, and calls.
 
+mod arguments;
 mod attended;
 mod call_router;
 mod calls;
@@ -20,6 +21,7 @@ mod upkeep;
 mod upstream;
 mod utility;
 
+pub use arguments::parse_arguments;
 pub use attended::{CallListener, Elicitation, ElicitationAnswer, Progress};
 pub(crate) use call_router::{Caller, Observer, Update, nobody_answers};
 pub use catalog::{Catalog, CatalogTool, Diagnostic};

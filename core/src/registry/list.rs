@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::text::collation_key;
 use crate::definition::ResolvedServer;
 use crate::{ConfigIssue, JsonObject, OpenClawMcp, Result, ServerDefinition, Transport};
 
@@ -59,6 +60,12 @@ pub struct ListedServer {
 }
 
 impl Listing {
+    /// Sorts the servers by name, in the order in which OpenClaw lists them.
+    pub fn sort_by_name(&mut self) {
+        self.servers
+            .sort_by_cached_key(|server| collation_key(&server.name));
+    }
+
     /// The definitions by name, in the shape of `mcp.servers`.
     pub fn definitions(&self) -> JsonObject {
         self.servers

@@ -10,7 +10,7 @@ pub mod tls;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use home::{CONFIG, Home};
+pub use home::{CONFIG, Home, Run};
 pub use peer::Peer;
 use serde_json::{Value, json};
 
