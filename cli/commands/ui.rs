@@ -1,7 +1,10 @@
+//! `ui`: serves the settings page.
+
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_core::{OpenClawMcp, Result};
+use openclaw_mcp_adapters::Options;
+use openclaw_mcp_core::{OpenClawMcp, Result, RuntimeOptions};
 
 use super::flags::GatewayAddress;
 use crate::signals::until_stopped;
@@ -20,7 +23,8 @@ pub struct Ui {
     /// The port of the Apps sandbox, in place of mcp.apps.sandboxPort or the page's port plus one
     #[arg(long, value_name = "PORT")]
     sandbox_port: Option<u16>,
-    /// An HTTPS origin that you forward to this port, for links to Apps in chats. It never reaches the settings
+    /// An HTTPS origin that you forward to this port, for links to Apps in chats. It never reaches
+    /// the settings
     #[arg(long, value_name = "URL")]
     public_origin: Option<String>,
     #[command(flatten)]
@@ -36,8 +40,13 @@ impl Ui {
             public_origin: self.public_origin,
             gateway: self.gateway.options(mcp)?,
         };
-        let runtime = mcp.runtime(Default::default()).await?;
-        let outcome = until_stopped(web::serve(mcp, &runtime, options)).await;
+        // A config that keeps the page from starting is reported with the hints for a terminal.
+        mcp.runtime(RuntimeOptions::default()).await?.close().await;
+
+        // The page shows plain hints, not command lines, so it gets a handle of its own.
+        let page_mcp = openclaw_mcp_adapters::open(Options::default())?;
+        let runtime = page_mcp.runtime(RuntimeOptions::default()).await?;
+        let outcome = until_stopped(web::serve(&page_mcp, &runtime, options)).await;
         runtime.close().await;
         outcome.map(|()| ExitCode::SUCCESS)
     }

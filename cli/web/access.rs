@@ -1,22 +1,24 @@
 //! Who may use the settings page.
 //!
-//! The token in the URL is exchanged for two secrets. A cookie is one; but browsers send cookies to every port of a
-//! host, so the API also wants a key, which the page keeps in storage that only its own origin can read.
+//! The token in the URL is exchanged for two secrets. One is a cookie. Browsers send cookies to
+//! every port of a host, so the API also asks for a key, which the page keeps in storage that only
+//! its own origin can read.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Query, Request, State};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
+use openclaw_mcp_core::random_token;
 
 use super::guard::{self, Token, text_of};
-use super::{Ui, assets};
+use super::{Ui, UiState, assets};
 
-const PAGE: &str = "/settings/mcp";
+pub const PAGE_PATH: &str = "/settings/mcp";
 const KEY_HEADER: &str = "x-openclaw-key";
 const FORWARDING_HEADERS: [&str; 4] = [
     "forwarded",
@@ -29,6 +31,7 @@ pub const PERMISSIONS: (HeaderName, &str) = (
     "camera=(), microphone=(), geolocation=()",
 );
 
+/// The secrets of one run of `ui`.
 pub struct Access {
     token: Token,
     /// `name=value`. The name holds the port, so that two pages do not log each other out.
@@ -40,125 +43,142 @@ impl Access {
     pub fn new(token: &str, port: u16) -> Self {
         Self {
             token: Token::new(token),
-            cookie: format!("openclaw_mcp_{port}={}", guard::random_token()),
-            key: guard::random_token(),
+            cookie: format!("openclaw_mcp_{port}={}", random_token()),
+            key: random_token(),
         }
     }
 
     fn has_cookie(&self, headers: &HeaderMap) -> bool {
         let expected = Token::new(&self.cookie);
-        let sent = headers
+        headers
             .get_all(header::COOKIE)
             .iter()
-            .filter_map(|line| line.to_str().ok());
-        sent.flat_map(|line| line.split(';'))
+            .filter_map(|line| line.to_str().ok())
+            .flat_map(|line| line.split(';'))
             .any(|cookie| expected.matches(cookie.trim()))
+    }
+
+    fn has_key(&self, headers: &HeaderMap) -> bool {
+        let expected = Token::new(&self.key);
+        text_of(headers, KEY_HEADER).is_some_and(|key| expected.matches(key))
     }
 }
 
-pub fn pages() -> Router<Arc<Ui>> {
-    [PAGE, "/mcp", "/"]
-        .into_iter()
-        .fold(Router::new(), |routes, path| routes.route(path, get(page)))
+/// How a request reached us.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    /// From a browser on this machine.
+    Direct,
+    /// Through a reverse proxy, whatever name that gave us.
+    Forwarded,
+}
+
+impl Route {
+    pub fn of(headers: &HeaderMap) -> Self {
+        let has_forwarding_header = FORWARDING_HEADERS
+            .iter()
+            .any(|name| headers.contains_key(*name));
+        if has_forwarding_header || !guard::has_own_host(headers, &[]) {
+            Self::Forwarded
+        } else {
+            Self::Direct
+        }
+    }
+}
+
+pub fn page_routes() -> Router<Arc<Ui>> {
+    Router::new()
+        .route(PAGE_PATH, get(page))
+        .route("/mcp", get(page))
+        .route("/", get(page))
 }
 
 async fn page(
-    State(ui): State<Arc<Ui>>,
+    State(ui): UiState,
     Query(query): Query<HashMap<String, String>>,
     headers: HeaderMap,
 ) -> Response {
     let access = &ui.access;
-    if query
-        .get("token")
-        .is_some_and(|token| access.token.matches(token))
+    if let Some(token) = query.get("token")
+        && access.token.matches(token)
     {
-        let cookie = [(
-            header::SET_COOKIE,
-            format!("{}; Path=/; HttpOnly; SameSite=Lax", access.cookie),
-        )];
-        (cookie, Redirect::to(&format!("{PAGE}#key={}", access.key))).into_response()
+        let cookie = format!("{}; Path=/; HttpOnly; SameSite=Lax", access.cookie);
+        // A browser keeps the fragment to itself, so the key reaches the page's script alone.
+        let redirect = Redirect::to(&format!("{PAGE_PATH}#key={}", access.key));
+        ([(header::SET_COOKIE, cookie)], redirect).into_response()
     } else if access.has_cookie(&headers) {
         Html(assets::SETTINGS_PAGE).into_response()
     } else {
-        locked()
+        unauthorized()
     }
 }
 
-fn locked() -> Response {
-    (
-        StatusCode::UNAUTHORIZED,
-        "Open the URL that `openclaw-mcp ui` printed. It changes with every start.",
-    )
-        .into_response()
+fn unauthorized() -> Response {
+    let message = "Open the URL that `openclaw-mcp ui` printed. It changes with every start.";
+    refusal(StatusCode::UNAUTHORIZED, message)
 }
 
-pub async fn require_session(State(ui): State<Arc<Ui>>, request: Request, next: Next) -> Response {
+fn refusal(status: StatusCode, message: &'static str) -> Response {
+    tracing::debug!(status = status.as_u16(), "refused a request: {message}");
+    (status, message).into_response()
+}
+
+/// Lets a request through to the API only with both the cookie and the key.
+pub async fn require_session(State(ui): UiState, request: Request, next: Next) -> Response {
     let headers = request.headers();
-    let has_key =
-        text_of(headers, KEY_HEADER).is_some_and(|key| Token::new(&ui.access.key).matches(key));
-    if has_key && ui.access.has_cookie(headers) {
+    if ui.access.has_key(headers) && ui.access.has_cookie(headers) {
         next.run(request).await
     } else {
-        locked()
+        unauthorized()
     }
 }
 
-/// Whether the request came through a reverse proxy, whatever name that gave us.
-pub fn is_forwarded(headers: &HeaderMap) -> bool {
-    !guard::has_own_host(headers, &[])
-        || FORWARDING_HEADERS
-            .iter()
-            .any(|name| headers.contains_key(*name))
+/// Whether the browser says that a page of another origin fetches or embeds this.
+///
+/// Following a link from another page is allowed.
+fn is_cross_origin_fetch(headers: &HeaderMap) -> bool {
+    let is_cross_origin = text_of(headers, "sec-fetch-site")
+        .is_some_and(|site| !matches!(site, "same-origin" | "none"));
+    let is_navigation = text_of(headers, "sec-fetch-dest") == Some("document");
+    is_cross_origin && !is_navigation
 }
 
-/// Keeps the public origin, and pages of any other, away from the settings.
+/// Keeps the public origin, and pages of any other origin, away from the settings.
 pub async fn require_local(request: Request, next: Next) -> Response {
     let headers = request.headers();
-    let is_foreign = text_of(headers, "sec-fetch-site")
-        .is_some_and(|site| !matches!(site, "same-origin" | "none"))
-        && text_of(headers, "sec-fetch-dest") != Some("document");
-    if is_forwarded(headers) || is_foreign || !guard::has_own_origin(headers) {
-        return (
-            StatusCode::FORBIDDEN,
-            "The settings answer only their own page, on this machine.",
-        )
-            .into_response();
+    if Route::of(headers) == Route::Forwarded
+        || is_cross_origin_fetch(headers)
+        || !guard::has_own_origin(headers)
+    {
+        let message = "The settings answer only their own page, on this machine.";
+        return refusal(StatusCode::FORBIDDEN, message);
     }
     next.run(request).await
 }
 
-/// For every route: a known host name, and the headers that keep a page to itself.
-pub async fn protect(State(ui): State<Arc<Ui>>, request: Request, next: Next) -> Response {
-    let public_host: Vec<String> = ui
-        .options
-        .public_origin
-        .iter()
-        .filter_map(|origin| Some(url::Url::parse(origin).ok()?.host_str()?.into()))
-        .collect();
-    let mut response = match guard::has_own_host(request.headers(), &public_host) {
-        true => next.run(request).await,
-        false => (
-            StatusCode::FORBIDDEN,
-            "This server does not answer under that host name.",
-        )
-            .into_response(),
+/// For every route: refuses an unknown host name, and adds the browser's security headers.
+pub async fn protect(State(ui): UiState, request: Request, next: Next) -> Response {
+    let public_host = ui.public_origin.as_ref().map(|public| public.host.clone());
+    let response = if guard::has_own_host(request.headers(), public_host.as_slice()) {
+        next.run(request).await
+    } else {
+        let message = "This server does not answer under that host name.";
+        refusal(StatusCode::FORBIDDEN, message)
     };
+
     let policy = format!(
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; frame-src {}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
+         connect-src 'self'; frame-src {}; base-uri 'none'; form-action 'none'; \
+         frame-ancestors 'none'",
         ui.sandbox_sources()
     );
-    let fixed = [
+    let security_headers = [
         (header::X_FRAME_OPTIONS, "DENY"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
         (header::CACHE_CONTROL, "no-store"),
         PERMISSIONS,
+        (header::CONTENT_SECURITY_POLICY, policy.as_str()),
     ];
-    let all = fixed
-        .into_iter()
-        .chain([(header::CONTENT_SECURITY_POLICY, policy.as_str())]);
-    response
-        .headers_mut()
-        .extend(all.filter_map(|(name, value)| Some((name, HeaderValue::from_str(value).ok()?))));
-    response
+    (security_headers, response).into_response()
 }

@@ -1,34 +1,35 @@
-//! What a browser reaches: the settings page, the windows that tickets open, and the sandbox of Apps.
+//! What a browser reaches: the settings page, the windows that tickets open, and the Apps sandbox.
 
 mod access;
 mod apps_api;
 mod assets;
 pub mod guard;
+mod login_api;
 mod sandbox;
 mod settings_api;
-mod view_record;
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use axum::extract::DefaultBodyLimit;
+use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router, middleware};
-use openclaw_mcp_core::sync::Guarded;
 use openclaw_mcp_core::{
-    Apps, BridgeOptions, Error, ErrorKind, Exposure, OpenClawMcp, Result, Runtime,
+    Apps, BridgeOptions, Error, ErrorKind, Exposure, OpenClawMcp, Result, Runtime, random_token,
 };
-use tokio_util::task::AbortOnDropHandle;
+use url::Url;
 
-use self::access::Access;
+use self::access::{Access, Route};
+use self::login_api::Logins;
+use self::sandbox::SandboxState;
 use crate::running::Presence;
 use crate::{output, terminal};
 
 /// Room for the largest config, as JSON within JSON.
 const MAX_BODY_BYTES: usize = 20 << 20;
 
+/// The flags of `ui`.
 pub struct UiOptions {
     pub port: u16,
     pub opens_browser: bool,
@@ -37,135 +38,170 @@ pub struct UiOptions {
     pub gateway: BridgeOptions,
 }
 
+/// The state that all routes share.
 struct Ui {
     mcp: OpenClawMcp,
     runtime: Runtime,
     apps: Apps,
-    options: UiOptions,
+    gateway: BridgeOptions,
     access: Access,
-    /// The origins under which this process's pages are seen.
-    origins: Vec<String>,
-    sandbox: Guarded<sandbox::State>,
-    /// Every name that the registry has had during this run, so that publishing can tell which were removed.
-    seen_servers: Guarded<BTreeSet<String>>,
-    logins: Guarded<HashMap<String, AbortOnDropHandle<()>>>,
-    login_failures: Guarded<HashMap<String, String>>,
+    /// The port that the page got.
+    port: u16,
+    /// The value of `--sandbox-port`.
+    sandbox_port: Option<u16>,
+    public_origin: Option<PublicOrigin>,
+    sandbox: Mutex<SandboxState>,
+    /// Every name that the registry has had during this run. Publishing removes only these.
+    seen_servers: Mutex<BTreeSet<String>>,
+    logins: Mutex<Logins>,
 }
 
-/// An error as the page gets it: in the shape of `--json`.
-struct Failure(Error);
+type UiState = State<Arc<Ui>>;
+
+/// An HTTPS origin that the user forwards to the page's port.
+struct PublicOrigin {
+    origin: String,
+    host: String,
+    exposure: Exposure,
+}
+
+impl PublicOrigin {
+    fn parse(apps: &Apps, text: &str) -> Result<Self> {
+        let exposure = apps.exposure(text)?;
+        let url = Url::parse(text)
+            .map_err(|cause| Error::new(ErrorKind::InvalidInput, cause.to_string()))?;
+        Ok(Self {
+            origin: url.origin().ascii_serialization(),
+            host: url.host_str().unwrap_or_default().into(),
+            exposure,
+        })
+    }
+}
+
+impl Ui {
+    fn public_origin(&self) -> Option<&str> {
+        Some(&self.public_origin.as_ref()?.origin)
+    }
+
+    /// The origins under which a browser sees our pages.
+    fn origins(&self) -> Vec<String> {
+        let mut origins = vec![
+            format!("http://127.0.0.1:{}", self.port),
+            format!("http://localhost:{}", self.port),
+        ];
+        origins.extend(self.public_origin().map(String::from));
+        origins
+    }
+}
+
+/// Locks shared state. A panic in one request does not stop the others.
+fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An error as the page gets it, in the shape of `--json`.
+struct Failure {
+    error: Error,
+}
 
 type Answer<T> = Result<Json<T>, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self(error)
+        Self { error }
     }
 }
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let status = match self.0.kind() {
+        let kind = self.error.kind();
+        tracing::debug!(?kind, "a request of the page failed");
+        let status = match kind {
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::Conflict | ErrorKind::AlreadyExists => StatusCode::CONFLICT,
             ErrorKind::Forbidden => StatusCode::FORBIDDEN,
             _ => StatusCode::UNPROCESSABLE_ENTITY,
         };
-        (status, Json(output::failure_json(&self.0))).into_response()
+        (status, Json(output::failure_json(&self.error))).into_response()
     }
 }
 
-pub async fn serve(mcp: &OpenClawMcp, runtime: &Runtime, mut options: UiOptions) -> Result<()> {
+/// Prints the page's URL, and serves it until the future is dropped.
+pub async fn serve(mcp: &OpenClawMcp, runtime: &Runtime, options: UiOptions) -> Result<()> {
     let apps = Apps::new(runtime);
-    let exposure = options
-        .public_origin
-        .as_deref()
-        .map(|origin| apps.exposure(origin))
-        .transpose()?;
-    options.public_origin = options.public_origin.and_then(|origin| {
-        Some(
-            url::Url::parse(&origin)
-                .ok()?
-                .origin()
-                .ascii_serialization(),
-        )
-    });
-    let (listener, local) = guard::bind(&options.port.to_string()).await?;
-    options.port = local.port();
-    let origins = ["127.0.0.1", "localhost"]
-        .map(|host| format!("http://{host}:{}", local.port()))
-        .into_iter()
-        .chain(options.public_origin.clone())
-        .collect();
-    let token = guard::random_token();
-    let (sandbox, seen_servers, logins, login_failures) = Default::default();
+    let public_origin = match &options.public_origin {
+        Some(text) => Some(PublicOrigin::parse(&apps, text)?),
+        None => None,
+    };
+    let (listener, address) = guard::bind(&options.port.to_string()).await?;
+    tracing::info!(%address, "the settings page is listening");
+    let token = random_token();
     let ui = Arc::new(Ui {
         mcp: mcp.clone(),
         runtime: runtime.clone(),
         apps,
-        access: Access::new(&token, local.port()),
-        options,
-        origins,
-        sandbox,
-        seen_servers,
-        logins,
-        login_failures,
+        gateway: options.gateway,
+        access: Access::new(&token, address.port()),
+        port: address.port(),
+        sandbox_port: options.sandbox_port,
+        public_origin,
+        sandbox: Mutex::default(),
+        seen_servers: Mutex::default(),
+        logins: Mutex::default(),
     });
     let presence = Presence::announce(mcp);
-    ui.keep_sandbox().await;
+    ui.update_sandbox().await;
 
-    let url = format!("http://{local}/settings/mcp?token={token}");
+    let url = format!("http://{address}{}?token={token}", access::PAGE_PATH);
     output::line(&url);
     output::remark("Whoever has this URL can run commands as you. Ctrl-C ends the page.");
-    if let Some((origin, exposure)) = ui.options.public_origin.as_ref().zip(exposure) {
-        let readers = if exposure == Exposure::Tailnet {
-            "your tailnet"
-        } else {
-            "the public internet"
-        };
-        output::remark(format_args!(
-            "{origin} can be reached from {readers}. It serves links to Apps, and never the settings."
-        ));
-        if ui
-            .sandbox_origin(true)
-            .is_ok_and(|sandbox| sandbox.starts_with("http://127.0.0.1:"))
-        {
-            output::warn(
-                "Without mcp.apps.sandboxOrigin, those links show their App only on this machine.",
-            );
-        }
-    }
-    if ui.options.opens_browser {
+    report_exposure(&ui);
+    if options.opens_browser {
         terminal::open_browser(url);
     }
-    let follow_sandbox = async {
-        loop {
-            tokio::time::sleep(Duration::from_millis(250)).await;
-            ui.keep_sandbox().await;
-        }
-    };
     tokio::select! {
         () = runtime.run() => Ok(()),
         outcome = guard::serve(listener, routes(&ui)) => outcome,
-        never = follow_sandbox => never,
+        never = ui.keep_sandbox_updated() => never,
         never = Presence::serve(presence, runtime) => never,
     }
 }
 
-fn routes(ui: &Arc<Ui>) -> Router {
-    let api = settings_api::routes()
-        .merge(apps_api::routes())
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
-    let api = api.route_layer(middleware::from_fn_with_state(
-        ui.clone(),
-        access::require_session,
+/// Tells the user who can reach the public origin, if there is one.
+fn report_exposure(ui: &Ui) {
+    let Some(public) = &ui.public_origin else {
+        return;
+    };
+    let network = match public.exposure {
+        Exposure::Tailnet => "your tailnet",
+        _ => "the public internet",
+    };
+    output::remark(format_args!(
+        "{} can be reached from {network}. It serves links to Apps, and never the settings.",
+        public.origin
     ));
-    let settings = access::pages()
+    if let Ok(sandbox) = ui.sandbox_origin(Route::Forwarded)
+        && sandbox.starts_with("http://127.0.0.1:")
+    {
+        output::warn(
+            "Without mcp.apps.sandboxOrigin, those links show their App only on this machine.",
+        );
+    }
+}
+
+fn routes(ui: &Arc<Ui>) -> Router {
+    let require_session = middleware::from_fn_with_state(ui.clone(), access::require_session);
+    let api = settings_api::routes()
+        .merge(login_api::routes())
+        .merge(apps_api::routes())
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .route_layer(require_session);
+    let local_routes = access::page_routes()
         .nest("/api", api)
         .route_layer(middleware::from_fn(access::require_local));
-    let open = assets::routes().merge(apps_api::ticket_routes());
-    settings
-        .merge(open)
+    let public_routes = assets::routes().merge(apps_api::ticket_routes());
+    local_routes
+        .merge(public_routes)
         .layer(middleware::from_fn_with_state(ui.clone(), access::protect))
         .with_state(ui.clone())
 }

@@ -1,130 +1,164 @@
-//! The listener that serves the outer frame of every App, and nothing else. It runs only while Apps are on.
+//! The listener that serves the outer frame of every App, and nothing else, while Apps are on.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use axum::Router;
-use axum::extract::Query;
+use axum::extract::{Query, State};
 use axum::http::header;
-use axum::response::Html;
+use axum::response::{Html, IntoResponse};
+use axum::routing::get;
 use openclaw_mcp_core::{Error, ErrorKind, Result, SandboxSettings, content_security_policy};
+use serde_json::Value;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::access::PERMISSIONS;
-use super::{Ui, assets, guard};
+use super::access::{PERMISSIONS, Route};
+use super::{Ui, assets, guard, lock};
 use crate::output;
 
+const UPDATE_INTERVAL: Duration = Duration::from_millis(250);
+
 #[derive(Default)]
-pub struct State {
-    /// What it was asked to be, and the port that it got.
-    running: Option<(SandboxSettings, u16, AbortOnDropHandle<Result<()>>)>,
-    problem: Option<Error>,
+pub enum SandboxState {
+    #[default]
+    Off,
+    Running(Sandbox),
+    Failed(Error),
+}
+
+pub struct Sandbox {
+    settings: SandboxSettings,
+    /// The port that it got, which differs from the settings if they say 0.
+    port: u16,
+    _server: AbortOnDropHandle<()>,
+}
+
+impl Sandbox {
+    /// Only pages of `host_origins` may frame the sandbox.
+    async fn start(settings: SandboxSettings, host_origins: &[String]) -> Result<Self> {
+        let hint = "Choose another port for the Apps sandbox with --sandbox-port.";
+        let (listener, address) = guard::bind(&settings.port.to_string())
+            .await
+            .map_err(|error| error.with_hint(hint))?;
+        tracing::info!(%address, "the Apps sandbox is listening");
+        let routes = Router::new()
+            .route("/sandbox", get(outer_frame))
+            .with_state(host_origins.join(" "));
+        let server = tokio::spawn(async move {
+            if let Err(error) = guard::serve(listener, routes).await {
+                tracing::warn!(%error, "the Apps sandbox stopped");
+            }
+        });
+        Ok(Self {
+            settings,
+            port: address.port(),
+            _server: AbortOnDropHandle::new(server),
+        })
+    }
 }
 
 impl Ui {
-    /// Starts, moves or stops the listener as the config says, and frees the views that have expired.
-    pub(super) async fn keep_sandbox(&self) {
-        self.apps.view_ids();
-        let wanted = self
-            .apps
-            .sandbox(self.options.port, &self.origins, self.options.sandbox_port);
-        if wanted.as_ref().is_ok_and(|wanted| {
-            wanted.is_some()
-                && wanted.as_ref()
-                    == self
-                        .sandbox
-                        .lock()
-                        .running
-                        .as_ref()
-                        .map(|(settings, ..)| settings)
-        }) {
-            return;
-        }
-        self.sandbox.lock().running = None;
-        let started = async {
-            let Some(settings) = wanted? else {
-                return Ok(None);
-            };
-            let (listener, local) =
-                guard::bind(&settings.port.to_string())
-                    .await
-                    .map_err(|error| {
-                        error.with_hint(
-                            "Choose another port for the Apps sandbox with --sandbox-port.",
-                        )
-                    })?;
-            Ok(Some((
-                settings,
-                local.port(),
-                AbortOnDropHandle::new(tokio::spawn(guard::serve(
-                    listener,
-                    routes(self.origins.join(" ")),
-                ))),
-            )))
-        };
-        let (started, mut state) = (started.await, self.sandbox.lock());
-        let problem: Option<Error> = started.as_ref().err().cloned();
-        problem
-            .as_ref()
-            .filter(|_| state.problem != problem)
-            .inspect(|error| output::warn(&error.with_advice()));
-        *state = State {
-            running: started.ok().flatten(),
-            problem,
-        };
-    }
-
-    /// Where a page finds the sandbox. One that came through the public origin cannot reach our loopback.
-    pub(super) fn sandbox_origin(&self, is_public: bool) -> Result<String> {
-        let state = self.sandbox.lock();
-        let unavailable = |message: &str| Error::new(ErrorKind::Unavailable, message);
-        let (settings, port, _) = state.running.as_ref().ok_or_else(|| {
-            state
-                .problem
-                .clone()
-                .unwrap_or_else(|| unavailable("The Apps sandbox is not running."))
-        })?;
-        match &settings.origin {
-            Some(origin) if is_public || self.options.sandbox_port.is_none() => Ok(origin.clone()),
-            _ => Ok(format!("http://127.0.0.1:{port}")),
+    /// Follows the config, and frees expired views, for as long as it is polled.
+    pub(super) async fn keep_sandbox_updated(&self) -> ! {
+        loop {
+            tokio::time::sleep(UPDATE_INTERVAL).await;
+            // Asking for the ids frees the views that have expired.
+            self.apps.view_ids();
+            self.update_sandbox().await;
         }
     }
 
-    /// The origins that our pages may frame.
+    /// Starts, moves or stops the listener as the config says.
+    pub(super) async fn update_sandbox(&self) {
+        let origins = self.origins();
+        let outcome = match self.apps.sandbox(self.port, &origins, self.sandbox_port) {
+            Ok(None) => Ok(SandboxState::Off),
+            Ok(Some(settings)) if self.sandbox_runs_with(&settings) => return,
+            Ok(Some(settings)) => {
+                self.stop_sandbox();
+                let started = Sandbox::start(settings, &origins).await;
+                started.map(SandboxState::Running)
+            }
+            Err(error) => Err(error),
+        };
+
+        let mut state = lock(&self.sandbox);
+        if let Err(error) = &outcome {
+            let is_known = matches!(&*state, SandboxState::Failed(known) if known == error);
+            if !is_known {
+                output::warn(&error.with_advice());
+            }
+        }
+        *state = outcome.unwrap_or_else(SandboxState::Failed);
+    }
+
+    fn sandbox_runs_with(&self, settings: &SandboxSettings) -> bool {
+        match &*lock(&self.sandbox) {
+            SandboxState::Running(sandbox) => sandbox.settings == *settings,
+            SandboxState::Off | SandboxState::Failed(_) => false,
+        }
+    }
+
+    /// Keeps an earlier failure, so that the same one is not printed at every try.
+    fn stop_sandbox(&self) {
+        let mut state = lock(&self.sandbox);
+        if let SandboxState::Running(_) = *state {
+            *state = SandboxState::Off;
+        }
+    }
+
+    /// Where a page finds the sandbox. A page that was forwarded cannot reach our loopback.
+    pub(super) fn sandbox_origin(&self, route: Route) -> Result<String> {
+        let state = lock(&self.sandbox);
+        let sandbox = match &*state {
+            SandboxState::Running(sandbox) => sandbox,
+            SandboxState::Failed(error) => return Err(error.clone()),
+            SandboxState::Off => {
+                let message = "The Apps sandbox is not running.";
+                return Err(Error::new(ErrorKind::Unavailable, message));
+            }
+        };
+        // With `--sandbox-port`, the configured origin may lead to another process's sandbox.
+        let prefers_loopback = route == Route::Direct && self.sandbox_port.is_some();
+        match &sandbox.settings.origin {
+            Some(origin) if !prefers_loopback => Ok(origin.clone()),
+            _ => Ok(format!("http://127.0.0.1:{}", sandbox.port)),
+        }
+    }
+
+    /// The origins that our pages may frame, as the sources of a content security policy.
     pub(super) fn sandbox_sources(&self) -> String {
-        let origins: Vec<_> = [false, true]
-            .into_iter()
-            .filter_map(|is_public| self.sandbox_origin(is_public).ok())
-            .collect();
-        if origins.is_empty() {
-            "'none'".into()
-        } else {
-            origins.join(" ")
+        let direct = self.sandbox_origin(Route::Direct);
+        let forwarded = self.sandbox_origin(Route::Forwarded);
+        match (direct, forwarded) {
+            (Ok(direct), Ok(forwarded)) => format!("{direct} {forwarded}"),
+            _ => "'none'".into(),
         }
     }
 }
 
 /// The inner frame inherits this page's policy, so an App cannot loosen it.
-fn routes(hosts: String) -> Router {
-    let frame = async move |Query(query): Query<HashMap<String, String>>| {
-        let declared = query
-            .get("csp")
-            .and_then(|csp| serde_json::from_str(csp).ok())
-            .unwrap_or_default();
-        let policy = [(
-            header::CONTENT_SECURITY_POLICY,
-            format!(
-                "{}; frame-ancestors {hosts}",
-                content_security_policy(&declared)
-            ),
-        )];
-        // Closing each connection lets the listener's end take effect at once.
-        let fixed = [
-            PERMISSIONS,
-            (header::REFERRER_POLICY, "no-referrer"),
-            (header::CACHE_CONTROL, "no-store"),
-            (header::CONNECTION, "close"),
-        ];
-        (policy, fixed, Html(assets::SANDBOX_PAGE))
+async fn outer_frame(
+    State(host_origins): State<String>,
+    Query(query): Query<HashMap<String, String>>,
+) -> impl IntoResponse {
+    // What cannot be read declares nothing, which gives the strictest policy.
+    let declared: Value = match query.get("csp") {
+        Some(text) => serde_json::from_str(text).unwrap_or_default(),
+        None => Value::Null,
     };
-    Router::new().route("/sandbox", axum::routing::get(frame))
+    let app_policy = content_security_policy(&declared);
+    let policy = format!("{app_policy}; frame-ancestors {host_origins}");
+    let fixed_headers = [
+        PERMISSIONS,
+        (header::REFERRER_POLICY, "no-referrer"),
+        (header::CACHE_CONTROL, "no-store"),
+        // Without this, an open connection would outlive the listener.
+        (header::CONNECTION, "close"),
+    ];
+    (
+        [(header::CONTENT_SECURITY_POLICY, policy)],
+        fixed_headers,
+        Html(assets::SANDBOX_PAGE),
+    )
 }

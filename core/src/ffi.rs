@@ -1,4 +1,4 @@
-//! How open-ended data crosses to Swift and Kotlin: as JSON text, under a name that says what it holds.
+//! Passes open-ended data to Swift and Kotlin as JSON text, under a name that says what it holds.
 
 use crate::{RawJson, ServerDefinition};
 

@@ -40,11 +40,7 @@ pub mod internal {
 }
 
 #[doc(hidden)]
-pub use diagnose::{Overview, OverviewRow, Snippet};
-#[doc(hidden)]
 pub use internal::{backoff, json5_text, network, sync, text};
-#[doc(hidden)]
-pub use registry::SectionText;
 #[doc(hidden)]
 pub use serve::transport;
 
@@ -70,14 +66,17 @@ pub use definition::{
     ApprovalMode, CodexSettings, REDACTED, ServerDefinition, ToolFilter, Transport,
 };
 pub use diagnose::{
-    DoctorOptions, DoctorReport, Finding, ServerHealth, ServerStatus, Severity, StatusReport,
+    DoctorOptions, DoctorReport, Finding, Overview, OverviewRow, ServerHealth, ServerStatus,
+    Severity, StatusReport,
 };
 pub use handle::OpenClawMcp;
 pub use projection::{
     Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport,
     ImportedServer, MergeReport, Omission, Projection, ProjectionOptions,
 };
-pub use registry::{ListedServer, Listing, Probing, Saved, Secrets, ServerPatch, ToolSelection};
+pub use registry::{
+    ListedServer, Listing, Probing, Saved, Secrets, SectionText, ServerPatch, ToolSelection,
+};
 pub use serve::{BridgeServerOptions, CallRecord, McpServer, ProxyOptions, ServerObserver};
 
 #[cfg(feature = "uniffi")]

@@ -12,6 +12,7 @@ mod reading;
 mod rust_api;
 mod secrets;
 mod serving;
+mod settings_page;
 mod starting;
 mod stdio_servers;
 mod stored;

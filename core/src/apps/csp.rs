@@ -1,92 +1,106 @@
 //! The content security policy of a view, from its resource's metadata.
 
+use serde::Serialize;
 use serde_json::Value;
 
-const MAX_SOURCES: usize = 32;
-const LONGEST_SOURCE: usize = 200;
+const MAX_ORIGINS: usize = 32;
+const MAX_ORIGIN_BYTES: usize = 200;
 
-/// Whether the text is one origin, perhaps with a wildcard for subdomains, and nothing that a policy would read more into.
+/// The origins in a resource's `_meta.ui.csp`. Whatever is not an origin is left out.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct DeclaredOrigins<'a> {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    connect_domains: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    resource_domains: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    frame_domains: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    base_uri_domains: Vec<&'a str>,
+}
+
+impl<'a> DeclaredOrigins<'a> {
+    pub(super) fn of(declared: &'a Value) -> Self {
+        Self {
+            connect_domains: origins_in(&declared["connectDomains"]),
+            resource_domains: origins_in(&declared["resourceDomains"]),
+            frame_domains: origins_in(&declared["frameDomains"]),
+            base_uri_domains: origins_in(&declared["baseUriDomains"]),
+        }
+    }
+}
+
+fn origins_in(list: &Value) -> Vec<&str> {
+    let Some(items) = list.as_array() else {
+        return Vec::new();
+    };
+    items
+        .iter()
+        .filter_map(Value::as_str)
+        .map(|text| text.trim_end_matches('/'))
+        .filter(|text| is_origin(text))
+        .take(MAX_ORIGINS)
+        .collect()
+}
+
+/// Whether the text is exactly one origin, with nothing that a policy would read as more.
 fn is_origin(text: &str) -> bool {
     let Some((scheme, authority)) = text.split_once("://") else {
         return false;
     };
-    let (host, port) = authority.split_once(':').unwrap_or((authority, "443"));
-    let is_label = |label: &str| {
-        !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    let has_valid_authority = match authority.split_once(':') {
+        Some((host, port)) => is_host(host) && is_port(port),
+        None => is_host(authority),
     };
-    let is_host = host
-        .strip_prefix("*.")
-        .filter(|rest| rest.contains('.'))
-        .unwrap_or(host)
-        .split('.')
-        .all(is_label);
     matches!(scheme, "https" | "http" | "wss" | "ws")
-        && is_host
-        && port.parse::<u16>().is_ok()
-        && !port.starts_with('+')
-        && text.len() <= LONGEST_SOURCE
+        && has_valid_authority
+        && text.len() <= MAX_ORIGIN_BYTES
 }
 
-fn origins<'a>(declared: &'a Value, key: &str) -> Vec<&'a str> {
-    let listed = declared[key]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str);
-    listed
-        .map(|origin| origin.trim_end_matches('/'))
-        .filter(|origin| is_origin(origin))
-        .take(MAX_SOURCES)
-        .collect()
+/// A wildcard may stand for subdomains, as in `*.example.com`, but not for all of `*.com`.
+fn is_host(host: &str) -> bool {
+    let name = match host.strip_prefix("*.") {
+        Some(parent) if parent.contains('.') => parent,
+        _ => host,
+    };
+    name.split('.').all(|label| {
+        !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    })
 }
 
-/// The `_meta.ui.csp` of a resource with only what [`content_security_policy`] would use.
-pub(super) fn tidy(declared: &Value) -> Value {
-    [
-        "connectDomains",
-        "resourceDomains",
-        "frameDomains",
-        "baseUriDomains",
-    ]
-    .into_iter()
-    .map(|key| (key, origins(declared, key)))
-    .filter(|(_, list)| !list.is_empty())
-    .collect()
+fn is_port(port: &str) -> bool {
+    // Rust's parser takes a leading plus, and browsers do not.
+    port.parse::<u16>().is_ok() && !port.starts_with('+')
 }
 
-/// The policy for a resource's `_meta.ui.csp`. What it does not declare is closed, and whatever is not an origin is ignored.
+/// The policy for a resource's `_meta.ui.csp`.
+///
+/// What the resource does not declare is closed, and whatever is not an origin is ignored.
 pub fn content_security_policy(declared: &Value) -> String {
-    let directive = |name: &str, own: &[&str], key: &str| match [own, &origins(declared, key)]
-        .concat()
-        .join(" ")
-    {
-        nothing if nothing.is_empty() => format!("{name} 'none'"),
-        sources => format!("{name} {sources}"),
-    };
-    let inline = ["script-src", "style-src"]
-        .map(|name| directive(name, &["'unsafe-inline'"], "resourceDomains"));
-    let media = ["img-src", "font-src", "media-src"]
-        .map(|name| directive(name, &["data:", "blob:"], "resourceDomains"));
-    let others = [
-        ("default-src", ""),
-        ("connect-src", "connectDomains"),
-        ("frame-src", "frameDomains"),
-        ("base-uri", "baseUriDomains"),
-        ("object-src", ""),
-        ("form-action", ""),
+    let origins = DeclaredOrigins::of(declared);
+    let code = [&["'unsafe-inline'"][..], &origins.resource_domains].concat();
+    let media = [&["data:", "blob:"][..], &origins.resource_domains].concat();
+    let directives = [
+        directive("default-src", &[]),
+        directive("connect-src", &origins.connect_domains),
+        directive("frame-src", &origins.frame_domains),
+        directive("base-uri", &origins.base_uri_domains),
+        directive("object-src", &[]),
+        directive("form-action", &[]),
+        directive("script-src", &code),
+        directive("style-src", &code),
+        directive("img-src", &media),
+        directive("font-src", &media),
+        directive("media-src", &media),
     ];
-    let closed = |(name, key): (&str, &str)| {
-        if key.is_empty() {
-            format!("{name} 'none'")
-        } else {
-            directive(name, &[], key)
-        }
-    };
-    others
-        .map(closed)
-        .into_iter()
-        .chain(inline)
-        .chain(media)
-        .collect::<Vec<_>>()
-        .join("; ")
+    directives.join("; ")
+}
+
+fn directive(name: &str, sources: &[&str]) -> String {
+    if sources.is_empty() {
+        format!("{name} 'none'")
+    } else {
+        format!("{name} {}", sources.join(" "))
+    }
 }

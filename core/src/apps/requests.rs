@@ -2,82 +2,127 @@
 
 use std::sync::Arc;
 
+use tokio::sync::watch;
+
 use super::Apps;
 use super::views::expired;
 use crate::connections::{Caller, Target, Upstream};
 use crate::mcp::ListKind;
-use crate::{Error, ErrorKind, RawJson, RawObject, Result};
+use crate::{Error, ErrorKind, JsonObject, RawJson, RawObject, Result};
 
-const MAX_OPERATION_BYTES: usize = 256 << 10;
+const MAX_REQUEST_BYTES: usize = 256 << 10;
+
+/// A request that a view may make.
+enum ViewRequest {
+    ListTools,
+    CallTool { name: String, arguments: JsonObject },
+    ListResources,
+    ListResourceTemplates,
+    ReadResource { uri: Option<String> },
+}
+
+impl ViewRequest {
+    /// Parameters of the wrong type count as missing, which the server or the filter then refuses.
+    fn parse(method: &str, params: &RawJson) -> Result<Self> {
+        if params.as_str().len() > MAX_REQUEST_BYTES {
+            let limit = MAX_REQUEST_BYTES >> 10;
+            let message = format!("The request is past the limit of {limit} KiB.");
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        }
+        let params: RawObject = params.parse().unwrap_or_default();
+        match method {
+            "tools/list" => Ok(Self::ListTools),
+            "tools/call" => Ok(Self::CallTool {
+                name: params.get("name").unwrap_or_default(),
+                arguments: params.get("arguments").unwrap_or_default(),
+            }),
+            "resources/list" => Ok(Self::ListResources),
+            "resources/templates/list" => Ok(Self::ListResourceTemplates),
+            "resources/read" => Ok(Self::ReadResource {
+                uri: params.get("uri"),
+            }),
+            _ => Err(Error::new(
+                ErrorKind::Unsupported,
+                "An App cannot use that method.",
+            )),
+        }
+    }
+
+    /// The name that the tool filter and the run's policy have to allow.
+    fn required_tool(&self) -> Option<String> {
+        match self {
+            Self::ListTools => None,
+            Self::CallTool { name, .. } => Some(name.clone()),
+            Self::ListResources | Self::ListResourceTemplates => Some("resources_list".into()),
+            Self::ReadResource { .. } => Some("resources_read".into()),
+        }
+    }
+}
 
 fn forbidden(message: &str) -> Error {
     Error::new(ErrorKind::Forbidden, message)
 }
 
+fn list_result(field: &str, items: &[RawJson]) -> RawJson {
+    RawJson::of(&RawObject::default().with(field, &items))
+}
+
+async fn list(upstream: &Arc<Upstream>, kind: ListKind) -> Result<RawJson> {
+    let field = kind.field;
+    Ok(list_result(field, &upstream.list(kind).await?))
+}
+
 impl Apps {
-    /// Answers a view's `tools/list`, `tools/call`, `resources/list`, `resources/templates/list` or `resources/read`.
+    /// Answers a view's `tools/list`, `tools/call`, `resources/list`, `resources/templates/list` or
+    /// `resources/read`.
     ///
-    /// Dropping the future cancels the request at the server, and so does the end of the view or of its authority.
+    /// Dropping the future cancels the request at the server. So does closing or revoking the view.
     pub async fn request(&self, view_id: &str, method: &str, params: &RawJson) -> Result<RawJson> {
-        if params.as_str().len() > MAX_OPERATION_BYTES {
-            return Err(Error::new(
-                ErrorKind::LimitExceeded,
-                format!(
-                    "The request is past the limit of {} KiB.",
-                    MAX_OPERATION_BYTES >> 10
-                ),
-            ));
-        }
-        let params: RawObject = params.parse().unwrap_or_default();
-        let needed = match method {
-            "tools/list" => None,
-            "tools/call" => Some(params.get::<String>("name").unwrap_or_default()),
-            "resources/read" => Some("resources_read".into()),
-            "resources/list" | "resources/templates/list" => Some("resources_list".into()),
-            _ => {
-                return Err(Error::new(
-                    ErrorKind::Unsupported,
-                    "An App cannot use that method.",
-                ));
-            }
-        };
-        let upstream = self.authorized(view_id, needed.as_deref())?;
-        let mut alive = self
-            .views()
-            .leases
-            .get(view_id)
-            .and_then(|lease| Some(lease.authority.as_ref()?.alive.subscribe()))
-            .ok_or_else(expired)?;
+        let request = ViewRequest::parse(method, params)?;
+        tracing::trace!(method, "request from an App");
+        let required_tool = request.required_tool();
+        let upstream = self.authorize(view_id, required_tool.as_deref())?;
+        let mut revoked = self.watch_revocation(view_id)?;
         let outcome = tokio::select! {
-            outcome = self.perform(view_id, &upstream, method, params) => outcome,
-            _ = alive.changed() => Err(expired()),
+            outcome = self.perform(view_id, &upstream, request) => outcome,
+            _ = revoked.changed() => Err(expired()),
         };
         // The filter may have changed meanwhile, and then the data must not reach the App.
         self.runtime.follow_config().await?;
-        self.authorized(view_id, needed.as_deref()).and(outcome)
+        self.authorize(view_id, required_tool.as_deref())?;
+        outcome
     }
 
     /// The view's server, if the view may use this tool of it now.
-    fn authorized(&self, view_id: &str, tool: Option<&str>) -> Result<Arc<Upstream>> {
+    fn authorize(&self, view_id: &str, tool: Option<&str>) -> Result<Arc<Upstream>> {
         let views = self.views();
-        let lease = views.leases.get(view_id).ok_or_else(expired)?;
-        let authority = lease.authority.as_ref().ok_or_else(|| {
-            forbidden("This view is read-only.").with_hint("Run its tool again to use it.")
-        })?;
-        let current = self
-            .runtime
-            .upstream(&lease.view.descriptor.server)
-            .ok()
-            .filter(|current| Arc::ptr_eq(current, &authority.upstream));
-        let upstream = current
-            .ok_or_else(|| forbidden("The view's server was changed, disabled or removed."))?;
-        match tool
-            .is_none_or(|tool| authority.policy.allows(tool) && upstream.server().allows_tool(tool))
+        let lease = views.lease(view_id)?;
+        let Some(permission) = &lease.permission else {
+            let error = forbidden("This view is read-only.");
+            return Err(error.with_hint("Run its tool again to use it."));
+        };
+        let upstream = match self.runtime.upstream(&lease.view.descriptor.server) {
+            Ok(current) if Arc::ptr_eq(&current, &permission.upstream) => current,
+            _ => {
+                let message = "The view's server was changed, disabled or removed.";
+                return Err(forbidden(message));
+            }
+        };
+        if let Some(tool) = tool
+            && !(permission.policy.allows(tool) && upstream.server().allows_tool(tool))
         {
-            true => Ok(upstream),
-            false => Err(forbidden(
-                "The tool filter or the run's policy does not allow that.",
-            )),
+            let message = "The tool filter or the run's policy does not allow that.";
+            return Err(forbidden(message));
+        }
+        Ok(upstream)
+    }
+
+    /// A channel that closes when the view is revoked or ends.
+    fn watch_revocation(&self, view_id: &str) -> Result<watch::Receiver<()>> {
+        let views = self.views();
+        match &views.lease(view_id)?.permission {
+            Some(permission) => Ok(permission.revocation.subscribe()),
+            None => Err(expired()),
         }
     }
 
@@ -85,50 +130,36 @@ impl Apps {
         &self,
         view_id: &str,
         upstream: &Arc<Upstream>,
-        method: &str,
-        params: RawObject,
+        request: ViewRequest,
     ) -> Result<RawJson> {
-        let listed = |field: &str, items: Vec<RawJson>| {
-            RawJson::of(&RawObject::default().with(field, &items))
-        };
-        match method {
-            "tools/list" => {
+        match request {
+            ViewRequest::ListTools => {
                 let offer = upstream.offer().await?;
-                let usable = offer.tools.iter().filter(|tool| {
-                    tool.is_for_apps && self.authorized(view_id, Some(&tool.name)).is_ok()
-                });
-                Ok(listed(
-                    "tools",
-                    usable.map(|tool| RawJson::of(&tool.definition)).collect(),
-                ))
+                let usable: Vec<RawJson> = offer
+                    .tools
+                    .iter()
+                    .filter(|tool| tool.is_for_apps)
+                    .filter(|tool| self.authorize(view_id, Some(&tool.name)).is_ok())
+                    .map(|tool| RawJson::of(&tool.definition))
+                    .collect();
+                Ok(list_result("tools", &usable))
             }
-            "tools/call" => {
-                let name: String = params.get("name").unwrap_or_default();
+            ViewRequest::CallTool { name, arguments } => {
                 let target = Target::own(upstream.clone(), &name).await?;
                 if !target.tool.is_for_apps {
                     return Err(forbidden("That tool is not for Apps."));
                 }
-                self.authorized(view_id, Some(&name))?;
-                target
-                    .call_attended(params.get("arguments").unwrap_or_default(), None)
-                    .await
+                // Finding the tool can take a while, during which the filter may have changed.
+                self.authorize(view_id, Some(&name))?;
+                target.call_attended(arguments, None).await
             }
-            "resources/read" => {
+            ViewRequest::ListResources => list(upstream, ListKind::RESOURCES).await,
+            ViewRequest::ListResourceTemplates => list(upstream, ListKind::TEMPLATES).await,
+            ViewRequest::ReadResource { uri } => {
+                let params = RawObject::default().with("uri", &uri);
                 upstream
-                    .result_of(
-                        "resources/read",
-                        RawObject::default().with("uri", &params.get::<String>("uri")),
-                        &Caller::default(),
-                    )
+                    .result_of("resources/read", params, &Caller::default())
                     .await
-            }
-            _ => {
-                let kind = if method == ListKind::RESOURCES.method {
-                    ListKind::RESOURCES
-                } else {
-                    ListKind::TEMPLATES
-                };
-                Ok(listed(kind.field, upstream.list(kind).await?))
             }
         }
     }

@@ -2,18 +2,14 @@
 
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::views::Authority;
-use super::{AppView, Apps, ViewDescriptor, csp};
-use crate::connections::{APP_MIME_TYPE, Caller, Target, Upstream};
-use crate::{CallListener, Error, ErrorKind, JsonObject, RawJson, RawObject, Result, ToolFilter};
-
-const MAX_HTML_BYTES: usize = 2 << 20;
-const LONGEST_DESCRIPTOR_FIELD: usize = 2048;
+use super::resource::AppResource;
+use super::views::{LiveCall, Permission};
+use super::{AppView, Apps, ViewDescriptor};
+use crate::connections::{CallListener, Target, Upstream};
+use crate::definition::ToolFilter;
+use crate::{Error, ErrorKind, JsonObject, RawJson, RawObject, Result};
 
 /// A tool call that may have a view.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -51,137 +47,98 @@ pub struct AppRun {
     pub view_problem: Option<String>,
 }
 
+fn has_succeeded(result: &RawJson) -> bool {
+    result
+        .parse::<RawObject>()
+        .is_some_and(|result| result.get("isError") != Some(true))
+}
+
+fn cannot_rebuild(reason: &str) -> Error {
+    let message = format!("That view cannot be rebuilt: {reason}.");
+    Error::new(ErrorKind::NotFound, message)
+}
+
 impl Apps {
-    /// Calls a tool as a model would. A view that cannot be shown never costs the result.
+    /// Calls a tool as a model would. The result is returned even if its view cannot be shown.
     pub async fn run(
         &self,
         request: AppRunRequest,
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<AppRun> {
-        let target = Target::named(self.runtime.upstream(&request.server)?, &request.tool).await?;
+        let upstream = self.runtime.upstream(&request.server)?;
+        let target = Target::named(upstream, &request.tool).await?;
         if !request.policy.allows(&request.tool) {
-            return Err(Error::new(
-                ErrorKind::Forbidden,
-                format!("This run's policy does not allow \"{}\".", request.tool),
-            ));
+            let message = format!("This run's policy does not allow \"{}\".", request.tool);
+            return Err(Error::new(ErrorKind::Forbidden, message));
         }
         let arguments = RawJson::of(&request.arguments);
-        let result = target.call_attended(request.arguments, listener).await?;
+        let mut run = AppRun {
+            result: target.call_attended(request.arguments, listener).await?,
+            view: None,
+            view_problem: None,
+        };
         let Some(resource_uri) = target.tool.app_uri.clone() else {
-            return Ok(AppRun {
-                result,
-                view: None,
-                view_problem: None,
-            });
+            return Ok(run);
         };
-        let has_succeeded = result
-            .parse::<RawObject>()
-            .is_some_and(|result| result.get("isError") != Some(true));
-        let authority = Authority {
-            upstream: target.upstream.clone(),
-            policy: request.policy,
-            turn: request.turn.filter(|_| has_succeeded),
-            alive: Default::default(),
-        };
+
         let descriptor = ViewDescriptor {
             server: target.upstream.server().name.clone(),
             tool: request.tool,
             resource_uri,
             tool_call_id: request.tool_call_id,
         };
-        let view = async {
-            let document = self.fetch(&target.upstream, &descriptor).await?;
-            self.lease(
-                descriptor,
-                document,
-                Some((arguments, result.clone(), authority)),
-            )
+        let turn = if has_succeeded(&run.result) {
+            request.turn
+        } else {
+            None
         };
-        let view = view.await;
-        Ok(AppRun {
-            result,
-            view_problem: view.as_ref().err().map(Error::with_advice),
-            view: view.ok(),
-        })
+        let call = LiveCall {
+            arguments,
+            result: run.result.clone(),
+            permission: Permission {
+                upstream: target.upstream.clone(),
+                policy: request.policy,
+                turn,
+                revocation: Default::default(),
+            },
+        };
+        match self.show(&target.upstream, descriptor, Some(call)).await {
+            Ok(view) => run.view = Some(view),
+            Err(error) => run.view_problem = Some(error.with_advice()),
+        }
+        Ok(run)
     }
 
-    /// Shows the App of an earlier call again, read-only. `transcript` is the host's own record, never a browser's word.
+    /// Shows the App of an earlier call again, read-only.
+    ///
+    /// `transcript` has to be the host's own record. Never take it from a browser.
     pub async fn rebuild(
         &self,
         tool_call_id: &str,
         transcript: &[ViewDescriptor],
     ) -> Result<AppView> {
         self.check_enabled()?;
-        let unknown = |reason: &str| {
-            Error::new(
-                ErrorKind::NotFound,
-                format!("That view cannot be rebuilt: {reason}."),
-            )
-        };
         let descriptor = transcript
             .iter()
             .rfind(|recorded| recorded.tool_call_id == tool_call_id)
-            .ok_or_else(|| unknown("no such call is on record"))?;
+            .ok_or_else(|| cannot_rebuild("no such call is on record"))?;
         let upstream = self.runtime.upstream(&descriptor.server)?;
-        if upstream.tool(&descriptor.tool).await?.app_uri.as_ref() != Some(&descriptor.resource_uri)
-        {
-            return Err(unknown("its tool has another App now"));
+        let tool = upstream.tool(&descriptor.tool).await?;
+        if tool.app_uri.as_ref() != Some(&descriptor.resource_uri) {
+            return Err(cannot_rebuild("its tool has another App now"));
         }
-        self.lease(
-            descriptor.clone(),
-            self.fetch(&upstream, descriptor).await?,
-            None,
-        )
+        self.show(&upstream, descriptor.clone(), None).await
     }
 
-    /// The App's HTML, and the origins that it declares.
-    async fn fetch(
+    /// Reads the App and leases a view of it. Without a call, the view is read-only.
+    async fn show(
         &self,
         upstream: &Arc<Upstream>,
-        descriptor: &ViewDescriptor,
-    ) -> Result<(String, Value)> {
+        descriptor: ViewDescriptor,
+        call: Option<LiveCall>,
+    ) -> Result<AppView> {
         self.check_enabled()?;
-        let unfit =
-            |kind, reason: String| Error::new(kind, format!("The App is not shown: {reason}."));
-        if [
-            &descriptor.tool,
-            &descriptor.resource_uri,
-            &descriptor.tool_call_id,
-        ]
-        .iter()
-        .any(|field| field.len() > LONGEST_DESCRIPTOR_FIELD)
-        {
-            return Err(unfit(
-                ErrorKind::LimitExceeded,
-                format!("a name in it is past the limit of {LONGEST_DESCRIPTOR_FIELD} bytes"),
-            ));
-        }
-        let read = upstream
-            .result_of(
-                "resources/read",
-                RawObject::default().with("uri", &descriptor.resource_uri),
-                &Caller::default(),
-            )
-            .await?
-            .to_value();
-        let content = &read["contents"][0];
-        let decoded =
-            || String::from_utf8(BASE64_STANDARD.decode(content["blob"].as_str()?).ok()?).ok();
-        match content["text"]
-            .as_str()
-            .map(Into::into)
-            .or_else(decoded)
-            .filter(|_| content["mimeType"] == APP_MIME_TYPE)
-        {
-            None => Err(unfit(
-                ErrorKind::Protocol,
-                format!("its resource is not of the type {APP_MIME_TYPE}"),
-            )),
-            Some(html) if html.len() > MAX_HTML_BYTES => Err(unfit(
-                ErrorKind::LimitExceeded,
-                format!("it is past the limit of {} MiB", MAX_HTML_BYTES >> 20),
-            )),
-            Some(html) => Ok((html, csp::tidy(&content["_meta"]["ui"]["csp"]))),
-        }
+        let resource = AppResource::read(upstream, &descriptor).await?;
+        self.lease(descriptor, resource, call)
     }
 }

@@ -18,6 +18,16 @@ pub struct SandboxSettings {
     pub origin: Option<String>,
 }
 
+fn origin_of(url: &str) -> Option<String> {
+    Some(Url::parse(url).ok()?.origin().ascii_serialization())
+}
+
+fn shared_origin() -> Error {
+    let message = "The sandbox of MCP Apps would share an origin with its host.";
+    Error::new(ErrorKind::InvalidConfig, message)
+        .with_hint("Change mcp.apps.sandboxPort or mcp.apps.sandboxOrigin.")
+}
+
 impl Apps {
     /// The sandbox for a host on `host_port` under `host_origins`, or `None` while Apps are off.
     ///
@@ -30,36 +40,28 @@ impl Apps {
     ) -> Result<Option<SandboxSettings>> {
         let config = self.runtime.config();
         if !config.has_apps() {
-            // Switching them off ends every view.
+            // While Apps are off, locking the views frees them all.
             drop(self.views());
             return Ok(None);
         }
-        let origin_of = |text: &str| {
-            Url::parse(text)
-                .ok()
-                .map(|url| url.origin().ascii_serialization())
-        };
-        let configured = config
-            .setting("/apps/sandboxPort")
-            .as_f64()
-            .map(|port| port as u16);
+
+        // JSON has one type of number, so a port may be written as 8080.0.
+        let configured_port = config.setting("/apps/sandboxPort").as_f64();
         let port = chosen_port
-            .or(configured)
-            .or(host_port.checked_add(1))
-            .filter(|port| *port != host_port);
-        let origin = config
-            .setting("/apps/sandboxOrigin")
-            .as_str()
-            .and_then(|text| origin_of(&config.variables.expand(text)));
-        match port.filter(|_| {
-            origin.is_none() || host_origins.iter().all(|host| origin_of(host) != origin)
-        }) {
-            Some(port) => Ok(Some(SandboxSettings { port, origin })),
-            None => Err(Error::new(
-                ErrorKind::InvalidConfig,
-                "The sandbox of MCP Apps would share an origin with its host.",
-            )
-            .with_hint("Change mcp.apps.sandboxPort or mcp.apps.sandboxOrigin.")),
+            .or(configured_port.map(|port| port as u16))
+            .or(host_port.checked_add(1));
+        let port = match port {
+            Some(port) if port != host_port => port,
+            _ => return Err(shared_origin()),
+        };
+
+        let origin = match config.setting("/apps/sandboxOrigin").as_str() {
+            Some(text) => origin_of(&config.variables.expand(text)),
+            None => None,
+        };
+        if origin.is_some() && host_origins.iter().any(|host| origin_of(host) == origin) {
+            return Err(shared_origin());
         }
+        Ok(Some(SandboxSettings { port, origin }))
     }
 }

@@ -1,3 +1,5 @@
+//! The host policy for Apps, against a fake server.
+
 use std::sync::Arc;
 
 use proptest::prelude::*;
@@ -8,6 +10,9 @@ use crate::RawJson;
 use crate::connections::APP_MIME_TYPE;
 use crate::testing::{FakeServer, World, assert_fails, options, pass, seeded};
 
+const RECORD_PATH: &str = "/home/user/.openclaw/openclaw-mcp/app-views.json";
+
+/// A host with Apps on, and one server whose tool `show` has an App.
 struct Host {
     world: World,
     server: Arc<Guarded<FakeServer>>,
@@ -16,47 +21,40 @@ struct Host {
 
 impl Host {
     async fn new() -> Self {
-        let world = World::with_servers(
-            json!({"s": {"command": "x", "toolFilter": {"exclude": ["filtered"]}}}),
-        );
-        let server = world
-            .servers
-            .add("x", &["show", "for_models", "for_apps", "filtered"]);
-        let metas = [
+        let world = World::with_servers(json!({
+            "s": {"command": "x", "toolFilter": {"exclude": ["filtered"]}},
+        }));
+        let tool_names = ["show", "for_models", "for_apps", "filtered"];
+        let server = world.servers.add("x", &tool_names);
+        let ui_metadata = [
             json!({"resourceUri": "ui://app"}),
             json!({"visibility": ["model"]}),
             json!({"visibility": ["app"]}),
         ];
-        server
-            .lock()
-            .tools
-            .iter_mut()
-            .zip(metas)
-            .for_each(|(tool, ui)| tool["_meta"] = json!({"ui": ui}));
+        for (tool, ui) in server.lock().tools.iter_mut().zip(ui_metadata) {
+            tool["_meta"] = json!({"ui": ui});
+        }
         world.mcp().enable_apps(true).await.unwrap();
+        let runtime = world.mcp().runtime(Default::default()).await.unwrap();
         let host = Self {
-            apps: Apps::new(&world.mcp().runtime(Default::default()).await.unwrap()),
+            apps: Apps::new(&runtime),
             world,
             server,
         };
-        host.serve(APP_MIME_TYPE, 10);
+        host.serve_resource(APP_MIME_TYPE, 10);
         host
     }
 
-    fn serve(&self, mime_type: &str, bytes: usize) {
-        self.server.lock().answers.insert(
-            "resources/read",
-            json!({"contents": [{"mimeType": mime_type, "text": "x".repeat(bytes)}]}),
-        );
+    fn serve_resource(&self, mime_type: &str, bytes: usize) {
+        let result = json!({"contents": [{"mimeType": mime_type, "text": "x".repeat(bytes)}]});
+        self.server.lock().answers.insert("resources/read", result);
     }
 
     async fn run(&self, mut request: Value) -> AppRun {
-        (
-            request["server"],
-            request["tool"],
-            request["toolCallId"],
-            request["turn"],
-        ) = ("s".into(), "show".into(), "call".into(), "turn".into());
+        request["server"] = "s".into();
+        request["tool"] = "show".into();
+        request["toolCallId"] = "call".into();
+        request["turn"] = "turn".into();
         self.apps.run(options(request), None).await.unwrap()
     }
 
@@ -65,29 +63,43 @@ impl Host {
     }
 
     async fn call(&self, view: &AppView, tool: &str, arguments: Value) -> Result<RawJson> {
-        self.apps
-            .request(
-                &view.id,
-                "tools/call",
-                &json!({"name": tool, "arguments": arguments}).into(),
-            )
-            .await
+        let params = json!({"name": tool, "arguments": arguments}).into();
+        self.apps.request(&view.id, "tools/call", &params).await
     }
 
-    fn reply(&self, channel: &str, is_direct: bool) -> ChatReply {
-        let context = json!({"turn": "turn", "channel": channel, "isDirect": is_direct, "publicOrigin": "https://apps.example"});
+    async fn request(&self, view: &AppView, method: &str) -> Result<RawJson> {
+        let params = RawJson::default();
+        self.apps.request(&view.id, method, &params).await
+    }
+
+    fn reply(&self, mut context: Value) -> ChatReply {
+        context["turn"] = "turn".into();
+        if context.get("publicOrigin").is_none() {
+            context["publicOrigin"] = "https://apps.example".into();
+        }
         self.apps.finish_reply("Done.", &options(context))
     }
 
+    /// Which kind of action a reply gets.
+    fn action(&self, context: Value) -> &'static str {
+        let reply = self.reply(context);
+        match reply.button {
+            Some(button) if button.is_mini_app => "mini app",
+            Some(_) => "button",
+            None if reply.text == "Done." => "none",
+            None => "link",
+        }
+    }
+
     fn ticket(&self) -> Option<String> {
-        Some(
-            self.reply("slack", false)
-                .button?
-                .url
-                .strip_prefix("https://apps.example/app/")
-                .unwrap()
-                .into(),
-        )
+        let url = self.reply(json!({"channel": "slack"})).button?.url;
+        let ticket = url.strip_prefix("https://apps.example/app/").unwrap();
+        Some(ticket.into())
+    }
+
+    fn advertises_apps(&self) -> bool {
+        let clients = self.server.lock().clients();
+        clients[0].capabilities.contains_key("extensions")
     }
 }
 
@@ -96,68 +108,49 @@ async fn a_view_reaches_only_what_is_meant_for_it() {
     let host = Host::new().await;
     let view = host.view().await;
     host.call(&view, "for_apps", json!({})).await.unwrap();
-    assert_fails(
-        host.call(&view, "for_models", json!({})).await,
-        "not for Apps",
-    );
-    assert_fails(
-        host.call(&view, "filtered", json!({})).await,
-        "does not allow",
-    );
-    assert_fails(
-        host.call(&view, "for_apps", json!({"text": "x".repeat(256 << 10)}))
-            .await,
-        "256 KiB",
-    );
-    assert_fails(
-        host.apps
-            .request(&view.id, "prompts/get", &RawJson::default())
-            .await,
-        "cannot use",
-    );
+    let oversized = json!({"text": "x".repeat(256 << 10)});
+    for (tool, arguments, refusal) in [
+        ("for_models", json!({}), "not for Apps"),
+        ("filtered", json!({}), "does not allow"),
+        ("for_apps", oversized, "256 KiB"),
+    ] {
+        assert_fails(host.call(&view, tool, arguments).await, refusal);
+    }
+    assert_fails(host.request(&view, "prompts/get").await, "cannot use");
 
-    let narrow = host
-        .run(json!({"policy": {"include": ["show"]}}))
-        .await
-        .view
-        .unwrap();
-    assert_fails(
-        host.call(&narrow, "for_apps", json!({})).await,
-        "does not allow",
-    );
-    assert_fails(
-        host.apps
-            .request(&narrow.id, "resources/read", &RawJson::default())
-            .await,
-        "does not allow",
-    );
+    let run = host.run(json!({"policy": {"include": ["show"]}})).await;
+    let narrow = run.view.unwrap();
+    let call = host.call(&narrow, "for_apps", json!({})).await;
+    assert_fails(call, "does not allow");
+    let read = host.request(&narrow, "resources/read").await;
+    assert_fails(read, "does not allow");
     assert_eq!(host.server.lock().calls, ["show", "for_apps", "show"]);
 }
 
 #[tokio::test(start_paused = true)]
-async fn authority_is_checked_again_after_the_work_and_its_end_cancels() {
+async fn a_tool_that_is_hidden_during_its_call_gives_the_view_no_result() {
     let host = Host::new().await;
     let view = host.view().await;
-    let hide = async {
-        host.world
-            .mcp()
-            .select_tools("s", &options(json!({"exclude": ["for_apps"]})))
-            .await
-            .unwrap()
-    };
-    assert_fails(
-        tokio::join!(host.call(&view, "for_apps", json!({"ms": 100})), hide).0,
-        "does not allow",
+    let mcp = host.world.mcp();
+    let selection = options(json!({"exclude": ["for_apps"]}));
+    let (call, hidden) = tokio::join!(
+        host.call(&view, "for_apps", json!({"ms": 100})),
+        mcp.select_tools("s", &selection),
     );
+    hidden.unwrap();
+    assert_fails(call, "does not allow");
+}
 
+#[tokio::test(start_paused = true)]
+async fn revoking_a_view_cancels_its_call() {
+    let host = Host::new().await;
+    let view = host.view().await;
     let revoke = async {
         pass(10).await;
         host.apps.revoke(&view.id);
     };
-    assert_fails(
-        tokio::join!(host.call(&view, "show", json!({"ms": 100})), revoke).0,
-        "read-only",
-    );
+    let (call, ()) = tokio::join!(host.call(&view, "show", json!({"ms": 100})), revoke);
+    assert_fails(call, "read-only");
     assert_eq!(host.server.lock().calls.last().unwrap(), "cancelled");
 }
 
@@ -176,34 +169,32 @@ async fn a_view_expires_and_is_rebuilt_read_only_from_the_transcript_alone() {
         ..view.descriptor.clone()
     };
     assert_fails(host.apps.rebuild("call", &[moved]).await, "another App");
+
     let rebuilt = host.apps.rebuild("call", &[view.descriptor]).await.unwrap();
-    assert_eq!(
-        (&rebuilt.html, &rebuilt.result, host.ticket()),
-        (&view.html, &None, None)
-    );
-    assert_fails(
-        host.call(&rebuilt, "for_apps", json!({})).await,
-        "read-only",
-    );
+    assert_eq!(rebuilt.html, view.html);
+    assert_eq!(rebuilt.result, None);
+    assert_eq!(host.ticket(), None);
+    let call = host.call(&rebuilt, "for_apps", json!({})).await;
+    assert_fails(call, "read-only");
 }
 
 #[tokio::test(start_paused = true)]
 async fn views_are_bounded_in_type_size_and_number() {
     let host = Host::new().await;
-    for (mime_type, bytes, arguments, problem) in [
+    for (mime_type, html_bytes, argument_bytes, problem) in [
         ("text/html", 10, 0, "not of the type"),
         (APP_MIME_TYPE, (2 << 20) + 1, 0, "2 MiB"),
         // The result repeats the arguments.
         (APP_MIME_TYPE, 2 << 20, 2 << 20, "6 MiB"),
     ] {
-        host.serve(mime_type, bytes);
-        let run = host
-            .run(json!({"arguments": {"text": "x".repeat(arguments)}}))
-            .await;
-        assert!(run.view.is_none() && run.view_problem.unwrap().contains(problem));
+        host.serve_resource(mime_type, html_bytes);
+        let arguments = json!({"text": "x".repeat(argument_bytes)});
+        let run = host.run(json!({"arguments": arguments})).await;
+        assert!(run.view.is_none());
+        assert!(run.view_problem.unwrap().contains(problem));
     }
-    for (bytes, kept) in [(10, 32), (2 << 20, 31)] {
-        host.serve(APP_MIME_TYPE, bytes);
+    for (html_bytes, kept) in [(10, 32), (2 << 20, 31)] {
+        host.serve_resource(APP_MIME_TYPE, html_bytes);
         for _ in 0..33 {
             host.view().await;
         }
@@ -212,103 +203,112 @@ async fn views_are_bounded_in_type_size_and_number() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_record_keeps_the_last_views_in_its_released_format() {
+    let host = Host::new().await;
+    let mut descriptor = host.view().await.descriptor;
+    host.apps.record_view(&descriptor).await.unwrap();
+    let expected = concat!(
+        r#"{"version":1,"views":[{"server":"s","tool":"show","#,
+        r#""resourceUri":"ui://app","toolCallId":"call"}]}"#,
+    );
+    assert_eq!(host.world.host.file(RECORD_PATH).unwrap(), expected);
+
+    for number in 0..32 {
+        descriptor.tool_call_id = number.to_string();
+        host.apps.record_view(&descriptor).await.unwrap();
+    }
+    let recorded = host.apps.recorded_views().await.unwrap();
+    assert_eq!(recorded.len(), 32);
+    assert_eq!(recorded[0].tool_call_id, "0");
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_record_of_a_newer_release_is_left_alone() {
+    let host = Host::new().await;
+    let newer = r#"{"version":2}"#;
+    host.world.host.set_file(RECORD_PATH, newer);
+    let outcome = host.apps.record_view(&ViewDescriptor::default()).await;
+    assert_fails(outcome, "newer release");
+    assert_eq!(host.world.host.file(RECORD_PATH).unwrap(), newer);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_ticket_opens_one_view_for_two_minutes() {
     let host = Host::new().await;
     host.view().await;
-    let (opened, unopened) = (host.ticket().unwrap(), host.ticket().unwrap());
+    let opened = host.ticket().unwrap();
+    let unopened = host.ticket().unwrap();
     let window = host.apps.open_ticket(&opened).unwrap();
-    assert_eq!((0..300).filter_map(|_| host.ticket()).count(), 254);
+    assert_eq!(window.view.id, "");
+    let more_tickets = (0..300).filter_map(|_| host.ticket()).count();
+    assert_eq!(more_tickets, 254);
+
     pass(120_000).await;
     assert_fails(host.apps.open_ticket(&unopened), "expired");
     assert_fails(host.apps.open_ticket(&opened), "expired");
-    let list = async || {
+    let list_tools = async || {
         host.apps
             .request_with_pass(&window.pass, "tools/list", &RawJson::default())
             .await
     };
-    list().await.unwrap();
+    list_tools().await.unwrap();
+
     pass(480_000).await;
-    assert_fails(list().await, "expired");
+    assert_fails(list_tools().await, "expired");
 }
 
 #[tokio::test(start_paused = true)]
 async fn each_channel_gets_its_kind_of_action_for_a_successful_view() {
     let host = Host::new().await;
-    let kind = |channel, is_direct| match host.reply(channel, is_direct) {
-        ChatReply {
-            button: Some(button),
-            ..
-        } => {
-            if button.is_mini_app {
-                "mini app"
-            } else {
-                "button"
-            }
-        }
-        ChatReply { text, .. } => {
-            if text == "Done." {
-                "none"
-            } else {
-                "link"
-            }
-        }
-    };
     host.run(json!({"arguments": {"fail": true}})).await;
-    assert_eq!(kind("slack", false), "none");
+    assert_eq!(host.action(json!({"channel": "slack"})), "none");
+
     host.view().await;
-    let kinds = [
-        kind("telegram", true),
-        kind("telegram", false),
-        kind("Discord", true),
-        kind("signal", true),
-        kind("webchat", true),
-    ];
-    assert_eq!(kinds, ["mini app", "link", "button", "link", "none"]);
-    assert_eq!(
-        host.apps
-            .finish_reply(
-                "Done.",
-                &options(json!({"turn": "turn", "publicOrigin": "http://apps.example"}))
-            )
-            .text,
-        "Done."
-    );
+    for (context, action) in [
+        (json!({"channel": "telegram", "isDirect": true}), "mini app"),
+        (json!({"channel": "telegram"}), "link"),
+        (json!({"channel": "Discord", "isDirect": true}), "button"),
+        (json!({"channel": "signal", "isDirect": true}), "link"),
+        (json!({"channel": "webchat", "isDirect": true}), "none"),
+        (json!({"publicOrigin": "http://apps.example"}), "none"),
+    ] {
+        assert_eq!(host.action(context.clone()), action, "{context}");
+    }
 }
 
 #[tokio::test(start_paused = true)]
 async fn switching_apps_off_ends_the_views_the_sandbox_and_the_capability() {
     let host = Host::new().await;
-    let advertises = || {
-        host.server.lock().clients()[0]
-            .capabilities
-            .contains_key("extensions")
-    };
     host.view().await;
-    assert_eq!(
-        (
-            host.apps.sandbox(80, &[], None).unwrap().unwrap().port,
-            advertises()
-        ),
-        (81, true)
-    );
+    assert_eq!(host.apps.sandbox(80, &[], None).unwrap().unwrap().port, 81);
     assert_fails(host.apps.sandbox(80, &[], Some(80)), "share an origin");
+    assert!(host.advertises_apps());
+
     host.world.mcp().enable_apps(false).await.unwrap();
     host.apps.runtime.reload().await.unwrap();
-    assert!(host.apps.view_ids().is_empty() && host.run(json!({})).await.view.is_none());
-    assert_eq!(
-        (host.apps.sandbox(80, &[], None).unwrap(), advertises()),
-        (None, false)
-    );
+    assert!(host.apps.view_ids().is_empty());
+    assert!(host.run(json!({})).await.view.is_none());
+    assert_eq!(host.apps.sandbox(80, &[], None).unwrap(), None);
+    assert!(!host.advertises_apps());
 }
+
+const ODD_ORIGIN: &str = r"(https://)?(\*\.)?(a\.b|[*;, '\n/:]|80|script-src){0,4}";
+const SAFE_SOURCE: &str = r"^('none'|'unsafe-inline'|data:|blob:|https://(\*\.)?[\w.-]+(:\d+)?)$";
 
 proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn metadata_adds_origins_and_never_a_directive(origin in r"(https://)?(\*\.)?(a\.b|[*;, '\n/:]|80|script-src){0,4}") {
-        let policy = content_security_policy(&json!({"connectDomains": [origin], "resourceDomains": [origin]}));
-        let source = regex_lite::Regex::new(r"^('none'|'unsafe-inline'|data:|blob:|https://(\*\.)?[\w.-]+(:\d+)?)$").unwrap();
+    fn metadata_adds_origins_and_never_a_directive(origin in ODD_ORIGIN) {
+        let declared = json!({"connectDomains": [origin], "resourceDomains": [origin]});
+        let policy = content_security_policy(&declared);
         prop_assert_eq!(policy.split(';').count(), 11);
-        prop_assert!(policy.split("; ").flat_map(|directive| directive.split(' ').skip(1)).all(|word| source.is_match(word)), "{}", policy);
+
+        let safe_source = regex_lite::Regex::new(SAFE_SOURCE).unwrap();
+        for directive in policy.split("; ") {
+            for source in directive.split(' ').skip(1) {
+                prop_assert!(safe_source.is_match(source), "{}", policy);
+            }
+        }
     }
 }

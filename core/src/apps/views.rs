@@ -1,4 +1,4 @@
-//! The leases that hold a view's HTML, arguments and result: in memory, bounded, and for ten minutes.
+//! The leases that hold a view's HTML, arguments and result in memory, for ten minutes.
 
 use std::collections::HashMap;
 use std::sync::{Arc, MutexGuard};
@@ -9,9 +9,11 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use super::Apps;
-use super::launch::Ticket;
+use super::resource::AppResource;
+use super::tickets::Ticket;
 use crate::connections::Upstream;
-use crate::{Error, ErrorKind, RawJson, Result, ToolFilter, random_token};
+use crate::definition::ToolFilter;
+use crate::{Error, ErrorKind, RawJson, Result, random_token};
 
 const LEASE_MS: u64 = 10 * 60 * 1000;
 const MAX_VIEWS: usize = 32;
@@ -59,36 +61,75 @@ pub struct AppView {
     pub expires_at_ms: u64,
 }
 
-/// What the run that made a view allows it.
-pub(super) struct Authority {
+impl AppView {
+    fn size(&self) -> usize {
+        let size_of = |json: &Option<RawJson>| json.as_ref().map_or(0, |json| json.as_str().len());
+        self.html.len() + size_of(&self.arguments) + size_of(&self.result)
+    }
+}
+
+/// What the run that made a view allows that view to do.
+pub(super) struct Permission {
     pub upstream: Arc<Upstream>,
     pub policy: ToolFilter,
-    /// The turn for whose reply it counts, if its call succeeded.
+    /// The turn whose reply may link to the view. A failed call has none.
     pub turn: Option<String>,
-    /// Dropping it ends the view's requests.
-    pub alive: watch::Sender<()>,
+    /// Dropping this sender cancels the view's requests.
+    pub revocation: watch::Sender<()>,
+}
+
+/// The tool call that a view was just made for. A rebuilt view has none.
+pub(super) struct LiveCall {
+    pub arguments: RawJson,
+    pub result: RawJson,
+    pub permission: Permission,
 }
 
 pub(super) struct Lease {
     pub view: AppView,
-    pub authority: Option<Authority>,
+    /// `None` makes the view read-only.
+    pub permission: Option<Permission>,
 }
 
-/// Oldest first.
+impl Lease {
+    pub(super) fn turn(&self) -> Option<&str> {
+        self.permission.as_ref()?.turn.as_deref()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Views {
+    /// By view id, oldest first.
     pub leases: IndexMap<String, Lease>,
+    /// By the token in the ticket's link.
     pub tickets: HashMap<String, Ticket>,
 }
 
-impl AppView {
-    fn size(&self) -> usize {
-        self.html.len()
-            + [&self.arguments, &self.result]
-                .into_iter()
-                .flatten()
-                .map(|raw| raw.as_str().len())
-                .sum::<usize>()
+impl Views {
+    pub(super) fn lease(&self, view_id: &str) -> Result<&Lease> {
+        self.leases.get(view_id).ok_or_else(expired)
+    }
+
+    fn remove_expired(&mut self, now_ms: u64) {
+        self.leases
+            .retain(|_, lease| lease.view.expires_at_ms > now_ms);
+        self.tickets.retain(|_, ticket| {
+            let is_needed = ticket.opens_at(now_ms) || ticket.was_opened;
+            is_needed && self.leases.contains_key(&ticket.view_id)
+        });
+    }
+
+    /// Adds a lease, and ends the oldest ones until the rest are within the limits.
+    fn add(&mut self, lease: Lease) {
+        self.leases.insert(lease.view.id.clone(), lease);
+        while self.leases.len() > MAX_VIEWS || self.total_size() > MAX_TOTAL_BYTES {
+            tracing::debug!("closing the oldest App view to make room");
+            self.leases.shift_remove_index(0);
+        }
+    }
+
+    fn total_size(&self) -> usize {
+        self.leases.values().map(|lease| lease.view.size()).sum()
     }
 }
 
@@ -98,86 +139,65 @@ pub(super) fn expired() -> Error {
 }
 
 impl Apps {
-    /// The views that are still leased.
+    /// Locks the views, after freeing those that have expired. There are none while Apps are off.
     pub(super) fn views(&self) -> MutexGuard<'_, Views> {
-        let (now, is_on, mut views) = (
-            self.now(),
-            self.runtime.config().has_apps(),
-            self.views.lock(),
-        );
-        let Views { leases, tickets } = &mut *views;
-        leases.retain(|_, lease| is_on && lease.view.expires_at_ms > now);
-        tickets.retain(|_, ticket| {
-            leases.contains_key(&ticket.view_id)
-                && (ticket.expires_at_ms > now || ticket.was_opened)
-        });
+        let now_ms = self.now();
+        let apps_are_on = self.runtime.config().has_apps();
+        let mut views = self.views.lock();
+        if !apps_are_on {
+            views.leases.clear();
+        }
+        views.remove_expired(now_ms);
         views
     }
 
-    /// The oldest views make room.
     pub(super) fn lease(
         &self,
         descriptor: ViewDescriptor,
-        (html, csp): (String, Value),
-        call: Option<(RawJson, RawJson, Authority)>,
+        resource: AppResource,
+        call: Option<LiveCall>,
     ) -> Result<AppView> {
-        let (arguments, result, authority) = call
-            .map_or((None, None, None), |(arguments, result, authority)| {
-                (Some(arguments), Some(result), Some(authority))
-            });
-        let view = AppView {
+        let mut view = AppView {
             id: random_token(),
             descriptor,
-            html,
-            csp,
-            arguments,
-            result,
-            interactive: authority.is_some(),
+            html: resource.html,
+            csp: resource.csp,
+            arguments: None,
+            result: None,
+            interactive: call.is_some(),
             expires_at_ms: self.now() + LEASE_MS,
         };
+        let mut permission = None;
+        if let Some(call) = call {
+            view.arguments = Some(call.arguments);
+            view.result = Some(call.result);
+            permission = Some(call.permission);
+        }
         if view.size() > MAX_VIEW_BYTES {
-            return Err(Error::new(
-                ErrorKind::LimitExceeded,
-                format!(
-                    "The App with its arguments and result is past the limit of {} MiB.",
-                    MAX_VIEW_BYTES >> 20
-                ),
-            ));
+            let limit = MAX_VIEW_BYTES >> 20;
+            let message =
+                format!("The App with its arguments and result is past the limit of {limit} MiB.");
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
         }
+        // Apps may have been turned off while the resource was read.
         self.check_enabled()?;
-        let leases = &mut self.views().leases;
-        leases.insert(
-            view.id.clone(),
-            Lease {
-                view: view.clone(),
-                authority,
-            },
-        );
-        while leases.len() > MAX_VIEWS
-            || leases
-                .values()
-                .map(|lease| lease.view.size())
-                .sum::<usize>()
-                > MAX_TOTAL_BYTES
-        {
-            leases.shift_remove_index(0);
-        }
+        self.views().add(Lease {
+            view: view.clone(),
+            permission,
+        });
         Ok(view)
     }
 
     /// A view that is still leased.
     pub fn view(&self, view_id: &str) -> Result<AppView> {
-        self.views()
-            .leases
-            .get(view_id)
-            .map(|lease| lease.view.clone())
-            .ok_or_else(expired)
+        Ok(self.views().lease(view_id)?.view.clone())
     }
 
-    /// Makes a view read-only, as when its run's grant is withdrawn. Its requests in flight are cancelled.
+    /// Makes a view read-only, and cancels its requests in flight.
     pub fn revoke(&self, view_id: &str) {
         if let Some(lease) = self.views().leases.get_mut(view_id) {
-            (lease.view.interactive, lease.authority) = (false, None);
+            lease.view.interactive = false;
+            lease.permission = None;
         }
     }
 

@@ -9,20 +9,23 @@ pub use crate::base::json::well_formed;
 
 /// Escapes what a terminal would obey or what would reorder the text. Line feeds and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    escape(text, |c| !matches!(c, '\n' | '\t') && steers_display(c))
+    escape(text, |c| !matches!(c, '\n' | '\t') && controls_display(c))
 }
 
 /// Like [`printable`], for a name or a table cell: it also stays on one line.
 pub fn printable_line(text: &str) -> Cow<'_, str> {
-    escape(text, steers_display)
+    escape(text, controls_display)
 }
 
-/// The text with `***` for whatever looks like a secret: passwords in URLs, values of secret names, known token shapes.
+/// The text with `***` for whatever looks like a secret.
+///
+/// That covers passwords in URLs, the values of names such as `token`, and known kinds of token.
 pub fn without_secrets(text: &str) -> String {
     crate::base::redact::redact_text(text)
 }
 
-fn steers_display(c: char) -> bool {
+/// Control characters, and those that change the direction of the text.
+fn controls_display(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
@@ -33,9 +36,9 @@ fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if needs_escape(c) {
-            escaped.extend(c.escape_default())
+            escaped.extend(c.escape_default());
         } else {
-            escaped.push(c)
+            escaped.push(c);
         }
     }
     escaped.into()
@@ -60,13 +63,12 @@ pub fn command_for(command: &str, server: &str, flags: &str) -> String {
 
 /// The text as one word of a POSIX shell.
 pub(crate) fn shell_word(text: &str) -> String {
-    shlex::Quoter::new()
-        .allow_nul(true)
-        .quote(text)
-        .map_or_else(|_| text.into(), Cow::into_owned)
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    // Quoting fails only for a NUL, which is allowed here.
+    quoter.quote(text).unwrap_or(text.into()).into_owned()
 }
 
-/// The start of a peer's text, short enough for a message.
+/// The start of the text, with `…` in place of anything past `max_characters`.
 pub fn excerpt(text: &str, max_characters: usize) -> String {
     match text.char_indices().nth(max_characters) {
         Some((cut, _)) => format!("{}…", &text[..cut]),
@@ -80,10 +82,10 @@ pub(crate) fn suggestion<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
     fallback: &str,
 ) -> String {
-    closest(typed, candidates).map_or_else(
-        || fallback.into(),
-        |near| format!("Did you mean \"{near}\"?"),
-    )
+    match closest(typed, candidates) {
+        Some(near) => format!("Did you mean \"{near}\"?"),
+        None => fallback.into(),
+    }
 }
 
 /// Milliseconds since 1970 in RFC 3339.
@@ -104,44 +106,70 @@ pub(crate) fn closest<'a>(
     typed: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    const LONGEST_COMPARED: usize = 128;
-    let folded = |name: &str| {
-        name.chars()
-            .take(LONGEST_COMPARED)
-            .flat_map(char::to_lowercase)
-            .collect::<String>()
+    const MAX_COMPARED_CHARACTERS: usize = 128;
+    const MIN_SIMILARITY: f64 = 0.8;
+    let comparable = |name: &str| -> String {
+        let start = name.chars().take(MAX_COMPARED_CHARACTERS);
+        start.flat_map(char::to_lowercase).collect()
     };
-    let typed = folded(typed);
-    let scored = candidates
-        .into_iter()
-        .map(|candidate| (strsim::jaro_winkler(&typed, &folded(candidate)), candidate));
-    scored
-        .filter(|(score, _)| *score > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
+    let typed = comparable(typed);
+
+    let mut best = None;
+    let mut best_similarity = MIN_SIMILARITY;
+    for candidate in candidates {
+        let similarity = strsim::jaro_winkler(&typed, &comparable(candidate));
+        if similarity > MIN_SIMILARITY && similarity >= best_similarity {
+            best = Some(candidate);
+            best_similarity = similarity;
+        }
+    }
+    best
 }
 
-/// A key that sorts as OpenClaw sorts names, by ICU's root order: punctuation, digits, then letters; accents break a
-/// tie, then case. ICU's own tables would add a megabyte for the scripts that this orders by code point.
-pub fn collation_key(name: &str) -> impl Ord + use<> {
-    const PUNCTUATION: &str = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
-    let (mut letters, mut accents, mut capitals) = (Vec::new(), Vec::new(), Vec::new());
+/// Sorts as OpenClaw sorts names, which is ICU's root order. Accents break a tie, and then case.
+///
+/// ICU's own tables would add a megabyte, so scripts other than Latin sort by code point.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct CollationKey {
+    characters: Vec<BaseCharacter>,
+    /// A NUL for each base character, followed by its accents.
+    accents: Vec<char>,
+    capitals: Vec<bool>,
+}
+
+/// A character without its accents and case. The variants are in their sort order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum BaseCharacter {
+    Punctuation { rank: usize },
+    Symbol(char),
+    LetterOrDigit(char),
+}
+
+impl BaseCharacter {
+    fn of(c: char) -> Self {
+        const PUNCTUATION_ORDER: &str = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
+        let lowercase = c.to_lowercase().next().unwrap_or(c);
+        match PUNCTUATION_ORDER.find(c) {
+            Some(rank) => Self::Punctuation { rank },
+            None if c.is_alphanumeric() => Self::LetterOrDigit(lowercase),
+            None => Self::Symbol(lowercase),
+        }
+    }
+}
+
+/// The key by which a name sorts.
+pub(crate) fn collation_key(name: &str) -> CollationKey {
+    let mut key = CollationKey::default();
     for c in name.nfd() {
         if is_combining_mark(c) {
-            accents.push(c);
-            continue;
+            key.accents.push(c);
+        } else {
+            key.characters.push(BaseCharacter::of(c));
+            key.accents.push('\0');
+            key.capitals.push(c.is_uppercase());
         }
-        letters.push(match PUNCTUATION.find(c) {
-            Some(rank) => (0, rank),
-            None => (
-                1 + u8::from(c.is_alphanumeric()),
-                c.to_lowercase().next().unwrap_or(c) as usize,
-            ),
-        });
-        accents.push('\0');
-        capitals.push(c.is_uppercase());
     }
-    (letters, accents, capitals)
+    key
 }
 
 /// The longest server part of a tool name or a credential key.
@@ -154,18 +182,17 @@ pub(crate) fn safe_server_name(name: &str) -> String {
     safe
 }
 
-/// The trimmed name in `[A-Za-z0-9_-]`, starting with a letter. Each other UTF-16 unit becomes a dash, as in OpenClaw.
+/// The trimmed name in `[A-Za-z0-9_-]`. It gets the prefix unless it starts with a letter.
 pub(crate) fn safe_name(name: &str, prefix: &str) -> String {
-    let keep = |unit| {
-        u8::try_from(unit)
-            .ok()
-            .filter(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
-    };
-    let safe: String = name
-        .trim()
-        .encode_utf16()
-        .map(|unit| keep(unit).map_or('-', char::from))
-        .collect();
+    let mut safe = String::new();
+    for c in name.trim().chars() {
+        if c.is_ascii_alphanumeric() || c == '_' {
+            safe.push(c);
+        } else {
+            // OpenClaw replaces UTF-16 units, so an emoji becomes two dashes.
+            safe += &"-".repeat(c.len_utf16());
+        }
+    }
     match safe.chars().next() {
         None => prefix.into(),
         Some(first) if first.is_ascii_alphabetic() => safe,

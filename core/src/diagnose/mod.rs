@@ -10,7 +10,7 @@ mod status;
 
 pub use doctor::{DoctorOptions, DoctorReport, ServerHealth};
 pub use finding::{Finding, Severity};
-pub use overview::{Overview, OverviewRow, Snippet};
+pub use overview::{Overview, OverviewRow};
 pub use status::{ServerStatus, StatusReport};
 
 #[cfg(test)]

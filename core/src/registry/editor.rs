@@ -1,4 +1,4 @@
-//! The `mcp` section as text to edit: masked on the way out, and checked line by line on the way in.
+//! The `mcp` section as text to edit. It is shown with secrets masked, and checked when saved.
 
 use std::path::Path;
 
@@ -6,169 +6,186 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::config::Config;
-use crate::config::json5_text;
-use crate::definition::{is_literal, schema};
-use crate::{
-    ConfigIssue, Error, ErrorKind, JsonObject, OpenClawMcp, REDACTED, Result, ServerDefinition,
-};
+use crate::config::{Config, json5_text};
+use crate::definition::{REDACTED, ServerDefinition, is_literal, schema};
+use crate::{ConfigIssue, Error, ErrorKind, JsonObject, OpenClawMcp, Result};
 
-/// The section's text, and the state of the section that it was made from.
+const REVISION_BYTES: usize = 12;
+
+/// The text of the `mcp` section, for an editor.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SectionText {
-    /// JSON5.
+    /// The section as JSON5.
     pub text: String,
-    /// See [`Overview::revision`](super::Overview::revision).
+    /// The [`Overview::revision`](crate::Overview::revision) that the text was made from.
     pub revision: String,
 }
 
+/// An issue in the edited text, before its line is known.
+struct Mistake {
+    /// The keys that lead to the value, from the top of the section.
+    keys: Vec<String>,
+    issue: ConfigIssue,
+}
+
 impl Config {
-    /// Unlike the store's revision, it does not change with other settings.
+    /// Unlike the store's revision, this one does not change with other settings.
     pub(crate) fn section_revision(&self) -> String {
-        hex::encode(&Sha256::digest(Value::from(self.section().clone()).to_string())[..12])
+        let digest = Sha256::digest(Value::from(self.section().clone()).to_string());
+        hex::encode(&digest[..REVISION_BYTES])
     }
 
-    /// The edited section, or its faults at their lines of the text.
+    /// The section to save for an edited text. An error lists each mistake with its line.
     fn section_from(&self, text: &str) -> Result<JsonObject> {
-        let refusal = |issues| {
-            Error::invalid_input("The text has errors, so nothing was saved.").with_issues(issues)
-        };
-        let unplaced = |issue: &ConfigIssue| ConfigIssue {
-            file: None,
-            ..issue.clone()
-        };
         let text = text.trim_start_matches('\u{feff}');
-        let mut section = json5_text::parse(Path::new(""), text)
-            .map_err(|error| refusal(error.issues().iter().map(unplaced).collect()))?;
-        if let Some((key, line)) = json5_text::repeated_key(text) {
-            let message = format!("has \"{key}\" twice, and the first would be lost");
-            return Err(refusal(vec![unplaced(&ConfigIssue::in_file(
-                "",
-                line.try_into().ok(),
-                message,
-            ))]));
+        let mut section = parse(text)?;
+
+        let mut mistakes = Vec::new();
+        for fault in schema::section_faults(&section, &self.variables) {
+            mistakes.push(Mistake {
+                // The first key is `mcp`, which is not in the text.
+                keys: fault.written_at[1..].to_vec(),
+                issue: fault.into(),
+            });
         }
-        let mut faults: Vec<(Vec<String>, ConfigIssue)> =
-            schema::section_faults(&section, &self.variables)
-                .into_iter()
-                .map(|fault| (fault.written_at[1..].to_vec(), fault.into()))
-                .collect();
-        for (name, entry) in section
-            .get_mut("servers")
-            .and_then(Value::as_object_mut)
-            .into_iter()
-            .flatten()
-        {
-            if let Some(saved) = self
-                .servers()
-                .get(name)
-                .filter(|saved| shown(saved) == *entry)
-            {
-                *entry = saved.clone();
-            } else if let Err(invalid) = self.prepared(name, entry) {
-                let own_path = format!("mcp.servers.{name}");
-                let whole = ConfigIssue {
-                    path: own_path.clone(),
-                    message: invalid.with_advice(),
-                    file: None,
-                    line: None,
-                };
-                for issue in if invalid.issues().is_empty() {
-                    vec![whole]
-                } else {
-                    invalid.issues().to_vec()
-                } {
-                    let inner = issue
-                        .path
-                        .strip_prefix(&own_path)
-                        .unwrap_or_default()
-                        .split('.')
-                        .skip(1);
-                    faults.push((
-                        ["servers", name]
-                            .into_iter()
-                            .chain(inner)
-                            .map(Into::into)
-                            .collect(),
-                        issue,
-                    ));
-                }
+        if let Some(Value::Object(servers)) = section.get_mut("servers") {
+            for (name, entry) in servers {
+                mistakes.extend(self.check_server(name, entry));
             }
         }
-        let lines = json5_text::lines_of(
-            text,
-            &faults.iter().map(|(keys, _)| &keys[..]).collect::<Vec<_>>(),
-        );
-        match (
-            section,
-            faults
-                .into_iter()
-                .zip(lines)
-                .map(|((_, issue), line)| ConfigIssue { line, ..issue })
-                .collect::<Vec<_>>(),
-        ) {
-            (Value::Object(section), issues) if issues.is_empty() => Ok(section),
-            (_, issues) => Err(refusal(issues)),
+        match section {
+            Value::Object(section) if mistakes.is_empty() => Ok(section),
+            _ => Err(not_saved(with_lines(text, mistakes))),
+        }
+    }
+
+    /// What is wrong with one server's entry.
+    fn check_server(&self, name: &str, entry: &mut Value) -> Vec<Mistake> {
+        // An entry that was not edited is saved as it was stored, even if it is invalid.
+        if let Some(saved) = self.servers().get(name)
+            && masked_entry(saved) == *entry
+        {
+            *entry = saved.clone();
+            return Vec::new();
+        }
+        match self.prepared(name, entry) {
+            Ok(_) => Vec::new(),
+            Err(error) => mistakes_in_server(name, &error),
         }
     }
 }
 
-/// A page is seen by more eyes than a terminal, so every literal value of `env` and `headers` is masked.
-fn shown(entry: &Value) -> Value {
+fn not_saved(issues: Vec<ConfigIssue>) -> Error {
+    Error::invalid_input("The text has errors, so nothing was saved.").with_issues(issues)
+}
+
+fn parse(text: &str) -> Result<Value> {
+    // The text is in no file, so its issues name none.
+    let without_file = |issue: &ConfigIssue| ConfigIssue {
+        file: None,
+        ..issue.clone()
+    };
+    let section = json5_text::parse(Path::new(""), text)
+        .map_err(|error| not_saved(error.issues().iter().map(without_file).collect()))?;
+    if let Some((key, line)) = json5_text::repeated_key(text) {
+        let message = format!("has \"{key}\" twice, and the first would be lost");
+        let issue = ConfigIssue::in_file("", line.try_into().ok(), message);
+        return Err(not_saved(vec![without_file(&issue)]));
+    }
+    Ok(section)
+}
+
+fn mistakes_in_server(name: &str, error: &Error) -> Vec<Mistake> {
+    let server_path = format!("mcp.servers.{name}");
+    let mut issues = error.issues().to_vec();
+    if issues.is_empty() {
+        issues.push(ConfigIssue {
+            path: server_path.clone(),
+            message: error.with_advice(),
+            file: None,
+            line: None,
+        });
+    }
+    let mut mistakes = Vec::new();
+    for issue in issues {
+        // The name may hold dots, so only the rest of the path is split.
+        let mut keys = vec!["servers".to_owned(), name.to_owned()];
+        if let Some(inner_path) = issue.path.strip_prefix(&server_path) {
+            keys.extend(inner_path.split('.').skip(1).map(String::from));
+        }
+        mistakes.push(Mistake { keys, issue });
+    }
+    mistakes
+}
+
+fn with_lines(text: &str, mistakes: Vec<Mistake>) -> Vec<ConfigIssue> {
+    let paths: Vec<&[String]> = mistakes.iter().map(|mistake| &mistake.keys[..]).collect();
+    let lines = json5_text::lines_of(text, &paths);
+    mistakes
+        .into_iter()
+        .zip(lines)
+        .map(|(mistake, line)| ConfigIssue {
+            line,
+            ..mistake.issue
+        })
+        .collect()
+}
+
+/// Masks every literal value of `env` and `headers`, because others may see the screen.
+fn masked_entry(entry: &Value) -> Value {
     let Some(definition) = ServerDefinition::of_entry(entry) else {
         return REDACTED.into();
     };
-    let mut masked = definition.masked().0;
-    let pairs = masked.iter_mut().filter(|(field, _)| {
-        ["env", "headers"]
-            .iter()
-            .any(|name| field.eq_ignore_ascii_case(name))
-    });
-    for value in pairs
-        .filter_map(|(_, pairs)| pairs.as_object_mut())
-        .flat_map(JsonObject::values_mut)
-    {
+    let mut masked = Value::from(definition.masked());
+    for (field, value) in masked.as_object_mut().into_iter().flatten() {
+        let may_hold_secrets =
+            field.eq_ignore_ascii_case("env") || field.eq_ignore_ascii_case("headers");
+        if may_hold_secrets && let Value::Object(pairs) = value {
+            mask_literals(pairs);
+        }
+    }
+    masked
+}
+
+fn mask_literals(pairs: &mut JsonObject) {
+    for value in pairs.values_mut() {
         if value.as_str().is_some_and(is_literal) {
             *value = REDACTED.into();
         }
     }
-    masked.into()
 }
 
-#[doc(hidden)]
 impl OpenClawMcp {
-    /// The section with its secrets masked.
+    /// The `mcp` section with its secrets masked, even if it is invalid.
     pub async fn section_text(&self) -> Result<SectionText> {
         let config = self.unchecked_config().await?;
+        let masked_servers: Value = config
+            .servers()
+            .iter()
+            .map(|(name, entry)| (name, masked_entry(entry)))
+            .collect();
         let mut section = config.section().clone();
-        section.insert(
-            "servers".into(),
-            config
-                .servers()
-                .iter()
-                .map(|(name, entry)| (name, shown(entry)))
-                .collect(),
-        );
+        section.insert("servers".into(), masked_servers);
         Ok(SectionText {
             text: format!("{:#}\n", Value::from(section)),
             revision: config.section_revision(),
         })
     }
 
-    /// Fails as a save of this text would, and saves nothing.
+    /// Fails as [`Self::save_section_text`] would for a mistake in this text, and saves nothing.
     pub async fn check_section_text(&self, text: &str) -> Result<()> {
-        self.unchecked_config().await?.section_from(text).map(drop)
+        self.unchecked_config().await?.section_from(text)?;
+        Ok(())
     }
 
-    /// Saves the section. A masked value keeps the stored one. Fails with `Conflict` over someone else's change.
+    /// Saves an edited [`Self::section_text`]. A value that is still masked keeps the stored one.
+    ///
+    /// Fails with `Conflict` if the section has changed since the text was made.
     pub async fn save_section_text(&self, edited: &SectionText) -> Result<()> {
         self.edit(|config, section| {
             if config.section_revision() != edited.revision {
-                return Err(Error::new(
-                    ErrorKind::Conflict,
-                    "The servers were changed elsewhere since this text was loaded, so nothing was saved.",
-                )
-                .with_hint("Your text is still here. Copy what you need, and load the current one."));
+                return Err(changed_elsewhere());
             }
             *section = config.section_from(&edited.text)?;
             Ok(())
@@ -177,54 +194,45 @@ impl OpenClawMcp {
     }
 }
 
+fn changed_elsewhere() -> Error {
+    let message =
+        "The servers were changed elsewhere since this text was loaded, so nothing was saved.";
+    Error::new(ErrorKind::Conflict, message)
+        .with_hint("Your text is still here. Copy what you need, and load the current one.")
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
-    use super::SectionText;
     use crate::testing::{World, assert_fails};
 
     #[tokio::test]
     async fn the_text_holds_no_secret_and_saving_it_keeps_them() {
-        let saved = json!({"command": "x", "args": ["--token", "s3cret"], "env": {"PLAIN": "s3cret", "REF": "${R}"}});
+        let saved = json!({
+            "command": "x",
+            "args": ["--token", "s3cret"],
+            "env": {"PLAIN": "s3cret", "REF": "${R}"},
+        });
         let world = World::with_servers(json!({"s": saved}));
         let shown = world.mcp().section_text().await.unwrap();
-        assert!(!shown.text.contains("s3cret") && shown.text.contains("${R}"));
-        let edited = |new: &str| SectionText {
-            text: shown.text.replace("\"command\": \"x\"", new),
-            ..shown.clone()
+        assert!(!shown.text.contains("s3cret"));
+        assert!(shown.text.contains("${R}"));
+        let save_with = async |command: &str| {
+            let mut edited = shown.clone();
+            edited.text = shown.text.replace("\"command\": \"x\"", command);
+            world.mcp().save_section_text(&edited).await
         };
 
-        let issues = world
-            .mcp()
-            .save_section_text(&edited("command: 1"))
-            .await
-            .unwrap_err()
-            .issues()
-            .to_vec();
-        assert_eq!(
-            (issues[0].path.as_str(), issues[0].line),
-            ("mcp.servers.s.command", Some(4))
-        );
-        assert_fails(
-            world
-                .mcp()
-                .save_section_text(&edited("command: 'y', env: {}"))
-                .await,
-            "\"env\" twice",
-        );
-        world
-            .mcp()
-            .save_section_text(&edited("command: 'y'"))
-            .await
-            .unwrap();
-        assert_eq!(
-            (&world.saved()["s"]["args"], &world.saved()["s"]["env"]),
-            (&saved["args"], &saved["env"])
-        );
-        assert_fails(
-            world.mcp().save_section_text(&edited("command: 'z'")).await,
-            "changed elsewhere",
-        );
+        let error = save_with("command: 1").await.unwrap_err();
+        assert_eq!(error.issues()[0].path, "mcp.servers.s.command");
+        assert_eq!(error.issues()[0].line, Some(4));
+        assert_fails(save_with("command: 'y', env: {}").await, "\"env\" twice");
+
+        save_with("command: 'y'").await.unwrap();
+        assert_eq!(world.saved()["s"]["args"], saved["args"]);
+        assert_eq!(world.saved()["s"]["env"], saved["env"]);
+
+        assert_fails(save_with("command: 'z'").await, "changed elsewhere");
     }
 }

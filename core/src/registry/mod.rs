@@ -4,6 +4,7 @@ mod edit;
 mod editor;
 mod list;
 mod patch;
+mod tool_switch;
 mod write;
 
 pub(crate) use edit::servers_mut;

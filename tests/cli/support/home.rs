@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 pub const CONFIG: &str = ".openclaw/openclaw.json";
 
-/// It is also the working directory. The binary sees no variable of the test's but `PATH`.
+/// A temporary `HOME` and working directory. The binary sees no variable of the test's but `PATH`.
 pub struct Home {
     _directory: TempDir,
     root: PathBuf,
@@ -18,7 +18,7 @@ pub struct Home {
 impl Home {
     pub fn new() -> Self {
         let directory = tempfile::tempdir().unwrap();
-        // On macOS the temporary directory is behind a link, and the binary would print another path for it.
+        // On macOS the temporary directory is behind a link, and the binary prints the real path.
         let root = if cfg!(windows) {
             directory.path().into()
         } else {
@@ -32,10 +32,8 @@ impl Home {
 
     pub fn with_servers(servers: Value) -> Self {
         let home = Self::new();
-        home.write(
-            CONFIG,
-            format!("{:#}\n", json!({"mcp": {"servers": servers}})),
-        );
+        let config = json!({"mcp": {"servers": servers}});
+        home.write(CONFIG, format!("{config:#}\n"));
         home
     }
 
@@ -54,7 +52,9 @@ impl Home {
 
     /// `mcp.servers` as saved.
     pub fn servers(&self) -> Value {
-        json5::from_str::<Value>(self.read(CONFIG).trim_start_matches('\u{feff}')).unwrap()["mcp"]["servers"].take()
+        let text = self.read(CONFIG);
+        let mut config: Value = json5::from_str(text.trim_start_matches('\u{feff}')).unwrap();
+        config["mcp"]["servers"].take()
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
@@ -69,11 +69,11 @@ impl Home {
             .current_dir(&self.root)
             .stdin(Stdio::null())
             .env_clear();
-        command.envs(
-            ["PATH", "SYSTEMROOT"]
-                .into_iter()
-                .filter_map(|name| Some((name, env::var_os(name)?))),
-        );
+        for name in ["PATH", "SYSTEMROOT"] {
+            if let Some(value) = env::var_os(name) {
+                command.env(name, value);
+            }
+        }
         command.env("HOME", &self.root);
         command
     }
@@ -96,7 +96,7 @@ impl Home {
     }
 }
 
-/// What a finished command printed, with `[HOME]` for the scratch home. It displays as a terminal would show it.
+/// What a finished command printed, with `[HOME]` for the scratch home.
 pub struct Run {
     pub code: Option<i32>,
     pub stdout: String,
@@ -129,10 +129,9 @@ impl Run {
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "exit {}\n{}", self.code.unwrap_or(-1), self.stdout)?;
-        if self.stderr.is_empty() {
-            Ok(())
-        } else {
-            write!(f, "--- stderr\n{}", self.stderr)
+        if !self.stderr.is_empty() {
+            write!(f, "--- stderr\n{}", self.stderr)?;
         }
+        Ok(())
     }
 }

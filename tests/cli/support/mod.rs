@@ -4,6 +4,7 @@ mod answers;
 pub mod gateway;
 mod home;
 pub mod http;
+pub mod page;
 mod peer;
 pub mod tls;
 
@@ -33,14 +34,12 @@ pub fn fixture(args: &[&str]) -> Value {
     json!({"command": example("fixture-server"), "args": args})
 }
 
+/// Waits for a condition, and fails the test after 30 seconds.
 #[track_caller]
-pub fn until(mut is_so: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !is_so() {
-        assert!(
-            started.elapsed() < Duration::from_secs(30),
-            "it never came about"
-        );
+pub fn until(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !condition() {
+        assert!(Instant::now() < deadline, "the condition was never met");
         std::thread::sleep(Duration::from_millis(10));
     }
 }
