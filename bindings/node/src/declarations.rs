@@ -8,129 +8,137 @@ use ts_rs::{Config, TS, TypeVisitor};
 use crate::methods::CLASSES;
 use crate::table::{Method, camel_case};
 
-/// Serde leaves these out when they are empty, or does not ask for them.
+const HEAD: &str = "\
+// Generated from the Rust types by build.mjs.
+import type { CallControl } from './index.js';";
+
+/// Fields that serde leaves out when they are empty, each after the name of its type.
 const OPTIONAL_LISTS: [(&str, &str); 2] =
     [("StatusReport", "issues"), ("StatusReport", "warnings")];
 
+/// Every other type that is passed in has a default for each field.
+const INPUTS_WITHOUT_DEFAULTS: [&str; 2] = ["ViewDescriptor", "ServerDefinition"];
+
+/// Which way a value crosses between JavaScript and Rust.
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Input,
+    Output,
+}
+
+/// Collects the declaration of each type that it visits.
 pub struct Types {
     config: Config,
+    /// Each type's declaration, by its name.
     declared: BTreeMap<String, String>,
-    /// The types that are passed in. Each of their fields has a default.
+    /// The names of the types that are passed in.
     inputs: BTreeSet<String>,
-    is_input: bool,
+    /// The direction of the type that is being visited.
+    direction: Direction,
 }
 
 impl TypeVisitor for Types {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
-        if T::output_path().is_none() {
-            return T::visit_generics(self);
+        let is_built_in = T::output_path().is_none();
+        if is_built_in {
+            T::visit_generics(self);
+            return;
         }
         let name = T::ident(&self.config);
-        let is_new_input = self.is_input && self.inputs.insert(name.clone());
-        if self
-            .declared
-            .insert(
-                name,
-                format!(
-                    "{}export {}",
-                    T::docs().unwrap_or_default(),
-                    T::decl(&self.config)
-                ),
-            )
-            .is_none()
-            || is_new_input
-        {
+        let docs = T::docs().unwrap_or_default();
+        let declaration = format!("{docs}export {}", T::decl(&self.config));
+        let is_new_input = self.direction == Direction::Input && self.inputs.insert(name.clone());
+        let is_new = self.declared.insert(name, declaration).is_none();
+        if is_new || is_new_input {
             T::visit_dependencies(self);
         }
     }
 }
 
 impl Types {
-    pub fn output<T: TS + 'static>(&mut self) -> String {
-        self.is_input = false;
-        self.visit::<T>();
-        Some(T::name(&self.config))
-            .filter(|name| name != "null")
-            .unwrap_or("void".into())
+    fn new() -> Self {
+        Self {
+            config: Config::new().with_large_int("number"),
+            declared: BTreeMap::new(),
+            inputs: BTreeSet::new(),
+            direction: Direction::Output,
+        }
     }
 
+    /// The TypeScript name of a type that JavaScript passes in.
     pub fn input<T: TS + 'static>(&mut self) -> String {
-        self.is_input = true;
+        self.direction = Direction::Input;
         self.visit::<T>();
         T::name(&self.config)
     }
 
-    fn signature(&mut self, method: &Method) -> String {
-        let parameter = |(name, describe): &(&str, crate::table::Describe)| match describe(self) {
-            kind if kind.ends_with(" | null") => format!("{}?: {kind}, ", camel_case(name)),
-            kind => format!("{}: {kind}, ", camel_case(name)),
-        };
-        let parameters: String = method.parameters.iter().map(parameter).collect();
-        format!(
-            "  /**{} */\n  {}({parameters}control?: CallControl): Promise<{}>;\n",
-            method.doc,
-            method.js_name(),
-            (method.result)(self)
-        )
+    /// The TypeScript name of a type that JavaScript gets back.
+    pub fn output<T: TS + 'static>(&mut self) -> String {
+        self.direction = Direction::Output;
+        self.visit::<T>();
+        let name = T::name(&self.config);
+        if name == "null" { "void".into() } else { name }
     }
 
-    fn declaration(&self, name: &str, text: &str) -> String {
-        let text = OPTIONAL_LISTS
-            .iter()
-            .filter(|(owner, _)| *owner == name)
-            .fold(text.to_owned(), |text, (_, field)| {
-                text.replace(&format!("\n{field}:"), &format!("\n{field}?:"))
-            });
-        let has_defaults =
-            self.inputs.contains(name) && !["ViewDescriptor", "ServerDefinition"].contains(&name);
-        match text.split_once(" = {").filter(|_| has_defaults) {
-            Some((head, fields)) => {
-                format!("{head} = Partial<{{{}>;", fields.trim_end_matches(';'))
-            }
-            None => text,
+    fn interface(&mut self, class: &str, methods: &[Method]) -> String {
+        let mut text = format!("export interface {class}Methods {{\n");
+        for method in methods {
+            text += &format!("  /**{} */\n", method.doc);
+            text += &format!("  {};\n", self.signature(method));
         }
+        text + "}"
+    }
+
+    fn signature(&mut self, method: &Method) -> String {
+        let mut parameters = Vec::new();
+        for parameter in method.parameters {
+            let kind = (parameter.describe)(self);
+            let optional = if kind.ends_with(" | null") { "?" } else { "" };
+            parameters.push(format!("{}{optional}: {kind}", camel_case(parameter.name)));
+        }
+        parameters.push("control?: CallControl".into());
+        let name = method.js_name();
+        let result = (method.describe_result)(self);
+        format!("{name}({}): Promise<{result}>", parameters.join(", "))
+    }
+
+    /// Marks the fields that may be left out, which ts-rs cannot tell from serde's attributes.
+    fn with_optional_fields(&self, name: &str, declaration: &str) -> String {
+        let mut text = declaration.to_owned();
+        for (owner, field) in OPTIONAL_LISTS {
+            if owner == name {
+                text = text.replace(&format!("\n{field}:"), &format!("\n{field}?:"));
+            }
+        }
+        let has_defaults = self.inputs.contains(name) && !INPUTS_WITHOUT_DEFAULTS.contains(&name);
+        if has_defaults && let Some((head, fields)) = text.split_once(" = {") {
+            return format!("{head} = Partial<{{{}>;", fields.trim_end_matches(';'));
+        }
+        text
     }
 }
 
+/// The text of `generated.d.ts`.
 pub fn all() -> String {
-    let mut types = Types {
-        config: Config::new().with_large_int("number"),
-        declared: BTreeMap::new(),
-        inputs: BTreeSet::new(),
-        is_input: false,
-    };
-    let interface = |(class, methods): &(&str, &[Method])| {
-        format!(
-            "export interface {class}Methods {{\n{}}}",
-            methods
-                .iter()
-                .map(|method| types.signature(method))
-                .collect::<String>()
-        )
-    };
-    let interfaces: Vec<String> = CLASSES.iter().map(interface).collect();
-    [
-        Types::input::<RuntimeOptions>,
-        Types::input::<BridgeOptions>,
-        Types::output::<Progress>,
-        Types::output::<ErrorKind>,
-        Types::output::<ConfigIssue>,
-    ]
-    .iter()
-    .for_each(|describe| drop(describe(&mut types)));
-    let declarations = types
-        .declared
-        .iter()
-        .map(|(name, text)| types.declaration(name, text));
-    let head =
-        "// Generated from the Rust types by build.mjs.\nimport type { CallControl } from './index.js';".to_owned();
-    let text = [head]
-        .into_iter()
-        .chain(interfaces)
-        .chain(declarations)
-        .collect::<Vec<_>>()
-        .join("\n\n");
-    text.lines()
+    let mut types = Types::new();
+    let mut sections = vec![HEAD.to_owned()];
+    for (class, methods) in CLASSES {
+        sections.push(types.interface(class, methods));
+    }
+
+    // `index.d.ts` uses these types, though no method in a table does.
+    types.input::<RuntimeOptions>();
+    types.input::<BridgeOptions>();
+    types.output::<Progress>();
+    types.output::<ErrorKind>();
+    types.output::<ConfigIssue>();
+    for (name, declaration) in &types.declared {
+        sections.push(types.with_optional_fields(name, declaration));
+    }
+
+    sections
+        .join("\n\n")
+        .lines()
         .map(|line| format!("{}\n", line.trim_end()))
         .collect()
 }

@@ -1,4 +1,6 @@
-//! The ports and the listener that JavaScript implements. Their callbacks are weak, so they keep no process alive.
+//! The ports and the listener that JavaScript implements.
+//!
+//! Their callbacks are weak, so they keep no process alive.
 
 use async_trait::async_trait;
 use napi::Status;
@@ -12,6 +14,7 @@ use serde_json::{Value, json};
 
 /// Takes `[method, ...arguments]` and resolves to an [`Outcome`], both as JSON.
 pub type HostCallback = ThreadsafeFunction<String, Promise<String>, String, Status, false, true>;
+/// Takes a `Progress` as JSON, or an empty string that it ignores.
 pub type ProgressCallback = ThreadsafeFunction<String, (), String, Status, false, true>;
 
 #[derive(Deserialize)]
@@ -31,77 +34,89 @@ struct Loaded {
     document: JsonObject,
 }
 
-pub struct Host(pub HostCallback);
+pub struct Host {
+    pub callback: HostCallback,
+}
 
 impl Host {
-    async fn ask<T: DeserializeOwned>(&self, request: Value, usual_fault: ErrorKind) -> Result<T> {
-        let failed = |kind, reason: &str| {
-            Error::new(
-                kind,
-                format!(
-                    "The host's {} failed: {reason}",
-                    request[0].as_str().unwrap_or_default()
-                ),
-            )
-        };
-        let answer = async { self.0.call_async_catch(request.to_string()).await?.await }.await;
-        match serde_json::from_str(&answer.map_err(|cause| failed(usual_fault, &cause.reason))?) {
+    /// Calls the host's method. A failure that names no kind of ours gets `default_kind`.
+    async fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        arguments: Vec<Value>,
+        default_kind: ErrorKind,
+    ) -> Result<T> {
+        let failed =
+            |kind, reason: &str| Error::new(kind, format!("The host's {method} failed: {reason}"));
+        let mut request = vec![Value::from(method)];
+        request.extend(arguments);
+        let answer = self
+            .send(Value::from(request).to_string())
+            .await
+            .map_err(|cause| failed(default_kind, &cause.reason))?;
+        match serde_json::from_str(&answer) {
             Ok(Outcome::Value(value)) => Ok(value),
-            Ok(Outcome::Error { kind, message }) => Err(failed(
-                kind.and_then(|kind| serde_json::from_value(kind).ok())
-                    .unwrap_or(usual_fault),
-                &message,
-            )),
-            Err(_) => Err(failed(usual_fault, "its result does not fit its type.")),
+            Ok(Outcome::Error { kind, message }) => {
+                let kind = kind.and_then(|kind| serde_json::from_value(kind).ok());
+                Err(failed(kind.unwrap_or(default_kind), &message))
+            }
+            Err(_) => Err(failed(default_kind, "its result does not fit its type.")),
         }
+    }
+
+    async fn send(&self, request: String) -> napi::Result<String> {
+        let promise = self.callback.call_async_catch(request).await?;
+        promise.await
     }
 }
 
 #[async_trait]
 impl ConfigStore for Host {
     async fn load(&self) -> Result<ConfigSnapshot> {
-        let Loaded {
-            location,
-            revision,
-            document,
-        } = self.ask(json!(["load"]), ErrorKind::Storage).await?;
+        let loaded: Loaded = self.call("load", Vec::new(), ErrorKind::Storage).await?;
         Ok(ConfigSnapshot {
-            location: location.unwrap_or_else(|| "the host's store".into()),
-            revision: Revision(revision),
-            document,
+            location: loaded.location.unwrap_or_else(|| "the host's store".into()),
+            revision: Revision(loaded.revision),
+            document: loaded.document,
         })
     }
 
     async fn save(&self, mcp: &JsonObject, base: &Revision) -> Result<Revision> {
-        self.ask(json!(["save", mcp, base.0]), ErrorKind::Storage)
-            .await
-            .map(Revision)
+        let Revision(base) = base;
+        let arguments = vec![json!(mcp), json!(base)];
+        let revision = self.call("save", arguments, ErrorKind::Storage).await?;
+        Ok(Revision(revision))
     }
 }
 
 #[async_trait]
 impl TokenSource for Host {
     async fn access_token(&self, profile_id: &str) -> Result<Secret> {
-        self.ask::<String>(json!(["tokenSource", profile_id]), ErrorKind::Unauthorized)
-            .await
-            .map(Secret::new)
+        let arguments = vec![json!(profile_id)];
+        let token: String = self
+            .call("tokenSource", arguments, ErrorKind::Unauthorized)
+            .await?;
+        Ok(Secret::new(token))
     }
 }
 
-pub struct Reporter(pub ProgressCallback);
+/// Passes one call's progress to its `onProgress`.
+pub struct Reporter {
+    pub callback: ProgressCallback,
+}
 
 impl Reporter {
     /// Returns once JavaScript has had all progress, so that none comes after the result.
     pub async fn flush(&self) {
-        let _ = self.0.call_async_catch(String::new()).await;
+        // It fails only if JavaScript is shutting down, and then no progress can arrive.
+        let _ = self.callback.call_async_catch(String::new()).await;
     }
 }
 
 impl CallListener for Reporter {
     fn progressed(&self, progress: Progress) {
-        self.0.call(
-            json!(progress).to_string(),
-            ThreadsafeFunctionCallMode::NonBlocking,
-        );
+        let text = json!(progress).to_string();
+        self.callback
+            .call(text, ThreadsafeFunctionCallMode::NonBlocking);
     }
 }

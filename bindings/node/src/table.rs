@@ -1,32 +1,24 @@
-//! Turns a table of forwarding calls into a dispatcher, and into the facts that its declarations need.
+//! Turns a table of forwarding calls into a dispatcher, and into the facts for its declarations.
 
+use openclaw_mcp_core::internal::text::well_formed;
 use openclaw_mcp_core::{Error, ErrorKind, RawJson, Result};
 use serde::de::DeserializeOwned;
 
 use crate::declarations::Types;
 
-/// Names a Rust type in TypeScript, and notes what that needs declared.
+/// Gives a Rust type's name in TypeScript, and notes the declarations that it needs.
 pub type Describe = fn(&mut Types) -> String;
 
 pub struct Method {
     pub name: &'static str,
     pub doc: &'static str,
-    pub parameters: &'static [(&'static str, Describe)],
-    pub result: Describe,
+    pub parameters: &'static [Parameter],
+    pub describe_result: Describe,
 }
 
-pub fn camel_case(name: &str) -> String {
-    let capitalized = |word: &str| word[..1].to_ascii_uppercase() + &word[1..];
-    name.split('_')
-        .enumerate()
-        .map(|(index, word)| {
-            if index == 0 {
-                word.into()
-            } else {
-                capitalized(word)
-            }
-        })
-        .collect()
+pub struct Parameter {
+    pub name: &'static str,
+    pub describe: Describe,
 }
 
 impl Method {
@@ -35,58 +27,93 @@ impl Method {
     }
 }
 
-/// The arguments of one call, in order. One that is left out is null.
-pub struct Arguments(std::vec::IntoIter<RawJson>);
+/// `select_tools` becomes `selectTools`.
+pub fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let mut joined = words.next().unwrap_or_default().to_owned();
+    for word in words {
+        let (initial, rest) = word.split_at(1);
+        joined += &initial.to_ascii_uppercase();
+        joined += rest;
+    }
+    joined
+}
+
+/// The arguments of one call, in order.
+pub struct Arguments {
+    remaining: std::vec::IntoIter<RawJson>,
+}
 
 impl Arguments {
-    pub fn of(text: &str) -> Result<Self> {
-        let list: Vec<RawJson> = serde_json::from_str(&openclaw_mcp_core::text::well_formed(text))
-            .map_err(|_| {
-                Error::new(ErrorKind::InvalidInput, "The arguments are not valid text.")
-            })?;
-        Ok(Self(list.into_iter()))
+    /// `text` is a JSON array.
+    pub fn parse(text: &str) -> Result<Self> {
+        let Ok(list) = serde_json::from_str::<Vec<RawJson>>(&well_formed(text)) else {
+            let message = "The arguments are not valid text.";
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        };
+        let remaining = list.into_iter();
+        Ok(Self { remaining })
     }
 
+    /// The next argument. One that was left out is null.
     pub fn next<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
-        serde_json::from_str(self.0.next().unwrap_or_default().as_str()).map_err(|cause| {
-            // Only this kind of message is sure not to quote a value, which may be a secret.
-            let detail = Some(cause.to_string()).filter(|text| {
-                text.starts_with("unknown field") || text.starts_with("missing field")
-            });
-            Error::new(
-                ErrorKind::InvalidInput,
-                format!(
-                    "The argument {} does not fit its type{}.",
-                    camel_case(name),
-                    detail.map(|text| format!(": {text}")).unwrap_or_default()
-                ),
-            )
-        })
+        let argument = self.remaining.next().unwrap_or_default();
+        serde_json::from_str(argument.as_str()).map_err(|cause| wrong_type(name, &cause))
     }
+}
+
+fn wrong_type(name: &str, cause: &serde_json::Error) -> Error {
+    let name = camel_case(name);
+    let cause = cause.to_string();
+    // Only these causes are sure not to quote a value, which may be a secret.
+    let message = if cause.starts_with("unknown field") || cause.starts_with("missing field") {
+        format!("The argument {name} does not fit its type: {cause}.")
+    } else {
+        format!("The argument {name} does not fit its type.")
+    };
+    Error::new(ErrorKind::InvalidInput, message)
 }
 
 pub fn unknown(method: &str) -> Error {
-    Error::new(
-        ErrorKind::Unsupported,
-        format!("There is no method {method}."),
-    )
+    let message = format!("There is no method {method}.");
+    Error::new(ErrorKind::Unsupported, message)
 }
 
+/// Defines a module with a class's `METHODS`, and an `invoke` that calls one of them.
+///
+/// The head names the module, the object that is called, and the listener for progress. Each entry
+/// is a doc comment of one line, a signature and a body.
 macro_rules! table {
-    ($module:ident($this:ident: $class:ty, $listener:pat) { $(#[doc = $doc:literal] $name:ident($($parameter:ident: $kind:ty),*) -> $result:ty = $body:expr;)* }) => {
+    (
+        $module:ident($this:ident: $class:ty, $listener:pat) {
+            $(
+                #[doc = $doc:literal]
+                $name:ident($($parameter:ident: $kind:ty),* $(,)?) -> $result:ty { $body:expr }
+            )*
+        }
+    ) => {
         pub mod $module {
             use super::*;
 
             pub const METHODS: &[Method] = &[$(Method {
                 name: stringify!($name),
                 doc: $doc,
-                parameters: &[$((stringify!($parameter), Types::input::<$kind>)),*],
-                result: Types::output::<$result>,
+                parameters: &[$(Parameter {
+                    name: stringify!($parameter),
+                    describe: Types::input::<$kind>,
+                }),*],
+                describe_result: Types::output::<$result>,
             }),*];
 
-            pub async fn invoke($this: &$class, method: &str, mut arguments: Arguments, $listener: Option<Arc<dyn CallListener>>) -> Result<String> {
-                match METHODS.iter().find(|known| known.js_name() == method).map_or("", |known| known.name) {
-                    $(stringify!($name) => {
+            pub async fn invoke(
+                $this: &$class,
+                method: &str,
+                mut arguments: Arguments,
+                $listener: Option<Arc<dyn CallListener>>,
+            ) -> Result<String> {
+                let found = METHODS.iter().find(|known| known.js_name() == method);
+                match found.map(|found| found.name) {
+                    $(Some(stringify!($name)) => {
                         $(let $parameter: $kind = arguments.next(stringify!($parameter))?;)*
                         Ok(RawJson::of::<$result>(&$body).as_str().into())
                     })*

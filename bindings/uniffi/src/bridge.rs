@@ -19,10 +19,10 @@ pub struct McpBridge {
 
 impl McpBridge {
     pub(crate) fn start(bridge: Bridge) -> Result<Self> {
-        let link = bridge.clone();
+        let running = bridge.clone();
         Ok(Self {
             bridge,
-            _link: spawn(async move { link.run(drop).await })?,
+            _link: spawn(async move { running.run(drop).await })?,
         })
     }
 }
@@ -70,7 +70,9 @@ impl McpBridge {
         message_id: String,
         text: String,
     ) -> Result<RawJson> {
-        forward!(bridge = self.bridge => bridge.edit_message(&session_key, &message_id, &text).await)
+        forward!(bridge = self.bridge => {
+            bridge.edit_message(&session_key, &message_id, &text).await
+        })
     }
 
     /// Adds a reaction, or removes it.
@@ -82,7 +84,9 @@ impl McpBridge {
         emoji: String,
         remove: bool,
     ) -> Result<RawJson> {
-        forward!(bridge = self.bridge => bridge.react(&session_key, &message_id, &emoji, remove).await)
+        forward!(bridge = self.bridge => {
+            bridge.react(&session_key, &message_id, &emoji, remove).await
+        })
     }
 
     /// Deletes a message from the chat.

@@ -1,6 +1,7 @@
-//! openclaw-mcp for Swift and Kotlin: one forwarding call for each method. The records and enums are core's own.
+//! openclaw-mcp for Swift and Kotlin: one forwarding call for each method.
 //!
-//! All work runs on this library's own threads, so no call blocks the caller's, and a panic arrives as an error.
+//! The records and enums are core's own. All work runs on this library's own threads, so no call
+//! blocks the caller's thread, and a panic arrives as an error.
 
 mod bridge;
 mod host;
@@ -65,78 +66,85 @@ impl From<Error> for McpError {
 }
 
 impl From<McpError> for Error {
-    fn from(
-        McpError::Failed {
+    fn from(error: McpError) -> Self {
+        let McpError::Failed {
             kind, reason, hint, ..
-        }: McpError,
-    ) -> Self {
-        hint.into_iter()
-            .fold(Self::new(kind, reason), Self::with_hint)
+        } = error;
+        let error = Self::new(kind, reason);
+        match hint {
+            Some(hint) => error.with_hint(hint),
+            None => error,
+        }
     }
 }
 
 impl From<uniffi::UnexpectedUniFFICallbackError> for McpError {
     fn from(cause: uniffi::UnexpectedUniFFICallbackError) -> Self {
-        Error::new(
-            ErrorKind::Storage,
-            format!("The host's callback failed: {}", cause.reason),
-        )
-        .into()
+        let message = format!("The host's callback failed: {}", cause.reason);
+        Error::new(ErrorKind::Storage, message).into()
     }
 }
 
-/// Ends the calls that it is given to. Kotlin can cancel the coroutine instead; a Swift task's end does not reach here.
+/// Ends the calls that it is given to.
+///
+/// Kotlin can cancel the coroutine instead. Cancelling a Swift task does not reach this library.
 #[derive(Default, uniffi::Object)]
-pub struct Cancellation(CancellationToken);
+pub struct Cancellation {
+    token: CancellationToken,
+}
 
 #[uniffi::export]
 impl Cancellation {
-    /// One that has not been used.
+    /// A cancellation that has not been used.
     #[uniffi::constructor]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Makes them fail with the kind `cancelled`.
+    /// Makes the calls that were given this cancellation fail with the kind `cancelled`.
     pub fn cancel(&self) {
-        self.0.cancel();
+        self.token.cancel();
     }
 }
 
+/// Starts work on the library's threads. Dropping the handle ends it.
 fn spawn<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
 ) -> Result<AbortOnDropHandle<T>> {
-    let threads = THREADS.as_ref().map_err(|cause| {
-        Error::new(
-            ErrorKind::Unavailable,
-            format!("The library cannot start: {cause}."),
-        )
-    })?;
-    Ok(AbortOnDropHandle::new(threads.spawn(work)))
+    match &*THREADS {
+        Ok(threads) => Ok(AbortOnDropHandle::new(threads.spawn(work))),
+        Err(cause) => {
+            let message = format!("The library cannot start: {cause}.");
+            Err(Error::new(ErrorKind::Unavailable, message).into())
+        }
+    }
 }
 
+/// Runs work on the library's threads, until it ends or is cancelled.
 async fn run<T: Send + 'static>(
     cancellation: Option<Arc<Cancellation>>,
     work: impl Future<Output = openclaw_mcp_core::Result<T>> + Send + 'static,
 ) -> Result<T> {
-    let token = cancellation
-        .map(|cancellation| cancellation.0.clone())
-        .unwrap_or_default();
-    let outcome = token
-        .run_until_cancelled(spawn(work)?)
-        .await
-        .ok_or_else(|| Error::new(ErrorKind::Cancelled, "The call was cancelled."))?;
-    Ok(outcome.map_err(|cause| {
-        Error::new(
-            ErrorKind::Unavailable,
-            format!("The call broke off: {cause}."),
-        )
-    })??)
+    let cancellation = cancellation.unwrap_or_default();
+    let outcome = match cancellation.token.run_until_cancelled(spawn(work)?).await {
+        Some(Ok(outcome)) => outcome,
+        Some(Err(panic)) => {
+            let message = format!("The call broke off: {panic}.");
+            Err(Error::new(ErrorKind::Unavailable, message))
+        }
+        None => Err(Error::new(ErrorKind::Cancelled, "The call was cancelled.")),
+    };
+    Ok(outcome?)
 }
 
 /// Forwards a call on a clone of the handle, on the library's threads.
+///
+/// `forward!(name = handle => call)` binds the clone to `name` for `call`. A cancellation may come
+/// first.
 macro_rules! forward {
-    ($name:ident = $handle:expr => $call:expr) => { forward!(None, $name = $handle => $call) };
+    ($name:ident = $handle:expr => $call:expr) => {
+        forward!(None, $name = $handle => $call)
+    };
     ($cancellation:expr, $name:ident = $handle:expr => $call:expr) => {{
         let $name = $handle.clone();
         crate::run($cancellation, async move { $call }).await
@@ -145,12 +153,12 @@ macro_rules! forward {
 
 pub(crate) use forward;
 
-fn object(what: &str, text: &str) -> openclaw_mcp_core::Result<JsonObject> {
+/// `subject` names the text in the error.
+fn parse_object(subject: &str, text: &str) -> openclaw_mcp_core::Result<JsonObject> {
+    // The parser's own message may quote the text, which may hold a secret.
     serde_json::from_str(text).map_err(|_| {
-        Error::new(
-            ErrorKind::InvalidInput,
-            format!("{what} must be the JSON text of an object."),
-        )
+        let message = format!("{subject} must be the JSON text of an object.");
+        Error::new(ErrorKind::InvalidInput, message)
     })
 }
 

@@ -16,7 +16,7 @@ use crate::host::{ConfigStore, CredentialStore, Foreign, TokenSource};
 use crate::runtime::McpRuntime;
 use crate::{Cancellation, Result, forward};
 
-/// The default is what OpenClaw itself would use in this process.
+/// Where the registry is. The default is what OpenClaw itself would use in this process.
 #[derive(uniffi::Record)]
 pub struct OpenOptions {
     /// As `OPENCLAW_CONFIG_PATH`.
@@ -35,56 +35,61 @@ pub struct OpenOptions {
 
 /// The registry. It holds nothing open.
 #[derive(uniffi::Object)]
-pub struct OpenClawMcp(mcp::OpenClawMcp);
+pub struct OpenClawMcp {
+    inner: mcp::OpenClawMcp,
+}
 
 #[uniffi::export]
 impl OpenClawMcp {
     /// Nothing is read until it is used. Each port that is given replaces the library's own.
-    #[uniffi::constructor(default(config_store = None, credential_store = None, token_source = None))]
+    #[uniffi::constructor(default(
+        config_store = None,
+        credential_store = None,
+        token_source = None
+    ))]
     pub fn new(
         options: OpenOptions,
         config_store: Option<Arc<dyn ConfigStore>>,
         credential_store: Option<Arc<dyn CredentialStore>>,
         token_source: Option<Arc<dyn TokenSource>>,
     ) -> Result<Self> {
-        let mut paths = options
-            .env
-            .into_iter()
-            .fold(Options::default(), |paths, (name, value)| {
-                paths.variable(name, value)
-            });
-        paths = options
-            .config_path
-            .into_iter()
-            .fold(paths, Options::config_path);
-        let mut ports = openclaw_mcp_adapters::ports(
-            options
-                .state_dir
-                .into_iter()
-                .fold(paths, Options::state_dir),
-        )?;
-        ports.config = match (config_store, options.config_database) {
-            (Some(store), _) => Arc::new(Foreign(store)),
-            (None, Some(path)) => Arc::new(SqliteConfigStore::new(path)),
-            (None, None) => ports.config,
-        };
-        ports.credentials = credential_store
-            .map(|store| Arc::new(Foreign(store)) as _)
-            .or(ports.credentials);
-        ports.token_source = token_source.map(|source| Arc::new(Foreign(source)) as _);
-        Ok(Self(mcp::OpenClawMcp::new(ports)))
+        let mut paths = Options::default();
+        for (name, value) in options.env {
+            paths = paths.variable(name, value);
+        }
+        if let Some(path) = options.config_path {
+            paths = paths.config_path(path);
+        }
+        if let Some(path) = options.state_dir {
+            paths = paths.state_dir(path);
+        }
+
+        let mut ports = openclaw_mcp_adapters::ports(paths)?;
+        if let Some(store) = config_store {
+            ports.config = Foreign::port(store);
+        } else if let Some(path) = options.config_database {
+            ports.config = Arc::new(SqliteConfigStore::new(path));
+        }
+        if let Some(store) = credential_store {
+            ports.credentials = Some(Foreign::port(store));
+        }
+        if let Some(source) = token_source {
+            ports.token_source = Some(Foreign::port(source));
+        }
+        let inner = mcp::OpenClawMcp::new(ports);
+        Ok(Self { inner })
     }
 
     /// The saved servers as authored, with secrets masked unless asked for.
     #[uniffi::method(default(secrets = None))]
     pub async fn list(&self, secrets: Option<Secrets>) -> Result<Listing> {
-        forward!(mcp = self.0 => mcp.list(None, secrets.unwrap_or_default()).await)
+        forward!(mcp = self.inner => mcp.list(None, secrets.unwrap_or_default()).await)
     }
 
     /// One server's definition.
     #[uniffi::method(default(secrets = None))]
     pub async fn show(&self, name: String, secrets: Option<Secrets>) -> Result<ServerDefinition> {
-        forward!(mcp = self.0 => mcp.show(&name, secrets.unwrap_or_default()).await)
+        forward!(mcp = self.inner => mcp.show(&name, secrets.unwrap_or_default()).await)
     }
 
     /// Saves a new server, given as JSON.
@@ -96,12 +101,16 @@ impl OpenClawMcp {
         probing: Probing,
         cancellation: Option<Arc<Cancellation>>,
     ) -> Result<Saved> {
-        forward!(cancellation, mcp = self.0 => mcp.add(&name, ServerDefinition::from_json(&definition)?, probing).await)
+        forward!(cancellation, mcp = self.inner => {
+            mcp.add(&name, ServerDefinition::from_json(&definition)?, probing).await
+        })
     }
 
     /// Saves a server, given as JSON, in place of any that has its name.
     pub async fn set(&self, name: String, definition: String) -> Result<Saved> {
-        forward!(mcp = self.0 => mcp.set(&name, ServerDefinition::from_json(&definition)?).await)
+        forward!(mcp = self.inner => {
+            mcp.set(&name, ServerDefinition::from_json(&definition)?).await
+        })
     }
 
     /// Changes single settings of a server.
@@ -112,22 +121,24 @@ impl OpenClawMcp {
         patch: ServerPatch,
         probing: Option<Probing>,
     ) -> Result<Saved> {
-        forward!(mcp = self.0 => mcp.configure(&name, &patch, probing.unwrap_or(Probing::Skip)).await)
+        forward!(mcp = self.inner => {
+            mcp.configure(&name, &patch, probing.unwrap_or(Probing::Skip)).await
+        })
     }
 
     /// Changes which of a server's tools are offered.
     pub async fn select_tools(&self, name: String, selection: ToolSelection) -> Result<Saved> {
-        forward!(mcp = self.0 => mcp.select_tools(&name, &selection).await)
+        forward!(mcp = self.inner => mcp.select_tools(&name, &selection).await)
     }
 
     /// Removes a server and its login.
     pub async fn unset(&self, name: String) -> Result<Saved> {
-        forward!(mcp = self.0 => mcp.unset(&name).await)
+        forward!(mcp = self.inner => mcp.unset(&name).await)
     }
 
     /// How each server would be reached, without connecting.
     pub async fn status(&self) -> Result<StatusReport> {
-        forward!(mcp = self.0 => mcp.status().await)
+        forward!(mcp = self.inner => mcp.status().await)
     }
 
     /// What keeps servers from working.
@@ -137,7 +148,7 @@ impl OpenClawMcp {
         options: Option<DoctorOptions>,
         cancellation: Option<Arc<Cancellation>>,
     ) -> Result<DoctorReport> {
-        forward!(cancellation, mcp = self.0 => mcp.doctor(&options.unwrap_or_default()).await)
+        forward!(cancellation, mcp = self.inner => mcp.doctor(&options.unwrap_or_default()).await)
     }
 
     /// Connects to one server or all, and reports what they offer.
@@ -147,7 +158,7 @@ impl OpenClawMcp {
         name: Option<String>,
         cancellation: Option<Arc<Cancellation>>,
     ) -> Result<ProbeReport> {
-        forward!(cancellation, mcp = self.0 => mcp.probe(name.as_deref()).await)
+        forward!(cancellation, mcp = self.inner => mcp.probe(name.as_deref()).await)
     }
 
     /// The registry in another client's terms.
@@ -157,12 +168,12 @@ impl OpenClawMcp {
         client: Client,
         options: Option<ProjectionOptions>,
     ) -> Result<Projection> {
-        forward!(mcp = self.0 => mcp.project(client, &options.unwrap_or_default()).await)
+        forward!(mcp = self.inner => mcp.project(client, &options.unwrap_or_default()).await)
     }
 
     /// The other clients whose files are on this machine.
     pub async fn find_clients(&self) -> Result<Vec<FoundConfig>> {
-        forward!(mcp = self.0 => Ok(mcp.find_clients().await))
+        forward!(mcp = self.inner => Ok(mcp.find_clients().await))
     }
 
     /// Brings another client's servers into the registry.
@@ -172,7 +183,7 @@ impl OpenClawMcp {
         client: Client,
         options: Option<ImportOptions>,
     ) -> Result<ImportReport> {
-        forward!(mcp = self.0 => mcp.import(client, &options.unwrap_or_default()).await)
+        forward!(mcp = self.inner => mcp.import(client, &options.unwrap_or_default()).await)
     }
 
     /// Starts a login. There is none if refreshing the stored one was enough.
@@ -182,7 +193,7 @@ impl OpenClawMcp {
         name: String,
         options: Option<LoginOptions>,
     ) -> Result<Option<PendingLogin>> {
-        forward!(mcp = self.0 => mcp.begin_login(&name, &options.unwrap_or_default()).await)
+        forward!(mcp = self.inner => mcp.begin_login(&name, &options.unwrap_or_default()).await)
     }
 
     /// Finishes a login with its code, or the whole URL that the browser returned to.
@@ -193,24 +204,30 @@ impl OpenClawMcp {
         code_or_url: String,
         requester: Option<Requester>,
     ) -> Result<()> {
-        forward!(mcp = self.0 => mcp.complete_login(&name, &code_or_url, requester.as_ref()).await)
+        forward!(mcp = self.inner => {
+            mcp.complete_login(&name, &code_or_url, requester.as_ref()).await
+        })
     }
 
     /// Clears a login.
     #[uniffi::method(default(requester = None))]
     pub async fn logout(&self, name: String, requester: Option<Requester>) -> Result<()> {
-        forward!(mcp = self.0 => mcp.logout(&name, requester.as_ref()).await)
+        forward!(mcp = self.inner => mcp.logout(&name, requester.as_ref()).await)
     }
 
     /// Live connections to the enabled servers, opened on demand.
     #[uniffi::method(default(options = None))]
     pub async fn runtime(&self, options: Option<RuntimeOptions>) -> Result<McpRuntime> {
-        McpRuntime::start(forward!(mcp = self.0 => mcp.runtime(options.unwrap_or_default()).await)?)
+        let options = options.unwrap_or_default();
+        let runtime = forward!(mcp = self.inner => mcp.runtime(options).await)?;
+        McpRuntime::start(runtime)
     }
 
     /// A link to a Gateway, which reconnects by itself.
     #[uniffi::method(default(options = None))]
     pub async fn bridge(&self, options: Option<BridgeOptions>) -> Result<McpBridge> {
-        McpBridge::start(forward!(mcp = self.0 => mcp.bridge(options.unwrap_or_default()).await)?)
+        let options = options.unwrap_or_default();
+        let bridge = forward!(mcp = self.inner => mcp.bridge(options).await)?;
+        McpBridge::start(bridge)
     }
 }

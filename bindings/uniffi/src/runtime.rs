@@ -2,25 +2,25 @@
 
 use std::sync::Arc;
 
-use openclaw_mcp_core::{Catalog, Inspection, RawJson, Runtime};
+use openclaw_mcp_core::{CallListener, Catalog, Inspection, RawJson, Runtime};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::host::{Foreign, ProgressListener};
-use crate::{Cancellation, Result, forward, object, spawn};
+use crate::{Cancellation, Result, forward, parse_object, spawn};
 
 /// Connections to the enabled servers, shared by all calls.
 #[derive(uniffi::Object)]
 pub struct McpRuntime {
     runtime: Runtime,
-    _upkeep: AbortOnDropHandle<()>,
+    _background_work: AbortOnDropHandle<()>,
 }
 
 impl McpRuntime {
     pub(crate) fn start(runtime: Runtime) -> Result<Self> {
-        let upkeep = runtime.clone();
+        let running = runtime.clone();
         Ok(Self {
             runtime,
-            _upkeep: spawn(async move { upkeep.run().await })?,
+            _background_work: spawn(async move { running.run().await })?,
         })
     }
 }
@@ -42,8 +42,11 @@ impl McpRuntime {
         listener: Option<Arc<dyn ProgressListener>>,
         cancellation: Option<Arc<Cancellation>>,
     ) -> Result<RawJson> {
-        let listener = listener.map(|listener| Arc::new(Foreign(listener)) as _);
-        forward!(cancellation, runtime = self.runtime => runtime.call(&name, object("The arguments", &arguments)?, listener).await)
+        let listener = listener.map(|listener| Foreign::port(listener) as Arc<dyn CallListener>);
+        forward!(cancellation, runtime = self.runtime => {
+            let arguments = parse_object("The arguments", &arguments)?;
+            runtime.call(&name, arguments, listener).await
+        })
     }
 
     /// The tools, resources and prompts of one server.
@@ -63,7 +66,10 @@ impl McpRuntime {
         name: String,
         arguments: String,
     ) -> Result<RawJson> {
-        forward!(runtime = self.runtime => runtime.get_prompt(&server, &name, object("The arguments", &arguments)?).await)
+        forward!(runtime = self.runtime => {
+            let arguments = parse_object("The arguments", &arguments)?;
+            runtime.get_prompt(&server, &name, arguments).await
+        })
     }
 
     /// Reads the config now, and retries failed servers at their next use.
