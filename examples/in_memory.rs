@@ -8,6 +8,12 @@ use openclaw_mcp_core::ports::Ports;
 use openclaw_mcp_core::testing::{FakeClock, FakeHost, MemoryConfigStore};
 use openclaw_mcp_core::{Client, OpenClawMcp, ProjectionOptions, Result, ServerDefinition};
 
+const DOCS: &str = r#"{
+    "type": "http",
+    "url": "https://docs.example/mcp",
+    "headers": {"Authorization": "Bearer ${DOCS_TOKEN}"}
+}"#;
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let mcp = OpenClawMcp::new(Ports::new(
@@ -15,13 +21,10 @@ async fn main() -> Result<()> {
         Arc::new(FakeHost::default()),
         Arc::new(FakeClock::default()),
     ));
-    let docs = r#"{"type": "http", "url": "https://docs.example/mcp", "headers": {"Authorization": "Bearer ${DOCS_TOKEN}"}}"#;
-    mcp.set("docs", ServerDefinition::from_json(docs)?).await?;
-    print!(
-        "{}",
-        mcp.project(Client::Codex, &ProjectionOptions::default())
-            .await?
-            .config
-    );
+    mcp.set("docs", ServerDefinition::from_json(DOCS)?).await?;
+
+    let options = ProjectionOptions::default();
+    let projection = mcp.project(Client::Codex, &options).await?;
+    print!("{}", projection.config);
     Ok(())
 }

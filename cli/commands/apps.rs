@@ -1,3 +1,5 @@
+//! `apps`: turns MCP Apps on or off.
+
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
@@ -24,9 +26,9 @@ impl Apps {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let is_on = self.switch == Switch::Enable;
         mcp.enable_apps(is_on).await?;
+        let state = if is_on { "on" } else { "off" };
         output::line(format_args!(
-            "MCP Apps are {}. A running Gateway follows when it restarts.",
-            if is_on { "on" } else { "off" }
+            "MCP Apps are {state}. A running Gateway follows when it restarts."
         ));
         if is_on {
             output::suggest("Run a tool that has one in:", "openclaw-mcp ui");

@@ -1,4 +1,7 @@
+//! `completions`: prints a shell's completion script, and answers that script with server names.
+
 use std::ffi::OsStr;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Args;
@@ -25,27 +28,32 @@ pub struct Completions {
 
 impl Completions {
     pub fn run(self) -> Result<ExitCode> {
-        let (name, mut script) = (env!("CARGO_BIN_NAME"), Vec::new());
-        let written = Shells::builtins()
-            .completer(&self.shell.to_ascii_lowercase())
-            .map(|shell| shell.write_registration(VARIABLE, name, name, name, &mut script));
-        written
-            .transpose()
-            .map_err(|cause| files::failure("write", "the script".as_ref(), &cause))?;
+        let name = env!("CARGO_BIN_NAME");
+        let mut script = Vec::new();
+        if let Some(shell) = Shells::builtins().completer(&self.shell.to_ascii_lowercase()) {
+            shell
+                .write_registration(VARIABLE, name, name, name, &mut script)
+                .map_err(|cause| files::failure("write", Path::new("the script"), &cause))?;
+        }
         output::document(&String::from_utf8_lossy(&script));
         Ok(ExitCode::SUCCESS)
     }
 }
 
-/// The saved servers whose names start with what was typed. A config that cannot be read has none.
+/// The saved servers whose names start with what was typed.
 pub fn server_names(typed: &OsStr) -> Vec<CompletionCandidate> {
     let listing = crate::with_registry(async |mcp| mcp.list(None, Secrets::Masked).await);
-    let names = listing
+    // An error message would land in the middle of the line that the user is typing.
+    let Ok(listing) = listing else {
+        return Vec::new();
+    };
+    let typed = typed.to_string_lossy();
+    let is_safe_to_show = |name: &String| output::plain(name) == *name;
+    listing
+        .servers
         .into_iter()
-        .flat_map(|listing| listing.servers)
-        .map(|server| server.name);
-    names
-        .filter(|name| name.starts_with(&*typed.to_string_lossy()) && output::plain(name) == *name)
+        .map(|server| server.name)
+        .filter(|name| name.starts_with(&*typed) && is_safe_to_show(name))
         .map(CompletionCandidate::new)
         .collect()
 }

@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use openclaw_mcp_adapters::files;
 use openclaw_mcp_core::{
     ApprovalMode, BridgeOptions, Client, Error, ErrorKind, OpenClawMcp, Result, ServerPatch,
 };
 
+const MAX_SECRET_BYTES: u64 = 64 << 10;
+
+// The settings that both `add` and `configure` take.
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Settings {
@@ -40,7 +43,8 @@ pub struct Settings {
     #[arg(long, value_name = "URL")]
     oauth_client_metadata_url: Option<String>,
     /// Whether to check the server's certificate: true or false
-    #[arg(long, value_name = "BOOLEAN", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, value_name = "BOOLEAN", hide_possible_values = true)]
+    #[arg(value_parser = BoolishValueParser::new())]
     ssl_verify: Option<bool>,
     /// A PEM client certificate, for mutual TLS
     #[arg(long, value_name = "PATH")]
@@ -53,18 +57,18 @@ pub struct Settings {
 impl Settings {
     pub fn patch(self) -> ServerPatch {
         let mut patch = ServerPatch::default();
-        (patch.include, patch.exclude) = (
-            items(self.include).unwrap_or_default(),
-            items(self.exclude).unwrap_or_default(),
-        );
-        (patch.timeout_seconds, patch.connect_timeout_seconds) =
-            (self.timeout, self.connect_timeout);
-        (patch.approval, patch.oauth, patch.oauth_scope) =
-            (self.approval, self.auth.is_some(), self.oauth_scope);
-        (patch.oauth_redirect_url, patch.oauth_client_metadata_url) =
-            (self.oauth_redirect_url, self.oauth_client_metadata_url);
-        (patch.ssl_verify, patch.client_cert, patch.client_key) =
-            (self.ssl_verify, self.client_cert, self.client_key);
+        patch.include = items(self.include).unwrap_or_default();
+        patch.exclude = items(self.exclude).unwrap_or_default();
+        patch.timeout_seconds = self.timeout;
+        patch.connect_timeout_seconds = self.connect_timeout;
+        patch.approval = self.approval;
+        patch.oauth = self.auth.is_some();
+        patch.oauth_scope = self.oauth_scope;
+        patch.oauth_redirect_url = self.oauth_redirect_url;
+        patch.oauth_client_metadata_url = self.oauth_client_metadata_url;
+        patch.ssl_verify = self.ssl_verify;
+        patch.client_cert = self.client_cert;
+        patch.client_key = self.client_key;
         patch
     }
 }
@@ -75,69 +79,68 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
         .map_err(|_| "give a number of seconds, such as 30 or 2.5")
 }
 
-/// The parts of a list with commas.
-pub fn items(list: Option<String>) -> Option<Vec<String>> {
-    list.map(|list| {
-        list.split(',')
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-            .map(Into::into)
-            .collect()
-    })
+fn invalid_input(message: String) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
 }
 
-/// Splits each `KEY=VALUE` at its first `=`. An error does not quote the text, which may be a secret.
+fn split_at_commas(list: &str) -> Vec<String> {
+    list.split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .map(String::from)
+        .collect()
+}
+
+/// The items of a flag that takes a list with commas, if the flag was given.
+pub fn items(list: Option<String>) -> Option<Vec<String>> {
+    list.as_deref().map(split_at_commas)
+}
+
+/// The items of a flag that narrows a selection. An empty one is refused, or it would select all.
+pub fn required_items(flag: &str, lists: &[String]) -> Result<Vec<String>> {
+    let items = split_at_commas(&lists.join(","));
+    if items.is_empty() && !lists.is_empty() {
+        return Err(invalid_input(format!("{flag} is empty.")));
+    }
+    Ok(items)
+}
+
+/// Splits each `KEY=VALUE` at its first `=`.
 pub fn pairs(what: &str, texts: &[String]) -> Result<Vec<(String, String)>> {
-    let split = |(index, text): (usize, &String)| {
-        let pair = text
-            .split_once('=')
-            .filter(|(key, _)| !key.trim().is_empty());
-        let mistake = || {
-            Error::new(
-                ErrorKind::InvalidInput,
-                format!("{what} number {} is not of the form KEY=VALUE.", index + 1),
-            )
-        };
-        pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
-            .ok_or_else(mistake)
-    };
-    texts.iter().enumerate().map(split).collect()
+    let mut pairs = Vec::new();
+    for (number, text) in (1..).zip(texts) {
+        match text.split_once('=') {
+            Some((key, value)) if !key.trim().is_empty() => {
+                pairs.push((key.trim().to_owned(), value.to_owned()));
+            }
+            _ => {
+                // The error does not quote the text, which may be a secret.
+                let message = format!("{what} number {number} is not of the form KEY=VALUE.");
+                return Err(invalid_input(message));
+            }
+        }
+    }
+    Ok(pairs)
 }
 
 /// The secret that a file holds, without the white space around it.
 pub fn secret_in(mcp: &OpenClawMcp, file: &Path) -> Result<String> {
-    const MAX_SECRET_BYTES: u64 = 64 << 10;
     let path = mcp.locations().absolute(&file.to_string_lossy());
-    let fault = |problem| {
-        Error::new(
-            ErrorKind::InvalidInput,
-            format!("The secret's file {} {problem}.", path.display()),
-        )
+    let problem = match files::read_text(&path, MAX_SECRET_BYTES)? {
+        None => "does not exist",
+        Some(text) if text.trim().is_empty() => "is empty",
+        Some(text) => return Ok(text.trim().to_owned()),
     };
-    let text = files::read_text(&path, MAX_SECRET_BYTES)?.ok_or_else(|| fault("does not exist"))?;
-    Some(text.trim().to_owned())
-        .filter(|secret| !secret.is_empty())
-        .ok_or_else(|| fault("is empty"))
-}
-
-/// The parts of a flag that narrows something. One that is given empty must not silently mean everything.
-pub fn required_items(flag: &str, lists: &[String]) -> Result<Vec<String>> {
-    let all = items(Some(lists.join(","))).unwrap_or_default();
-    if all.is_empty() && !lists.is_empty() {
-        Err(Error::new(
-            ErrorKind::InvalidInput,
-            format!("{flag} is empty."),
-        ))
-    } else {
-        Ok(all)
-    }
+    let message = format!("The secret's file {} {problem}.", path.display());
+    Err(invalid_input(message))
 }
 
 /// How to reach the Gateway.
 #[derive(Args)]
 #[command(next_help_heading = "Gateway")]
 pub struct GatewayAddress {
-    /// The Gateway's ws:// or wss:// URL. If left out, it and its secret are found as OpenClaw finds them
+    /// The Gateway's ws:// or wss:// URL. If left out, it and its secret are found as OpenClaw
+    /// finds them
     #[arg(long)]
     url: Option<String>,
     /// Its token. Other users of this machine can see it: prefer --token-file
@@ -170,26 +173,24 @@ pub struct GatewayFlags {
 impl GatewayFlags {
     pub fn options(&self, mcp: &OpenClawMcp) -> Result<BridgeOptions> {
         let mut options = self.address.options(mcp)?;
-        (options.read_only, options.all_approvals) = (self.read_only, self.all_approvals);
+        options.read_only = self.read_only;
+        options.all_approvals = self.all_approvals;
         Ok(options)
     }
 }
 
 impl GatewayAddress {
     pub fn options(&self, mcp: &OpenClawMcp) -> Result<BridgeOptions> {
-        let either = |text: &Option<String>, file: &Option<PathBuf>| {
-            Ok(file
-                .as_deref()
-                .map(|file| secret_in(mcp, file))
-                .transpose()?
-                .or(text.clone()))
-        };
         let mut options = BridgeOptions::default();
-        (options.token, options.password) = (
-            either(&self.token, &self.token_file)?,
-            either(&self.password, &self.password_file)?,
-        );
         options.url = self.url.clone();
+        options.token = match &self.token_file {
+            Some(file) => Some(secret_in(mcp, file)?),
+            None => self.token.clone(),
+        };
+        options.password = match &self.password_file {
+            Some(file) => Some(secret_in(mcp, file)?),
+            None => self.password.clone(),
+        };
         Ok(options)
     }
 }

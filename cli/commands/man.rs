@@ -1,3 +1,5 @@
+//! `man`: writes the man pages.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -17,13 +19,12 @@ pub struct Man {
 
 impl Man {
     pub fn run(self) -> Result<ExitCode> {
-        let written = std::fs::create_dir_all(&self.directory)
-            .and_then(|()| clap_mangen::generate_to(crate::command_line(), &self.directory));
-        written.map_err(|cause| files::failure("write to", &self.directory, &cause))?;
-        output::line(format_args!(
-            "Wrote the man pages to {}.",
-            output::plain(&self.directory.display().to_string())
-        ));
+        let directory = &self.directory;
+        std::fs::create_dir_all(directory)
+            .and_then(|()| clap_mangen::generate_to(crate::command_line(), directory))
+            .map_err(|cause| files::failure("write to", directory, &cause))?;
+        let shown = output::plain(&directory.to_string_lossy());
+        output::line(format_args!("Wrote the man pages to {shown}."));
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -94,23 +94,20 @@ impl Command {
     }
 }
 
-/// Prints the outcome of a change to one server, as in "`verb` "docs" in path".
+/// Prints the outcome of a change to one server, as in: `verb` "docs" in openclaw.json.
 fn report_saved(verb: &str, saved: &Saved) -> ExitCode {
-    let (verb, place) = if saved.definition.is_some() {
-        (verb, "in")
+    let name = output::plain(&saved.name);
+    let path = output::plain(&saved.path);
+    if saved.definition.is_some() {
+        let verb = output::styled(output::GOOD, verb);
+        output::line(format_args!("{verb} \"{name}\" in {path}."));
     } else {
-        ("Removed", "from")
-    };
-    output::line(format_args!(
-        "{} \"{}\" {place} {}.",
-        output::styled(output::GOOD, verb),
-        output::plain(&saved.name),
-        output::plain(&saved.path)
-    ));
+        let verb = output::styled(output::GOOD, "Removed");
+        output::line(format_args!("{verb} \"{name}\" from {path}."));
+    }
     output::warn_of(&[], &saved.warnings);
-    saved
-        .probe
-        .as_ref()
-        .inspect(|report| probe::print(report, true));
+    if let Some(report) = &saved.probe {
+        probe::print(report, true);
+    }
     ExitCode::SUCCESS
 }

@@ -1,4 +1,6 @@
-//! What programs rely on. A snapshot that gains lines is fine: accept it with `INSTA_UPDATE=always cargo test`. One that
+//! What programs rely on.
+//!
+//! A snapshot that gains lines is fine: accept it with `INSTA_UPDATE=always cargo test`. One that
 //! loses or changes a line is a break.
 
 use serde_json::json;
@@ -6,80 +8,88 @@ use serde_json::json;
 use crate::support::gateway::Gateway;
 use crate::support::{Home, Peer, example};
 
+/// The names of the commands that the program's help lists.
+fn commands_in(help: &str) -> Vec<&str> {
+    help.lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty())
+        // A description that wraps goes on in a line that is indented further.
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect()
+}
+
+/// The usage and the flags in a help text, without their descriptions, which are free to change.
+fn flags_in(help: &str) -> String {
+    let mut flags = String::new();
+    for line in help.lines() {
+        let is_description = line.starts_with("       ");
+        let is_flag = line.trim_start().starts_with('-') && !is_description;
+        if is_flag || line.starts_with("Usage:") {
+            let before_description = line.trim().split("  ").next().unwrap();
+            flags += &before_description.replace(".exe", "");
+            flags += "\n";
+        }
+    }
+    flags
+}
+
 #[test]
 fn flags() {
     let home = Home::new();
-    let help = |command: &str| home.run(&[command, "--help"]).succeeds().stdout;
-    // The descriptions are free to change.
-    let heads = |text: &str| {
-        let lines = text.lines().filter(|line| {
-            line.starts_with("Usage:")
-                || line.trim_start().starts_with('-') && !line.starts_with("       ")
-        });
-        lines
-            .map(|line| line.trim().split("  ").next().unwrap().replace(".exe", "") + "\n")
-            .collect::<String>()
-    };
-    let overview = help("-h");
-    let listed = overview
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let commands = listed
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next());
-    insta::assert_snapshot!(
-        commands
-            .filter(|name| *name != "help")
-            .map(|name| heads(&help(name)))
-            .collect::<Vec<_>>()
-            .join("\n")
-    );
+    let overview = home.run(&["--help"]).succeeds().stdout;
+    let mut sections = Vec::new();
+    for command in commands_in(&overview) {
+        sections.push(flags_in(&home.run(&[command, "--help"]).succeeds().stdout));
+    }
+    sections.push(flags_in(&overview));
+    insta::assert_snapshot!(sections.join("\n"));
 }
 
 #[test]
 fn tool_schemas() {
-    let (home, gateway) = (Home::new(), Gateway::start(None));
-    let tools = |args: &[&str]| {
-        Peer::initialized(home.command(args)).request("tools/list", json!({}))["result"]["tools"]
-            .take()
+    let home = Home::new();
+    let gateway = Gateway::start(None);
+    let tools_of = |args: &[&str]| {
+        let mut peer = Peer::initialized(home.command(args));
+        peer.request("tools/list", json!({}))["result"]["tools"].take()
     };
-    insta::assert_snapshot!(format!(
-        "{:#}",
-        json!({"serve": tools(&["serve", "--url", &gateway.url]), "proxy": tools(&["proxy", "--on-demand"])})
-    ));
+    let tools = json!({
+        "serve": tools_of(&["serve", "--url", &gateway.url]),
+        "proxy": tools_of(&["proxy", "--on-demand"]),
+    });
+    insta::assert_snapshot!(format!("{tools:#}"));
 }
 
 #[test]
-fn server_names_complete_and_each_command_has_a_man_page() {
+fn server_names_complete() {
     let home = Home::with_servers(json!({"memory": {}, "docs": {}}));
-    assert!(
-        home.run(&["completions", "bash"])
-            .succeeds()
-            .stdout
-            .contains("OPENCLAW_MCP_COMPLETE")
-    );
-    let completed = home
-        .command(&["--", "openclaw-mcp", "probe", "me"])
-        .env("OPENCLAW_MCP_COMPLETE", "fish")
-        .output();
-    assert_eq!(home.finish(completed.unwrap()).stdout, "memory\n");
+    let script = home.run(&["completions", "bash"]).succeeds().stdout;
+    assert!(script.contains("OPENCLAW_MCP_COMPLETE"));
+
+    let mut completion = home.command(&["--", "openclaw-mcp", "probe", "me"]);
+    completion.env("OPENCLAW_MCP_COMPLETE", "fish");
+    assert_eq!(home.finish(completion.output().unwrap()).stdout, "memory\n");
+}
+
+#[test]
+fn each_command_has_a_man_page() {
+    let home = Home::new();
     home.run(&["man", "pages"]).succeeds();
-    assert!(
-        home.read("pages/openclaw-mcp-serve.1")
-            .contains("token\\-file")
-    );
+    let page = home.read("pages/openclaw-mcp-serve.1");
+    assert!(page.contains("token\\-file"));
+    assert!(home.read("pages/openclaw-mcp.1").contains("log\\-level"));
 }
 
 #[test]
 fn the_rust_example_runs() {
     let home = Home::new();
-    let run = home
-        .finish(home.program(example("in-memory")).output().unwrap())
-        .succeeds();
-    assert_eq!(
-        run.stdout,
-        "[mcp_servers.docs]\nurl = \"https://docs.example/mcp\"\nbearer_token_env_var = \"DOCS_TOKEN\"\n"
-    );
+    let output = home.program(example("in-memory")).output().unwrap();
+    let expected = r#"[mcp_servers.docs]
+url = "https://docs.example/mcp"
+bearer_token_env_var = "DOCS_TOKEN"
+"#;
+    assert_eq!(home.finish(output).succeeds().stdout, expected);
 }
