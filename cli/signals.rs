@@ -1,6 +1,6 @@
 //! Lets a command clean up when it is told to stop.
 
-use openclaw_mcp_adapters::system::{logins_settled, termination_requested};
+use openclaw_mcp_adapters::process::{logins_settled, termination_requested};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 
 /// The work's result, or `Cancelled` on Ctrl-C or a request to end. The work is dropped then.
@@ -16,7 +16,7 @@ pub async fn interruptible<T>(work: impl Future<Output = Result<T>>) -> Result<T
     }
 }
 
-/// Lets a refresh that is under way be saved, unless the user insists.
+/// Waits until a login that is being refreshed is saved, or for a second signal.
 pub async fn settle() {
     tokio::select! {
         biased;
@@ -27,11 +27,8 @@ pub async fn settle() {
 
 /// Like [`interruptible`], for work that is meant to go on until it is stopped.
 pub async fn until_stopped(work: impl Future<Output = Result<()>>) -> Result<()> {
-    interruptible(work).await.or_else(|error| {
-        if error.kind() == ErrorKind::Cancelled {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })
+    match interruptible(work).await {
+        Err(error) if error.kind() == ErrorKind::Cancelled => Ok(()),
+        outcome => outcome,
+    }
 }

@@ -3,7 +3,6 @@
 use axum::Router;
 use axum::serve::ListenerExt;
 pub use openclaw_mcp_adapters::guard::{Token, bind, has_own_host, has_own_origin, text_of};
-pub use openclaw_mcp_core::random_token;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use tokio::net::TcpListener;
 
