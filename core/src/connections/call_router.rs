@@ -1,232 +1,201 @@
-//! Passes what a server sends of its own accord to the call that it belongs to, and to nobody else.
+//! Passes a server's notifications and requests to the call that they belong to, and to no other.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::sync::Notify;
 
-use super::Context;
+use super::call::Call;
 use super::printed::PrintedLines;
-use crate::base::sync::{Guarded, OnDrop};
-use crate::ports::{Listener, LogLevel, Reply, RpcError};
-use crate::{JsonObject, RawJson, RawObject};
+use super::recent_callers::RecentCallers;
+use super::{Caller, Context, RuntimeEvent, default_reply};
+use crate::RawObject;
+use crate::base::sync::Guarded;
+use crate::ports::{Listener, Reply, RpcError};
 
-/// How long a server's request waits for the calls of other clients to end, so that its owner is beyond doubt.
-const OWNER_PATIENCE: Duration = Duration::from_secs(10);
-/// A server may ignore a cancellation, so what it asks this soon after one may still belong to that call.
-const QUESTION_AFTERMATH_MS: u64 = 60_000;
-/// The same for its log, where less is at stake.
-const LOG_AFTERMATH_MS: u64 = 1000;
+/// How long a server's request waits for the calls of other clients to end.
+const OWNER_TIMEOUT: Duration = Duration::from_secs(10);
+/// A server may ignore a cancellation, so a question this soon after one may be for that call.
+const LATE_QUESTION_MS: u64 = 60_000;
+/// A log message this soon after a cancellation may be about the cancelled call.
+const LATE_LOG_MS: u64 = 1000;
 
-static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-
-/// On whose behalf a request is made.
-#[derive(Clone)]
-pub(crate) struct Caller {
-    /// The same for all requests of one client.
-    pub id: u64,
-    pub listener: Option<Arc<dyn Listener>>,
-    pub capabilities: Option<Arc<JsonObject>>,
-    pub log_level: Option<LogLevel>,
-    /// Whether it deals with an `input_required` result itself.
-    pub takes_input_required: bool,
-}
-
-impl Default for Caller {
-    fn default() -> Self {
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self {
-            id,
-            listener: None,
-            capabilities: None,
-            log_level: None,
-            takes_input_required: false,
-        }
-    }
-}
-
-/// A change in a runtime that belongs to no call.
-pub(crate) enum Update<'a> {
-    /// A list has changed: `tools`, `prompts` or `resources`.
-    List(&'a str),
-    /// A notification of a server.
-    Notice {
-        server: &'a str,
-        method: &'a str,
-        params: RawObject,
-    },
-    /// Something that the operator should know.
-    Trouble(String),
-}
-
-/// Follows a whole runtime.
-#[async_trait]
-pub(crate) trait Observer: Send + Sync {
-    fn updated(&self, update: Update<'_>);
-
-    /// A server's request outside any call.
-    async fn asked(&self, method: &str, params: RawObject) -> Reply;
-}
-
-/// One for each server, across its connections.
+/// The calls in flight on one server. It outlives the server's connections.
 pub(super) struct CallRouter {
-    context: Arc<Context>,
+    pub context: Arc<Context>,
+    pub printed: PrintedLines,
     server: String,
+    /// By call id, so the oldest is first.
     calls: Guarded<BTreeMap<u64, Arc<Call>>>,
     call_ended: Notify,
-    /// The last two callers that gave up a call, and when.
-    abandoned: Guarded<[(u64, u64); 2]>,
-    pub printed: PrintedLines,
-    pub has_stale_tools: AtomicBool,
-    pub last_used_ms: AtomicU64,
+    recently_cancelled: Guarded<RecentCallers>,
+    has_stale_tools: AtomicBool,
+    last_used_ms: AtomicU64,
 }
 
-/// A request in flight.
-pub(super) struct Call {
-    router: Arc<CallRouter>,
-    id: u64,
-    caller: u64,
-    listener: Option<Arc<dyn Listener>>,
-    progress_token: Option<RawJson>,
-    last_heard_ms: AtomicU64,
-    open_questions: AtomicU32,
-}
-
-/// Keeps a call on the router until it is dropped.
+/// Keeps a call on the router. Dropping it without [`Self::finish`] counts as a cancellation.
 pub(super) struct CallGuard {
     pub call: Arc<Call>,
-    pub is_answered: bool,
+    is_answered: bool,
 }
 
 impl CallRouter {
     pub(super) fn new(context: Arc<Context>, server: String) -> Arc<Self> {
-        let last_used_ms = context.now().into();
-        let (calls, abandoned, printed) = Default::default();
         Arc::new(Self {
-            context,
+            printed: PrintedLines::default(),
             server,
-            calls,
+            calls: Guarded::default(),
             call_ended: Notify::new(),
-            abandoned,
-            printed,
-            has_stale_tools: false.into(),
-            last_used_ms,
+            recently_cancelled: Guarded::default(),
+            has_stale_tools: AtomicBool::new(false),
+            last_used_ms: AtomicU64::new(context.now()),
+            context,
         })
     }
 
-    /// Registers a request. Its progress token is replaced by one that no other client can have chosen.
+    /// Registers a request, and gives its `params` a progress token of ours.
     pub(super) fn register(self: &Arc<Self>, caller: &Caller, params: &mut RawObject) -> CallGuard {
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let swap = |meta: &mut RawObject| {
-            meta.remove("progressToken")
-                .inspect(|_| meta.set("progressToken", &id))
-        };
-        let call = Arc::new(Call {
-            router: self.clone(),
-            id,
-            caller: caller.id,
-            listener: caller.listener.clone(),
-            progress_token: params
-                .has("_meta")
-                .then(|| params.edit_meta(swap))
-                .flatten(),
-            last_heard_ms: self.context.now().into(),
-            open_questions: 0.into(),
-        });
-        self.calls.lock().insert(id, call.clone());
+        let call = Arc::new(Call::new(self.clone(), caller, params));
+        self.calls.lock().insert(call.id, call.clone());
         CallGuard {
             call,
             is_answered: false,
         }
     }
 
-    pub(super) fn is_busy(&self) -> bool {
-        !self.calls.lock().is_empty()
+    /// Whether the server's tools may have changed since they were listed.
+    pub(super) fn has_stale_tools(&self) -> bool {
+        self.has_stale_tools.load(Ordering::Relaxed)
     }
 
-    /// The newest call begun up to `latest`, if all of those are one client's and no other's was given up since.
-    fn owner(&self, latest: u64, since_ms: u64) -> Option<Arc<Call>> {
-        let calls = self.calls.lock();
-        let mut candidates = calls.range(..=latest).map(|(_, call)| call);
-        let newest = candidates.next_back()?;
-        let is_rival = |(caller, at): &(u64, u64)| *caller != newest.caller && *at > since_ms;
-        let is_sole = candidates.all(|call| call.caller == newest.caller)
-            && !self.abandoned.lock().iter().any(is_rival);
-        is_sole.then(|| newest.clone())
+    pub(super) fn mark_tools_stale(&self) {
+        self.has_stale_tools.store(true, Ordering::Relaxed);
     }
+
+    pub(super) fn mark_tools_fresh(&self) {
+        self.has_stale_tools.store(false, Ordering::Relaxed);
+    }
+
+    pub(super) fn mark_used(&self) {
+        let now = self.context.now();
+        self.last_used_ms.store(now, Ordering::Relaxed);
+    }
+
+    /// Whether no call has been in flight for that long.
+    pub(super) fn is_idle_for(&self, idle_ms: u64) -> bool {
+        let last_used_ms = self.last_used_ms.load(Ordering::Relaxed);
+        let unused_ms = self.context.now().saturating_sub(last_used_ms);
+        unused_ms >= idle_ms && self.calls.lock().is_empty()
+    }
+
+    /// The newest of the calls up to `last_id`, if all of them are one client's and no other
+    /// client has cancelled a call after `since_ms`.
+    fn sole_owner(&self, last_id: u64, since_ms: u64) -> Option<Arc<Call>> {
+        let calls = self.calls.lock();
+        let mut candidates = calls.range(..=last_id).map(|(_, call)| call);
+        let newest = candidates.next_back()?;
+        if candidates.any(|call| call.caller_id != newest.caller_id) {
+            return None;
+        }
+        let cancelled = self.recently_cancelled.lock();
+        if cancelled.has_other_than(newest.caller_id, since_ms) {
+            return None;
+        }
+        Some(newest.clone())
+    }
+
+    /// The call that caused the request which has just arrived. `None` if no call did.
+    ///
+    /// That call waits for the answer, so it is the one left when other clients' calls have ended.
+    async fn wait_for_owner(&self) -> Option<Arc<Call>> {
+        let last_id = *self.calls.lock().keys().next_back()?;
+        let since_ms = self.context.now().saturating_sub(LATE_QUESTION_MS);
+        loop {
+            let call_ended = self.call_ended.notified();
+            let oldest_id = *self.calls.lock().keys().next()?;
+            if oldest_id > last_id {
+                return None;
+            }
+            if let Some(call) = self.sole_owner(last_id, since_ms) {
+                return Some(call);
+            }
+            call_ended.await;
+        }
+    }
+
+    fn route_progress(&self, params: RawObject) {
+        let call_id = params.get::<u64>("progressToken");
+        let call = call_id.and_then(|id| self.calls.lock().get(&id).cloned());
+        match call {
+            Some(call) => call.report_progress(params),
+            None => tracing::debug!(server = self.server, "dropped progress of no current call"),
+        }
+    }
+
+    /// Routes a notification that does not say which call it is about, such as a log message.
+    fn route_to_sole_owner(&self, method: &str, params: RawObject) {
+        let since_ms = self.context.now().saturating_sub(LATE_LOG_MS);
+        let Some(call) = self.sole_owner(u64::MAX, since_ms) else {
+            return self.route_to_observer(method, params);
+        };
+        if let Some(listener) = &call.listener {
+            listener.notified(method, params);
+        }
+    }
+
+    fn route_to_observer(&self, method: &str, params: RawObject) {
+        self.context.announce(RuntimeEvent::Notification {
+            server: &self.server,
+            method,
+            params,
+        });
+    }
+}
+
+/// The list that a `notifications/<list>/list_changed` is about.
+fn changed_list(method: &str) -> Option<&str> {
+    method
+        .strip_prefix("notifications/")?
+        .strip_suffix("/list_changed")
 }
 
 #[async_trait]
 impl Listener for CallRouter {
     fn notified(&self, method: &str, params: RawObject) {
-        let list = method
-            .strip_prefix("notifications/")
-            .and_then(|rest| rest.strip_suffix("/list_changed"));
-        if let Some(list) = list {
-            self.has_stale_tools
-                .fetch_or(list == "tools", Ordering::Relaxed);
-            self.context.announce(Update::List(list));
-        } else if method == "notifications/progress" {
-            let call = params
-                .get("progressToken")
-                .and_then(|id: u64| self.calls.lock().get(&id).cloned());
-            call.inspect(|call| call.progressed(params));
-        } else if let Some(call) = (method != "notifications/resources/updated")
-            .then(|| {
-                self.owner(
-                    u64::MAX,
-                    self.context.now().saturating_sub(LOG_AFTERMATH_MS),
-                )
-            })
-            .flatten()
-        {
-            call.listener
-                .as_ref()
-                .inspect(|listener| listener.notified(method, params));
-        } else {
-            self.context.announce(Update::Notice {
-                server: &self.server,
-                method,
-                params,
-            });
+        if let Some(list) = changed_list(method) {
+            if list == "tools" {
+                self.mark_tools_stale();
+            }
+            return self.context.announce(RuntimeEvent::ListChanged(list));
+        }
+        match method {
+            "notifications/progress" => self.route_progress(params),
+            "notifications/resources/updated" => self.route_to_observer(method, params),
+            _ => self.route_to_sole_owner(method, params),
         }
     }
 
-    /// The call that caused it waits for the answer, so the owner shows once the calls of all other clients have ended.
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
-        let (latest, now) = (
-            self.calls.lock().keys().next_back().copied(),
-            self.context.now(),
-        );
-        let find_owner = async {
-            loop {
-                let ended = self.call_ended.notified();
-                let latest = latest?;
-                self.calls.lock().range(..=latest).next()?;
-                match self.owner(latest, now.saturating_sub(QUESTION_AFTERMATH_MS)) {
-                    Some(call) => return Some(call),
-                    None => ended.await,
-                }
-            }
-        };
-        match (
-            self.context
-                .ports
-                .clock
-                .timeout(OWNER_PATIENCE, find_owner)
-                .await,
-            self.context.observer(),
-        ) {
-            (Some(Some(call)), _) => call.asked(method, params).await,
-            (Some(None), Some(observer)) => observer.asked(method, params).await,
-            (Some(None), None) => nobody_answers(method),
-            (None, _) => Err(RpcError::new(
+        let clock = &self.context.ports.clock;
+        let Some(owner) = clock.timeout(OWNER_TIMEOUT, self.wait_for_owner()).await else {
+            tracing::warn!(
+                server = self.server,
+                "refused a request that could be for several clients"
+            );
+            return Err(RpcError::new(
                 RpcError::INTERNAL,
-                "Several clients have calls in flight, and none can be told to be meant.",
-            )),
+                "This request could be for several clients, so none of them was asked.",
+            ));
+        };
+        if let Some(call) = owner {
+            return call.ask_client(method, params).await;
+        }
+        match self.context.observer() {
+            Some(observer) => observer.asked(method, params).await,
+            None => default_reply(method),
         }
     }
 
@@ -235,88 +204,24 @@ impl Listener for CallRouter {
     }
 }
 
-/// The answer when there is no one to ask.
-pub(crate) fn nobody_answers(method: &str) -> Reply {
-    match method {
-        "elicitation/create" => Ok(serde_json::json!({"action": "decline"}).into()),
-        _ => Err(RpcError::unknown_method(method)),
-    }
-}
-
-impl Call {
-    fn heard(&self) {
-        self.last_heard_ms
-            .store(self.router.context.now(), Ordering::Relaxed);
-    }
-
-    fn progressed(&self, params: RawObject) {
-        self.heard();
-        if let Some((listener, token)) = self.listener.as_ref().zip(self.progress_token.as_ref()) {
-            listener.notified(
-                "notifications/progress",
-                params.with("progressToken", token),
-            );
-        }
-    }
-
-    /// Returns once the server has been silent for `limit`. Progress counts as a sign of life, and so does a question.
-    pub(super) async fn silence(&self, limit: Duration) {
-        let (context, mut left) = (&self.router.context, limit);
-        while !left.is_zero() {
-            let heard_before = self.last_heard_ms.load(Ordering::Relaxed);
-            context.ports.clock.sleep(left).await;
-            let heard = self.last_heard_ms.load(Ordering::Relaxed);
-            left = match self.open_questions.load(Ordering::Relaxed) {
-                0 if heard == heard_before => Duration::ZERO,
-                0 => {
-                    limit.saturating_sub(Duration::from_millis(context.now().saturating_sub(heard)))
-                }
-                _ => limit,
-            };
-        }
-    }
-}
-
-#[async_trait]
-impl Listener for Call {
-    fn notified(&self, method: &str, params: RawObject) {
-        match &self.listener {
-            Some(listener) if method == "notifications/message" => {
-                listener.notified(method, params)
-            }
-            None if method == "notifications/message" => {}
-            _ => self.router.notified(method, params),
-        }
-    }
-
-    async fn asked(&self, method: &str, params: RawObject) -> Reply {
-        let Some(listener) = &self.listener else {
-            return nobody_answers(method);
-        };
-        self.open_questions.fetch_add(1, Ordering::Relaxed);
-        let _answered = OnDrop::new(|| {
-            self.heard();
-            self.open_questions.fetch_sub(1, Ordering::Relaxed);
-        });
-        listener.asked(method, params).await
+impl CallGuard {
+    /// Takes the call off the router, since the server has answered it.
+    pub(super) fn finish(mut self) {
+        self.is_answered = true;
     }
 }
 
 impl Drop for CallGuard {
     fn drop(&mut self) {
-        let Call {
-            router, id, caller, ..
-        } = &*self.call;
-        let now = router.context.now();
+        let call = &self.call;
+        let router = &call.router;
         if !self.is_answered {
-            let mut abandoned = router.abandoned.lock();
-            *abandoned = [
-                (*caller, now),
-                abandoned[usize::from(abandoned[0].0 == *caller)],
-            ];
+            // The server may go on working, so its next question could be for this client.
+            let now = router.context.now();
+            router.recently_cancelled.lock().record(call.caller_id, now);
         }
-        router.calls.lock().remove(id);
-        router.last_used_ms.store(now, Ordering::Relaxed);
+        router.calls.lock().remove(&call.id);
+        router.mark_used();
         router.call_ended.notify_waiters();
     }
 }

@@ -1,14 +1,9 @@
-//! The tools of all servers under their `server__tool` names.
+//! The tools of all servers under their `server__tool` names, as callers see them.
 
-use std::sync::Arc;
-
-use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::utility::Utility;
-use super::{Caller, EnabledServer, Names, ServerSet, Tool, Upstream};
-use crate::ports::Reply;
-use crate::{Error, ErrorKind, RawJson, RawObject, Result};
+use super::{EnabledServer, ToolRoute};
+use crate::{Error, ErrorKind, RawJson};
 
 /// What a model may be offered.
 #[derive(Clone, Debug, Serialize)]
@@ -66,143 +61,32 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub(crate) fn of(member: &EnabledServer, error: &Error) -> Self {
+    pub(super) fn new(server: &EnabledServer, error: &Error) -> Self {
+        let launch_summary = match &server.upstream {
+            Ok(upstream) => upstream.server().launch.clone(),
+            Err(_) => String::new(),
+        };
         Self {
-            server_name: member.name.clone(),
-            safe_server_name: member.safe_name.clone(),
-            launch_summary: member
-                .upstream
-                .as_ref()
-                .map(|upstream| upstream.server().launch.clone())
-                .unwrap_or_default(),
+            server_name: server.name.clone(),
+            safe_server_name: server.safe_name.clone(),
+            launch_summary,
             message: error.to_string(),
             kind: error.kind(),
-            hint: error.hint().map(Into::into),
+            hint: error.hint().map(String::from),
         }
     }
 }
 
-/// Where a name leads.
-#[derive(Clone)]
-pub(crate) struct Target {
-    pub upstream: Arc<Upstream>,
-    pub tool: Arc<Tool>,
-    utility: Option<Utility>,
-}
-
-impl Target {
-    /// One of the server's own tools, whoever may call it.
-    pub(crate) async fn own(upstream: Arc<Upstream>, name: &str) -> Result<Self> {
-        Ok(Self {
-            tool: upstream.tool(name).await?,
-            upstream,
-            utility: None,
-        })
-    }
-
-    /// What a model could call on this server, by its name without the prefix.
-    pub(crate) async fn named(upstream: Arc<Upstream>, name: &str) -> Result<Self> {
-        match Self::own(upstream.clone(), name).await {
-            Ok(target) if target.tool.is_for_models => Ok(target),
-            Ok(_) => Err(Error::new(
-                ErrorKind::Forbidden,
-                format!("\"{name}\" may be called only by the server's own Apps."),
-            )),
-            Err(missing) => {
-                let server = upstream.server();
-                let utilities = upstream
-                    .known_offer()
-                    .into_iter()
-                    .flat_map(|offer| Utility::offered_by(&offer));
-                let found = utilities
-                    .map(|utility| (utility.tool(&server.name), utility))
-                    .find(|(tool, _)| tool.name == name && server.allows_tool(name));
-                found
-                    .map(|(tool, utility)| Self {
-                        upstream,
-                        tool: tool.into(),
-                        utility: Some(utility),
-                    })
-                    .ok_or(missing)
-            }
+impl CatalogTool {
+    pub(super) fn new(name: &str, route: &ToolRoute) -> Self {
+        let server = route.upstream.server();
+        Self {
+            name: name.into(),
+            server: server.name.clone(),
+            tool: route.tool.name.clone(),
+            description: route.tool.description.clone(),
+            supports_parallel_calls: server.supports_parallel_tool_calls,
+            definition: RawJson::of(&route.tool.definition),
         }
-    }
-
-    /// `params` are those of `tools/call`.
-    pub(crate) async fn call(&self, params: RawObject, caller: &Caller) -> Result<Reply> {
-        match self.utility {
-            Some(utility) => utility.run(&self.upstream, &params, caller).await.map(Ok),
-            None => self.upstream.call(&self.tool, params, caller).await,
-        }
-    }
-}
-
-/// Calls are routed by this table, never by taking a name apart.
-#[derive(Default)]
-pub(crate) struct Table(pub IndexMap<String, Target>);
-
-impl Table {
-    /// Names the tools that are known. The outcome does not depend on the order in which the servers connected.
-    pub(crate) fn of(server_set: &ServerSet, is_prefixed: bool) -> Self {
-        let known = |member: &EnabledServer| {
-            member
-                .upstream
-                .as_ref()
-                .ok()
-                .and_then(|upstream| Some((upstream.clone(), upstream.known_offer()?)))
-        };
-        let servers: Vec<_> = server_set
-            .0
-            .values()
-            .filter_map(|member| Some((member, known(member)?)))
-            .collect();
-        let (mut table, mut names) = (Self::default(), Names::default());
-        let mut add =
-            |member: &EnabledServer, upstream: &Arc<Upstream>, tool: Arc<Tool>, utility| {
-                if tool.is_for_models && upstream.server().allows_tool(&tool.name) {
-                    let name = if is_prefixed {
-                        names.claim_tool(&member.safe_name, &tool.name)
-                    } else {
-                        tool.name.clone()
-                    };
-                    table.0.insert(
-                        name,
-                        Target {
-                            upstream: upstream.clone(),
-                            tool,
-                            utility,
-                        },
-                    );
-                }
-            };
-        for (member, (upstream, offer)) in &servers {
-            offer
-                .tools
-                .iter()
-                .for_each(|tool| add(member, upstream, tool.clone(), None));
-        }
-        for (member, (upstream, offer)) in servers.iter().filter(|_| is_prefixed) {
-            Utility::offered_by(offer).for_each(|utility| {
-                add(
-                    member,
-                    upstream,
-                    utility.tool(&member.name).into(),
-                    Some(utility),
-                )
-            });
-        }
-        table
-    }
-
-    pub(super) fn tools(&self) -> Vec<CatalogTool> {
-        let describe = |(name, Target { upstream, tool, .. }): (&String, &Target)| CatalogTool {
-            name: name.clone(),
-            server: upstream.server().name.clone(),
-            tool: tool.name.clone(),
-            description: tool.description.clone(),
-            supports_parallel_calls: upstream.server().supports_parallel_tool_calls,
-            definition: RawJson::of(&tool.definition),
-        };
-        self.0.iter().map(describe).collect()
     }
 }

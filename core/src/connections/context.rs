@@ -1,65 +1,86 @@
-//! What the upstreams of one runtime share.
+//! What the servers of one runtime share.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use tokio::sync::Semaphore;
 
-use super::{Observer, Update};
+use super::{Observer, RuntimeEvent};
 use crate::base::sync::{Background, Guarded};
 use crate::ports::Ports;
 use crate::{JsonObject, Requester};
 
-const MAX_OPENING_AT_ONCE: usize = 64;
+const MAX_CONNECTING_AT_ONCE: usize = 64;
 
+/// Why connections are opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// To list the tools once and close again.
+    Probe,
+    /// To stay open for calls, and to hear of changes.
+    Calls,
+}
+
+/// The ports, settings and background work of one runtime.
 pub(crate) struct Context {
     pub ports: Arc<Ports>,
-    pub requester: Option<Requester>,
-    pub wants_updates: bool,
-    /// Declared to each server from its next connection on.
+    /// The client capabilities that each server is told from its next connection on.
     pub capabilities: Guarded<JsonObject>,
     pub observer: Guarded<Option<Arc<dyn Observer>>>,
-    /// Rises whenever the catalog may have changed.
-    pub generation: AtomicU64,
     pub background: Background,
-    pub(super) opening: Semaphore,
+    pub(super) requester: Option<Requester>,
+    pub(super) purpose: Purpose,
+    /// Limits how many servers start at the same time.
+    pub(super) connecting: Semaphore,
+    catalog_version: AtomicU64,
 }
 
 impl Context {
-    pub(crate) fn new(
+    pub(super) fn new(
         ports: &Arc<Ports>,
         requester: Option<Requester>,
-        wants_updates: bool,
+        purpose: Purpose,
     ) -> Arc<Self> {
-        let (capabilities, observer, generation, background) = Default::default();
-        let opening = Semaphore::new(MAX_OPENING_AT_ONCE);
         Arc::new(Self {
             ports: ports.clone(),
+            capabilities: Guarded::default(),
+            observer: Guarded::default(),
+            background: Background::default(),
             requester,
-            wants_updates,
-            capabilities,
-            observer,
-            generation,
-            background,
-            opening,
+            purpose,
+            connecting: Semaphore::new(MAX_CONNECTING_AT_ONCE),
+            catalog_version: AtomicU64::new(0),
         })
     }
 
+    /// Milliseconds since 1970.
     pub(crate) fn now(&self) -> u64 {
         self.ports.clock.now_ms()
+    }
+
+    /// A number that rises whenever the catalog may have changed.
+    pub(super) fn catalog_version(&self) -> u64 {
+        self.catalog_version.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn mark_catalog_changed(&self) {
+        self.catalog_version.fetch_add(1, Ordering::Relaxed);
     }
 
     pub(super) fn observer(&self) -> Option<Arc<dyn Observer>> {
         self.observer.lock().clone()
     }
 
-    pub(crate) fn announce(&self, update: Update<'_>) {
-        self.observer().inspect(|observer| observer.updated(update));
+    /// Tells the observer, if there is one.
+    pub(crate) fn announce(&self, event: RuntimeEvent<'_>) {
+        if let Some(observer) = self.observer() {
+            observer.on_event(event);
+        }
     }
 
     pub(super) fn announce_every_list(&self) {
-        ["tools", "prompts", "resources"]
-            .into_iter()
-            .for_each(|list| self.announce(Update::List(list)));
+        for list in ["tools", "prompts", "resources"] {
+            self.announce(RuntimeEvent::ListChanged(list));
+        }
     }
 }

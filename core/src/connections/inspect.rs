@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::parameters::signature;
-use super::{Parameter, Runtime, Target, Tool};
+use super::{Parameter, Runtime, Tool, ToolRoute, signature};
+use crate::definition::ResolvedServer;
 use crate::mcp::ListKind;
 use crate::ports::Endpoint;
 use crate::{RawJson, Result};
@@ -70,14 +70,14 @@ pub struct InspectedTool {
 }
 
 impl InspectedTool {
-    fn of(tool: &Tool, allowed: bool) -> Self {
+    fn new(tool: &Tool, server: &ResolvedServer) -> Self {
         let parameters = Parameter::all_of(&tool.input_schema());
         Self {
             name: tool.name.clone(),
             description: tool.description.clone(),
             signature: signature(&tool.name, &parameters),
             parameters,
-            allowed,
+            allowed: server.allows_tool(&tool.name),
             app_only: !tool.is_for_models,
             has_app: tool.app_uri.is_some(),
             input_schema: tool.definition.get("inputSchema").unwrap_or_default(),
@@ -91,52 +91,57 @@ impl Runtime {
     /// The tools, resources and prompts of one server.
     pub async fn inspect(&self, server: &str) -> Result<Inspection> {
         let upstream = self.upstream(server)?;
-        let (offer, definition) = (upstream.offer().await?, upstream.server());
+        let catalog = upstream.catalog().await?;
+        let server = upstream.server();
         let (resources, templates, prompts) = tokio::join!(
             upstream.list(ListKind::RESOURCES),
             upstream.list(ListKind::TEMPLATES),
-            upstream.list(ListKind::PROMPTS)
+            upstream.list(ListKind::PROMPTS),
         );
-        let mut warnings = definition.remarks_on(&offer.warnings);
-        let mut or_warn = |listed: Result<Vec<RawJson>>| {
-            listed
-                .map_err(|error| warnings.push(error.to_string()))
-                .unwrap_or_default()
-        };
-        let mut environment: Vec<String> = match &definition.endpoint {
-            Some(Endpoint::Stdio(process)) => process
-                .inherited_env
-                .iter()
-                .chain(&process.env)
-                .map(|(name, _)| name.clone())
-                .collect(),
-            _ => Vec::new(),
-        };
-        environment.sort();
-        environment.dedup();
+        let mut warnings = server.remarks_on(&catalog.warnings);
+        let tools = catalog.tools.iter();
         Ok(Inspection {
-            server: definition.name.clone(),
-            server_info: RawJson::of(&offer.greeting.server_info),
-            protocol_version: offer.greeting.protocol_version.clone(),
-            instructions: offer.greeting.instructions.clone(),
-            tools: offer
-                .tools
-                .iter()
-                .map(|tool| InspectedTool::of(tool, definition.allows_tool(&tool.name)))
+            server: server.name.clone(),
+            server_info: RawJson::of(&catalog.greeting.server_info),
+            protocol_version: catalog.greeting.protocol_version.clone(),
+            instructions: catalog.greeting.instructions.clone(),
+            tools: tools
+                .map(|tool| InspectedTool::new(tool, &server))
                 .collect(),
-            resources: or_warn(resources),
-            resource_templates: or_warn(templates),
-            prompts: or_warn(prompts),
-            environment,
+            resources: items_or_warning(resources, &mut warnings),
+            resource_templates: items_or_warning(templates, &mut warnings),
+            prompts: items_or_warning(prompts, &mut warnings),
+            environment: variable_names(&server),
             warnings,
         })
     }
 
     /// One tool that can be called, by its server's own name for it.
     pub async fn inspect_tool(&self, server: &str, tool: &str) -> Result<InspectedTool> {
-        Ok(InspectedTool::of(
-            &Target::named(self.upstream(server)?, tool).await?.tool,
-            true,
-        ))
+        let route = ToolRoute::for_model(self.upstream(server)?, tool).await?;
+        Ok(InspectedTool::new(&route.tool, &route.upstream.server()))
     }
+}
+
+/// A list that failed is shown as empty, with a warning.
+fn items_or_warning(listed: Result<Vec<RawJson>>, warnings: &mut Vec<String>) -> Vec<RawJson> {
+    match listed {
+        Ok(items) => items,
+        Err(error) => {
+            warnings.push(error.to_string());
+            Vec::new()
+        }
+    }
+}
+
+/// The sorted names of the variables that the server's process receives.
+fn variable_names(server: &ResolvedServer) -> Vec<String> {
+    let Some(Endpoint::Stdio(process)) = &server.endpoint else {
+        return Vec::new();
+    };
+    let variables = process.inherited_env.iter().chain(&process.env);
+    let mut names: Vec<String> = variables.map(|(name, _)| name.clone()).collect();
+    names.sort();
+    names.dedup();
+    names
 }

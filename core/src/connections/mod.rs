@@ -1,41 +1,55 @@
 //! Live servers: connecting on demand, the catalog of `server__tool` names, and calls.
 
 mod arguments;
-mod attended;
+mod call;
+mod call_listener;
 mod call_router;
-mod calls;
+mod caller;
 mod catalog;
 mod context;
 mod faults;
+mod former_names;
 mod inspect;
+mod maintenance;
+mod mirrored_arguments;
 mod names;
-mod offer;
+mod observer;
 mod paging;
 mod parameters;
 mod printed;
 mod probe;
+mod recent_callers;
+mod requests;
 mod runtime;
+mod search;
+mod server_catalog;
 mod server_set;
+mod subscriptions;
 mod tool;
-mod upkeep;
+mod tool_routes;
+mod typed_arguments;
 mod upstream;
 mod utility;
 
 pub use arguments::parse_arguments;
-pub use attended::{CallListener, Elicitation, ElicitationAnswer, Progress};
-pub(crate) use call_router::{Caller, Observer, Update, nobody_answers};
+pub use call_listener::{CallListener, Elicitation, ElicitationAnswer, Progress};
+pub(crate) use caller::{Caller, default_reply};
 pub use catalog::{Catalog, CatalogTool, Diagnostic};
-pub(crate) use catalog::{Table, Target};
 pub(crate) use context::Context;
+pub(crate) use former_names::Target;
 pub use inspect::{InspectedTool, Inspection};
 pub(crate) use names::Names;
-pub(crate) use offer::Offer;
+pub(crate) use observer::{Observer, RuntimeEvent};
+pub use parameters::Parameter;
 pub(crate) use parameters::signature;
-pub use parameters::{Parameter, typed_arguments};
 pub use probe::{ListChanged, ProbeReport, ProbedServer, ToolSummary};
 pub use runtime::{Runtime, RuntimeOptions};
+pub(crate) use search::SearchIndex;
+pub(crate) use server_catalog::ServerCatalog;
 pub(crate) use server_set::{EnabledServer, ServerSet};
 pub(crate) use tool::{APP_MIME_TYPE, Tool};
+pub(crate) use tool_routes::{ToolNaming, ToolRoute, ToolRoutes};
+pub use typed_arguments::typed_arguments;
 pub(crate) use upstream::Upstream;
 
 #[cfg(test)]

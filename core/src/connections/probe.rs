@@ -3,15 +3,21 @@
 use futures::StreamExt;
 use serde::{Serialize, Serializer};
 
-use crate::base::text::collation_key;
+use super::context::Purpose;
+use super::server_catalog::{ListCapability, ServerCapabilities};
+use super::{
+    Context, Diagnostic, EnabledServer, ServerCatalog, ServerSet, Tool, ToolNaming, ToolRoutes,
+};
+use crate::base::sync::OnDrop;
+use crate::base::text::{collation_key, excerpt, timestamp};
 use crate::config::Config;
-use crate::connections::{Context, EnabledServer, Offer, ServerSet, Table};
-use crate::definition::ResolvedServer;
+use crate::definition::{ApprovalMode, ResolvedServer};
 use crate::ports::{Ports, ServerAction};
-use crate::{ApprovalMode, Diagnostic, OpenClawMcp, Result};
+use crate::{OpenClawMcp, Result};
 
-/// Each is closed as soon as it has answered, so this also bounds the processes that run.
+/// Each server is closed as soon as it has answered, so this also bounds the processes that run.
 const MAX_PROBED_AT_ONCE: usize = 64;
+const MAX_SUMMARY_CHARACTERS: usize = 100;
 
 /// What the probed servers offer. One that failed is a diagnostic.
 #[derive(Clone, Debug, Serialize)]
@@ -109,22 +115,20 @@ fn by_name<S: Serializer>(servers: &[ProbedServer], serializer: S) -> Result<S::
 }
 
 impl OpenClawMcp {
-    /// Connects to the named server, or to all enabled ones side by side, lists their tools and closes them.
+    /// Connects to the named server, or to all enabled ones side by side, lists their tools and
+    /// closes them.
     pub async fn probe(&self, name: Option<&str>) -> Result<ProbeReport> {
         let config = self.config().await?;
-        Ok(match name {
-            Some(name) => {
-                self.probe_servers(&config, vec![config.enabled_server(name).await?])
-                    .await
-            }
-            None => self.report_on(
-                &self
-                    .probed_server_set(&config, config.enabled_servers(&[]))
-                    .await,
-            ),
-        })
+        if let Some(name) = name {
+            let server = config.enabled_server(name).await?;
+            return Ok(self.probe_servers(&config, vec![server]).await);
+        }
+        let servers = config.enabled_servers(&[]);
+        let (servers, diagnostics) = self.probed_server_set(&config, servers).await;
+        Ok(self.probe_report(&servers, diagnostics))
     }
 
+    /// Probes definitions that need not be saved.
     pub(crate) async fn probe_servers(
         &self,
         config: &Config,
@@ -134,130 +138,139 @@ impl OpenClawMcp {
             .into_iter()
             .map(|server| (server.name.clone(), Ok(server)))
             .collect();
-        self.report_on(&self.probed_server_set(config, servers).await)
+        let (servers, diagnostics) = self.probed_server_set(config, servers).await;
+        self.probe_report(&servers, diagnostics)
     }
 
-    /// The servers, closed again, each with its offer known; and the diagnostics of those without one.
+    /// Lists each server's tools and closes it. A server has a known catalog, or a diagnostic.
     pub(crate) async fn probed_server_set(
         &self,
         config: &Config,
         servers: Vec<(String, Result<ResolvedServer>)>,
     ) -> (ServerSet, Vec<Diagnostic>) {
-        let server_set = ServerSet::default().succeeded_by(
-            &Context::new(&self.ports, None, false),
-            servers,
-            config.has_apps(),
-        );
-        let visits: Vec<_> = server_set.0.values().cloned().map(visit).collect();
-        let outcomes: Vec<_> = futures::stream::iter(visits)
+        let context = Context::new(&self.ports, None, Purpose::Probe);
+        let servers = ServerSet::default().updated(&context, config, servers);
+        let probes: Vec<_> = servers.iter().cloned().map(probe_one).collect();
+        let outcomes: Vec<Option<Diagnostic>> = futures::stream::iter(probes)
             .buffer_unordered(MAX_PROBED_AT_ONCE)
             .collect()
             .await;
         let mut diagnostics: Vec<Diagnostic> = outcomes.into_iter().flatten().collect();
         diagnostics.sort_by_cached_key(|diagnostic| collation_key(&diagnostic.server_name));
-        (server_set, diagnostics)
+        (servers, diagnostics)
     }
 
-    fn report_on(&self, (server_set, diagnostics): &(ServerSet, Vec<Diagnostic>)) -> ProbeReport {
-        let answered = server_set.upstreams().filter_map(|upstream| {
-            Some(ProbedServer::of(
-                &upstream.server(),
-                &*upstream.known_offer()?,
-                &self.ports,
-            ))
-        });
-        let (mut servers, mut tools): (Vec<_>, Vec<_>) = (
-            answered.collect(),
-            Table::of(server_set, true).0.into_keys().collect(),
-        );
+    fn probe_report(&self, probed: &ServerSet, diagnostics: Vec<Diagnostic>) -> ProbeReport {
+        let mut servers = Vec::new();
+        for upstream in probed.upstreams() {
+            if let Some(catalog) = upstream.known_catalog() {
+                servers.push(ProbedServer::new(&upstream.server(), &catalog, &self.ports));
+            }
+        }
         servers.sort_by_cached_key(|server| collation_key(&server.name));
+        let routes = ToolRoutes::new(probed, ToolNaming::Prefixed);
+        let mut tools: Vec<String> = routes.by_name.into_keys().collect();
         tools.sort();
-        let generated_at = crate::base::text::timestamp(self.ports.clock.now_ms());
         ProbeReport {
-            generated_at,
+            generated_at: timestamp(self.ports.clock.now_ms()),
             servers,
             tools,
-            diagnostics: diagnostics.clone(),
+            diagnostics,
         }
     }
 }
 
-async fn visit(member: EnabledServer) -> Option<Diagnostic> {
-    let outcome = async {
-        let upstream = member.upstream.clone()?;
-        // An attempt that is dropped half way holds its upstream, and so its process, until the upstream is retired.
-        let _retire = crate::base::sync::OnDrop::new(|| drop(upstream.retire()));
-        let offer = upstream.offer().await;
-        upstream.close().await;
-        offer
+/// Returns a diagnostic if the server did not list its tools.
+async fn probe_one(server: EnabledServer) -> Option<Diagnostic> {
+    let upstream = match &server.upstream {
+        Ok(upstream) => upstream,
+        Err(error) => return Some(Diagnostic::new(&server, error)),
     };
-    outcome
-        .await
-        .err()
-        .map(|error| Diagnostic::of(&member, &error))
+    // If the probe is dropped half way, only retiring the server ends its process.
+    let _retire = OnDrop::new(|| {
+        upstream.retire();
+    });
+    let outcome = upstream.catalog().await;
+    upstream.close().await;
+    outcome.err().map(|error| Diagnostic::new(&server, &error))
 }
 
 impl ProbedServer {
-    fn of(server: &ResolvedServer, offer: &Offer, ports: &Ports) -> Self {
-        let count = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
-        let allowed: Vec<_> = offer
+    fn new(server: &ResolvedServer, catalog: &ServerCatalog, ports: &Ports) -> Self {
+        let allowed: Vec<&Tool> = catalog
             .tools
             .iter()
+            .map(|tool| tool.as_ref())
             .filter(|tool| server.allows_tool(&tool.name))
             .collect();
-        let mode = server
+        let filtered = catalog.listed_count - allowed.len();
+        let approval_mode = server
             .codex
             .as_ref()
             .and_then(|codex| codex.default_tools_approval_mode)
-            .unwrap_or_default();
-        let always_asks = mode == ApprovalMode::Auto
-            && !allowed.is_empty()
-            && !allowed.iter().any(|tool| tool.has_safety_hints);
-        let approve = ports.hint(ServerAction::ApproveInCodex {
-            server: server.name.clone(),
-        });
-        let [tools, resources, prompts] = ["tools", "resources", "prompts"]
-            .map(|list| offer.greeting.capabilities[list]["listChanged"] == true);
-        let summary = |description: &str| {
-            crate::base::text::excerpt(
-                &server.scrub(description.trim().lines().next().unwrap_or_default()),
-                100,
-            )
+            .unwrap_or(ApprovalMode::Auto);
+        let approval_hint = match approval_mode {
+            ApprovalMode::Auto => approval_hint(server, &allowed, ports),
+            _ => None,
         };
+        let summaries = allowed.iter().map(|tool| ToolSummary::new(tool, server));
+        let capabilities = &catalog.capabilities;
         Self {
             name: server.name.clone(),
             launch: server.launch.clone(),
-            tools: count(allowed.len()),
-            codex_approval_mode: mode,
-            approval_hint: always_asks.then(|| {
-                format!(
-                    "No tool says whether it is safe, so Codex asks before each call. {approve}"
-                )
-            }),
-            request_timeout_ms: server
-                .request_timeout
-                .as_millis()
-                .try_into()
-                .unwrap_or(u32::MAX),
+            tools: saturating_u32(allowed.len()),
+            codex_approval_mode: approval_mode,
+            approval_hint,
+            request_timeout_ms: saturating_u32(server.request_timeout.as_millis()),
             supports_parallel_tool_calls: server.supports_parallel_tool_calls.then_some(true),
-            filtered_tools: Some(count(offer.listed - allowed.len()))
-                .filter(|filtered| *filtered > 0),
-            resources: offer.has("resources").then_some(true),
-            prompts: offer.has("prompts").then_some(true),
-            list_changed: (tools || resources || prompts).then_some(ListChanged {
-                tools,
-                resources,
-                prompts,
-            }),
-            protocol_version: offer.greeting.protocol_version.clone(),
-            tool_summaries: allowed
-                .iter()
-                .map(|tool| ToolSummary {
-                    name: tool.name.clone(),
-                    summary: summary(&tool.description),
-                })
-                .collect(),
-            warnings: server.remarks_on(&offer.warnings),
+            filtered_tools: (filtered > 0).then_some(saturating_u32(filtered)),
+            resources: capabilities.resources.is_some().then_some(true),
+            prompts: capabilities.prompts.is_some().then_some(true),
+            list_changed: ListChanged::of(capabilities),
+            protocol_version: catalog.greeting.protocol_version.clone(),
+            tool_summaries: summaries.collect(),
+            warnings: server.remarks_on(&catalog.warnings),
+        }
+    }
+}
+
+/// Advice, if Codex in its `auto` mode would ask before every call of these tools.
+fn approval_hint(server: &ResolvedServer, tools: &[&Tool], ports: &Ports) -> Option<String> {
+    if tools.is_empty() || tools.iter().any(|tool| tool.has_safety_hints) {
+        return None;
+    }
+    let hint = ports.hint(ServerAction::ApproveInCodex {
+        server: server.name.clone(),
+    });
+    Some(format!(
+        "No tool says whether it is safe, so Codex asks before each call. {hint}"
+    ))
+}
+
+fn saturating_u32(number: impl TryInto<u32>) -> u32 {
+    number.try_into().unwrap_or(u32::MAX)
+}
+
+impl ListChanged {
+    /// `None` if the server announces no change at all.
+    fn of(capabilities: &ServerCapabilities) -> Option<Self> {
+        let announces = |list: Option<ListCapability>| list.is_some_and(|list| list.list_changed);
+        let lists = Self {
+            tools: announces(capabilities.tools),
+            resources: announces(capabilities.resources),
+            prompts: announces(capabilities.prompts),
+        };
+        (lists.tools || lists.resources || lists.prompts).then_some(lists)
+    }
+}
+
+impl ToolSummary {
+    fn new(tool: &Tool, server: &ResolvedServer) -> Self {
+        let description = server.scrub(&tool.description);
+        let first_line = description.trim().lines().next().unwrap_or("");
+        Self {
+            name: tool.name.clone(),
+            summary: excerpt(first_line, MAX_SUMMARY_CHARACTERS),
         }
     }
 }

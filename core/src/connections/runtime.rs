@@ -1,7 +1,6 @@
-//! The live servers of a registry, as an embedding Gateway needs them.
+//! The live servers of a registry, for a program that calls their tools.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures::future::join_all;
@@ -9,15 +8,16 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::watch;
 
+use super::context::Purpose;
 use super::{
-    CallListener, Caller, Catalog, Context, Diagnostic, EnabledServer, ServerSet, Table, Target,
-    Upstream,
+    CallListener, Caller, Catalog, CatalogTool, Context, Diagnostic, EnabledServer, ServerSet,
+    ToolNaming, ToolRoute, ToolRoutes, Upstream,
 };
+use crate::auth::Requester;
 use crate::base::sync::Guarded;
-use crate::base::text::suggestion;
+use crate::base::text::{excerpt, suggestion};
 use crate::config::Config;
-use crate::ports::{Ports, ServerAction};
-use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, RawObject, Requester, Result};
+use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, RawObject, Result};
 
 /// Which servers a runtime holds, and for whom.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -40,99 +40,110 @@ pub struct RuntimeOptions {
     pub elicitation: bool,
 }
 
-/// Connections to the enabled servers, opened on demand and shared by all calls. Clones share them too.
+/// Connections to the enabled servers, opened on demand and shared by all calls and all clones.
 ///
-/// Dropping a call's future cancels it at the server. A call that may have taken effect is never repeated.
+/// Dropping a call's future cancels it at the server. A call that may have taken effect is never
+/// repeated.
 #[derive(Clone)]
-pub struct Runtime(pub(super) Arc<Shared>);
-
-pub(super) struct Shared {
-    pub mcp: OpenClawMcp,
-    pub context: Arc<Context>,
-    pub options: RuntimeOptions,
-    pub is_prefixed: bool,
-    pub state: Guarded<(Arc<Config>, Arc<ServerSet>)>,
-    /// With the generation that it was made in.
-    table: Guarded<Option<(u64, Arc<Table>)>>,
-    pub closed: watch::Sender<bool>,
+pub struct Runtime {
+    pub(super) inner: Arc<Inner>,
 }
 
-impl Drop for Shared {
+pub(super) struct Inner {
+    pub mcp: OpenClawMcp,
+    pub options: RuntimeOptions,
+    pub loaded: Guarded<Loaded>,
+    pub is_closed: watch::Sender<bool>,
+    context: Arc<Context>,
+    naming: ToolNaming,
+    cached_routes: Guarded<Option<CachedRoutes>>,
+}
+
+/// The configuration in use, and the servers that were made from it.
+pub(super) struct Loaded {
+    pub config: Arc<Config>,
+    pub servers: Arc<ServerSet>,
+}
+
+struct CachedRoutes {
+    catalog_version: u64,
+    routes: Arc<ToolRoutes>,
+}
+
+impl Drop for Inner {
     fn drop(&mut self) {
         self.context.observer.lock().take();
-        self.state
-            .lock()
-            .1
-            .upstreams()
-            .for_each(|upstream| drop(upstream.retire()));
+        for upstream in self.loaded.lock().servers.upstreams() {
+            upstream.retire();
+        }
     }
 }
 
 impl OpenClawMcp {
     /// A runtime for the servers that are enabled now. It starts none of them yet.
     pub async fn runtime(&self, options: RuntimeOptions) -> Result<Runtime> {
-        self.runtime_named(options, true).await
+        self.runtime_with_naming(options, ToolNaming::Prefixed)
+            .await
     }
 
-    /// Without the prefix, tools keep their servers' own names.
-    pub(crate) async fn runtime_named(
+    pub(crate) async fn runtime_with_naming(
         &self,
         mut options: RuntimeOptions,
-        is_prefixed: bool,
+        naming: ToolNaming,
     ) -> Result<Runtime> {
         let config = self.config().await?;
         for name in &mut options.servers {
             *name = config.enabled_server(name).await?.name;
         }
-        let context = Context::new(&self.ports, options.requester.clone(), true);
+        let context = Context::new(&self.ports, options.requester.clone(), Purpose::Calls);
         if options.elicitation {
-            context
-                .capabilities
-                .lock()
-                .insert("elicitation".into(), json!({"form": {}, "url": {}}));
+            let mut capabilities = context.capabilities.lock();
+            capabilities.insert("elicitation".into(), json!({"form": {}, "url": {}}));
         }
-        let server_set = ServerSet::default().succeeded_by(
-            &context,
-            config.enabled_servers(&options.servers),
-            config.has_apps(),
-        );
-        let (state, closed) = (
-            Guarded::new((config.into(), server_set.into())),
-            watch::Sender::new(false),
-        );
-        Ok(Runtime(Arc::new(Shared {
+        let servers = config.enabled_servers(&options.servers);
+        let loaded = Loaded {
+            servers: Arc::new(ServerSet::default().updated(&context, &config, servers)),
+            config: Arc::new(config),
+        };
+        let inner = Inner {
             mcp: self.clone(),
-            context,
             options,
-            is_prefixed,
-            state,
-            table: Guarded::default(),
-            closed,
-        })))
+            loaded: Guarded::new(loaded),
+            is_closed: watch::Sender::new(false),
+            context,
+            naming,
+            cached_routes: Guarded::default(),
+        };
+        Ok(Runtime {
+            inner: Arc::new(inner),
+        })
     }
 }
 
 impl Runtime {
-    /// The tools of all servers, which are started side by side if need be. One that fails is a diagnostic.
+    /// The tools of all servers, which are started side by side if need be. A server that fails
+    /// becomes a diagnostic.
     pub async fn catalog(&self) -> Catalog {
-        let diagnostics = self.load_offers(self.server_set().0.values()).await;
-        Catalog {
-            tools: self.table().tools(),
-            diagnostics,
-        }
+        let diagnostics = self.load_catalogs().await;
+        let routes = self.tool_routes();
+        let tools = routes
+            .by_name
+            .iter()
+            .map(|(name, route)| CatalogTool::new(name, route))
+            .collect();
+        Catalog { tools, diagnostics }
     }
 
-    /// Calls a tool by its name in the catalog. The result is the server's own, and may have `isError` set.
+    /// Calls a tool by its name in the catalog. The result is the server's own, and may have
+    /// `isError` set.
     pub async fn call(
         &self,
         name: &str,
         arguments: JsonObject,
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<RawJson> {
-        self.target(name)
-            .await?
-            .call_attended(arguments, listener)
-            .await
+        let route = self.route(name).await?;
+        route.call_with_listener(arguments, listener).await
     }
 
     /// Like [`Self::call`], by the server's key and its own name for the tool.
@@ -143,20 +154,15 @@ impl Runtime {
         arguments: JsonObject,
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<RawJson> {
-        Target::named(self.upstream(server)?, tool)
-            .await?
-            .call_attended(arguments, listener)
-            .await
+        let route = ToolRoute::for_model(self.upstream(server)?, tool).await?;
+        route.call_with_listener(arguments, listener).await
     }
 
     /// The result of `resources/read`.
     pub async fn read_resource(&self, server: &str, uri: &str) -> Result<RawJson> {
+        let params = RawObject::default().with("uri", &uri);
         self.upstream(server)?
-            .result_of(
-                "resources/read",
-                RawObject::default().with("uri", &uri),
-                &Caller::default(),
-            )
+            .result_of("resources/read", params, &Caller::default())
             .await
     }
 
@@ -177,154 +183,117 @@ impl Runtime {
 
     /// Ends every connection and process, and makes [`Self::run`] return.
     pub async fn close(&self) {
-        self.0.closed.send_replace(true);
-        join_all(
-            self.server_set()
-                .upstreams()
-                .map(|upstream| upstream.close()),
-        )
-        .await;
+        self.inner.is_closed.send_replace(true);
+        let servers = self.server_set();
+        join_all(servers.upstreams().map(|upstream| upstream.close())).await;
     }
 
     pub(crate) fn context(&self) -> &Arc<Context> {
-        &self.0.context
+        &self.inner.context
     }
 
     pub(crate) fn config(&self) -> Arc<Config> {
-        self.0.state.lock().0.clone()
+        self.inner.loaded.lock().config.clone()
     }
 
     pub(crate) fn server_set(&self) -> Arc<ServerSet> {
-        self.0.state.lock().1.clone()
+        self.inner.loaded.lock().servers.clone()
     }
 
-    pub(crate) fn wait(&self) -> Option<Duration> {
-        self.0
-            .options
-            .catalog_wait_ms
-            .map(|wait| Duration::from_millis(wait.into()))
-    }
-
+    /// The server that the user means by this name. Fails unless it is enabled and valid.
     pub(crate) fn upstream(&self, server: &str) -> Result<Arc<Upstream>> {
         let config = self.config();
         let (name, _) = config.entry(server)?;
-        self.server_set()
-            .0
-            .get(name)
-            .ok_or_else(|| disabled(name, &config.ports))?
-            .upstream
-            .clone()
-    }
-
-    /// Learns what these servers offer, and says which of them cannot tell.
-    pub(crate) async fn load_offers(
-        &self,
-        members: impl Iterator<Item = &EnabledServer>,
-    ) -> Vec<Diagnostic> {
-        let meet = async |member: &EnabledServer| {
-            let outcome = async { member.upstream.clone()?.offer_within(self.wait()).await }.await;
-            outcome.err().map(|error| Diagnostic::of(member, &error))
-        };
-        let meetings: Vec<_> = members.map(meet).collect();
-        join_all(meetings).await.into_iter().flatten().collect()
-    }
-
-    /// The names of the tools that are known now.
-    pub(crate) fn table(&self) -> Arc<Table> {
-        let (mut cached, generation) = (
-            self.0.table.lock(),
-            self.0.context.generation.load(Ordering::Relaxed),
-        );
-        match &*cached {
-            Some((made_in, table)) if *made_in == generation => table.clone(),
-            _ => cached
-                .insert((
-                    generation,
-                    Table::of(&self.server_set(), self.0.is_prefixed).into(),
-                ))
-                .1
-                .clone(),
+        match self.server_set().get(name) {
+            Some(server) => server.upstream.clone(),
+            None => Err(config.disabled_error(name)),
         }
     }
 
-    /// The servers whose prefix the name has.
-    pub(crate) fn members_behind(&self, name: &str) -> Vec<EnabledServer> {
-        let could_own = |member: &&EnabledServer| {
-            !self.0.is_prefixed
-                || name
-                    .strip_prefix(&member.safe_name)
-                    .is_some_and(|rest| rest.starts_with("__"))
-        };
-        self.server_set()
-            .0
-            .values()
-            .filter(could_own)
-            .cloned()
-            .collect()
-    }
-
-    /// Where a name leads. Only the servers that could own it are started to find out.
-    pub(crate) async fn target(&self, name: &str) -> Result<Target> {
-        if let Some(target) = self.table().0.get(name).filter(|target| {
-            !target
-                .upstream
-                .router
-                .has_stale_tools
-                .load(Ordering::Relaxed)
-        }) {
-            return Ok(target.clone());
+    /// Brings every server's catalog up to date, and says which servers have none.
+    pub(crate) async fn load_catalogs(&self) -> Vec<Diagnostic> {
+        let servers = self.server_set();
+        let outcomes = join_all(servers.iter().map(|server| self.load_catalog(server))).await;
+        let mut diagnostics = Vec::new();
+        for (server, outcome) in servers.iter().zip(outcomes) {
+            if let Err(error) = outcome {
+                diagnostics.push(Diagnostic::new(server, &error));
+            }
         }
-        let offers = self
-            .members_behind(name)
-            .into_iter()
-            .map(|member| async move {
-                let outcome = async { member.upstream?.offer().await }.await;
-                outcome.map_err(|error| {
-                    error.map_message(|cause| {
-                        format!("The server \"{}\" cannot be used. {cause}", member.name)
-                    })
-                })
-            });
-        let failure = join_all(offers).await.into_iter().find_map(Result::err);
-        let table = self.table();
-        table.0.get(name).cloned().ok_or_else(|| {
-            failure.unwrap_or_else(|| {
-                let hint = suggestion(
-                    name,
-                    table.0.keys().map(String::as_str),
-                    "List the tools again.",
-                );
-                Error::new(
-                    ErrorKind::NotFound,
-                    format!(
-                        "There is no tool named \"{}\".",
-                        crate::base::text::excerpt(name, 128)
-                    ),
-                )
-                .with_hint(hint)
-            })
-        })
+        diagnostics
+    }
+
+    async fn load_catalog(&self, server: &EnabledServer) -> Result<()> {
+        let upstream = server.upstream.clone()?;
+        match self.inner.options.catalog_wait_ms {
+            Some(wait_ms) => {
+                let wait = Duration::from_millis(wait_ms.into());
+                upstream.catalog_within(wait).await?
+            }
+            None => upstream.catalog().await?,
+        };
+        Ok(())
+    }
+
+    /// The routes of the tools that are known now. It starts no server.
+    pub(crate) fn tool_routes(&self) -> Arc<ToolRoutes> {
+        let mut cached = self.inner.cached_routes.lock();
+        let catalog_version = self.context().catalog_version();
+        if let Some(cached) = &*cached
+            && cached.catalog_version == catalog_version
+        {
+            return cached.routes.clone();
+        }
+        let routes = Arc::new(ToolRoutes::new(&self.server_set(), self.inner.naming));
+        *cached = Some(CachedRoutes {
+            catalog_version,
+            routes: routes.clone(),
+        });
+        routes
+    }
+
+    /// The servers that could have a tool or a prompt of this name, judging by its prefix.
+    pub(crate) fn possible_owners(&self, name: &str) -> Vec<EnabledServer> {
+        let could_own = |server: &&EnabledServer| match self.inner.naming {
+            ToolNaming::Unchanged => true,
+            ToolNaming::Prefixed => name
+                .strip_prefix(&server.safe_name)
+                .is_some_and(|rest| rest.starts_with("__")),
+        };
+        let servers = self.server_set();
+        servers.iter().filter(could_own).cloned().collect()
+    }
+
+    /// The route of a name in the catalog. Only the servers that could own it are started.
+    pub(crate) async fn route(&self, name: &str) -> Result<ToolRoute> {
+        if let Some(route) = self.tool_routes().by_name.get(name)
+            && !route.upstream.router.has_stale_tools()
+        {
+            return Ok(route.clone());
+        }
+        let owners = self.possible_owners(name);
+        let outcomes = join_all(owners.iter().map(require_catalog)).await;
+        let routes = self.tool_routes();
+        if let Some(route) = routes.by_name.get(name) {
+            return Ok(route.clone());
+        }
+        // A server that failed may well have the tool, so its error is the better one.
+        for outcome in outcomes {
+            outcome?;
+        }
+        let message = format!("There is no tool named \"{}\".", excerpt(name, 128));
+        let names = routes.by_name.keys().map(String::as_str);
+        let hint = suggestion(name, names, "List the tools again.");
+        Err(Error::new(ErrorKind::NotFound, message).with_hint(hint))
     }
 }
 
-impl Config {
-    /// A server that the user named in order to use it.
-    pub(crate) async fn enabled_server(
-        &self,
-        name: &str,
-    ) -> Result<crate::definition::ResolvedServer> {
-        Some(self.server(name).await?)
-            .filter(|server| server.enabled)
-            .ok_or_else(|| disabled(name, &self.ports))
-    }
-}
-
-fn disabled(name: &str, ports: &Ports) -> Error {
-    Error::new(
-        ErrorKind::Forbidden,
-        format!("\"{name}\" is disabled, or was not selected."),
-    )
-    .with_hint(ports.hint(ServerAction::Enable {
-        server: name.into(),
-    }))
+/// Waits for a server's catalog as long as the server's own timeouts allow.
+async fn require_catalog(server: &EnabledServer) -> Result<()> {
+    let name_server = |error: Error| {
+        error.map_message(|cause| format!("The server \"{}\" cannot be used. {cause}", server.name))
+    };
+    let upstream = server.upstream.clone().map_err(name_server)?;
+    upstream.catalog().await.map_err(name_server)?;
+    Ok(())
 }

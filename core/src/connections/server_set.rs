@@ -1,17 +1,21 @@
 //! The enabled servers of one state of the configuration.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::upstream::AppSupport;
 use super::{Context, Names, Upstream};
-use crate::Result;
 use crate::config::Config;
 use crate::definition::{ResolvedServer, ServerDefinition};
+use crate::ports::ServerAction;
+use crate::{Error, ErrorKind, Result};
 
 /// One enabled server.
 #[derive(Clone)]
 pub(crate) struct EnabledServer {
+    /// Its key in `mcp.servers`.
     pub name: String,
     /// The first part of its tools' names.
     pub safe_name: String,
@@ -19,75 +23,111 @@ pub(crate) struct EnabledServer {
     pub upstream: Result<Arc<Upstream>>,
 }
 
-/// In file order, by name.
+/// The enabled servers, in file order.
 #[derive(Default)]
 pub(crate) struct ServerSet(pub IndexMap<String, EnabledServer>);
 
 impl Config {
-    /// The enabled servers, each with its own outcome. `only` selects some by name, unless it is empty.
+    /// The enabled servers by name, valid or not. `only` selects some, unless it is empty.
     pub(crate) fn enabled_servers(&self, only: &[String]) -> Vec<(String, Result<ResolvedServer>)> {
-        let is_wanted = |(name, entry): &(&String, &serde_json::Value)| {
-            (only.is_empty() || only.contains(name))
-                && ServerDefinition::of_entry(entry)
-                    .is_none_or(|definition| definition.is_enabled())
-        };
-        self.servers()
-            .iter()
-            .filter(is_wanted)
-            .map(|(name, entry)| (name.clone(), self.resolve_saved(name, entry)))
-            .collect()
+        let only: HashSet<&String> = only.iter().collect();
+        let mut servers = Vec::new();
+        for (name, entry) in self.servers() {
+            if !only.is_empty() && !only.contains(name) {
+                continue;
+            }
+            let definition = ServerDefinition::of_entry(entry);
+            if definition.is_none_or(|definition| definition.is_enabled()) {
+                servers.push((name.clone(), self.resolve_saved(name, entry)));
+            }
+        }
+        servers
+    }
+
+    /// A server that the user named in order to use it. Fails if it is disabled.
+    pub(crate) async fn enabled_server(&self, name: &str) -> Result<ResolvedServer> {
+        let server = self.server(name).await?;
+        if !server.enabled {
+            return Err(self.disabled_error(name));
+        }
+        Ok(server)
+    }
+
+    pub(super) fn disabled_error(&self, name: &str) -> Error {
+        let message = format!("\"{name}\" is disabled, or was not selected.");
+        let hint = self.ports.hint(ServerAction::Enable {
+            server: name.into(),
+        });
+        Error::new(ErrorKind::Forbidden, message).with_hint(hint)
     }
 }
 
 impl ServerSet {
-    /// The server_set that follows this one. It takes over each connection that still serves its server.
-    pub(crate) fn succeeded_by(
+    /// The set for new definitions. It takes over each connection that they still describe.
+    pub(super) fn updated(
         &self,
         context: &Arc<Context>,
+        config: &Config,
         servers: Vec<(String, Result<ResolvedServer>)>,
-        has_apps: bool,
     ) -> Self {
+        let app_support = if config.has_apps() {
+            AppSupport::Announced
+        } else {
+            AppSupport::Off
+        };
         // A server keeps its prefix, or a client's call could reach another after an edit.
         let mut names = Names::default();
-        servers
-            .iter()
-            .filter_map(|(name, _)| self.0.get(name))
-            .for_each(|member| names.reserve(&member.safe_name));
-        let member = |(name, server): (String, Result<ResolvedServer>)| {
-            let kept = self
-                .0
-                .get(&name)
-                .and_then(|member| member.upstream.clone().ok());
-            let upstream = match (server, kept) {
-                (Ok(server), Some(kept))
-                    if kept.has_apps == has_apps && kept.server().connects_like(&server) =>
+        for (name, _) in &servers {
+            if let Some(existing) = self.get(name) {
+                names.reserve(&existing.safe_name);
+            }
+        }
+
+        let mut by_name = IndexMap::new();
+        for (name, server) in servers {
+            let upstream = match (server, self.upstream(&name)) {
+                (Ok(server), Some(existing))
+                    if existing.app_support == app_support
+                        && existing.server().connects_like(&server) =>
                 {
-                    kept.redefine(server);
-                    Ok(kept)
+                    existing.redefine(server);
+                    Ok(existing.clone())
                 }
+                (Ok(server), _) => Ok(Upstream::new(context, server, app_support)),
                 // An entry that is broken in the middle of an edit keeps its last good definition.
-                (Err(_), Some(kept)) => Ok(kept),
-                (server, _) => server.map(|server| Upstream::new(context, server, has_apps)),
+                (Err(_), Some(existing)) => Ok(existing.clone()),
+                (Err(error), None) => Err(error),
             };
-            let safe_name = self.0.get(&name).map_or_else(
-                || names.claim_server(&name),
-                |member| member.safe_name.clone(),
-            );
-            (
-                name.clone(),
-                EnabledServer {
-                    safe_name,
-                    name,
-                    upstream,
-                },
-            )
-        };
-        Self(servers.into_iter().map(member).collect())
+            let safe_name = match self.get(&name) {
+                Some(existing) => existing.safe_name.clone(),
+                None => names.claim_server(&name),
+            };
+            let server = EnabledServer {
+                name: name.clone(),
+                safe_name,
+                upstream,
+            };
+            by_name.insert(name, server);
+        }
+        Self(by_name)
     }
 
+    pub(crate) fn get(&self, name: &str) -> Option<&EnabledServer> {
+        self.0.get(name)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &EnabledServer> {
+        self.0.values()
+    }
+
+    /// The named server, if it is enabled and valid.
+    pub(crate) fn upstream(&self, name: &str) -> Option<&Arc<Upstream>> {
+        self.get(name)?.upstream.as_ref().ok()
+    }
+
+    /// The servers whose definitions are valid.
     pub(crate) fn upstreams(&self) -> impl Iterator<Item = &Arc<Upstream>> {
-        self.0
-            .values()
-            .filter_map(|member| member.upstream.as_ref().ok())
+        self.iter()
+            .filter_map(|server| server.upstream.as_ref().ok())
     }
 }

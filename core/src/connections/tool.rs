@@ -1,10 +1,13 @@
 //! One tool of a server: its definition as sent, and the few facts that core reads from it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+use super::mirrored_arguments::MirroredArguments;
 use crate::base::text::{collation_key, excerpt};
+use crate::definition::ResolvedServer;
+use crate::ports::Greeting;
 use crate::{RawJson, RawObject};
 
 pub(crate) const APP_MIME_TYPE: &str = "text/html;profile=mcp-app";
@@ -14,184 +17,206 @@ const SAFETY_HINTS: [&str; 4] = [
     "idempotentHint",
     "openWorldHint",
 ];
-const MIRROR_KEY: &str = "x-mcp-header";
 
+/// A tool that can be offered to clients.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Tool {
+    /// The server's own name for it.
     pub name: String,
+    /// Its description, or else its title. May be empty.
     pub description: String,
     pub definition: RawObject,
+    /// Whether its annotations say anything about its effects.
     pub has_safety_hints: bool,
     pub is_for_models: bool,
     pub is_for_apps: bool,
     /// The `ui://` resource that shows its results.
     pub app_uri: Option<String>,
-    /// The header name and the path of each argument that travels as a header too.
-    mirrored: Vec<(String, Vec<String>)>,
+    pub(super) mirrored_arguments: MirroredArguments,
 }
 
-/// The usable tools of a list, sorted by name, and a sentence on each that had to be repaired or left out.
-pub(super) fn usable_tools(
-    listed: &[RawJson],
-    mirrors_arguments: bool,
-) -> (Vec<Tool>, Vec<String>) {
-    let (mut tools, mut warnings) = (Vec::new(), Vec::new());
-    for item in listed {
-        let fields = item.to_value();
-        let name = fields["name"].as_str().unwrap_or_default();
-        let mut warn =
-            |remark: &str| warnings.push(format!("The tool \"{}\" {remark}.", excerpt(name, 80)));
-        match Tool::read(item, &fields, mirrors_arguments) {
-            Ok(tool) if fields["inputSchema"]["type"] == "object" => tools.push(tool),
-            Ok(tool) => {
-                warn("has an inputSchema without a type, and was given the type object");
-                tools.push(tool.with_object_schema());
-            }
-            Err(reason) => warn(&format!("is left out: {reason}")),
+/// What the `type` of an input schema says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SchemaType {
+    Object,
+    Missing,
+    Other,
+}
+
+/// The fields of a definition that core decides on. One of the wrong type counts as missing.
+struct ToolFields<'a> {
+    name: &'a str,
+    description: &'a str,
+    input_schema: &'a Value,
+    input_type: SchemaType,
+    runs_only_as_task: bool,
+    has_safety_hints: bool,
+    /// Who may call the tool. `None` means everyone.
+    visibility: Option<&'a Vec<Value>>,
+    ui_resource_uri: Option<&'a str>,
+}
+
+impl<'a> ToolFields<'a> {
+    fn parse(definition: &'a Value) -> Self {
+        let text = |pointer: &str| definition.pointer(pointer).and_then(Value::as_str);
+        let input_schema = &definition["inputSchema"];
+        let annotations = &definition["annotations"];
+        Self {
+            name: text("/name").unwrap_or(""),
+            description: text("/description").or(text("/title")).unwrap_or(""),
+            input_schema,
+            input_type: match &input_schema["type"] {
+                Value::Null => SchemaType::Missing,
+                kind if kind == "object" => SchemaType::Object,
+                _ => SchemaType::Other,
+            },
+            runs_only_as_task: text("/execution/taskSupport") == Some("required"),
+            has_safety_hints: SAFETY_HINTS
+                .iter()
+                .any(|hint| annotations[hint].is_boolean()),
+            visibility: definition["_meta"]["ui"]["visibility"].as_array(),
+            // The second is the older key `ui/resourceUri`.
+            ui_resource_uri: text("/_meta/ui/resourceUri").or(text("/_meta/ui~1resourceUri")),
         }
     }
-    let mut uses: HashMap<String, usize> = HashMap::new();
-    tools
-        .iter()
-        .for_each(|tool| *uses.entry(tool.name.clone()).or_default() += 1);
-    tools.sort_by_cached_key(|tool| collation_key(&tool.name));
-    let (mut ambiguous, tools): (Vec<_>, Vec<_>) =
-        tools.into_iter().partition(|tool| uses[&tool.name] > 1);
-    ambiguous.dedup_by(|a, b| a.name == b.name);
-    warnings.extend(ambiguous.iter().map(|tool| {
-        format!(
-            "Several tools are named \"{}\", and are left out.",
-            excerpt(&tool.name, 80)
-        )
-    }));
-    (tools, warnings)
+
+    fn is_visible_to(&self, audience: &str) -> bool {
+        self.visibility
+            .is_none_or(|audiences| audiences.iter().any(|listed| listed == audience))
+    }
+}
+
+/// The tools of one list that can be offered.
+pub(super) struct UsableTools<'a> {
+    server: &'a ResolvedServer,
+    /// Sorted by name.
+    pub tools: Vec<Tool>,
+    /// A sentence on each tool that was repaired or left out.
+    pub warnings: Vec<String>,
+}
+
+pub(super) fn usable_tools<'a>(
+    listed: &[RawJson],
+    greeting: &Greeting,
+    server: &'a ResolvedServer,
+) -> UsableTools<'a> {
+    let mut usable = UsableTools {
+        server,
+        tools: Vec::new(),
+        warnings: Vec::new(),
+    };
+    for item in listed {
+        usable.add(item, greeting);
+    }
+    usable
+        .tools
+        .sort_by_cached_key(|tool| collation_key(&tool.name));
+    usable.remove_duplicates();
+    usable
+}
+
+impl UsableTools<'_> {
+    fn add(&mut self, item: &RawJson, greeting: &Greeting) {
+        let definition = item.to_value();
+        let fields = ToolFields::parse(&definition);
+        let mut tool = match Tool::new(item, &fields, greeting) {
+            Ok(tool) => tool,
+            Err(reason) => return self.warn(fields.name, &format!("is left out: {reason}")),
+        };
+        if fields.input_type == SchemaType::Missing {
+            let remark = "has an inputSchema without a type, and was given the type object";
+            self.warn(fields.name, remark);
+            let schema: RawObject = tool.definition.get("inputSchema").unwrap_or_default();
+            let schema = schema.with("type", &"object");
+            tool.definition.set("inputSchema", &schema);
+        }
+        self.tools.push(tool);
+    }
+
+    fn warn(&mut self, tool_name: &str, remark: &str) {
+        let name = self.shown_name(tool_name);
+        self.warnings.push(format!("The tool \"{name}\" {remark}."));
+    }
+
+    /// Secrets are hidden first, since one that is cut in half would not be recognized.
+    fn shown_name(&self, tool_name: &str) -> String {
+        excerpt(&self.server.scrub(tool_name), 80)
+    }
+
+    /// Leaves out all tools that share a name, since a call could mean any of them.
+    fn remove_duplicates(&mut self) {
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        for tool in &self.tools {
+            let count = counts.entry(tool.name.clone()).or_default();
+            *count += 1;
+            if *count == 2 {
+                let name = self.shown_name(&tool.name);
+                let warning = format!("Several tools are named \"{name}\", and are left out.");
+                self.warnings.push(warning);
+            }
+        }
+        self.tools.retain(|tool| counts[&tool.name] == 1);
+    }
 }
 
 impl Tool {
-    fn read(item: &RawJson, fields: &Value, mirrors_arguments: bool) -> Result<Self, &'static str> {
-        let name = fields["name"]
-            .as_str()
-            .filter(|name| !name.trim().is_empty())
-            .ok_or("it has no name")?;
-        let schema = &fields["inputSchema"];
-        if !(schema["type"].is_null() || schema["type"] == "object") {
+    /// The error says why the tool cannot be used.
+    fn new(
+        definition: &RawJson,
+        fields: &ToolFields<'_>,
+        greeting: &Greeting,
+    ) -> Result<Self, &'static str> {
+        if fields.name.trim().is_empty() {
+            return Err("it has no name");
+        }
+        if fields.input_type == SchemaType::Other {
             return Err("its inputSchema does not describe an object");
-        } else if fields["execution"]["taskSupport"] == "required" {
+        }
+        if fields.runs_only_as_task {
             return Err("it runs only as a task");
         }
-        let mut mirrored = Vec::new();
-        if mirrors_arguments {
-            collect_mirrored(schema, &mut Vec::new(), &mut mirrored)
-                .ok_or("it has an invalid x-mcp-header")?;
-            if mirrored
-                .iter()
-                .map(|(header, _)| header.to_ascii_lowercase())
-                .collect::<HashSet<_>>()
-                .len()
-                < mirrored.len()
-            {
-                return Err("it repeats an x-mcp-header");
-            }
-        }
-        let meta = &fields["_meta"];
-        let is_visible_to = |who: &str| {
-            meta["ui"]["visibility"]
-                .as_array()
-                .is_none_or(|all| all.contains(&who.into()))
+        let mirrored_arguments = if greeting.mirrors_arguments {
+            MirroredArguments::parse(fields.input_schema)?
+        } else {
+            MirroredArguments::default()
         };
-        let app_uri = meta["ui"]["resourceUri"]
-            .as_str()
-            .or(meta["ui/resourceUri"].as_str());
+        let app_uri = fields
+            .ui_resource_uri
+            .filter(|uri| uri.starts_with("ui://"));
         Ok(Self {
-            name: name.into(),
-            description: fields["description"]
-                .as_str()
-                .or(fields["title"].as_str())
-                .unwrap_or_default()
-                .into(),
-            definition: item.parse().unwrap_or_default(),
-            has_safety_hints: SAFETY_HINTS
-                .iter()
-                .any(|hint| fields["annotations"][hint].is_boolean()),
-            is_for_models: is_visible_to("model"),
-            is_for_apps: is_visible_to("app"),
-            app_uri: app_uri
-                .filter(|uri| uri.starts_with("ui://"))
-                .map(Into::into),
-            mirrored,
+            name: fields.name.into(),
+            description: fields.description.into(),
+            definition: definition.parse().unwrap_or_default(),
+            has_safety_hints: fields.has_safety_hints,
+            is_for_models: fields.is_visible_to("model"),
+            is_for_apps: fields.is_visible_to("app"),
+            app_uri: app_uri.map(String::from),
+            mirrored_arguments,
         })
     }
 
-    /// A tool that core itself offers.
-    pub(super) fn own(name: &str, description: String, input_schema: Value) -> Self {
-        let fields = json!({"name": name, "description": description, "inputSchema": input_schema, "annotations": {"readOnlyHint": true}});
-        let definition = RawObject::of(&fields);
+    /// A read-only tool that core itself offers.
+    pub(super) fn built_in(name: &str, description: String, input_schema: Value) -> Self {
+        let definition = json!({
+            "name": name,
+            "description": description,
+            "inputSchema": input_schema,
+            "annotations": {"readOnlyHint": true},
+        });
         Self {
             name: name.into(),
             description,
-            definition,
+            definition: RawObject::of(&definition),
             has_safety_hints: true,
             is_for_models: true,
             is_for_apps: false,
             app_uri: None,
-            mirrored: Vec::new(),
+            mirrored_arguments: MirroredArguments::default(),
         }
     }
 
-    fn with_object_schema(mut self) -> Self {
-        let schema: RawObject = self.definition.get("inputSchema").unwrap_or_default();
-        self.definition
-            .set("inputSchema", &schema.with("type", &"object"));
-        self
-    }
-
+    /// The JSON Schema of its arguments. Null if that is nested too deeply to be read.
     pub(crate) fn input_schema(&self) -> Value {
         self.definition.get("inputSchema").unwrap_or_default()
     }
-
-    /// The header names and values for a call with these parameters.
-    pub(super) fn mirrored_arguments(&self, params: &RawObject) -> Vec<(String, String)> {
-        if self.mirrored.is_empty() {
-            return Vec::new();
-        }
-        let arguments: Value = params.get("arguments").unwrap_or_default();
-        let header = |(header, path): &(String, Vec<String>)| match path
-            .iter()
-            .fold(&arguments, |value, key| &value[key])
-        {
-            Value::String(text) => Some((header.clone(), text.clone())),
-            scalar @ (Value::Bool(_) | Value::Number(_)) => {
-                Some((header.clone(), scalar.to_string()))
-            }
-            _ => None,
-        };
-        self.mirrored.iter().filter_map(header).collect()
-    }
-}
-
-/// `None` if an annotation breaks the rules: it has to be an HTTP token, on a string, an integer or a boolean.
-fn collect_mirrored(
-    schema: &Value,
-    path: &mut Vec<String>,
-    found: &mut Vec<(String, Vec<String>)>,
-) -> Option<()> {
-    if let Some(header) = schema.get(MIRROR_KEY) {
-        let is_primitive = matches!(
-            schema["type"].as_str(),
-            Some("string" | "integer" | "boolean")
-        );
-        found.push((
-            header
-                .as_str()
-                .filter(|name| is_primitive && crate::base::network::is_http_token(name))?
-                .into(),
-            path.clone(),
-        ));
-    }
-    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        path.push(name.clone());
-        collect_mirrored(property, path, found)?;
-        path.pop();
-    }
-    Some(())
 }

@@ -1,30 +1,44 @@
 //! One server's connection: opened on demand, shared, and paused after a failure.
 
-use std::collections::HashMap;
+mod connect;
+
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
-use serde_json::json;
 
+use self::connect::Opened;
 use super::call_router::CallRouter;
-use super::{APP_MIME_TYPE, Context, Offer, Update};
+use super::context::Purpose;
+use super::subscriptions::Subscriptions;
+use super::{Context, RuntimeEvent, ServerCatalog};
 use crate::auth::Tokens;
+use crate::base::backoff::Backoff;
 use crate::base::sync::{Guarded, OnDrop};
 use crate::definition::ResolvedServer;
-use crate::ports::{Introduction, McpConnection, Request, TimeoutKind};
-use crate::{Error, ErrorKind, RawObject, Result};
+use crate::ports::McpConnection;
+use crate::{Error, ErrorKind, Result};
 
-const FIRST_PAUSE_MS: u64 = 1000;
-const LONGEST_PAUSE_MS: u64 = 60_000;
+const RECONNECT_BACKOFF: Backoff = Backoff {
+    first: Duration::from_secs(1),
+    longest: Duration::from_secs(60),
+};
 
-type Connection = Arc<dyn McpConnection>;
-type Attempt = Shared<BoxFuture<'static, Result<(Connection, Arc<Offer>)>>>;
+pub(super) type Connection = Arc<dyn McpConnection>;
+
+/// One attempt to connect, which any number of callers can await.
+type Attempt = Shared<BoxFuture<'static, Result<Opened>>>;
+
+/// Whether servers are told that their MCP Apps can be shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum AppSupport {
+    Announced,
+    Off,
+}
 
 #[derive(Default)]
-enum Link {
+enum ConnectionState {
     #[default]
     Closed,
     Opening {
@@ -32,339 +46,312 @@ enum Link {
         since_ms: u64,
     },
     Open(Connection),
+    /// The last attempt failed, and the next is not made before that time.
     Paused {
         until_ms: u64,
     },
 }
 
+/// The attempts that have failed since the last one that worked.
+struct Failures {
+    last: Error,
+    count: u32,
+}
+
 #[derive(Default)]
 struct State {
-    link: Link,
+    connection: ConnectionState,
     /// Outlives an idle or crashed connection, so that listing tools starts nothing.
-    offer: Option<Arc<Offer>>,
-    /// The last failure and how many there were in a row.
-    failure: Option<(Error, u32)>,
+    catalog: Option<Arc<ServerCatalog>>,
+    failures: Option<Failures>,
     /// Whether a list went out without this server, so that its arrival has to be announced.
-    was_missed: bool,
+    was_left_out: bool,
+    /// Whether the server was removed, replaced or closed. It never connects again.
     is_retired: bool,
 }
 
+impl State {
+    fn is_running(&self, attempt: &Attempt) -> bool {
+        match &self.connection {
+            ConnectionState::Opening {
+                attempt: current, ..
+            } => current.ptr_eq(attempt),
+            _ => false,
+        }
+    }
+
+    /// Returns whether clients hold a list that is now out of date.
+    fn replace_catalog(&mut self, catalog: Option<Arc<ServerCatalog>>) -> bool {
+        let previous = std::mem::replace(&mut self.catalog, catalog);
+        if previous == self.catalog {
+            return false;
+        }
+        previous.is_some() || std::mem::take(&mut self.was_left_out)
+    }
+}
+
+/// One server behind a runtime, whether or not it is connected.
 pub(crate) struct Upstream {
     pub(super) context: Arc<Context>,
     pub(super) router: Arc<CallRouter>,
-    server: Guarded<Arc<ResolvedServer>>,
-    pub(super) has_apps: bool,
-    state: Guarded<State>,
-    relisting: tokio::sync::Mutex<()>,
-    /// Those of the latest connection, under OAuth.
+    pub(super) app_support: AppSupport,
+    /// The OAuth tokens of the latest connection.
     pub(super) tokens: Guarded<Option<Arc<Tokens>>>,
-    /// Keeps the changes of subscriptions in order.
-    pub(super) subscribing: tokio::sync::Mutex<()>,
-    /// How many clients follow each resource.
-    pub(super) subscriptions: Guarded<HashMap<String, usize>>,
+    pub(super) subscriptions: Subscriptions,
+    server: Guarded<Arc<ResolvedServer>>,
+    state: Guarded<State>,
+    /// Held while the tools are listed, so that callers share one listing.
+    listing_tools: tokio::sync::Mutex<()>,
 }
 
 impl Upstream {
-    pub(crate) fn new(context: &Arc<Context>, server: ResolvedServer, has_apps: bool) -> Arc<Self> {
-        let router = CallRouter::new(context.clone(), server.name.clone());
-        let (state, relisting, tokens, subscribing, subscriptions) = Default::default();
+    pub(super) fn new(
+        context: &Arc<Context>,
+        server: ResolvedServer,
+        app_support: AppSupport,
+    ) -> Arc<Self> {
         Arc::new(Self {
             context: context.clone(),
-            router,
-            server: Guarded::new(server.into()),
-            has_apps,
-            state,
-            relisting,
-            tokens,
-            subscribing,
-            subscriptions,
+            router: CallRouter::new(context.clone(), server.name.clone()),
+            app_support,
+            tokens: Guarded::default(),
+            subscriptions: Subscriptions::default(),
+            server: Guarded::new(Arc::new(server)),
+            state: Guarded::default(),
+            listing_tools: tokio::sync::Mutex::default(),
         })
     }
 
+    /// The server's current definition.
     pub(crate) fn server(&self) -> Arc<ResolvedServer> {
         self.server.lock().clone()
     }
 
-    /// Takes settings that need no new connection.
+    /// Takes a definition that needs no new connection.
     pub(super) fn redefine(&self, server: ResolvedServer) {
-        *self.server.lock() = server.into();
-        self.resume();
+        *self.server.lock() = Arc::new(server);
+        self.end_pause();
     }
 
-    /// Ends a pause.
-    pub(super) fn resume(&self) {
-        if let Link::Paused { until_ms } = &mut self.state.lock().link {
+    /// Lets a failed server be tried again at once.
+    pub(super) fn end_pause(&self) {
+        if let ConnectionState::Paused { until_ms } = &mut self.state.lock().connection {
             *until_ms = 0;
         }
     }
 
-    pub(crate) fn known_offer(&self) -> Option<Arc<Offer>> {
-        self.state.lock().offer.clone()
+    /// The catalog as it was last listed, which may be out of date.
+    pub(crate) fn known_catalog(&self) -> Option<Arc<ServerCatalog>> {
+        self.state.lock().catalog.clone()
     }
 
-    /// What the server offers now. It is asked only if that is unknown or has changed.
-    pub(crate) async fn offer(self: &Arc<Self>) -> Result<Arc<Offer>> {
-        let (stale, _turn) = (&self.router.has_stale_tools, self.relisting.lock().await);
-        if let Some(offer) = self
-            .known_offer()
-            .filter(|_| !stale.load(Ordering::Relaxed))
+    /// The current catalog. The server is asked only if that is unknown or has changed.
+    pub(crate) async fn catalog(self: &Arc<Self>) -> Result<Arc<ServerCatalog>> {
+        let _listing = self.listing_tools.lock().await;
+        if let Some(catalog) = self.known_catalog()
+            && !self.router.has_stale_tools()
         {
-            return Ok(offer);
+            return Ok(catalog);
         }
+        // A new connection lists the tools by itself.
         let connection = self.connection().await?;
-        if let Some(offer) = self
-            .known_offer()
-            .filter(|_| !stale.load(Ordering::Relaxed) || !self.context.wants_updates)
+        if let Some(catalog) = self.known_catalog()
+            && (!self.router.has_stale_tools() || self.context.purpose == Purpose::Probe)
         {
-            return Ok(offer);
+            return Ok(catalog);
         }
-        let still_stale = OnDrop::new(|| stale.store(true, Ordering::Relaxed));
-        let offer = self
-            .read_offer(&*connection)
-            .await
-            .map_err(|error| self.explain(error))?;
-        still_stale.disarm();
-        self.state.lock().offer = Some(offer.clone());
-        self.context.generation.fetch_add(1, Ordering::Relaxed);
-        Ok(offer)
+        let stay_stale = OnDrop::new(|| self.router.mark_tools_stale());
+        let listed = self.read_catalog(&*connection).await;
+        let catalog = listed.map_err(|error| self.explain(error))?;
+        stay_stale.disarm();
+        self.state.lock().catalog = Some(catalog.clone());
+        self.context.mark_catalog_changed();
+        Ok(catalog)
     }
 
-    /// Like [`Self::offer`], but a server gets no more than `wait` from the start of its connection.
-    pub(crate) async fn offer_within(
+    /// Like [`Self::catalog`], but waits only until `wait` after the server began to connect. If
+    /// the server is late or fails, its last catalog is used.
+    pub(super) async fn catalog_within(
         self: &Arc<Self>,
-        wait: Option<Duration>,
-    ) -> Result<Arc<Offer>> {
-        let Some(wait) = wait else {
-            return self.offer().await;
+        wait: Duration,
+    ) -> Result<Arc<ServerCatalog>> {
+        let remaining = wait.saturating_sub(self.time_spent_opening());
+        let clock = &self.context.ports.clock;
+        let error = match clock.timeout(remaining, self.catalog()).await {
+            Some(Ok(catalog)) => return Ok(catalog),
+            Some(Err(error)) => error,
+            None => Error::new(ErrorKind::Timeout, "It is still starting."),
         };
-        let waited = match self.state.lock().link {
-            Link::Opening { since_ms, .. } => {
+        let mut state = self.state.lock();
+        state.was_left_out = true;
+        state.catalog.clone().ok_or(error)
+    }
+
+    fn time_spent_opening(&self) -> Duration {
+        match self.state.lock().connection {
+            ConnectionState::Opening { since_ms, .. } => {
                 Duration::from_millis(self.context.now().saturating_sub(since_ms))
             }
             _ => Duration::ZERO,
-        };
-        let outcome = self
-            .context
-            .ports
-            .clock
-            .timeout(wait.saturating_sub(waited), self.offer())
-            .await;
-        let mut state = self.state.lock();
-        state.was_missed |= !matches!(outcome, Some(Ok(_)));
-        let outcome =
-            outcome.unwrap_or_else(|| Err(Error::new(ErrorKind::Timeout, "It is still starting.")));
-        outcome.or_else(|error| state.offer.clone().ok_or(error))
+        }
     }
 
+    /// The open connection, or a new one. During a pause it fails with the last attempt's error.
     pub(super) async fn connection(self: &Arc<Self>) -> Result<Connection> {
-        let (attempt, is_new) = {
-            let (mut state, now) = (self.state.lock(), self.context.now());
-            match (&state.link, &state.failure) {
-                (Link::Open(connection), _) if connection.is_open() => {
+        let attempt = {
+            let mut state = self.state.lock();
+            match (&state.connection, &state.failures) {
+                (ConnectionState::Open(connection), _) if connection.is_open() => {
                     return Ok(connection.clone());
                 }
-                (Link::Paused { until_ms }, Some((error, _))) if now < *until_ms => {
-                    return Err(error.clone());
+                (ConnectionState::Paused { until_ms }, Some(failures))
+                    if self.context.now() < *until_ms =>
+                {
+                    return Err(failures.last.clone());
                 }
-                _ if state.is_retired => return Err(closed()),
-                (Link::Opening { attempt, .. }, _) => (attempt.clone(), false),
-                _ => {
-                    let attempt = self.clone().open().boxed().shared();
-                    state.link = Link::Opening {
-                        attempt: attempt.clone(),
-                        since_ms: now,
-                    };
-                    (attempt, true)
-                }
+                _ if state.is_retired => return Err(retired()),
+                (ConnectionState::Opening { attempt, .. }, _) => attempt.clone(),
+                _ => self.start_attempt(&mut state),
             }
         };
-        if is_new {
-            // The server goes on starting even if this caller stops waiting.
-            self.context
-                .background
-                .start(self.clone().settle(attempt.clone()).map(drop));
-        }
-        self.clone().settle(attempt).await
+        self.finish_attempt(attempt).await
     }
 
-    /// Whoever first sees the attempt end records its outcome.
-    async fn settle(self: Arc<Self>, attempt: Attempt) -> Result<Connection> {
+    fn start_attempt(self: &Arc<Self>, state: &mut State) -> Attempt {
+        let attempt = self.clone().open().boxed().shared();
+        state.connection = ConnectionState::Opening {
+            attempt: attempt.clone(),
+            since_ms: self.context.now(),
+        };
+        // The server goes on starting even if this caller stops waiting.
+        let upstream = self.clone();
+        let in_background = attempt.clone();
+        self.context.background.start(async move {
+            let outcome = in_background.clone().await;
+            upstream.record_outcome(&in_background, &outcome);
+        });
+        attempt
+    }
+
+    async fn finish_attempt(&self, attempt: Attempt) -> Result<Connection> {
         let outcome = attempt.clone().await;
+        self.record_outcome(&attempt, &outcome);
+        outcome.map(|opened| opened.connection)
+    }
+
+    /// Everyone who awaited the attempt calls this. Only the first call has an effect.
+    fn record_outcome(&self, attempt: &Attempt, outcome: &Result<Opened>) {
         let mut state = self.state.lock();
-        if !matches!(&state.link, Link::Opening { attempt: current, .. } if current.ptr_eq(&attempt))
-        {
-            return outcome.map(|(connection, _)| connection);
+        if !state.is_running(attempt) {
+            return;
         }
-        let previous = std::mem::replace(
-            &mut state.offer,
-            outcome.as_ref().ok().map(|(_, offer)| offer.clone()),
-        );
-        let is_news = previous != state.offer
-            && (previous.is_some() || std::mem::take(&mut state.was_missed));
-        let last_failure = state.failure.take();
-        state.link = match &outcome {
-            Ok((connection, _)) => Link::Open(connection.clone()),
+        let earlier = state.failures.take();
+        let mut warning = None;
+        let lists_changed;
+        match outcome {
+            Ok(opened) => {
+                lists_changed = state.replace_catalog(Some(opened.catalog.clone()));
+                state.connection = ConnectionState::Open(opened.connection.clone());
+            }
             Err(error) => {
-                let failures = last_failure.as_ref().map_or(0, |(_, count)| *count);
-                state.failure = Some((error.clone(), failures + 1));
-                state.was_missed |= is_news;
-                // Whether a login has happened is looked up locally, and should count at once.
-                let awaits_login =
-                    error.kind() == ErrorKind::Unauthorized && self.server().oauth.is_some();
-                let pause = if awaits_login {
-                    0
-                } else {
-                    LONGEST_PAUSE_MS.min(FIRST_PAUSE_MS << failures.min(16))
-                };
-                Link::Paused {
-                    until_ms: self.context.now() + pause,
+                lists_changed = state.replace_catalog(None);
+                state.was_left_out |= lists_changed;
+                let earlier_count = earlier.as_ref().map_or(0, |failures| failures.count);
+                self.pause(&mut state, error, earlier_count);
+                if earlier.is_none_or(|failures| failures.last.kind() != error.kind()) {
+                    warning = Some(format!("{}: {}", self.server().name, error.with_advice()));
                 }
             }
-        };
-        drop(state);
-        self.router
-            .last_used_ms
-            .store(self.context.now(), Ordering::Relaxed);
-        self.context.generation.fetch_add(1, Ordering::Relaxed);
-        if let Err(error) = &outcome
-            && last_failure.is_none_or(|(last, _)| last.kind() != error.kind())
-        {
-            self.context.announce(Update::Trouble(format!(
-                "{}: {}",
-                self.server().name,
-                error.with_advice()
-            )));
         }
-        if is_news {
+        drop(state);
+
+        self.router.mark_used();
+        self.context.mark_catalog_changed();
+        if let Some(warning) = warning {
+            self.context.announce(RuntimeEvent::Warning(warning));
+        }
+        if lists_changed {
             self.context.announce_every_list();
         }
-        outcome.map(|(connection, _)| connection)
     }
 
-    async fn open(self: Arc<Self>) -> Result<(Connection, Arc<Offer>)> {
-        let (server, ports) = (self.server(), &self.context.ports);
-        let endpoint = server.connectable()?;
-        let transport = ports
-            .transport
-            .as_ref()
-            .ok_or_else(|| Error::unsupported("connections to servers"))?;
-        let tokens = Tokens::of(ports, &server, self.context.requester.as_ref())?.map(Arc::new);
-        self.tokens.lock().clone_from(&tokens);
-        if let Some(tokens) = &tokens {
-            tokens.check().await?;
-        }
-        let mut capabilities = self.context.capabilities.lock().clone();
-        if self.has_apps
-            && let Some(extensions) = capabilities
-                .entry("extensions")
-                .or_insert(json!({}))
-                .as_object_mut()
-        {
-            extensions.insert(
-                "io.modelcontextprotocol/ui".into(),
-                json!({"mimeTypes": [APP_MIME_TYPE]}),
-            );
-        }
-        let introduction = Introduction {
-            capabilities: capabilities.into(),
-            wants_updates: self.context.wants_updates,
-            bearer: tokens.map(|tokens| tokens as _),
-            listener: self.router.clone(),
+    fn pause(&self, state: &mut State, error: &Error, earlier_failures: u32) {
+        let server = self.server();
+        // Looking for a login is a local matter, and a new login should count at once.
+        let awaits_login = error.kind() == ErrorKind::Unauthorized && server.oauth.is_some();
+        let pause_ms = if awaits_login {
+            0
+        } else {
+            RECONNECT_BACKOFF.pause(earlier_failures).as_millis() as u64
         };
-        let _slot = self.context.opening.acquire().await;
-        self.router.printed.clear();
-        let connecting = ports
-            .clock
-            .timeout(
-                server.connection_timeout,
-                transport.connect(endpoint, introduction),
-            )
-            .await;
-        let connection = connecting.unwrap_or_else(|| {
-            Err(self.too_slow(
-                "the handshake",
-                server.connection_timeout,
-                TimeoutKind::Connection,
-            ))
+        tracing::debug!(
+            server = server.name,
+            kind = ?error.kind(),
+            pause_ms,
+            "pausing before the next attempt to connect"
+        );
+        state.connection = ConnectionState::Paused {
+            until_ms: self.context.now() + pause_ms,
+        };
+        state.failures = Some(Failures {
+            last: error.clone(),
+            count: earlier_failures.saturating_add(1),
         });
-        let connection: Connection = connection.map_err(|error| self.explain(error))?.into();
-        match self.read_offer(&*connection).await {
-            Ok(offer) => {
-                let followed: Vec<String> = self.subscriptions.lock().keys().cloned().collect();
-                for uri in followed {
-                    let request = Request::new(
-                        "resources/subscribe",
-                        RawObject::default().with("uri", &uri),
-                    );
-                    ports
-                        .clock
-                        .timeout(server.request_timeout, connection.request(request))
-                        .await;
-                }
-                Ok((connection, offer))
-            }
-            Err(error) => {
-                connection.close().await;
-                Err(self.explain(error))
-            }
-        }
     }
 
-    /// Whether someone waits for this server to come back, and its pause is over.
+    /// Whether a client waits for this server to come back, and its pause is over.
     pub(super) fn is_due_for_retry(&self) -> bool {
         let state = self.state.lock();
-        let is_down = match &state.link {
-            Link::Paused { until_ms } => self.context.now() >= *until_ms,
-            Link::Open(connection) => !connection.is_open(),
-            Link::Closed => true,
-            Link::Opening { .. } => false,
+        let can_connect = match &state.connection {
+            ConnectionState::Closed => true,
+            ConnectionState::Opening { .. } => false,
+            ConnectionState::Open(connection) => !connection.is_open(),
+            ConnectionState::Paused { until_ms } => self.context.now() >= *until_ms,
         };
-        is_down
-            && ((state.was_missed && state.offer.is_none())
-                || !self.subscriptions.lock().is_empty())
+        let is_missing_from_lists = state.was_left_out && state.catalog.is_none();
+        can_connect && (is_missing_from_lists || !self.subscriptions.is_empty())
     }
 
+    /// Whether the server is connected, and nobody has needed it for that long.
     pub(super) fn is_idle_for(&self, idle_ms: u64) -> bool {
-        let unused_ms = self
-            .context
-            .now()
-            .saturating_sub(self.router.last_used_ms.load(Ordering::Relaxed));
-        unused_ms >= idle_ms
-            && !self.router.is_busy()
-            && self.subscriptions.lock().is_empty()
-            && self.open_connection().is_some()
+        self.router.is_idle_for(idle_ms)
+            && self.subscriptions.is_empty()
+            && self.current_connection().is_some()
     }
 
-    pub(super) fn open_connection(&self) -> Option<Connection> {
-        match &self.state.lock().link {
-            Link::Open(connection) => Some(connection.clone()),
+    /// The connection, if there is one. It starts nothing.
+    pub(super) fn current_connection(&self) -> Option<Connection> {
+        match &self.state.lock().connection {
+            ConnectionState::Open(connection) => Some(connection.clone()),
             _ => None,
         }
     }
 
-    /// Lets go of the connection, which ends when the last call in flight does. The next use opens another.
+    /// Lets go of the connection, which ends with its last call. The next use opens another.
     pub(super) fn disconnect(&self) -> Option<Connection> {
-        match std::mem::take(&mut self.state.lock().link) {
-            Link::Open(connection) => Some(connection),
+        let previous = std::mem::take(&mut self.state.lock().connection);
+        match previous {
+            ConnectionState::Open(connection) => Some(connection),
             _ => None,
         }
     }
 
-    /// Like [`Self::disconnect`], for good.
-    pub(crate) fn retire(&self) -> Option<Connection> {
+    /// Like [`Self::disconnect`], but the server never connects again.
+    pub(super) fn retire(&self) -> Option<Connection> {
         self.state.lock().is_retired = true;
         self.disconnect()
     }
 
     /// Ends the connection now, with its calls.
-    pub(crate) async fn close(&self) {
+    pub(super) async fn close(&self) {
         if let Some(connection) = self.retire() {
+            tracing::info!(server = self.server().name, "closing the connection");
             connection.close().await;
         }
     }
 }
 
-pub(super) fn closed() -> Error {
+fn retired() -> Error {
     Error::new(
         ErrorKind::Unavailable,
         "The connection was closed, or the server's definition has just changed.",

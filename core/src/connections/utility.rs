@@ -1,15 +1,16 @@
-//! The tools through which a model reaches a server's resources and prompts.
+//! The built-in tools through which a model reaches a server's resources and prompts.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Caller, Offer, Tool, Upstream};
+use super::{Caller, ServerCatalog, Tool, Upstream};
 use crate::mcp::ListKind;
 use crate::{RawJson, RawObject, Result};
 
+/// One of the built-in tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Utility {
+pub(super) enum Utility {
     ListResources,
     ReadResource,
     ListPrompts,
@@ -17,46 +18,51 @@ pub(crate) enum Utility {
 }
 
 impl Utility {
-    pub(super) fn offered_by(offer: &Offer) -> impl Iterator<Item = Self> + use<> {
-        let resources = offer
-            .has("resources")
-            .then_some([Self::ListResources, Self::ReadResource]);
-        let prompts = offer
-            .has("prompts")
-            .then_some([Self::ListPrompts, Self::GetPrompt]);
-        resources.into_iter().chain(prompts).flatten()
+    /// The built-in tools that a server with this catalog gets.
+    pub(super) fn all_for(catalog: &ServerCatalog) -> Vec<Self> {
+        let mut utilities = Vec::new();
+        if catalog.capabilities.resources.is_some() {
+            utilities.extend([Self::ListResources, Self::ReadResource]);
+        }
+        if catalog.capabilities.prompts.is_some() {
+            utilities.extend([Self::ListPrompts, Self::GetPrompt]);
+        }
+        utilities
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::ListResources => "resources_list",
+            Self::ReadResource => "resources_read",
+            Self::ListPrompts => "prompts_list",
+            Self::GetPrompt => "prompts_get",
+        }
     }
 
     pub(super) fn tool(self, server: &str) -> Tool {
-        let text = json!({"type": "string"});
-        let (name, purpose, properties, required) = match self {
-            Self::ListResources => ("resources_list", "List the resources", json!({}), json!([])),
-            Self::ReadResource => (
-                "resources_read",
-                "Read, by its URI, a resource",
-                json!({"uri": text}),
-                json!(["uri"]),
-            ),
-            Self::ListPrompts => ("prompts_list", "List the prompts", json!({}), json!([])),
-            Self::GetPrompt => {
-                let properties = json!({"name": text, "arguments": {"type": "object", "additionalProperties": text}});
-                (
-                    "prompts_get",
-                    "Fetch, by its name, a prompt",
-                    properties,
-                    json!(["name"]),
-                )
-            }
+        let purpose = match self {
+            Self::ListResources => "List the resources",
+            Self::ReadResource => "Read, by its URI, a resource",
+            Self::ListPrompts => "List the prompts",
+            Self::GetPrompt => "Fetch, by its name, a prompt",
         };
-        let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-        Tool::own(
-            name,
-            format!("{purpose} of the MCP server {server}."),
-            schema,
-        )
+        let description = format!("{purpose} of the MCP server {server}.");
+        Tool::built_in(self.name(), description, self.input_schema())
     }
 
-    /// `params` are those of `tools/call`, and so is the result.
+    fn input_schema(self) -> Value {
+        let string = json!({"type": "string"});
+        match self {
+            Self::ListResources | Self::ListPrompts => closed_object(json!({}), &[]),
+            Self::ReadResource => closed_object(json!({"uri": string}), &["uri"]),
+            Self::GetPrompt => {
+                let arguments = json!({"type": "object", "additionalProperties": string});
+                closed_object(json!({"name": string, "arguments": arguments}), &["name"])
+            }
+        }
+    }
+
+    /// Takes the `params` of a `tools/call`, and gives its result.
     pub(super) async fn run(
         self,
         upstream: &Arc<Upstream>,
@@ -65,28 +71,37 @@ impl Utility {
     ) -> Result<RawJson> {
         let mut arguments: RawObject = params.get("arguments").unwrap_or_default();
         arguments.remove("_meta");
-        let caller = &Caller {
+        // The result is wrapped, so the client would not see an `input_required` in it.
+        let caller = Caller {
             takes_input_required: false,
             ..caller.clone()
         };
-        let listed = async |kind: ListKind| {
-            upstream
-                .list(kind)
-                .await
-                .map(|items| RawJson::of(&RawObject::default().with(kind.field, &items)).to_value())
+        let request = |method| upstream.result_of(method, arguments, &caller);
+        let found = match self {
+            Self::ListResources => whole_list(upstream, ListKind::RESOURCES).await?,
+            Self::ListPrompts => whole_list(upstream, ListKind::PROMPTS).await?,
+            Self::ReadResource => request("resources/read").await?,
+            Self::GetPrompt => request("prompts/get").await?,
         };
-        let found: Value = match self {
-            Self::ListResources => listed(ListKind::RESOURCES).await?,
-            Self::ListPrompts => listed(ListKind::PROMPTS).await?,
-            Self::ReadResource => upstream
-                .result_of("resources/read", arguments, caller)
-                .await?
-                .to_value(),
-            Self::GetPrompt => upstream
-                .result_of("prompts/get", arguments, caller)
-                .await?
-                .to_value(),
-        };
-        Ok(json!({"content": [{"type": "text", "text": found.to_string()}], "structuredContent": found}).into())
+        let found = found.to_value();
+        let result = json!({
+            "content": [{"type": "text", "text": found.to_string()}],
+            "structuredContent": found,
+        });
+        Ok(result.into())
     }
+}
+
+fn closed_object(properties: Value, required: &[&str]) -> Value {
+    json!({
+        "type": "object",
+        "properties": properties,
+        "required": required,
+        "additionalProperties": false,
+    })
+}
+
+async fn whole_list(upstream: &Arc<Upstream>, kind: ListKind) -> Result<RawJson> {
+    let items = upstream.list(kind).await?;
+    Ok(RawJson::of(&RawObject::default().with(kind.field, &items)))
 }

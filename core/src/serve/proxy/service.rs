@@ -26,7 +26,7 @@ impl OpenClawMcp {
             is_shared: options.is_shared,
             ..ServerContext::new(self.ports.clone(), observer)
         });
-        let proxy = self.proxy(options, context.clone()).await?;
+        let proxy = Proxy::new(self, options, context.clone()).await?;
         Ok(McpServer {
             service: Arc::new(ProxyService { proxy }),
             context,
@@ -93,10 +93,10 @@ impl Service for ProxyService {
     }
 
     async fn close(&self) {
-        self.proxy.runtime().close().await;
+        self.proxy.runtime.close().await;
     }
 
     fn runtime(&self) -> Option<&Runtime> {
-        Some(self.proxy.runtime())
+        Some(&self.proxy.runtime)
     }
 }

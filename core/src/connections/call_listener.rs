@@ -1,4 +1,4 @@
-//! What a program that calls a tool hears meanwhile.
+//! How a program that calls a tool gets the call's progress and answers its questions.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Caller, Parameter, Target, nobody_answers};
+use super::{Caller, Parameter, ToolRoute, default_reply};
 use crate::ports::{Listener, Reply};
 use crate::{JsonObject, RawJson, RawObject, Result};
 
@@ -30,7 +30,7 @@ pub struct Progress {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Elicitation {
-    /// What it wants, in its own words.
+    /// What the server wants, in its own words.
     pub message: String,
     /// The fields to fill in.
     pub fields: Vec<Parameter>,
@@ -45,11 +45,11 @@ pub enum ElicitationAnswer {
     Accept(JsonObject),
     /// The user said no, or there is no user.
     Decline,
-    /// The user walked away.
+    /// The user dismissed the question without an answer.
     Cancel,
 }
 
-/// Attends one call.
+/// Receives the progress and the questions of one call.
 #[async_trait]
 pub trait CallListener: Send + Sync {
     /// The server reports progress, which also restarts the call's timeout. It must not block.
@@ -61,63 +61,73 @@ pub trait CallListener: Send + Sync {
     }
 }
 
-struct Attended(Arc<dyn CallListener>);
-
-impl Target {
-    /// The tool's result, with the server's JSON-RPC error as ours.
-    pub(crate) async fn call_attended(
+impl ToolRoute {
+    /// Calls the tool for a program. A JSON-RPC error of the server becomes an error of ours.
+    pub(crate) async fn call_with_listener(
         &self,
         arguments: JsonObject,
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<RawJson> {
+        // A server reports progress only for a request with a token.
         let params = RawObject::default()
             .with("arguments", &arguments)
             .with("_meta", &json!({"progressToken": 0}));
-        let caller = Caller {
-            listener: listener.map(|listener| Arc::new(Attended(listener)) as _),
-            ..Caller::default()
-        };
-        self.call(params, &caller)
-            .await?
-            .map_err(|refusal| self.upstream.refusal("tools/call", &refusal))
+        let mut caller = Caller::default();
+        if let Some(listener) = listener {
+            caller.listener = Some(Arc::new(ListenerAdapter { listener }));
+        }
+        let reply = self.call(params, &caller).await?;
+        reply.map_err(|refusal| self.upstream.refusal("tools/call", &refusal))
     }
 }
 
+/// Turns a server's messages into calls of a [`CallListener`].
+struct ListenerAdapter {
+    listener: Arc<dyn CallListener>,
+}
+
 #[async_trait]
-impl Listener for Attended {
+impl Listener for ListenerAdapter {
     fn notified(&self, method: &str, params: RawObject) {
-        if let Some(progress) = (method == "notifications/progress")
-            .then(|| RawJson::of(&params).parse())
-            .flatten()
-        {
-            self.0.progressed(progress);
+        if method != "notifications/progress" {
+            return;
+        }
+        match RawJson::of(&params).parse() {
+            Some(progress) => self.listener.progressed(progress),
+            None => tracing::warn!("dropped a malformed progress notification"),
         }
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
         if method != "elicitation/create" {
-            return nobody_answers(method);
+            return default_reply(method);
         }
-        let fields = Parameter::all_of(&params.get::<Value>("requestedSchema").unwrap_or_default());
+        let fields = match params.get::<Value>("requestedSchema") {
+            Some(schema) => Parameter::all_of(&schema),
+            None => Vec::new(),
+        };
         let question = Elicitation {
             message: params.get("message").unwrap_or_default(),
             fields: fields.clone(),
             url: params.get("url"),
         };
-        let answer = match self.0.elicit(question).await {
+        let result = match self.listener.elicit(question).await {
             ElicitationAnswer::Accept(_) if params.has("url") => json!({"action": "accept"}),
-            ElicitationAnswer::Accept(mut content) => {
-                for (name, default) in fields
-                    .into_iter()
-                    .filter_map(|field| Some((field.name, field.default_value?)))
-                {
-                    content.entry(name).or_insert(default);
-                }
-                json!({"action": "accept", "content": content})
+            ElicitationAnswer::Accept(values) => {
+                json!({"action": "accept", "content": with_defaults(values, fields)})
             }
             ElicitationAnswer::Decline => json!({"action": "decline"}),
             ElicitationAnswer::Cancel => json!({"action": "cancel"}),
         };
-        Ok(answer.into())
+        Ok(result.into())
     }
+}
+
+fn with_defaults(mut values: JsonObject, fields: Vec<Parameter>) -> JsonObject {
+    for field in fields {
+        if let Some(default) = field.default_value {
+            values.entry(field.name).or_insert(default);
+        }
+    }
+    values
 }

@@ -1,0 +1,120 @@
+//! One request in flight: its deadline, and the way back to its client.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+use super::call_router::CallRouter;
+use super::{Caller, default_reply};
+use crate::base::sync::OnDrop;
+use crate::ports::{Listener, Reply};
+use crate::{RawJson, RawObject};
+
+static NEXT_CALL_ID: AtomicU64 = AtomicU64::new(1);
+
+/// A request in flight.
+pub(super) struct Call {
+    /// A later call has a higher id. The server gets it as the progress token.
+    pub id: u64,
+    pub caller_id: u64,
+    pub listener: Option<Arc<dyn Listener>>,
+    pub router: Arc<CallRouter>,
+    /// The progress token that the client chose.
+    progress_token: Option<RawJson>,
+    last_activity_ms: AtomicU64,
+    open_questions: AtomicU32,
+}
+
+impl Call {
+    /// Replaces the progress token in `params`, since two clients may have chosen the same one.
+    pub(super) fn new(router: Arc<CallRouter>, caller: &Caller, params: &mut RawObject) -> Self {
+        let id = NEXT_CALL_ID.fetch_add(1, Ordering::Relaxed);
+        Self {
+            id,
+            caller_id: caller.id,
+            listener: caller.listener.clone(),
+            progress_token: replace_progress_token(params, id),
+            last_activity_ms: AtomicU64::new(router.context.now()),
+            open_questions: AtomicU32::new(0),
+            router,
+        }
+    }
+
+    fn restart_timeout(&self) {
+        let now = self.router.context.now();
+        self.last_activity_ms.store(now, Ordering::Relaxed);
+    }
+
+    /// Passes a progress notification to the client, under the client's own token.
+    pub(super) fn report_progress(&self, params: RawObject) {
+        self.restart_timeout();
+        if let Some(listener) = &self.listener
+            && let Some(token) = &self.progress_token
+        {
+            let params = params.with("progressToken", token);
+            listener.notified("notifications/progress", params);
+        }
+    }
+
+    /// Puts a server's question to the client. The call's timeout is suspended meanwhile.
+    pub(super) async fn ask_client(&self, method: &str, params: RawObject) -> Reply {
+        let Some(listener) = &self.listener else {
+            return default_reply(method);
+        };
+        self.open_questions.fetch_add(1, Ordering::Relaxed);
+        let _close_question = OnDrop::new(|| {
+            self.restart_timeout();
+            self.open_questions.fetch_sub(1, Ordering::Relaxed);
+        });
+        listener.asked(method, params).await
+    }
+
+    /// Returns once `timeout` has passed with no progress and no open question.
+    pub(super) async fn timed_out(&self, timeout: Duration) {
+        let context = &self.router.context;
+        let mut remaining = timeout;
+        while !remaining.is_zero() {
+            let activity_before = self.last_activity_ms.load(Ordering::Relaxed);
+            context.ports.clock.sleep(remaining).await;
+            let activity = self.last_activity_ms.load(Ordering::Relaxed);
+            if self.open_questions.load(Ordering::Relaxed) > 0 {
+                remaining = timeout;
+            } else if activity == activity_before {
+                return;
+            } else {
+                let silent_ms = context.now().saturating_sub(activity);
+                remaining = timeout.saturating_sub(Duration::from_millis(silent_ms));
+            }
+        }
+    }
+}
+
+/// Returns the token that was there. A request without one gets none.
+fn replace_progress_token(params: &mut RawObject, new_token: u64) -> Option<RawJson> {
+    if !params.has("_meta") {
+        return None;
+    }
+    params.edit_meta(|meta| {
+        let old_token = meta.remove("progressToken")?;
+        meta.set("progressToken", &new_token);
+        Some(old_token)
+    })
+}
+
+/// Takes what a server sends on the request's own stream, where the transport has one.
+#[async_trait]
+impl Listener for Call {
+    fn notified(&self, method: &str, params: RawObject) {
+        if method != "notifications/message" {
+            self.router.notified(method, params);
+        } else if let Some(listener) = &self.listener {
+            listener.notified(method, params);
+        }
+    }
+
+    async fn asked(&self, method: &str, params: RawObject) -> Reply {
+        self.ask_client(method, params).await
+    }
+}

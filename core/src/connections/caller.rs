@@ -1,0 +1,45 @@
+//! The client that a request is made for.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::json;
+
+use crate::JsonObject;
+use crate::ports::{Listener, LogLevel, Reply, RpcError};
+
+static NEXT_CALLER_ID: AtomicU64 = AtomicU64::new(1);
+
+/// The client that a request is made for. The default is a new client that cannot be asked.
+#[derive(Clone)]
+pub(crate) struct Caller {
+    /// The same for all requests of one client.
+    pub id: u64,
+    /// Takes the request's progress, log messages and questions.
+    pub listener: Option<Arc<dyn Listener>>,
+    pub capabilities: Option<Arc<JsonObject>>,
+    /// The least level of log messages that the client wants.
+    pub log_level: Option<LogLevel>,
+    /// Whether the client answers an `input_required` result itself.
+    pub takes_input_required: bool,
+}
+
+impl Default for Caller {
+    fn default() -> Self {
+        Self {
+            id: NEXT_CALLER_ID.fetch_add(1, Ordering::Relaxed),
+            listener: None,
+            capabilities: None,
+            log_level: None,
+            takes_input_required: false,
+        }
+    }
+}
+
+/// The reply to a server's request when there is no client to ask.
+pub(crate) fn default_reply(method: &str) -> Reply {
+    match method {
+        "elicitation/create" => Ok(json!({"action": "decline"}).into()),
+        _ => Err(RpcError::unknown_method(method)),
+    }
+}

@@ -1,0 +1,163 @@
+//! A runtime's work between calls: following the config, retrying servers, and stopping idle ones.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Runtime, RuntimeEvent, ServerSet};
+use crate::Result;
+use crate::config::Config;
+
+const CHECK_INTERVAL: Duration = Duration::from_millis(500);
+
+impl Runtime {
+    /// Does the work between calls until [`Self::close`]: it follows the configuration, stops
+    /// servers that have been idle for `mcp.sessionIdleTtlMs`, and lets a server go on starting
+    /// when nobody waits for it.
+    ///
+    /// Calls work without it, so a short-lived program need not run it.
+    pub async fn run(&self) {
+        self.run_with_idle_default(None).await;
+    }
+
+    /// Like [`Self::run`], with an idle limit for a config that sets none.
+    pub(crate) async fn run_with_idle_default(&self, default_idle_ms: Option<u64>) {
+        let mut closed = self.inner.is_closed.subscribe();
+        let background = self.context().background.run();
+        tokio::select! {
+            biased;
+            _ = closed.wait_for(|is_closed| *is_closed) => {}
+            () = background => {}
+            () = self.check_forever(default_idle_ms) => {}
+        }
+    }
+
+    async fn check_forever(&self, default_idle_ms: Option<u64>) {
+        let context = self.context();
+        let mut last_warning = None;
+        loop {
+            context.ports.clock.sleep(CHECK_INTERVAL).await;
+            match self.follow_config().await {
+                Ok(()) => last_warning = None,
+                Err(error) => {
+                    let warning = format!("The last good config stays in use. {error}");
+                    if last_warning.as_ref() != Some(&warning) {
+                        context.announce(RuntimeEvent::Warning(warning.clone()));
+                    }
+                    last_warning = Some(warning);
+                }
+            }
+            self.retry_and_stop_idle(default_idle_ms);
+        }
+    }
+
+    /// Reads the configuration now, and gives each failed server another try at its next use.
+    /// Only a server whose command, URL or login settings changed is reconnected, and its calls in
+    /// flight finish first.
+    pub async fn reload(&self) -> Result<()> {
+        for upstream in self.server_set().upstreams() {
+            upstream.end_pause();
+        }
+        self.follow_config().await
+    }
+
+    /// Like [`Self::reload`], and reconnects every server at its next use.
+    pub async fn restart(&self) -> Result<()> {
+        tracing::info!("restarting every server");
+        for upstream in self.server_set().upstreams() {
+            upstream.router.mark_tools_stale();
+            upstream.disconnect();
+        }
+        self.context().announce_every_list();
+        self.reload().await
+    }
+
+    /// Reads the configuration, and applies it if it has changed.
+    pub(crate) async fn follow_config(&self) -> Result<()> {
+        let config = self.inner.mcp.config().await?;
+        self.apply_config(config);
+        Ok(())
+    }
+
+    fn apply_config(&self, config: Config) {
+        let context = self.context();
+        let mut loaded = self.inner.loaded.lock();
+        let is_same = loaded.config.snapshot.revision == config.snapshot.revision
+            && loaded.config.variables.equals(&config.variables);
+        if is_same || *self.inner.is_closed.borrow() {
+            return;
+        }
+
+        let servers = config.enabled_servers(&self.inner.options.servers);
+        let mut warnings = Vec::new();
+        for (_, server) in &servers {
+            if let Err(error) = server {
+                warnings.push(error.to_string());
+            }
+        }
+        let old = loaded.servers.clone();
+        // These are taken first, since the update gives kept servers their new definitions.
+        let old_definitions: Vec<_> = old.upstreams().map(|upstream| upstream.server()).collect();
+        let new = Arc::new(old.updated(context, &config, servers));
+        loaded.config = Arc::new(config);
+        loaded.servers = new.clone();
+        drop(loaded);
+
+        let new_definitions: Vec<_> = new.upstreams().map(|upstream| upstream.server()).collect();
+        let retired = retire_replaced(&old, &new);
+        tracing::info!(
+            servers = new_definitions.len(),
+            retired,
+            "reloaded the config"
+        );
+        context.mark_catalog_changed();
+        // The old routes would keep the retired servers in memory.
+        self.tool_routes();
+        for warning in warnings {
+            context.announce(RuntimeEvent::Warning(warning));
+        }
+        if retired > 0 || old_definitions != new_definitions {
+            context.announce_every_list();
+        }
+    }
+
+    fn retry_and_stop_idle(&self, default_idle_ms: Option<u64>) {
+        let idle_limit_ms = self.idle_limit_ms(default_idle_ms);
+        for upstream in self.server_set().upstreams() {
+            if upstream.is_due_for_retry() {
+                let upstream = upstream.clone();
+                self.context().background.start(async move {
+                    if upstream.connection().await.is_err() {
+                        tracing::debug!(server = upstream.server().name, "a retry failed");
+                    }
+                });
+            } else if let Some(limit_ms) = idle_limit_ms
+                && upstream.is_idle_for(limit_ms)
+            {
+                tracing::info!(server = upstream.server().name, "stopping an idle server");
+                upstream.disconnect();
+            }
+        }
+    }
+
+    /// `None` if idle servers keep running, which a setting of 0 asks for.
+    fn idle_limit_ms(&self, default_ms: Option<u64>) -> Option<u64> {
+        let configured = self.config().setting("/sessionIdleTtlMs").as_f64();
+        let limit_ms = configured.map(|limit| limit as u64).or(default_ms);
+        limit_ms.filter(|limit| *limit > 0)
+    }
+}
+
+/// Retires the servers that the new set has not taken over, and returns their number.
+fn retire_replaced(old: &ServerSet, new: &ServerSet) -> usize {
+    let mut retired = 0;
+    for upstream in old.upstreams() {
+        match new.upstream(&upstream.server().name) {
+            Some(kept) if Arc::ptr_eq(kept, upstream) => continue,
+            Some(replacement) => replacement.subscriptions.copy_from(&upstream.subscriptions),
+            None => {}
+        }
+        upstream.retire();
+        retired += 1;
+    }
+    retired
+}

@@ -1,0 +1,30 @@
+//! What a runtime reports outside any call.
+
+use async_trait::async_trait;
+
+use crate::RawObject;
+use crate::ports::Reply;
+
+/// Something that happened in a runtime and belongs to no call.
+pub(crate) enum RuntimeEvent<'a> {
+    /// The list of `tools`, `prompts` or `resources` has changed.
+    ListChanged(&'a str),
+    /// A server sent a notification.
+    Notification {
+        server: &'a str,
+        method: &'a str,
+        params: RawObject,
+    },
+    /// A problem that the person who runs the program should know of.
+    Warning(String),
+}
+
+/// Receives the events of a whole runtime.
+#[async_trait]
+pub(crate) trait Observer: Send + Sync {
+    /// Takes an event. It must not block.
+    fn on_event(&self, event: RuntimeEvent<'_>);
+
+    /// Answers a request that a server made outside any call.
+    async fn asked(&self, method: &str, params: RawObject) -> Reply;
+}

@@ -1,0 +1,70 @@
+//! Remembers when another client last did something.
+
+#[derive(Clone, Copy)]
+struct Entry {
+    caller_id: u64,
+    at_ms: u64,
+}
+
+/// The times of one kind of event, such as a cancellation, by client.
+///
+/// The last two different clients are enough: for any client, one of them is the latest other.
+#[derive(Default)]
+pub(super) struct RecentCallers {
+    latest: Option<Entry>,
+    /// The latest event of any client but that of `latest`.
+    previous: Option<Entry>,
+}
+
+impl RecentCallers {
+    pub(super) fn record(&mut self, caller_id: u64, at_ms: u64) {
+        if let Some(latest) = self.latest
+            && latest.caller_id != caller_id
+        {
+            self.previous = Some(latest);
+        }
+        self.latest = Some(Entry { caller_id, at_ms });
+    }
+
+    /// Whether any other client has an event after `since_ms`.
+    pub(super) fn has_other_than(&self, caller_id: u64, since_ms: u64) -> bool {
+        [self.latest, self.previous]
+            .iter()
+            .flatten()
+            .any(|entry| entry.caller_id != caller_id && entry.at_ms > since_ms)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_busy_client_does_not_hide_another() {
+        let mut recent = RecentCallers::default();
+        recent.record(1, 10);
+        recent.record(2, 20);
+        recent.record(2, 30);
+        assert!(recent.has_other_than(2, 9));
+        assert!(!recent.has_other_than(2, 10));
+        assert!(recent.has_other_than(1, 29));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded())]
+        #[test]
+        fn agrees_with_a_full_history(
+            callers in proptest::collection::vec(0..4_u64, 0..12),
+            asking in 0..4_u64,
+            since_ms in 0..12_u64,
+        ) {
+            let mut recent = RecentCallers::default();
+            let mut expected = false;
+            for (at_ms, caller_id) in (1..).zip(callers) {
+                recent.record(caller_id, at_ms);
+                expected |= caller_id != asking && at_ms > since_ms;
+            }
+            assert_eq!(recent.has_other_than(asking, since_ms), expected);
+        }
+    }
+}

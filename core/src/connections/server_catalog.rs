@@ -1,0 +1,143 @@
+//! Asks one server for its capabilities and its lists.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::paging::Pages;
+use super::tool::usable_tools;
+use super::{Tool, Upstream};
+use crate::mcp::ListKind;
+use crate::ports::{Greeting, McpConnection, Request, RpcError, TimeoutKind};
+use crate::{RawJson, RawObject, Result};
+
+/// What one server had when it was last asked.
+#[derive(Debug, PartialEq)]
+pub(crate) struct ServerCatalog {
+    pub greeting: Greeting,
+    pub capabilities: ServerCapabilities,
+    /// The usable tools, before the tool filter.
+    pub tools: Vec<Arc<Tool>>,
+    /// How many tools the server listed, usable or not.
+    pub listed_count: usize,
+    /// A sentence on each tool that was repaired or left out.
+    pub warnings: Vec<String>,
+}
+
+/// The lists that a server declares. `None` for one that it does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ServerCapabilities {
+    pub tools: Option<ListCapability>,
+    pub prompts: Option<ListCapability>,
+    pub resources: Option<ListCapability>,
+}
+
+/// What a server declares about one of its lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ListCapability {
+    /// Whether the server sends a notification when the list changes.
+    pub list_changed: bool,
+}
+
+impl ServerCapabilities {
+    fn parse(declared: &Value) -> Self {
+        // Any value but null declares a list, since servers also write `true` there.
+        let list = |name: &str| match &declared[name] {
+            Value::Null => None,
+            settings => Some(ListCapability {
+                list_changed: settings["listChanged"] == true,
+            }),
+        };
+        Self {
+            tools: list("tools"),
+            prompts: list("prompts"),
+            resources: list("resources"),
+        }
+    }
+
+    pub(crate) fn declares(&self, kind: ListKind) -> bool {
+        match kind {
+            ListKind::TOOLS => self.tools.is_some(),
+            ListKind::PROMPTS => self.prompts.is_some(),
+            _ => self.resources.is_some(),
+        }
+    }
+
+    /// Some servers declare nothing at all, and have tools.
+    fn may_have(&self, kind: ListKind) -> bool {
+        let declares_no_other = self.prompts.is_none() && self.resources.is_none();
+        self.declares(kind) || (kind == ListKind::TOOLS && declares_no_other)
+    }
+}
+
+impl Upstream {
+    pub(super) async fn read_catalog(
+        &self,
+        connection: &dyn McpConnection,
+    ) -> Result<Arc<ServerCatalog>> {
+        // This comes first, so that a change during the listing marks the tools stale again.
+        self.router.mark_tools_fresh();
+        let greeting = connection.greeting().clone();
+        let listed = self.list_on(connection, ListKind::TOOLS).await?;
+        let server = self.server();
+        let usable = usable_tools(&listed, &greeting, &server);
+        Ok(Arc::new(ServerCatalog {
+            capabilities: ServerCapabilities::parse(&greeting.capabilities),
+            greeting,
+            tools: usable.tools.into_iter().map(Arc::new).collect(),
+            listed_count: listed.len(),
+            warnings: usable.warnings,
+        }))
+    }
+
+    /// Every page of a list, under one deadline. A list that the server does not have is empty.
+    pub(super) async fn list_on(
+        &self,
+        connection: &dyn McpConnection,
+        kind: ListKind,
+    ) -> Result<Vec<RawJson>> {
+        let timeout = self.server().request_timeout;
+        let clock = &self.context.ports.clock;
+        let listing = self.read_pages(connection, kind);
+        match clock.timeout(timeout, listing).await {
+            Some(outcome) => outcome,
+            None => Err(self.too_slow(kind.method, timeout, TimeoutKind::Request)),
+        }
+    }
+
+    async fn read_pages(
+        &self,
+        connection: &dyn McpConnection,
+        kind: ListKind,
+    ) -> Result<Vec<RawJson>> {
+        let capabilities = ServerCapabilities::parse(&connection.greeting().capabilities);
+        if !capabilities.may_have(kind) {
+            return Ok(Vec::new());
+        }
+        let mut pages = Pages::new(kind);
+        let mut next_params = Some(RawObject::default());
+        while let Some(params) = next_params {
+            let request = Request::new(kind.method, params);
+            let added = match connection.request(request).await? {
+                Ok(page) => pages.add(page),
+                Err(refusal) if is_optional_list_missing(kind, &refusal) => break,
+                Err(refusal) => Err(self.refusal(kind.method, &refusal)),
+            };
+            next_params = match added {
+                Ok(next_params) => next_params,
+                Err(error) if capabilities.declares(kind) => return Err(error),
+                Err(_) => {
+                    let server = &self.server().name;
+                    tracing::debug!(server, "the server neither declares nor lists tools");
+                    None
+                }
+            };
+        }
+        Ok(pages.items)
+    }
+}
+
+/// Many servers that declare resources have no method for templates, for example.
+fn is_optional_list_missing(kind: ListKind, refusal: &RpcError) -> bool {
+    kind != ListKind::TOOLS && refusal.code == RpcError::METHOD_NOT_FOUND
+}

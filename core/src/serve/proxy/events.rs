@@ -1,0 +1,101 @@
+//! Passes what happens outside any call on to the proxy's clients and its operator.
+
+use std::sync::{Arc, Weak};
+
+use async_trait::async_trait;
+
+use super::Proxy;
+use crate::RawObject;
+use crate::connections::{Observer, RuntimeEvent, default_reply};
+use crate::mcp::Reply;
+use crate::ports::Listener;
+use crate::serve::CallRecord;
+
+/// Takes what a proxy has to tell its clients and its operator.
+pub(super) trait ProxyEvents: Send + Sync {
+    /// The list of `tools`, `prompts` or `resources` has changed.
+    fn list_changed(&self, list: &str);
+    /// The resource that `params` name has changed.
+    fn resource_updated(&self, params: RawObject);
+    /// Reaches the only client, if the proxy is not shared.
+    fn sole_client(&self) -> Option<Arc<dyn Listener>>;
+    /// A problem that the operator should know of.
+    fn warning(&self, text: &str);
+    /// A tool call has ended.
+    fn tool_called(&self, record: CallRecord);
+}
+
+/// Observes the runtime for the proxy that owns it.
+pub(super) struct EventForwarder {
+    proxy: Weak<Proxy>,
+}
+
+impl EventForwarder {
+    pub(super) fn new(proxy: &Arc<Proxy>) -> Self {
+        Self {
+            proxy: Arc::downgrade(proxy),
+        }
+    }
+}
+
+#[async_trait]
+impl Observer for EventForwarder {
+    fn on_event(&self, event: RuntimeEvent<'_>) {
+        let Some(proxy) = self.proxy.upgrade() else {
+            return;
+        };
+        match event {
+            RuntimeEvent::ListChanged(list) => proxy.forward_list_changed(list),
+            RuntimeEvent::Notification {
+                server,
+                method,
+                params,
+            } => proxy.forward_notification(server, method, params),
+            RuntimeEvent::Warning(text) => proxy.events.warning(&text),
+        }
+    }
+
+    async fn asked(&self, method: &str, params: RawObject) -> Reply {
+        let proxy = self.proxy.upgrade();
+        match proxy.and_then(|proxy| proxy.events.sole_client()) {
+            Some(client) => client.asked(method, params).await,
+            None => default_reply(method),
+        }
+    }
+}
+
+impl Proxy {
+    fn forward_list_changed(&self, list: &str) {
+        // An edit of the config may be the cause, and that changes the registry's fingerprint.
+        self.declare_registry();
+        // On demand, the three tools that are listed stay the same.
+        if list == "tools" && self.options.on_demand {
+            return;
+        }
+        self.events.list_changed(list);
+    }
+
+    fn forward_notification(&self, server: &str, method: &str, params: RawObject) {
+        if method == "notifications/resources/updated" {
+            self.forward_resource_updated(server, &params);
+        } else if let Some(client) = self.events.sole_client() {
+            client.notified(method, params);
+        } else {
+            tracing::warn!(
+                server,
+                "dropped a notification that could be for several clients"
+            );
+        }
+    }
+
+    fn forward_resource_updated(&self, server: &str, params: &RawObject) {
+        let Some(own_uri) = params.get::<String>("uri") else {
+            tracing::warn!(server, "dropped a resource update without a URI");
+            return;
+        };
+        for uri in self.offered_uris(server, &own_uri) {
+            self.events
+                .resource_updated(params.clone().with("uri", &uri));
+        }
+    }
+}

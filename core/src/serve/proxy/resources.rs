@@ -1,0 +1,158 @@
+//! Lists, reads and subscribes to the resources of all servers.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::resource_routes::{alias, parse_alias};
+use super::{Proxy, ServedClient, required_text};
+use crate::RawObject;
+use crate::connections::{Caller, Runtime, Upstream};
+use crate::mcp::{ListKind, Reply, RpcError};
+
+/// Where a resource may be.
+pub(super) struct ResourceRoute {
+    /// The servers to try, in order. It is one server if the owner is known.
+    pub candidates: Vec<Arc<Upstream>>,
+    /// The URI as those servers know it.
+    pub own_uri: String,
+}
+
+/// A client's subscription to a resource, until it is dropped.
+pub(super) struct Subscription {
+    runtime: Runtime,
+    server: String,
+    own_uri: String,
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        // The server is looked up anew, since an edit may have replaced or removed it.
+        if let Some(upstream) = self.runtime.server_set().upstream(&self.server) {
+            upstream.unsubscribe(&self.own_uri);
+        }
+    }
+}
+
+impl Proxy {
+    /// `kind` is that of resources or of templates.
+    pub(super) async fn list_resources(&self, kind: ListKind) -> Vec<RawObject> {
+        let items = self.list_all(kind).await;
+        self.resource_routes.lock().update(kind, items)
+    }
+
+    pub(super) async fn route_resource(&self, uri: &str) -> ResourceRoute {
+        if let Some(route) = self.route_alias(uri) {
+            return route;
+        }
+        let candidates = match self.known_owner(uri) {
+            Some(owner) => vec![owner],
+            None => self.find_candidates(uri).await,
+        };
+        ResourceRoute {
+            candidates,
+            own_uri: uri.into(),
+        }
+    }
+
+    fn route_alias(&self, uri: &str) -> Option<ResourceRoute> {
+        let (safe_name, own_uri) = parse_alias(uri)?;
+        let servers = self.runtime.server_set();
+        let server = servers
+            .iter()
+            .find(|server| server.safe_name == safe_name)?;
+        Some(ResourceRoute {
+            candidates: server.upstream.iter().cloned().collect(),
+            own_uri: own_uri.into(),
+        })
+    }
+
+    fn known_owner(&self, uri: &str) -> Option<Arc<Upstream>> {
+        let name = self.resource_routes.lock().owner(uri)?.clone();
+        self.runtime.server_set().upstream(&name).cloned()
+    }
+
+    /// The owner that fresh lists show, or else every server with resources.
+    async fn find_candidates(&self, uri: &str) -> Vec<Arc<Upstream>> {
+        let servers = self.servers_with(ListKind::RESOURCES).await;
+        if servers.len() > 1 {
+            tokio::join!(
+                self.list_resources(ListKind::RESOURCES),
+                self.list_resources(ListKind::TEMPLATES),
+            );
+        }
+        if let Some(owner) = self.known_owner(uri) {
+            return vec![owner];
+        }
+        servers
+            .into_iter()
+            .filter_map(|server| server.upstream.ok())
+            .collect()
+    }
+
+    /// The URIs under which clients may know a server's resource.
+    pub(super) fn offered_uris(&self, server: &str, own_uri: &str) -> Vec<String> {
+        let mut uris = Vec::new();
+        if let Some(server) = self.runtime.server_set().get(server) {
+            uris.push(alias(server, own_uri));
+        }
+        let routes = self.resource_routes.lock();
+        if routes.owner(own_uri).is_none_or(|owner| owner == server) {
+            uris.push(own_uri.into());
+        }
+        uris
+    }
+
+    /// Gives the first result of a server that may have the resource, or else the last error.
+    pub(super) async fn read_resource(&self, client: &ServedClient, params: RawObject) -> Reply {
+        let uri = required_text(&params, "uri")?;
+        let route = self.route_resource(&uri).await;
+        let params = params.with("uri", &route.own_uri);
+        let caller = client.caller();
+        let mut last_error = not_found(&uri);
+        for upstream in route.candidates {
+            let request = upstream.request("resources/read", params.clone(), &caller);
+            match flatten(request.await) {
+                Ok(result) => return Ok(result),
+                Err(error) => last_error = error,
+            }
+        }
+        Err(last_error)
+    }
+
+    /// Subscribes at the first server that may have the resource and agrees.
+    pub(super) async fn subscribe(&self, uri: &str) -> Result<Subscription, RpcError> {
+        let route = self.route_resource(uri).await;
+        let mut last_error = not_found(uri);
+        for upstream in route.candidates {
+            let outcome = upstream.subscribe(&route.own_uri, &Caller::default()).await;
+            if let Err(error) = flatten(outcome) {
+                last_error = error;
+                continue;
+            }
+            let server = upstream.server().name.clone();
+            if route.own_uri == uri {
+                self.resource_routes.lock().claim(uri, &server);
+            }
+            return Ok(Subscription {
+                runtime: self.runtime.clone(),
+                server,
+                own_uri: route.own_uri,
+            });
+        }
+        Err(last_error)
+    }
+}
+
+/// The server's reply, or our own failure to get one as a JSON-RPC error.
+fn flatten(outcome: crate::Result<Reply>) -> Reply {
+    outcome?
+}
+
+fn not_found(uri: &str) -> RpcError {
+    RpcError {
+        code: RpcError::RESOURCE_NOT_FOUND,
+        message: "No server has that resource.".into(),
+        data: Some(json!({"uri": uri}).into()),
+    }
+}
