@@ -1,16 +1,15 @@
-use std::io::Read;
+//! `call`: calls a tool, reads a resource or fetches a prompt.
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Args;
-use openclaw_mcp_adapters::system::files;
-use openclaw_mcp_adapters::wire::MAX_MESSAGE_BYTES;
+use openclaw_mcp_adapters::{MAX_MESSAGE_BYTES, files};
 use openclaw_mcp_core::{
     Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, Result, Runtime, RuntimeOptions,
-    json5_text, typed_arguments,
+    parse_arguments, typed_arguments,
 };
-use serde_json::Value;
 
 use super::flags::pairs;
 use crate::signals::interruptible;
@@ -57,7 +56,8 @@ pub async fn with_server<T>(
     work: impl AsyncFnOnce(&Runtime) -> Result<T>,
 ) -> Result<T> {
     let mut options = RuntimeOptions::default();
-    (options.servers, options.elicitation) = (vec![server.into()], true);
+    options.servers = vec![server.into()];
+    options.elicitation = true;
     let runtime = mcp.runtime(options).await?;
     let outcome = interruptible(work(&runtime)).await;
     runtime.close().await;
@@ -66,96 +66,71 @@ pub async fn with_server<T>(
 
 impl Call {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let (given, texts) = (
-            self.args
-                .as_deref()
-                .map(json_arguments)
-                .transpose()?
-                .unwrap_or_default(),
-            pairs("Argument", &self.arguments)?,
-        );
+        let from_json = match &self.args {
+            Some(source) => json_arguments(source)?,
+            None => JsonObject::new(),
+        };
+        let from_pairs = pairs("Argument", &self.arguments)?;
         let result = with_server(mcp, &self.name, async |runtime| {
-            self.request(runtime, given, texts).await
+            self.request(runtime, from_json, from_pairs).await
         })
         .await?;
         let fields = result.to_value();
         if self.json {
-            output::json(&result)
+            output::json(&result);
         } else {
-            tool_output::print(&fields, self.save.is_some())
+            tool_output::print(&fields, self.save.as_deref());
         }
-        self.save
-            .as_deref()
-            .map(|directory| tool_output::save(&fields, directory))
-            .transpose()?;
-        if fields["isError"] == true && !self.json {
-            return Err(Error::new(
-                ErrorKind::Protocol,
-                format!("The tool \"{}\" reported an error.", self.tool),
-            ));
+        if let Some(directory) = &self.save {
+            tool_output::save(&fields, directory)?;
         }
-        Ok(output::exit_code(fields["isError"] != true))
+        let is_error = fields["isError"] == true;
+        if is_error && !self.json {
+            let message = format!("The tool \"{}\" reported an error.", self.tool);
+            return Err(Error::new(ErrorKind::Protocol, message));
+        }
+        Ok(output::exit_code(!is_error))
     }
 
     async fn request(
         &self,
         runtime: &Runtime,
-        mut given: JsonObject,
-        texts: Vec<(String, String)>,
+        mut arguments: JsonObject,
+        from_pairs: Vec<(String, String)>,
     ) -> Result<RawJson> {
-        let (server, name) = (&self.name, &self.tool);
+        let server = &self.name;
+        let name = &self.tool;
         let spinner = Spinner::start(&format!("{server}: {name}"));
         if self.resource {
-            runtime.read_resource(server, name).await
-        } else if self.prompt {
-            given.extend(texts.into_iter().map(|(key, text)| (key, text.into())));
-            runtime.get_prompt(server, name, given).await
-        } else {
-            let schema = runtime
-                .inspect_tool(server, name)
-                .await?
-                .input_schema
-                .to_value();
-            runtime
-                .call_tool(
-                    server,
-                    name,
-                    typed_arguments(&schema, given, &texts)?,
-                    Some(Arc::new(spinner)),
-                )
-                .await
+            return runtime.read_resource(server, name).await;
         }
+        if self.prompt {
+            // A prompt's arguments are all strings.
+            for (key, text) in from_pairs {
+                arguments.insert(key, text.into());
+            }
+            return runtime.get_prompt(server, name, arguments).await;
+        }
+        let tool = runtime.inspect_tool(server, name).await?;
+        let arguments = typed_arguments(&tool.input_schema.to_value(), arguments, &from_pairs)?;
+        runtime
+            .call_tool(server, name, arguments, Some(Arc::new(spinner)))
+            .await
     }
 }
 
+/// The object in `--args`, which is the text itself, `@FILE`, or `-` for stdin.
 fn json_arguments(source: &str) -> Result<JsonObject> {
-    let invalid = |message: String| {
-        Error::new(ErrorKind::InvalidInput, message)
-            .with_hint(r#"Give one object, such as '{"path": "a.txt"}'."#)
-    };
     let limit = MAX_MESSAGE_BYTES as u64;
-    let text = match source.strip_prefix('@').map(Path::new) {
-        Some(file) => files::read_text(file, limit)?
-            .ok_or_else(|| invalid(format!("{} does not exist.", file.display())))?,
-        None if source == "-" => {
-            let (mut bytes, stdin) = (Vec::new(), Path::new("stdin"));
-            std::io::stdin()
-                .take(limit + 1)
-                .read_to_end(&mut bytes)
-                .map_err(|cause| files::failure("read", stdin, &cause))?;
-            if bytes.len() > MAX_MESSAGE_BYTES {
-                Err(files::too_large(stdin, limit))
-            } else {
-                files::decode(stdin, &bytes)
-            }?
-        }
-        None => source.into(),
+    let text = if let Some(file) = source.strip_prefix('@') {
+        files::read_text(Path::new(file), limit)?.ok_or_else(|| {
+            Error::new(ErrorKind::InvalidInput, format!("{file} does not exist."))
+                .with_hint(r#"Give one object, such as '{"path": "a.txt"}'."#)
+        })?
+    } else if source == "-" {
+        files::read_stdin(limit)?
+    } else {
+        source.into()
     };
-    match json5_text::parse(Path::new("--args"), &text) {
-        Ok(Value::Object(arguments)) => Ok(arguments),
-        Ok(_) => Err(invalid("The arguments are not a JSON object.".into())),
-        Err(fault) => {
-            Err(invalid("The arguments are not JSON.".into()).with_issues(fault.issues().to_vec()))
-        }
-    }
+    parse_arguments("--args", &text)
 }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::http::{Answer, HttpServer, with};
 use crate::support::{Home, fixture};
 
 fn home() -> Home {
@@ -63,10 +64,8 @@ fn results_stay_text_and_binary_content_goes_to_files() {
 #[test]
 fn a_question_is_declined_where_there_is_no_terminal() {
     let run = home().run(&["call", "s", "ask"]).succeeds();
-    assert!(
-        run.stdout == "\"decline\"\n" && run.stderr.contains("Sure?"),
-        "{run}"
-    );
+    assert_eq!(run.stdout, "\"decline\"\n");
+    assert!(run.stderr.contains("Sure?"), "{run}");
 }
 
 #[test]
@@ -82,4 +81,24 @@ fn inspect_gives_signatures_and_untouched_schemas() {
         schema["$schema"],
         "https://json-schema.org/draft/2020-12/schema"
     );
+}
+
+#[test]
+fn a_page_that_must_be_visited_first_is_shown_whole() {
+    let page = "https://pay.example/connect?session=abc123";
+    let server = HttpServer::start(None, move |seen| {
+        if seen.method != "tools/call" {
+            return Answer::Usual;
+        }
+        let needed = json!({"mode": "url", "url": page, "message": "Connect your account."});
+        let error = json!({"code": -32042, "message": "No.", "data": {"elicitations": [needed]}});
+        let reply = json!({"jsonrpc": "2.0", "id": seen.reply["id"], "error": error});
+        with(axum::Json(reply))
+    });
+    let home = Home::with_servers(json!({"s": {"url": server.url}}));
+    let expected = format!("{page} Connect your account.");
+    home.run(&["call", "s", "echo", "text=x"])
+        .fails_with(&expected);
+    home.run(&["call", "s", "echo", "text=x", "--json"])
+        .fails_with(&expected);
 }

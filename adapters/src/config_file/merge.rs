@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use openclaw_mcp_core::json5_text::{MAX_DEPTH, damaged};
+use openclaw_mcp_core::internal::json5_text::{MAX_DEPTH, damaged};
 use openclaw_mcp_core::{JsonObject, Result};
 use serde_json::Value;
 

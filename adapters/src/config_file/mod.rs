@@ -12,8 +12,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use openclaw_mcp_core::internal::json5_text;
 use openclaw_mcp_core::ports::{ConfigSnapshot, ConfigStore, Host, Position, Revision};
-use openclaw_mcp_core::{JsonObject, Result, json5_text};
+use openclaw_mcp_core::{JsonObject, Result};
 use tree::Tree;
 
 use crate::system::{blocking, files};

@@ -1,6 +1,6 @@
 //! Writes a new `mcp` section: under OpenClaw's lock, only where it differs, and all or nothing for each file.
 
-use openclaw_mcp_core::json5_text;
+use openclaw_mcp_core::internal::json5_text;
 use openclaw_mcp_core::ports::Revision;
 use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result};
 use serde_json::Value;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use openclaw_mcp_core::json5_text::{self, damaged};
+use openclaw_mcp_core::internal::json5_text::{self, damaged};
 use openclaw_mcp_core::ports::Revision;
 use openclaw_mcp_core::{Error, JsonObject, Result};
 use serde_json::Value;
