@@ -12,11 +12,15 @@ use crate::system::{blocking, files};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// A database file. It holds no connection, so clones are cheap and nothing stays locked.
 #[derive(Clone)]
-pub(crate) struct Database(pub Arc<PathBuf>);
+pub(crate) struct Database {
+    path: Arc<Path>,
+}
 
+/// OpenClaw's own database.
 pub(crate) fn state_database(state_dir: &Path) -> Database {
-    Database(state_dir.join("state/openclaw.sqlite").into())
+    Database::new(state_dir.join("state/openclaw.sqlite"))
 }
 
 /// A fault of SQLite, or a refusal of our own.
@@ -35,20 +39,39 @@ pub(super) fn has_table(connection: &Connection, name: &str) -> rusqlite::Result
     connection.table_exists(None, name)
 }
 
+/// Whether the database has no table yet.
 pub(super) fn is_blank(connection: &Connection) -> rusqlite::Result<bool> {
-    connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| {
-        row.get(0)
-    })
+    let query = "SELECT count(*) = 0 FROM sqlite_schema";
+    connection.query_row(query, [], |row| row.get(0))
+}
+
+/// Gives a blank database the settings that OpenClaw's has. They must precede its first page.
+fn set_file_format(connection: &Connection) {
+    let settings = "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;";
+    if let Err(cause) = connection.execute_batch(settings) {
+        // This fails while another process creates the same file, and that one sets the same.
+        tracing::debug!(%cause, "the settings of a new database were left to another process");
+    }
 }
 
 impl Database {
-    /// Runs a query on a table. With no file or no such table there is nothing, and nothing is created. Blocks.
+    pub(super) fn new(path: PathBuf) -> Self {
+        Self { path: path.into() }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Runs a query on a table, and blocks meanwhile.
+    ///
+    /// Without the file or the table the result is `None`, and nothing is created.
     pub(crate) fn read_now<T>(
         &self,
         table: &str,
         query: impl FnOnce(&Connection) -> Result<Option<T>, Fault>,
     ) -> Result<Option<T>> {
-        if !self.0.exists() {
+        if !self.path.exists() {
             return Ok(None);
         }
         let attempt = || {
@@ -62,6 +85,7 @@ impl Database {
         attempt().map_err(|fault| self.explain("read", fault))
     }
 
+    /// Like [`Self::read_now`], off the async thread.
     pub(super) async fn read<T: Send + 'static>(
         &self,
         table: &'static str,
@@ -71,19 +95,19 @@ impl Database {
         blocking(move || database.read_now(table, query)).await
     }
 
-    /// Runs a change in one immediate transaction, which a fault rolls back. Creates the file if need be. Blocks.
+    /// Runs a change in one immediate transaction, and blocks meanwhile.
+    ///
+    /// A fault rolls the change back. A missing file is created.
     pub(super) fn write_now<T>(
         &self,
         change: impl FnOnce(&Transaction<'_>) -> Result<T, Fault>,
     ) -> Result<T> {
         self.create()
-            .map_err(|cause| files::failure("write", &self.0, &cause))?;
+            .map_err(|cause| files::failure("write", self.path(), &cause))?;
         let attempt = || {
             let mut connection = self.open()?;
             if is_blank(&connection)? {
-                // Both have to precede the first page. A rival that is creating the file too sets the same.
-                let _ = connection
-                    .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;");
+                set_file_format(&connection);
             }
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -94,6 +118,7 @@ impl Database {
         attempt().map_err(|fault| self.explain("write", fault))
     }
 
+    /// Like [`Self::write_now`], off the async thread.
     pub(super) async fn write<T: Send + 'static>(
         &self,
         change: impl FnOnce(&Transaction<'_>) -> Result<T, Fault> + Send + 'static,
@@ -102,26 +127,28 @@ impl Database {
         blocking(move || database.write_now(change)).await
     }
 
-    /// An existing file is never opened here: closing it would drop the locks that SQLite holds on it in this process.
+    /// Creates the file, for its owner alone.
+    ///
+    /// An existing file is never opened here. Closing it would drop the locks that SQLite holds
+    /// on it in this process.
     fn create(&self) -> io::Result<()> {
-        match fs::metadata(&*self.0) {
+        match fs::metadata(self.path()) {
             Ok(file) if file.permissions().readonly() => Err(io::Error::new(
                 io::ErrorKind::PermissionDenied,
                 "it is marked read-only",
             )),
-            _ => files::create_once(&self.0, &[]),
+            _ => files::create_once(self.path(), &[]),
         }
     }
 
     fn open(&self) -> rusqlite::Result<Connection> {
-        let connection = Connection::open_with_flags(
-            &*self.0,
-            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-        )?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(self.path(), flags)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         Ok(connection)
     }
 
+    /// The error for a fault, with its way out. `verb` says what could not be done to the file.
     fn explain(&self, verb: &str, fault: Fault) -> Error {
         let cause = match fault {
             Fault::Refused(error) => return error,
@@ -144,21 +171,17 @@ impl Database {
             rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
             other => other.to_string(),
         };
-        Error::new(
-            ErrorKind::Storage,
-            format!("Cannot {verb} {}: {reason}.", self.0.display()),
-        )
-        .with_hint(hint)
+        let message = format!("Cannot {verb} {}: {reason}.", self.path.display());
+        Error::new(ErrorKind::Storage, message).with_hint(hint)
     }
 
+    /// The refusal of data in a format that this release does not know.
     pub(super) fn too_new(&self, version: i64) -> Fault {
         let message = format!(
             "{} holds data in format {version}, from a newer release.",
-            self.0.display()
+            self.path.display()
         );
-        Fault::Refused(
-            Error::new(ErrorKind::Unsupported, message)
-                .with_hint("It was left as it is. Update openclaw-mcp."),
-        )
+        let hint = "It was left as it is. Update openclaw-mcp.";
+        Fault::Refused(Error::new(ErrorKind::Unsupported, message).with_hint(hint))
     }
 }

@@ -1,9 +1,10 @@
-//! SQLite: OpenClaw's own credential rows and leases, and a config store for apps that have no file.
+//! Stores in SQLite: logins in OpenClaw's database, and a registry for apps without a config file.
 
 mod config;
 mod credentials;
 mod database;
 mod lease;
+mod machine_state;
 
 pub use config::SqliteConfigStore;
 pub(crate) use credentials::SqliteCredentialStore;

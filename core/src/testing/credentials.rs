@@ -1,3 +1,5 @@
+//! A credential store in memory.
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -11,6 +13,7 @@ use crate::ports::{CredentialLease, CredentialStore, Credentials};
 
 type Records = Arc<Guarded<BTreeMap<String, Credentials>>>;
 
+/// Its leases never expire.
 #[derive(Default)]
 pub struct MemoryCredentialStore {
     pub records: Records,
@@ -19,20 +22,18 @@ pub struct MemoryCredentialStore {
 }
 
 impl MemoryCredentialStore {
-    /// The records, by the order of their keys.
+    /// The records, in the order of their keys.
     pub fn all(&self) -> Vec<Value> {
-        self.records
-            .lock()
-            .values()
-            .map(|record| record.0.clone().into())
-            .collect()
+        let records = self.records.lock();
+        let as_value = |Credentials(fields): &Credentials| Value::from(fields.clone());
+        records.values().map(as_value).collect()
     }
 }
 
 struct Lease {
     records: Records,
     key: String,
-    _turn: OwnedMutexGuard<()>,
+    _guard: OwnedMutexGuard<()>,
 }
 
 #[async_trait]
@@ -42,21 +43,17 @@ impl CredentialStore for MemoryCredentialStore {
     }
 
     async fn keys(&self, prefix: &str) -> Result<Vec<String>> {
-        Ok(self
-            .records
-            .lock()
-            .keys()
-            .filter(|key| key.starts_with(prefix))
-            .cloned()
-            .collect())
+        let records = self.records.lock();
+        let keys = records.keys().filter(|key| key.starts_with(prefix));
+        Ok(keys.cloned().collect())
     }
 
     async fn lease(&self, key: &str) -> Result<Box<dyn CredentialLease>> {
-        let turn = self.leases.lock().entry(key.into()).or_default().clone();
+        let lock = self.leases.lock().entry(key.into()).or_default().clone();
         Ok(Box::new(Lease {
             records: self.records.clone(),
             key: key.into(),
-            _turn: turn.lock_owned().await,
+            _guard: lock.lock_owned().await,
         }))
     }
 
