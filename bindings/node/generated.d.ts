@@ -1002,7 +1002,19 @@ redirectUrl?: string,
 /**
  * Goes through the browser even if the stored login can be refreshed.
  */
-force: boolean, }>;
+force: boolean,
+/**
+ * An issuer to accept although the server names its provider by another URL. It is remembered.
+ */
+trustIssuer?: string,
+/**
+ * Leaves the `resource` parameter out, for a provider that refuses it. It is remembered.
+ */
+noResource: boolean,
+/**
+ * More parameters for the authorization URL. They are remembered; an empty value removes one.
+ */
+params?: { [key in string]: string }, }>;
 
 /**
  * A message, and what it holds besides text.

@@ -1,10 +1,13 @@
+//! The `login` command.
+
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_core::{LoginOptions, OpenClawMcp, Result};
+use openclaw_mcp_core::{Error, ErrorKind, LoginOptions, OpenClawMcp, PendingLogin, Result};
 
-use super::flags::secret_in;
+use super::flags::{pairs, secret_in};
 use crate::login_callback::{Callback, code_command};
 use crate::signals::interruptible;
 use crate::{output, terminal};
@@ -14,12 +17,14 @@ use crate::{output, terminal};
 #[command(after_help = "Examples:
   openclaw-mcp login docs
   openclaw-mcp login docs --code 'http://127.0.0.1:8989/oauth/callback?code=…&state=…'
-  openclaw-mcp login docs --client-id my-app --client-secret-file secret.txt")]
+  openclaw-mcp login docs --client-id my-app --client-secret-file secret.txt
+  openclaw-mcp login docs --no-resource --param access_type=offline")]
 pub struct Login {
     /// The server
     name: String,
     /// Finish a login with its code, or with the whole URL that the browser returned to
-    #[arg(long, allow_hyphen_values = true, conflicts_with_all = ["client_id", "force"])]
+    #[arg(long, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["client_id", "force", "trust_issuer", "no_resource", "param"])]
     code: Option<String>,
     /// A client that you registered yourself, for a provider without dynamic registration
     #[arg(long, value_name = "ID")]
@@ -33,11 +38,28 @@ pub struct Login {
     /// Only print the URL
     #[arg(long)]
     no_open: bool,
+    /// Accept this issuer, though the server names its provider by another URL. Remembered
+    #[arg(long, value_name = "URL")]
+    trust_issuer: Option<String>,
+    /// Leave out the `resource` parameter, for a provider that refuses it. Remembered
+    #[arg(long)]
+    no_resource: bool,
+    /// Add a parameter to the authorization URL. Repeatable and remembered; KEY= removes one
+    #[arg(long, value_name = "KEY=VALUE")]
+    param: Vec<String>,
+}
+
+/// How far a login got in this process.
+#[derive(PartialEq)]
+enum Outcome {
+    LoggedIn,
+    /// The user has to finish it with `--code`.
+    AwaitsCode,
 }
 
 impl Login {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        if interruptible(self.log_in(mcp)).await? {
+        if interruptible(self.log_in(mcp)).await? == Outcome::LoggedIn {
             output::line(format_args!(
                 "{} to \"{}\".",
                 output::styled(output::GOOD, "Logged in"),
@@ -47,38 +69,68 @@ impl Login {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Whether the login is complete.
-    async fn log_in(&self, mcp: &OpenClawMcp) -> Result<bool> {
+    async fn log_in(&self, mcp: &OpenClawMcp) -> Result<Outcome> {
         if let Some(code) = &self.code {
-            return mcp
-                .complete_login(&self.name, code, None)
-                .await
-                .map(|()| true);
+            mcp.complete_login(&self.name, code, None).await?;
+            return Ok(Outcome::LoggedIn);
         }
-        let mut options = LoginOptions::default();
-        (options.client_id, options.force) = (self.client_id.clone(), self.force);
-        options.client_secret = self
-            .client_secret_file
-            .as_deref()
-            .map(|file| secret_in(mcp, file))
-            .transpose()?;
+        let options = self.options(mcp)?;
         let Some(login) = mcp.begin_login(&self.name, &options).await? else {
-            return Ok(true);
+            return Ok(Outcome::LoggedIn);
         };
-        let callback = Callback::bind(&login)
-            .await
-            .transpose()
-            .unwrap_or_else(|cause| {
+        let error = match self.go_through_browser(mcp, login).await {
+            Err(error) if error.kind() == ErrorKind::Unauthorized => error,
+            outcome => return outcome,
+        };
+        let Some(login) = mcp.retry_login(&self.name, &options).await? else {
+            return Err(error);
+        };
+        output::warn(&format!("{error} Trying again with a new client."));
+        self.go_through_browser(mcp, login).await
+    }
+
+    fn options(&self, mcp: &OpenClawMcp) -> Result<LoginOptions> {
+        let mut options = LoginOptions::default();
+        options.client_id = self.client_id.clone();
+        if let Some(file) = &self.client_secret_file {
+            options.client_secret = Some(secret_in(mcp, file)?);
+        }
+        options.force = self.force;
+        options.trust_issuer = self.trust_issuer.clone();
+        options.no_resource = self.no_resource;
+        options.params = Some(self.params()?);
+        Ok(options)
+    }
+
+    fn params(&self) -> Result<HashMap<String, String>> {
+        let mut params = HashMap::new();
+        for (key, value) in pairs("--param", &self.param)? {
+            if params.contains_key(&key) {
+                let message = format!("--param names {key} twice.");
+                return Err(Error::new(ErrorKind::InvalidInput, message)
+                    .with_hint("OAuth allows each parameter once."));
+            }
+            params.insert(key, value);
+        }
+        Ok(params)
+    }
+
+    /// Shows the authorization URL, and waits for the browser if it can return to this process.
+    async fn go_through_browser(&self, mcp: &OpenClawMcp, login: PendingLogin) -> Result<Outcome> {
+        let callback = match Callback::bind(&login).await {
+            Some(Ok(callback)) => Some(callback),
+            Some(Err(cause)) => {
                 output::warn(&format!(
                     "The browser's return to {} cannot be taken here: {cause}.",
                     login.redirect_url
                 ));
                 None
-            });
-        let lead = if callback.is_some() {
-            "If the browser cannot reach this machine"
-        } else {
-            "Afterwards"
+            }
+            None => None,
+        };
+        let lead = match callback {
+            Some(_) => "If the browser cannot reach this machine",
+            None => "Afterwards",
         };
         output::line(format_args!(
             "Open this URL to log in to \"{}\":\n{}",
@@ -92,9 +144,10 @@ impl Login {
         if !self.no_open {
             terminal::open_browser(login.authorization_url);
         }
-        match callback {
-            Some(callback) => callback.finish(mcp, &self.name).await.map(|()| true),
-            None => Ok(false),
-        }
+        let Some(callback) = callback else {
+            return Ok(Outcome::AwaitsCode);
+        };
+        callback.finish(mcp, &self.name).await?;
+        Ok(Outcome::LoggedIn)
     }
 }

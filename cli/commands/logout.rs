@@ -1,3 +1,5 @@
+//! The `logout` command.
+
 use std::process::ExitCode;
 
 use clap::Args;

@@ -7,6 +7,7 @@ mod http_servers;
 #[cfg(unix)]
 mod launching;
 mod logging;
+mod oauth;
 mod proxying;
 mod reading;
 mod rust_api;

@@ -1,14 +1,45 @@
 //! Clears the logins that a config change leaves without a server.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::account::{requester_prefix, shared_key};
 use super::record::Record;
+use super::store_key::{requester_prefix, shared_key};
 use crate::config::Config;
-use crate::ports::{CredentialStore, Credentials, Ports};
+use crate::ports::{CredentialStore, Ports};
 use crate::{JsonObject, Result};
 
-/// Clears the login of each OAuth server that was removed, moved to another URL, or no longer logs in as it did.
+/// What ties an entry to its stored logins. A change of it leaves them without a server.
+#[derive(PartialEq)]
+struct LoginIdentity {
+    shared_key: String,
+    is_per_requester: bool,
+}
+
+impl LoginIdentity {
+    /// `None` for an entry that does not use OAuth.
+    fn of(config: &Config, name: &str, entry: &Value) -> Option<Self> {
+        // Only these keys are resolved, so that a fault elsewhere cannot keep a login stored.
+        let mut essentials = json!({"oauth": {}});
+        for key in ["command", "url", "auth"] {
+            if let Some(value) = entry.get(key) {
+                essentials[key] = value.clone();
+            }
+        }
+        if let Some(Value::String(identity)) = entry.pointer("/oauth/identity") {
+            essentials["oauth"] = json!({"identity": identity});
+        }
+        // An entry that cannot be resolved names no key under which a login could be found.
+        let server = config.resolve_entry(name, &essentials).ok()?;
+        Some(Self {
+            shared_key: shared_key(name, server.http()?),
+            is_per_requester: server.oauth?.is_per_requester(),
+        })
+    }
+}
+
+/// Clears the logins of each OAuth server that was removed, moved, or no longer logs in as it did.
+///
+/// `after` is the `mcp` section that was saved.
 pub(crate) async fn forget_orphaned(
     ports: &Ports,
     before: &Config,
@@ -17,53 +48,34 @@ pub(crate) async fn forget_orphaned(
     let Some(store) = &ports.credentials else {
         return Ok(());
     };
-    let login_of = |name: &str, entry: &Value| {
-        // A fault elsewhere in the entry must not keep its login stored.
-        let identity = entry["oauth"]["identity"]
-            .as_str()
-            .map(|identity| ("identity", identity));
-        let fields = ["command", "url", "auth"]
-            .into_iter()
-            .filter_map(|key| Some((key, entry.get(key)?.clone())));
-        let essentials = fields
-            .chain([("oauth", identity.into_iter().collect())])
-            .collect();
-        let server = before.resolve_entry(name, &essentials).ok()?;
-        Some((
-            shared_key(name, server.http()?),
-            server.oauth?.is_per_requester(),
-        ))
-    };
-    for (name, old) in before
-        .servers()
-        .iter()
-        .filter(|(_, entry)| entry.get("auth").is_some())
-    {
-        let new = after.get("servers").and_then(|servers| servers.get(name));
-        let Some(login) = (new != Some(old)).then(|| login_of(name, old)).flatten() else {
+    for (name, old_entry) in before.servers().iter() {
+        let new_entry = after.get("servers").and_then(|servers| servers.get(name));
+        if old_entry.get("auth").is_none() || new_entry == Some(old_entry) {
+            continue;
+        }
+        let Some(old) = LoginIdentity::of(before, name, old_entry) else {
             continue;
         };
-        if new.and_then(|new| login_of(name, new)).as_ref() != Some(&login) {
-            clear(&**store, login.0).await.map_err(|error| {
-                error.map_message(|cause| {
-                    format!(
-                        "The change was saved, but the login of \"{name}\" is still stored. {cause}"
-                    )
-                })
-            })?;
+        let new = new_entry.and_then(|entry| LoginIdentity::of(before, name, entry));
+        if new.as_ref() == Some(&old) {
+            continue;
+        }
+        if let Err(error) = clear_all(store.as_ref(), &old.shared_key).await {
+            let lead =
+                format!("The change was saved, but the login of \"{name}\" is still stored.");
+            return Err(error.map_message(|cause| format!("{lead} {cause}")));
         }
     }
     Ok(())
 }
 
-async fn clear(store: &dyn CredentialStore, shared_key: String) -> Result<()> {
-    let mut keys = store.keys(&shared_key).await?;
-    keys.retain(|key| *key == shared_key || key.starts_with(&requester_prefix(&shared_key)));
-    for key in keys {
-        let lease = store.lease(&key).await?;
-        let outcome = lease.write(&Credentials::from(Record::cleared())).await;
-        lease.release().await;
-        outcome?;
+/// Clears a server's shared login and those of its requesters.
+async fn clear_all(store: &dyn CredentialStore, shared_key: &str) -> Result<()> {
+    let requester_prefix = requester_prefix(shared_key);
+    for key in store.keys(shared_key).await? {
+        if key == shared_key || key.starts_with(&requester_prefix) {
+            Record::clear(store, &key).await?;
+        }
     }
     Ok(())
 }

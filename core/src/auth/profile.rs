@@ -1,49 +1,67 @@
 //! OpenClaw's auth profiles, which a second program can read and not refresh.
 
-use serde_json::Value;
+use serde::Deserialize;
 
-use crate::ports::Ports;
+use super::lenient;
+use crate::base::text::without_secrets;
+use crate::ports::{Credentials, Ports, TokenSource};
 use crate::{Error, ErrorKind, Result, Secret};
 
 /// OpenClaw itself stops using a profile's token this long before it expires.
 const EXPIRY_MARGIN_MS: f64 = 300_000.0;
-/// Stands in for the token while OpenClaw refreshes it.
-const REFRESH_FENCE: &str = "openclaw-oauth-refresh-fence:";
+/// OpenClaw stores a text with this prefix in place of the token while it refreshes it.
+const REFRESH_IN_PROGRESS: &str = "openclaw-oauth-refresh-fence:";
 
+/// The one type of profile that can supply a token.
+#[derive(Deserialize)]
+#[serde(tag = "type")]
+enum Profile {
+    #[serde(rename = "oauth")]
+    OAuth {
+        #[serde(deserialize_with = "lenient::required_text")]
+        access: String,
+        /// In milliseconds since 1970.
+        #[serde(default, deserialize_with = "lenient::or_default")]
+        expires: Option<f64>,
+    },
+}
+
+/// The profile's token, from the embedding host if it supplies them, and otherwise from the store.
 pub(super) async fn access_token(ports: &Ports, id: &str) -> Result<Secret> {
-    if let Some(source) = &ports.token_source {
-        let token = source
-            .access_token(id)
-            .await
-            .map_err(|error| error.map_message(crate::base::text::without_secrets))?;
-        return Some(token)
-            .filter(|token| !token.expose().trim().is_empty())
-            .ok_or_else(|| unusable(id, "has no token"));
-    }
-    let profile = ports
-        .credentials()?
-        .auth_profile(id)
-        .await?
-        .ok_or_else(|| unusable(id, "does not exist"))?;
-    let profile = Value::from(profile.0);
-    let is_fresh = profile["expires"]
-        .as_f64()
-        .is_some_and(|time| time > ports.clock.now_ms() as f64 + EXPIRY_MARGIN_MS);
-    match profile["access"]
-        .as_str()
-        .filter(|token| profile["type"] == "oauth" && !token.is_empty())
-    {
-        None => Err(unusable(id, "is not an OAuth login")),
-        Some(token) if token.starts_with(REFRESH_FENCE) => Err(unusable(id, "is being refreshed")),
-        Some(_) if !is_fresh => Err(unusable(id, "has expired, or will within five minutes")),
-        Some(token) => Ok(Secret::new(token)),
+    match &ports.token_source {
+        Some(source) => token_from_host(source.as_ref(), id).await,
+        None => stored_token(ports, id).await,
     }
 }
 
+async fn token_from_host(source: &dyn TokenSource, id: &str) -> Result<Secret> {
+    match source.access_token(id).await {
+        Ok(token) if token.expose().trim().is_empty() => Err(unusable(id, "has no token")),
+        Ok(token) => Ok(token),
+        Err(error) => Err(error.map_message(without_secrets)),
+    }
+}
+
+async fn stored_token(ports: &Ports, id: &str) -> Result<Secret> {
+    let Some(Credentials(fields)) = ports.credentials()?.auth_profile(id).await? else {
+        return Err(unusable(id, "does not exist"));
+    };
+    let Ok(Profile::OAuth { access, expires }) = serde_json::from_value(fields.into()) else {
+        return Err(unusable(id, "is not an OAuth login"));
+    };
+    if access.starts_with(REFRESH_IN_PROGRESS) {
+        return Err(unusable(id, "is being refreshed"));
+    }
+    let needed_until = ports.clock.now_ms() as f64 + EXPIRY_MARGIN_MS;
+    if expires.is_none_or(|time| time <= needed_until) {
+        return Err(unusable(id, "has expired, or will within five minutes"));
+    }
+    Ok(Secret::new(access))
+}
+
+/// The error for a profile. `reason` follows its name.
 pub(super) fn unusable(id: &str, reason: &str) -> Error {
-    Error::new(
-        ErrorKind::Unauthorized,
-        format!("The auth profile \"{id}\" {reason}."),
-    )
-    .with_hint("Only OpenClaw can refresh it: use it there, or run `openclaw models auth login`.")
+    let message = format!("The auth profile \"{id}\" {reason}.");
+    let hint = "Only OpenClaw can refresh it: use it there, or run `openclaw models auth login`.";
+    Error::new(ErrorKind::Unauthorized, message).with_hint(hint)
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Tokens;
-use super::account::{requester_prefix, shared_key};
 use super::record::Record;
+use super::store_key::{requester_prefix, shared_key};
 use crate::definition::ResolvedServer;
 use crate::ports::Ports;
 use crate::{Error, Result};
@@ -54,89 +54,111 @@ pub struct AuthStatus {
     pub expires_at: Option<u64>,
 }
 
-impl AuthStatus {
+impl AuthState {
     fn of(record: &Record) -> Self {
-        const BEGUN: [&str; 6] = [
-            "clientInformation",
-            "codeVerifier",
-            "discoveryState",
-            "lastAuthorizationUrl",
-            "redirectUrl",
-            "pendingAuthorizationChallenge",
-        ];
-        let state = if record.requires_authorization() {
-            AuthState::RequiresAuthorization
-        } else if record.has("tokens") {
-            AuthState::Authorized
-        } else if BEGUN.iter().any(|field| record.has(field)) {
-            AuthState::PendingAuthorization
+        let was_begun = record.client_information.is_some()
+            || record.code_verifier.is_some()
+            || record.discovery_state.is_some()
+            || record.last_authorization_url.is_some()
+            || record.redirect_url.is_some()
+            || record.pending_authorization_challenge.is_some();
+        if record.requires_authorization() {
+            Self::RequiresAuthorization
+        } else if record.tokens.is_some() {
+            Self::Authorized
+        } else if was_begun {
+            Self::PendingAuthorization
         } else {
-            AuthState::Unauthenticated
-        };
-        Self {
-            has_tokens: record.has("tokens"),
-            requires_authorization: record.requires_authorization(),
-            has_client_information: record.has("clientInformation"),
-            has_code_verifier: record.has("codeVerifier"),
-            has_discovery_state: record.has("discoveryState"),
-            has_last_authorization_url: record.has("lastAuthorizationUrl"),
-            state,
-            expires_at: record
-                .expires_at()
-                .filter(|_| state == AuthState::Authorized),
+            Self::Unauthenticated
         }
     }
 }
 
-/// All empty for a server without OAuth.
+impl AuthStatus {
+    fn of(record: &Record) -> Self {
+        let state = AuthState::of(record);
+        let expires_at = match state {
+            AuthState::Authorized => record.expires_at(),
+            _ => None,
+        };
+        Self {
+            has_tokens: record.tokens.is_some(),
+            requires_authorization: record.requires_authorization(),
+            has_client_information: record.client_information.is_some(),
+            has_code_verifier: record.code_verifier.is_some(),
+            has_discovery_state: record.discovery_state.is_some(),
+            has_last_authorization_url: record.last_authorization_url.is_some(),
+            state,
+            expires_at,
+        }
+    }
+}
+
+/// What `status` says about a server's logins. Every field is empty for a server without OAuth.
 #[derive(Default)]
 pub(crate) struct AuthSummary {
     pub auth_status: Option<AuthStatus>,
+    /// How many requesters are logged in, for a server with a login for each.
     pub connected_principals: Option<u32>,
+    /// Why the store could not be read.
     pub auth_error: Option<String>,
 }
 
 /// Reads stored logins and creates nothing.
-pub(crate) struct Logins<'a>(&'a Arc<Ports>);
+pub(crate) struct Logins<'a> {
+    ports: &'a Arc<Ports>,
+}
 
 impl<'a> Logins<'a> {
     pub(crate) fn new(ports: &'a Arc<Ports>) -> Self {
-        Self(ports)
+        Self { ports }
     }
 
     pub(crate) async fn summary(&self, server: &ResolvedServer) -> AuthSummary {
-        let Some((settings, http)) = server.oauth.as_ref().zip(server.http()) else {
-            return AuthSummary::default();
-        };
-        let (key, mut summary) = (shared_key(&server.name, http), AuthSummary::default());
-        let outcome = if settings.is_per_requester() {
-            self.count_requesters(&key)
-                .await
-                .map(|count| summary.connected_principals = Some(count))
-        } else {
-            Record::read(self.0, &key)
-                .await
-                .map(|record| summary.auth_status = Some(AuthStatus::of(&record)))
-        };
-        AuthSummary {
-            auth_error: outcome.err().map(|error| error.with_advice()),
-            ..summary
+        match self.read_summary(server).await {
+            Ok(summary) => summary,
+            Err(error) => AuthSummary {
+                auth_error: Some(error.with_advice()),
+                ..AuthSummary::default()
+            },
         }
     }
 
     /// Why the server's shared login cannot be used.
     pub(crate) async fn problem(&self, server: &ResolvedServer) -> Option<Error> {
-        Tokens::of(self.0, server, None).ok()??.check().await.err()
+        // A server with a login for each requester has no shared one.
+        let Ok(Some(tokens)) = Tokens::of(self.ports, server, None) else {
+            return None;
+        };
+        tokens.check_unexpired().await.err()
     }
 
-    async fn count_requesters(&self, key: &str) -> Result<u32> {
+    async fn read_summary(&self, server: &ResolvedServer) -> Result<AuthSummary> {
+        let mut summary = AuthSummary::default();
+        let (Some(settings), Some(http)) = (&server.oauth, server.http()) else {
+            return Ok(summary);
+        };
+        let key = shared_key(&server.name, http);
+        if settings.is_per_requester() {
+            summary.connected_principals = Some(self.count_requesters(&key).await?);
+        } else {
+            let record = Record::read(self.ports, &key).await?;
+            summary.auth_status = Some(AuthStatus::of(&record));
+        }
+        Ok(summary)
+    }
+
+    async fn count_requesters(&self, shared_key: &str) -> Result<u32> {
+        let prefix = requester_prefix(shared_key);
         let mut count = 0;
-        for key in self.0.credentials()?.keys(&requester_prefix(key)).await? {
-            count += u32::from(
-                Record::read(self.0, &key)
-                    .await
-                    .is_ok_and(|record| record.has("tokens")),
-            );
+        for key in self.ports.credentials()?.keys(&prefix).await? {
+            match Record::read(self.ports, &key).await {
+                Ok(record) if record.tokens.is_some() => count += 1,
+                Ok(_) => {}
+                Err(error) => {
+                    tracing::warn!(key, kind = ?error.kind(), "a requester's login cannot be read");
+                }
+            }
         }
         Ok(count)
     }

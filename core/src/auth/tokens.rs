@@ -7,23 +7,45 @@ use async_trait::async_trait;
 use super::account::Account;
 use super::record::Record;
 use super::{Requester, profile};
+use crate::base::action::LoginAction;
 use crate::base::redact::HIDDEN;
 use crate::base::sync::Guarded;
 use crate::definition::ResolvedServer;
-use crate::ports::{Bearer, Challenge, Grant, Ports, Verdict};
-use crate::{Result, Secret};
+use crate::ports::{Bearer, Challenge, Ports};
+use crate::{Error, Result, Secret};
 
-/// How long a token is reused without a look at the store, and so how long a logout elsewhere can go unnoticed.
+/// How long a token is reused without a look at the store.
+///
+/// A logout in another process can go unnoticed for as long.
 const REUSE_MS: u64 = 250;
 
 /// The tokens of one login.
 pub(crate) struct Tokens {
     account: Account,
-    recent: Guarded<Option<(Secret, u64)>>,
-    /// The last two that were handed out, which a server may quote.
-    sent: Guarded<[Option<Secret>; 2]>,
-    /// Lets the calls of this process queue here, rather than poll for the lease.
-    turn: tokio::sync::Mutex<()>,
+    cached: Guarded<Option<CachedToken>>,
+    sent: Guarded<SentTokens>,
+    /// Makes the calls of this process wait here, so that only one of them polls for the lease.
+    queue: tokio::sync::Mutex<()>,
+}
+
+struct CachedToken {
+    token: Secret,
+    read_at_ms: u64,
+}
+
+/// The last two tokens that were handed out. A server may quote either in an error.
+#[derive(Default)]
+struct SentTokens {
+    latest: Option<Secret>,
+    previous: Option<Secret>,
+}
+
+impl SentTokens {
+    fn add(&mut self, token: &Secret) {
+        if self.latest.as_ref() != Some(token) {
+            self.previous = self.latest.replace(token.clone());
+        }
+    }
 }
 
 impl Tokens {
@@ -33,188 +55,184 @@ impl Tokens {
         server: &ResolvedServer,
         requester: Option<&Requester>,
     ) -> Result<Option<Self>> {
-        let account = server
-            .oauth
-            .as_ref()
-            .map(|_| Account::of(ports, server, requester))
-            .transpose()?;
-        Ok(account.map(|account| Self {
-            account,
-            recent: Guarded::default(),
+        if server.oauth.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            account: Account::of(ports, server, requester)?,
+            cached: Guarded::default(),
             sent: Guarded::default(),
-            turn: Default::default(),
+            queue: tokio::sync::Mutex::default(),
         }))
     }
 
-    /// Fails if a login is needed, as far as that can be told without the network.
+    /// Fails if there is no token to try. It makes no request.
     pub(crate) async fn check(&self) -> Result<()> {
-        match &self.account.settings.auth_profile_id {
-            Some(id) => profile::access_token(&self.account.ports, id)
-                .await
-                .map(drop),
-            None => self
-                .account
-                .usable_token(&self.account.read().await?)
-                .map(drop),
+        let account = &self.account;
+        match &account.settings.auth_profile_id {
+            Some(id) => profile::access_token(&account.ports, id).await?,
+            None => account.stored_token(&account.read().await?)?,
+        };
+        Ok(())
+    }
+
+    /// Like [`Self::check`], and also fails for an expired token that cannot be refreshed.
+    pub(crate) async fn check_unexpired(&self) -> Result<()> {
+        self.check().await?;
+        let account = &self.account;
+        if account.settings.auth_profile_id.is_some() {
+            return Ok(());
         }
+        let record = account.read().await?;
+        if record.has_expired(account.now()) && record.refresh_token().is_none() {
+            return Err(account.cannot_renew(&record, "has a login that has expired"));
+        }
+        Ok(())
     }
 
     /// The text without the tokens that were sent.
     pub(crate) fn hide_in(&self, text: &str) -> String {
-        self.sent
-            .lock()
-            .iter()
-            .flatten()
-            .fold(text.into(), |text, token| {
-                text.replace(token.expose(), HIDDEN)
-            })
+        let sent = self.sent.lock();
+        let mut text = text.to_owned();
+        for token in sent.latest.iter().chain(&sent.previous) {
+            text = text.replace(token.expose(), HIDDEN);
+        }
+        text
     }
 
-    async fn current(&self) -> Result<Secret> {
+    fn cached_token(&self) -> Option<Secret> {
+        let cached = self.cached.lock();
+        let cached = cached.as_ref()?;
+        if self.account.now().abs_diff(cached.read_at_ms) >= REUSE_MS {
+            return None;
+        }
+        Some(cached.token.clone())
+    }
+
+    async fn current_token(&self) -> Result<Secret> {
         let account = &self.account;
         if let Some(id) = &account.settings.auth_profile_id {
             return profile::access_token(&account.ports, id).await;
         }
         let record = account.read().await?;
-        let token = account.usable_token(&record)?;
-        if !account.should_refresh(&record) {
+        let token = account.stored_token(&record)?;
+        // With nothing to refresh, even a token past its expiry is sent, and the server decides.
+        if !record.is_due(account.now()) || record.refresh_token().is_none() {
             return Ok(token);
         }
-        let refresh_unless_done = async |record: &mut Record| {
-            let is_same = account.usable_token(record)? == token;
-            if is_same || record.has_expired(account.now()) {
-                // While the old token lasts, it bridges a fault of the network.
-                let failure = account.refresh(record).await.err();
-                failure
-                    .filter(|_| !record.has("tokens") || record.has_expired(account.now()))
-                    .map_or(Ok(()), Err)?;
-            }
-            account.usable_token(record)
-        };
-        account.update(refresh_unless_done).await
+        let renew = async |record: &mut Record| account.renew_due_token(record, &token).await;
+        account.update(renew).await
     }
 }
 
 #[async_trait]
 impl Bearer for Tokens {
     async fn token(&self) -> Result<Secret> {
-        let _turn = self.turn.lock().await;
-        let recent = self.recent.lock().clone();
-        if let Some((token, _)) =
-            recent.filter(|(_, read_at)| self.account.now().abs_diff(*read_at) < REUSE_MS)
-        {
+        let _turn = self.queue.lock().await;
+        if let Some(token) = self.cached_token() {
             return Ok(token);
         }
-        let token = self.current().await?;
-        *self.recent.lock() = Some((token.clone(), self.account.now()));
-        let mut sent = self.sent.lock();
-        if sent[0].as_ref() != Some(&token) {
-            *sent = [Some(token.clone()), sent[0].take()];
-        }
+        let token = self.current_token().await?;
+        *self.cached.lock() = Some(CachedToken {
+            token: token.clone(),
+            read_at_ms: self.account.now(),
+        });
+        self.sent.lock().add(&token);
         Ok(token)
     }
 
     async fn rejected(&self, token: &Secret, challenge: &Challenge) -> Result<()> {
-        let (account, _turn) = (&self.account, self.turn.lock().await);
-        *self.recent.lock() = None;
+        let _turn = self.queue.lock().await;
+        *self.cached.lock() = None;
+        let account = &self.account;
         if let Some(id) = &account.settings.auth_profile_id {
-            let is_renewed =
-                !challenge.is_retry && profile::access_token(&account.ports, id).await? != *token;
-            return if is_renewed {
-                Ok(())
-            } else {
-                Err(profile::unusable(id, "has a token that the server refuses"))
-            };
+            if !challenge.is_retry && profile::access_token(&account.ports, id).await? != *token {
+                return Ok(());
+            }
+            return Err(profile::unusable(id, "has a token that the server refuses"));
         }
-        let react = async |record: &mut Record| {
-            let reason = if challenge.lacks_scope {
-                "needs a login with more scope"
-            } else {
-                "refuses its stored login"
-            };
-            if account.usable_token(record)? != *token {
-                // Someone has replaced it meanwhile, and their token is not to blame.
-                return if challenge.is_retry {
-                    Err(account.needs_login(reason))
-                } else {
-                    Ok(())
-                };
-            }
-            if challenge.lacks_scope || challenge.is_retry || record.refresh_token().is_none() {
-                record.require_authorization(challenge);
-                return Err(account.needs_login(reason));
-            }
-            account.refresh(record).await
-        };
-        account.update(react).await
+        let handle =
+            async |record: &mut Record| account.handle_challenge(record, token, challenge).await;
+        account.update(handle).await
     }
 }
 
 impl Account {
-    pub(super) fn now(&self) -> u64 {
-        self.ports.clock.now_ms()
-    }
-
-    /// The stored token, unless only a login can help.
-    pub(super) fn usable_token(&self, record: &Record) -> Result<Secret> {
-        match record.access_token() {
-            _ if record.requires_authorization() => Err(self.needs_login("needs a new login")),
-            None => Err(self.needs_login("is not logged in")),
-            Some(_) if record.has_expired(self.now()) && record.refresh_token().is_none() => {
-                Err(self.needs_login("has a login that has expired"))
-            }
-            Some(token) => Ok(token),
+    /// The stored access token, unless only a login can help.
+    fn stored_token(&self, record: &Record) -> Result<Secret> {
+        if record.requires_authorization() {
+            return Err(self.cannot_renew(record, "needs a new login"));
         }
+        record
+            .access_token()
+            .ok_or_else(|| self.needs_login("is not logged in"))
     }
 
-    fn should_refresh(&self, record: &Record) -> bool {
-        record.is_due(self.now()) && record.refresh_token().is_some()
-    }
-
-    /// The caller holds the lease. A refusal drops the tokens; any other failure keeps them.
-    pub(super) async fn refresh(&self, record: &mut Record) -> Result<()> {
-        let provider = self.ports.oauth()?;
-        if record
-            .discovery()
-            .is_none_or(|known| known.authorization_server_metadata.is_null())
-        {
-            record.save_discovery(
-                &mut provider
-                    .discover(&self.server, record.resource_metadata_url())
-                    .await?,
+    /// Refreshes the token `due`, unless another process did while this one waited for the lease.
+    async fn renew_due_token(&self, record: &mut Record, due: &Secret) -> Result<Secret> {
+        let stored = self.stored_token(record)?;
+        if stored != *due && !record.has_expired(self.now()) {
+            return Ok(stored);
+        }
+        if let Err(error) = self.refresh(record).await {
+            if record.tokens.is_none() || record.has_expired(self.now()) {
+                return Err(error);
+            }
+            tracing::warn!(
+                server = self.name,
+                kind = ?error.kind(),
+                "the refresh failed, so the old token is used until it expires"
             );
         }
-        let (discovery, refresh_token) = (
-            record.discovery().unwrap_or_default(),
-            record.refresh_token(),
-        );
-        let refresh_token = refresh_token
-            .ok_or_else(|| self.needs_login("has a login that cannot be refreshed"))?;
-        match provider
-            .exchange(
-                &self.client(record, &discovery)?,
-                Grant::Refresh(refresh_token.clone()),
-            )
-            .await?
-        {
-            Verdict::Granted(tokens) => {
-                let scope = record.granted_scope().map(str::to_owned);
-                let kept = [
-                    ("refresh_token", Some(refresh_token.expose())),
-                    ("scope", scope.as_deref()),
-                ];
-                record.save_tokens(tokens, &kept, self.now());
-                Ok(())
-            }
-            Verdict::Refused(code) => {
-                record.forget_tokens();
-                if code == "invalid_client" {
-                    record.forget_registration();
-                }
-                Err(self.needs_login(&format!(
-                    "has a login that its provider no longer accepts ({code})"
-                )))
-            }
+        self.stored_token(record)
+    }
+
+    /// `Ok` means that the record now has another token than the refused one.
+    async fn handle_challenge(
+        &self,
+        record: &mut Record,
+        refused: &Secret,
+        challenge: &Challenge,
+    ) -> Result<()> {
+        const REFUSED: &str = "refuses its stored login";
+        let is_replaced = self.stored_token(record)? != *refused;
+        if is_replaced && !challenge.is_retry {
+            return Ok(());
         }
+        if challenge.lacks_scope {
+            // Only this request needs more. The token stays in use for all others.
+            let scope = challenge.scope.as_deref().unwrap_or("");
+            record.want_scopes(scope);
+            return Err(self.lacks_scope(scope, refused));
+        }
+        if is_replaced {
+            // The server has not refused the token that is stored now, so that one is not blocked.
+            return Err(self.needs_login(REFUSED));
+        }
+        if challenge.is_retry || record.refresh_token().is_none() {
+            record.require_authorization(challenge);
+            return Err(self.cannot_renew(record, REFUSED));
+        }
+        self.refresh(record).await
+    }
+
+    fn lacks_scope(&self, scope: &str, token: &Secret) -> Error {
+        let mut reason = "needs a login with more scope for this request".to_owned();
+        if !scope.trim().is_empty() {
+            reason = format!("{reason} ({})", self.quote(scope, &[token.expose()]));
+        }
+        self.needs_login(&reason)
+    }
+
+    /// The error for a token that has run out.
+    ///
+    /// If no refresh token came with it, the hint says how to get one.
+    fn cannot_renew(&self, record: &Record, reason: &str) -> Error {
+        let tokens = record.tokens.as_ref();
+        if tokens.is_some_and(|tokens| tokens.refresh_token.is_none()) {
+            let server = self.name.clone();
+            return self.unauthorized(reason, LoginAction::AskForRefreshToken { server });
+        }
+        self.needs_login(reason)
     }
 }

@@ -19,10 +19,12 @@ impl fmt::Debug for Credentials {
 /// Keeps one record for each key.
 #[async_trait]
 pub trait CredentialStore: Send + Sync {
-    /// The record, if there is one. It creates nothing, and a damaged record fails for its own key alone.
+    /// The key's record, if there is one.
+    ///
+    /// Reading creates nothing. A damaged record fails for its own key alone.
     async fn read(&self, key: &str) -> Result<Option<Credentials>>;
 
-    /// The keys that start with the prefix.
+    /// The keys that start with the prefix, in order.
     async fn keys(&self, prefix: &str) -> Result<Vec<String>>;
 
     /// Waits for the sole right to write the key, among all processes that share the store.
@@ -39,13 +41,13 @@ pub trait CredentialStore: Send + Sync {
     }
 }
 
-/// The only way to write a record. Dropping it releases it, and it expires if its holder dies.
+/// The right to write one record. It is released when dropped, and expires if its holder dies.
 #[async_trait]
 pub trait CredentialLease: Send + Sync {
     /// Replaces the record durably. Fails with `Conflict`, writing nothing, if the lease was lost.
     async fn write(&self, credentials: &Credentials) -> Result<()>;
 
-    /// Lets the next holder in.
+    /// Gives the lease up, so that the next caller can take it.
     async fn release(self: Box<Self>);
 }
 

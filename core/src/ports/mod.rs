@@ -25,7 +25,7 @@ pub(crate) use gateway_event::{EventFrame, SessionMessage, SessionRoute};
 pub use hints::Hints;
 pub use host::{Host, PathKind};
 pub use mcp::{Greeting, Introduction, Listener, McpConnection, McpTransport, Request};
-pub use oauth::{Discovery, Grant, OAuthClient, OAuthProvider, Verdict};
+pub use oauth::{Discovery, Grant, OAuthAnswer, OAuthClient, OAuthError, OAuthProvider, Verdict};
 
 pub use crate::base::action::{
     Action, BridgeAction, ClientAction, LoginAction, ProxyAction, RegistryAction, ServerAction,

@@ -146,6 +146,7 @@ impl OpenClawMcp {
             Tokens::of(&self.ports, server, None).map_err(failed)?,
             &mut portable.link,
         ) {
+            tokens.check_unexpired().await.map_err(failed)?;
             headers.push((
                 "Authorization".into(),
                 Text::secret(&format!(

@@ -113,7 +113,7 @@ async fn a_secret_is_written_only_on_request_and_never_as_an_argument() {
     let (_, not_logged_in) = project(&world, Client::Codex, json!({"reveal": true})).await;
     assert_eq!(
         not_logged_in.omissions[0].hint.as_deref(),
-        Some("Run `openclaw-mcp login remote`.")
+        Some("Log in to \"remote\".")
     );
     world
         .mcp()

@@ -5,9 +5,11 @@ mod config;
 mod credentials;
 mod gateway;
 mod host;
+mod oauth;
 
 pub use clock::clock;
 pub use config::config_store;
 pub use credentials::credential_store;
 pub use gateway::{GatewayPeer, gateway_transport};
 pub use host::{HOST_VARIABLE, host};
+pub use oauth::oauth_provider;
