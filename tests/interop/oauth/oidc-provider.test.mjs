@@ -158,6 +158,26 @@ test("a client that the provider has forgotten is registered again", async (t) =
   assert.equal(oidc.registered.length, 2);
 });
 
+test("a cancelled login gives the provider's reason", async (t) => {
+  const { notes } = await setUp(t);
+  const login = await notes.tryLogin(undefined);
+  assert.equal(login.code, 1, String(login));
+  assert.match(login.stderr, /access_denied/);
+  assert.match(login.stderr, /End-User aborted interaction/);
+});
+
+test("a provider that refuses `resource` works with --no-resource", async (t) => {
+  const { oidc, notes } = await setUp(t, { knowsResource: false });
+  const login = await notes.tryLogin("first");
+  assert.equal(login.code, 1, String(login));
+  assert.match(login.stderr, /invalid_target[^]*--no-resource/);
+
+  await thenExpire(oidc, () => notes.logIn("first", "--no-resource"));
+  assert.equal(await notes.whoami(), "first");
+  assert.equal(oidc.refreshes().length, 1);
+  assert.deepEqual(oidc.refused, []);
+});
+
 for (const method of ["client_secret_basic", "client_secret_post"]) {
   test(`a fixed client logs in and refreshes with ${method}`, async (t) => {
     const home = new Home(t);
