@@ -55,11 +55,15 @@ fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Raw
     RawJson::deserialize(deserializer).map(Some)
 }
 
-/// An error that lacks JSON-RPC's shape still fails its request, with its JSON as the message.
+/// An error that lacks JSON-RPC's shape still fails its request, and becomes the message.
 fn error_from(error: &RawJson) -> RpcError {
-    error
-        .parse()
-        .unwrap_or_else(|| RpcError::new(RpcError::INTERNAL, error.as_str()))
+    match error.parse::<RpcError>() {
+        Some(parsed) if !parsed.message.is_empty() || parsed.code != 0 => parsed,
+        _ => {
+            let message = error.parse().unwrap_or_else(|| error.as_str().to_owned());
+            RpcError::new(RpcError::INTERNAL, message)
+        }
+    }
 }
 
 impl Message {
@@ -187,11 +191,17 @@ mod tests {
 
     #[test]
     fn an_error_of_any_shape_answers_its_request() {
-        let text = r#"{"jsonrpc":"2.0","id":1,"error":"cut \ud83d"}"#;
-        let Some(Message::Response { reply, .. }) = Message::parse(text) else {
-            panic!("no response")
-        };
-        assert!(reply.unwrap_err().message.contains("cut"));
+        for (error, expected) in [
+            (r#""cut \ud83d""#, "cut \u{fffd}"),
+            (r#"{"reason":"why"}"#, r#"{"reason":"why"}"#),
+            (r#"{"message":"why"}"#, "why"),
+        ] {
+            let text = format!(r#"{{"jsonrpc":"2.0","id":1,"error":{error}}}"#);
+            let Some(Message::Response { reply, .. }) = Message::parse(&text) else {
+                panic!("no response in {text}")
+            };
+            assert_eq!(reply.unwrap_err().message, expected);
+        }
     }
 
     #[test]
