@@ -8,13 +8,15 @@ use super::paging::Pages;
 use super::tool::usable_tools;
 use super::{Tool, Upstream};
 use crate::mcp::ListKind;
-use crate::ports::{Greeting, McpConnection, Request, RpcError, TimeoutKind};
+use crate::ports::{Greeting, HttpFlavor, McpConnection, Request, RpcError, TimeoutKind};
 use crate::{RawJson, RawObject, Result};
 
 /// What one server had when it was last asked.
 #[derive(Debug, PartialEq)]
 pub(crate) struct ServerCatalog {
     pub greeting: Greeting,
+    /// The HTTP transport that the server turned out to speak.
+    pub http_flavor: Option<HttpFlavor>,
     pub capabilities: ServerCapabilities,
     /// The usable tools, before the tool filter.
     pub tools: Vec<Arc<Tool>>,
@@ -84,6 +86,7 @@ impl Upstream {
         Ok(Arc::new(ServerCatalog {
             capabilities: ServerCapabilities::parse(&greeting.capabilities),
             greeting,
+            http_flavor: connection.http_flavor(),
             tools: usable.tools.into_iter().map(Arc::new).collect(),
             listed_count: listed.len(),
             warnings: usable.warnings,
@@ -120,6 +123,7 @@ impl Upstream {
             let request = Request::new(kind.method, params);
             let added = match connection.request(request).await? {
                 Ok(page) => pages.add(page),
+                Err(_) if pages.may_be_complete() => break,
                 Err(refusal) if is_optional_list_missing(kind, &refusal) => break,
                 Err(refusal) => Err(self.refusal(kind.method, &refusal)),
             };

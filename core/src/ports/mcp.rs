@@ -1,27 +1,32 @@
 //! Connections to MCP servers.
 //!
-//! A connection looks the same in every protocol version. For a stateless one, the adapter supplies each request's
-//! `_meta`, and turns `resources/subscribe` and `resources/unsubscribe` into listening.
+//! A connection looks the same in every protocol version. For a stateless one, the adapter supplies
+//! each request's `_meta`, and turns `resources/subscribe` into `subscriptions/listen`.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Bearer, Endpoint};
+use super::{Bearer, Endpoint, HttpFlavor};
 use crate::mcp::{LogLevel, Reply};
 use crate::{JsonObject, RawObject, Result};
 
 /// Takes what a server sends of its own accord.
 #[async_trait]
 pub trait Listener: Send + Sync {
-    /// A notification. They arrive in order, and before any reply that followed them. It must not block.
+    /// Takes a notification, and must not block.
+    ///
+    /// Notifications arrive in order, and before any reply that followed them.
     fn notified(&self, method: &str, params: RawObject);
 
-    /// A request other than `ping`. The future is dropped if the server cancels it.
+    /// Answers a request other than `ping`. The future is dropped if the server cancels it.
     async fn asked(&self, method: &str, params: RawObject) -> Reply;
 
-    /// A line that a child process wrote to stderr, or to stdout outside the protocol. It may hold secrets.
+    /// Takes a line that a process wrote to stderr, or to stdout outside the protocol.
+    ///
+    /// The line is neither cut nor trimmed, and may hold secrets.
     fn printed(&self, _line: &str) {}
 }
 
@@ -37,6 +42,10 @@ pub struct Introduction {
     pub bearer: Option<Arc<dyn Bearer>>,
     /// Takes whatever does not belong to a request with a listener of its own.
     pub listener: Arc<dyn Listener>,
+    /// How long core waits for the handshake. A transport only plans its retries by it.
+    pub connection_timeout: Duration,
+    /// How long core waits for a reply. A transport only plans its retries by it.
+    pub request_timeout: Duration,
 }
 
 /// What a server said about itself.
@@ -44,11 +53,11 @@ pub struct Introduction {
 pub struct Greeting {
     /// The protocol version in use.
     pub protocol_version: String,
-    /// Its capabilities.
+    /// The capabilities that the server declares.
     pub capabilities: Value,
-    /// Its name and version.
+    /// The server's name and version.
     pub server_info: Value,
-    /// Its advice for a model.
+    /// The server's advice for a model.
     pub instructions: Option<String>,
     /// Whether arguments marked with `x-mcp-header` travel as headers too.
     pub mirrors_arguments: bool,
@@ -58,13 +67,13 @@ pub struct Greeting {
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Request {
-    /// Its method.
+    /// The JSON-RPC method.
     pub method: &'static str,
-    /// Its parameters.
+    /// The method's parameters.
     pub params: RawObject,
-    /// The capabilities of the client that it is made for, where the protocol sends them with each request.
+    /// The capabilities of the client that asks. The stateless protocol sends them each time.
     pub capabilities: Option<Arc<JsonObject>>,
-    /// The least level of log messages that this client wants.
+    /// The lowest level of log messages that this client wants.
     pub log_level: Option<LogLevel>,
     /// The `x-mcp-header` names of a tool's arguments, with their values.
     pub mirrored_arguments: Vec<(String, String)>,
@@ -89,9 +98,19 @@ pub trait McpConnection: Send + Sync {
     /// What the server said about itself.
     fn greeting(&self) -> &Greeting;
 
-    /// Sends a request once. Dropping the future cancels it.
+    /// The HTTP transport that is really in use, which may not be the one that the entry states.
     ///
-    /// Fails with `Conflict` only if the server did not act on it and wants it on a new connection.
+    /// It is never `Unstated`, and `None` for a connection that is not over HTTP.
+    fn http_flavor(&self) -> Option<HttpFlavor> {
+        None
+    }
+
+    /// Sends a request and waits for the reply. Dropping the future cancels the request.
+    ///
+    /// A tool call is never repeated once the server may have acted on it. Fails with `Conflict`
+    /// only if the server did not act on the request and wants it on a new connection.
+    ///
+    /// An error's message may quote the server, uncut. The caller hides the secrets in it.
     async fn request(&self, request: Request) -> Result<Reply>;
 
     /// Sends a notification, without waiting.

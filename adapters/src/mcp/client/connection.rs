@@ -1,258 +1,268 @@
-//! A connection over any wire, which hides the differences between the protocol's generations.
+//! A connection over any transport. It hides the differences between the protocol's generations.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use openclaw_mcp_core::ports::{Greeting, Introduction, LogLevel, McpConnection, Reply, Request};
-use openclaw_mcp_core::sync::{Guarded, OnDrop};
-use openclaw_mcp_core::{JsonObject, RawObject, Result};
+use openclaw_mcp_core::internal::backoff::Backoff;
+use openclaw_mcp_core::internal::sync::Guarded;
+use openclaw_mcp_core::mcp::method;
+use openclaw_mcp_core::ports::{
+    Greeting, HttpFlavor, Introduction, LogLevel, McpConnection, Reply, Request, RpcError,
+};
+use openclaw_mcp_core::{Error, ErrorKind, JsonObject, RawObject, Result};
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::dispatcher::Dispatcher;
 use super::handshake;
-use super::link::{Inbox, Outgoing, Wire};
-use crate::mcp::wire::{self, ProtocolVersion, headers, meta, unavailable};
+use super::requests::{PingOutcome, RequestSender};
+use super::session::may_report_lost_session;
+use super::transport::{RequestStyle, Transport};
 
-/// How long closing waits for cancellations to go out.
-const FAREWELL_PATIENCE: Duration = Duration::from_millis(500);
-const RELISTEN_PAUSE: Duration = Duration::from_secs(2);
+const PING_TIMEOUT: Duration = Duration::from_secs(5);
+const LISTEN_BACKOFF: Backoff = Backoff {
+    first: Duration::from_secs(1),
+    longest: Duration::from_secs(30),
+};
 
-/// Sends requests on a wire.
-#[derive(Clone)]
-pub(super) struct Peer {
-    pub wire: Arc<dyn Wire>,
-    pub inbox: Arc<Inbox>,
-    pub capabilities: Arc<JsonObject>,
+/// A server after the handshake.
+pub(super) struct Connection {
+    sender: RequestSender,
+    greeting: Greeting,
+    ping_timeout: Duration,
+    /// The most verbose level that the session was set to.
+    log_level: Guarded<Option<LogLevel>>,
+    /// The `subscriptions/listen` requests of a stateless connection.
+    subscriptions: Guarded<HashMap<Topic, AbortOnDropHandle<()>>>,
 }
 
-impl Peer {
-    pub(super) async fn request(&self, mut request: Request, is_stateless: bool) -> Result<Reply> {
-        let routing = if is_stateless {
-            self.make_self_contained(&mut request)
-        } else {
-            Vec::new()
+/// What one `subscriptions/listen` request is about.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Topic {
+    Lists,
+    Resource { uri: String },
+}
+
+impl Connection {
+    /// Shakes hands on the transport. `deadline` is that of [`handshake::deadline`].
+    pub(super) async fn start(
+        transport: Arc<dyn Transport>,
+        dispatcher: Arc<Dispatcher>,
+        introduction: &Introduction,
+        deadline: Instant,
+    ) -> Result<Self> {
+        dispatcher
+            .transport
+            .get_or_init(|| Arc::downgrade(&transport));
+        // From here on, dropping the connection closes the transport.
+        let mut connection = Self {
+            sender: RequestSender {
+                transport,
+                dispatcher,
+                capabilities: introduction.capabilities.clone(),
+            },
+            greeting: Greeting::default(),
+            // The ping comes out of a request's time, so it must leave most of that.
+            ping_timeout: PING_TIMEOUT.min(introduction.request_timeout / 4),
+            log_level: Guarded::default(),
+            subscriptions: Guarded::default(),
         };
-        let (mut expected, method) = (self.inbox.exchange.expect()?, request.method);
-        let id = expected.id;
-        let cancel = OnDrop::new(|| {
-            // On stateless HTTP, closing the request's stream says it all.
-            if self.inbox.version.get().is_some() && !(is_stateless && self.wire.is_streamable()) {
-                self.notify("notifications/cancelled", &json!({"requestId": id}));
-            }
+        connection.greeting = handshake::perform(&connection.sender, deadline).await?;
+        tracing::info!(
+            version = connection.greeting.protocol_version,
+            http = ?connection.http_flavor(),
+            "the handshake is done"
+        );
+        if introduction.wants_updates {
+            connection.watch_lists();
+        }
+        Ok(connection)
+    }
+
+    fn is_stateless(&self) -> bool {
+        !self.sender.dispatcher.is_in_session()
+    }
+
+    fn watch_lists(&self) {
+        let announces_changes = |list: &&str| {
+            let capability = self.greeting.capabilities.get(list);
+            capability.and_then(|capability| capability.get("listChanged")) == Some(&true.into())
+        };
+        let lists = self.sender.dispatcher.watched_lists.get_or_init(|| {
+            ["tools", "prompts", "resources"]
+                .into_iter()
+                .filter(announces_changes)
+                .collect()
         });
-        let outgoing = Outgoing {
-            text: wire::request(id, method, &request.params),
-            id: Some(id),
-            method,
-            routing,
-            listener: request.listener,
+        if !self.is_stateless() {
+            self.sender.transport.open_standing_stream();
+        } else if !lists.is_empty() {
+            let filter: JsonObject = lists
+                .iter()
+                .map(|list| (format!("{list}ListChanged"), true.into()))
+                .collect();
+            self.subscribe(Topic::Lists, filter.into());
+        }
+    }
+
+    fn subscribe(&self, topic: Topic, filter: Value) {
+        let task = tokio::spawn(keep_listening(self.sender.clone(), topic.clone(), filter));
+        self.subscriptions
+            .lock()
+            .insert(topic, AbortOnDropHandle::new(task));
+    }
+
+    /// The stateless protocol has `subscriptions/listen` in place of these two methods.
+    fn change_subscription(&self, request: &Request) -> Reply {
+        let Some(uri) = request.params.get::<String>("uri") else {
+            let message = "The request names no uri.";
+            return Err(RpcError::new(RpcError::INVALID_PARAMS, message));
         };
-        let outcome = tokio::select! {
-            biased;
-            Err(failure) = self.wire.send(outgoing) => Err(failure),
-            reply = expected.reply() => reply,
+        if request.method == method::SUBSCRIBE {
+            let filter = json!({"resourceSubscriptions": [&uri]});
+            self.subscribe(Topic::Resource { uri }, filter);
+        } else {
+            self.subscriptions.lock().remove(&Topic::Resource { uri });
+        }
+        Ok(json!({}).into())
+    }
+
+    async fn request_in_session(&self, request: Request) -> Result<Reply> {
+        // Both steps are rare. Their boxes keep the future of a usual request small.
+        if self.sender.dispatcher.session.is_doubted() {
+            Box::pin(self.check_session()).await?;
+        }
+        if let Some(level) = request.log_level
+            && self.needs_lower_log_level(level)
+        {
+            Box::pin(self.set_log_level(level)).await;
+        }
+        let outcome = self.sender.request(request, RequestStyle::InSession).await;
+        let raises_doubt = match &outcome {
+            Ok(Ok(_)) => false,
+            Ok(Err(error)) => may_report_lost_session(error),
+            Err(failure) => failure.kind() == ErrorKind::Protocol,
         };
-        cancel.disarm();
+        if raises_doubt {
+            self.sender.doubt_session();
+        }
         outcome
     }
 
-    pub(super) fn notify(&self, method: &'static str, params: &impl serde::Serialize) {
-        self.inbox.post(Outgoing {
-            text: wire::notification(method, params),
-            method,
-            ..Outgoing::default()
-        });
+    /// Fails with `Conflict` if the session is lost, so that core sends the request on a new one.
+    async fn check_session(&self) -> Result<()> {
+        let session = &self.sender.dispatcher.session;
+        tracing::debug!("checking the session after a failure");
+        session.clear_doubt();
+        let is_lost = match self.sender.ping(self.ping_timeout).await {
+            PingOutcome::Answered(Ok(_)) | PingOutcome::Busy => false,
+            PingOutcome::Answered(Err(error)) => may_report_lost_session(&error),
+            PingOutcome::Unanswered => true,
+            // The transport raises a doubt when the server itself refuses a request.
+            PingOutcome::Failed(_) if session.is_doubted() || !self.is_open() => true,
+            PingOutcome::Failed(failure) => match failure.kind() {
+                ErrorKind::Protocol => true,
+                ErrorKind::Unauthorized => return Err(failure),
+                _ => {
+                    session.doubt();
+                    false
+                }
+            },
+        };
+        if !is_lost {
+            return Ok(());
+        }
+        session.mark_lost();
+        let message = "It no longer knows the session.";
+        Err(Error::new(ErrorKind::Conflict, message))
     }
 
-    /// Adds what a handshake would have said, and returns the headers that repeat it.
-    fn make_self_contained(&self, request: &mut Request) -> Vec<(String, String)> {
-        let version = ProtocolVersion::LATEST;
-        request.params.edit_meta(|fields| {
-            fields.set(meta::PROTOCOL_VERSION, &version);
-            fields.set(meta::CLIENT_INFO, &wire::implementation());
-            fields.set(
-                meta::CLIENT_CAPABILITIES,
-                request.capabilities.as_ref().unwrap_or(&self.capabilities),
-            );
-            request
-                .log_level
-                .inspect(|level| fields.set(meta::LOG_LEVEL, level));
-        });
-        let standard = [
-            (
-                headers::HEADER_MCP_PROTOCOL_VERSION,
-                Some(version.as_str().to_owned()),
-            ),
-            (headers::HEADER_MCP_METHOD, Some(request.method.to_owned())),
-            (
-                headers::HEADER_MCP_NAME,
-                headers::subject(request.method, &request.params),
-            ),
-        ];
-        let standard = standard
-            .into_iter()
-            .filter_map(|(name, value)| Some((name.to_owned(), value?)));
-        let mirrored = request
-            .mirrored_arguments
-            .drain(..)
-            .map(|(name, value)| (format!("{}{name}", headers::HEADER_MCP_PARAM_PREFIX), value));
-        standard
-            .chain(mirrored)
-            .map(|(name, value)| (name, headers::encode(&value)))
-            .collect()
+    fn needs_lower_log_level(&self, wanted: LogLevel) -> bool {
+        let logging = self.greeting.capabilities.get("logging");
+        logging.is_some_and(|capability| !capability.is_null())
+            && self.log_level.lock().is_none_or(|current| wanted < current)
     }
 
-    /// Listens for the notifications in the filter until the server ends that, and again after a broken stream.
-    async fn subscribe(self, filter: Value) {
-        let params = RawObject::default().with("notifications", &filter);
-        while self
-            .request(Request::new("subscriptions/listen", params.clone()), true)
-            .await
-            .is_err()
-            && self.inbox.exchange.ending().is_none()
+    async fn set_log_level(&self, level: LogLevel) {
+        *self.log_level.lock() = Some(level);
+        let params = RawObject::default().with("level", &level);
+        let request = Request::new(method::SET_LOG_LEVEL, params);
+        let outcome = self.sender.request(request, RequestStyle::InSession).await;
+        if !matches!(outcome, Ok(Ok(_))) {
+            tracing::debug!("the server did not take the log level");
+        }
+    }
+}
+
+/// Listens for the notifications in the filter, and again whenever the server ends the stream.
+async fn keep_listening(sender: RequestSender, topic: Topic, filter: Value) {
+    let params = RawObject::default().with("notifications", &filter);
+    let mut failures = 0;
+    while sender.dispatcher.exchange.ending().is_none() {
+        let started = Instant::now();
+        let request = Request::new(method::LISTEN, params.clone());
+        if let Ok(Err(refusal)) = sender.request(request, RequestStyle::Stateless).await
+            && let RpcError::METHOD_NOT_FOUND | RpcError::INVALID_PARAMS = refusal.code
         {
-            tokio::time::sleep(RELISTEN_PAUSE).await;
+            tracing::warn!(code = refusal.code, "the server refuses a subscription");
+            return;
         }
-    }
-
-    async fn close(self) {
-        self.inbox.posted.close();
-        let _ = tokio::time::timeout(FAREWELL_PATIENCE, self.inbox.posted.wait()).await;
-        self.inbox
-            .exchange
-            .end(unavailable("The connection was closed."));
-        self.wire.close().await;
-    }
-}
-
-pub(super) struct Client {
-    peer: Peer,
-    greeting: Greeting,
-    is_stateless: bool,
-    /// The most talkative level that a session was set to.
-    log_level: Guarded<Option<LogLevel>>,
-    /// By resource URI. The one for all else has the empty key.
-    listening: Guarded<HashMap<String, AbortOnDropHandle<()>>>,
-}
-
-impl Client {
-    pub(super) async fn start(
-        wire: Arc<dyn Wire>,
-        inbox: Arc<Inbox>,
-        introduction: &Introduction,
-    ) -> Result<Self> {
-        inbox.wire.get_or_init(|| Arc::downgrade(&wire));
-        let peer = Peer {
-            wire,
-            inbox,
-            capabilities: introduction.capabilities.clone(),
-        };
-        // From here on, dropping the client closes the wire.
-        let mut client = Self {
-            peer,
-            greeting: Greeting::default(),
-            is_stateless: false,
-            log_level: Guarded::default(),
-            listening: Guarded::default(),
-        };
-        client.greeting = handshake::greet(&client.peer).await?;
-        client.is_stateless = client
-            .peer
-            .inbox
-            .version
-            .get()
-            .is_some_and(|version| !version.has_initialize());
-        if introduction.wants_updates {
-            client.listen_for_changes();
+        if topic == Topic::Lists {
+            sender.dispatcher.note_gap_in_stream();
         }
-        Ok(client)
-    }
-
-    fn listen(&self, key: String, work: impl Future<Output = ()> + Send + 'static) {
-        self.listening
-            .lock()
-            .insert(key, AbortOnDropHandle::new(tokio::spawn(work)));
-    }
-
-    fn listen_for_changes(&self) {
-        let announced = ["tools", "prompts", "resources"]
-            .into_iter()
-            .filter(|list| self.greeting.capabilities[list]["listChanged"] == true);
-        let filter: JsonObject = announced
-            .map(|list| (format!("{list}ListChanged"), true.into()))
-            .collect();
-        let peer = self.peer.clone();
-        if !self.is_stateless {
-            self.listen(String::new(), async move { peer.wire.listen().await });
-        } else if !filter.is_empty() {
-            self.listen(String::new(), peer.subscribe(filter.into()));
+        if started.elapsed() >= LISTEN_BACKOFF.longest {
+            failures = 0;
         }
-    }
-
-    async fn lower_log_level(&self, wanted: LogLevel) {
-        let is_lower = self.log_level.lock().is_none_or(|current| wanted < current);
-        if is_lower && !self.greeting.capabilities["logging"].is_null() {
-            *self.log_level.lock() = Some(wanted);
-            let _ = self
-                .peer
-                .request(
-                    Request::new(
-                        "logging/setLevel",
-                        RawObject::default().with("level", &wanted),
-                    ),
-                    false,
-                )
-                .await;
-        }
+        let pause = LISTEN_BACKOFF.pause(failures);
+        tracing::debug!(?pause, "a subscription ended, and will be made again");
+        sleep(pause).await;
+        failures += 1;
     }
 }
 
 #[async_trait]
-impl McpConnection for Client {
+impl McpConnection for Connection {
     fn greeting(&self) -> &Greeting {
         &self.greeting
     }
 
+    fn http_flavor(&self) -> Option<HttpFlavor> {
+        self.sender.transport.http_flavor()
+    }
+
     async fn request(&self, request: Request) -> Result<Reply> {
-        let uri = || request.params.get::<String>("uri").unwrap_or_default();
-        match (self.is_stateless, request.method, request.log_level) {
-            (true, "resources/subscribe", _) => self.listen(
-                uri(),
-                self.peer
-                    .clone()
-                    .subscribe(json!({"resourceSubscriptions": [uri()]})),
-            ),
-            (true, "resources/unsubscribe", _) => drop(self.listening.lock().remove(&uri())),
-            (is_stateless, _, log_level) => {
-                if let Some(level) = log_level.filter(|_| !is_stateless) {
-                    self.lower_log_level(level).await;
-                }
-                return self.peer.request(request, is_stateless).await;
-            }
+        if !self.is_stateless() {
+            return self.request_in_session(request).await;
         }
-        Ok(Ok(json!({}).into()))
+        match request.method {
+            method::SUBSCRIBE | method::UNSUBSCRIBE => Ok(self.change_subscription(&request)),
+            _ => self.sender.request(request, RequestStyle::Stateless).await,
+        }
     }
 
     fn notify(&self, method: &'static str, params: RawObject) {
-        if !self.is_stateless {
-            self.peer.notify(method, &params);
+        if !self.is_stateless() {
+            self.sender.notify(method, &params);
         }
     }
 
     fn is_open(&self) -> bool {
-        self.peer.wire.has_session() && self.peer.inbox.exchange.ending().is_none()
+        let dispatcher = &self.sender.dispatcher;
+        !dispatcher.session.is_lost() && dispatcher.exchange.ending().is_none()
     }
 
     async fn close(&self) {
-        self.listening.lock().clear();
-        self.peer.clone().close().await;
+        self.subscriptions.lock().clear();
+        self.sender.clone().close().await;
     }
 }
 
-impl Drop for Client {
+impl Drop for Connection {
     fn drop(&mut self) {
-        self.peer.inbox.runtime.spawn(self.peer.clone().close());
+        let closing = self.sender.clone().close();
+        self.sender.dispatcher.runtime.spawn(closing);
     }
 }

@@ -1,123 +1,206 @@
 //! Finds the protocol version that a server speaks.
 //!
-//! Over streamable HTTP the stateless `server/discover` comes first, as the specification asks. Elsewhere `initialize`
-//! does, since many stdio servers ignore or die of any other first message, and only a refusal leads to discovery.
+//! Over streamable HTTP the stateless `server/discover` comes first, as the specification asks.
+//! Elsewhere `initialize` comes first, because many stdio servers ignore any other first message
+//! or die of it. There, only a refusal leads to discovery.
 
+use std::pin::pin;
 use std::time::Duration;
 
-use openclaw_mcp_core::ports::{Greeting, Request};
-use openclaw_mcp_core::text::excerpt;
-use openclaw_mcp_core::{Error, ErrorKind, RawObject, Result};
+use openclaw_mcp_core::mcp::{self, ProtocolVersion, meta, method};
+use openclaw_mcp_core::ports::{Greeting, Introduction, Request, RpcError};
+use openclaw_mcp_core::{Error, ErrorKind, RawJson, RawObject, Result};
 use serde_json::{Value, json};
+use tokio::time::{Instant, timeout, timeout_at};
 
-use super::connection::Peer;
-use super::link::Outgoing;
-use crate::mcp::wire::{self, ErrorCode, ProtocolVersion, meta};
+use super::requests::{RequestSender, STATELESS_VERSION};
+use super::transport::{OutgoingMessage, RequestStyle};
 
-/// How long an older server may leave `server/discover` unanswered.
-const DISCOVERY_PATIENCE: Duration = Duration::from_secs(3);
+/// How long `server/discover` runs alone. Some older servers never answer it.
+const DISCOVERY_HEAD_START: Duration = Duration::from_secs(3);
 
-pub(super) async fn greet(peer: &Peer) -> Result<Greeting> {
-    if peer.wire.is_streamable() {
-        match tokio::time::timeout(DISCOVERY_PATIENCE, discover(peer)).await {
-            Ok(Ok(Some(greeting))) => return Ok(greeting),
-            Ok(Err(refusal)) if refusal.kind() == ErrorKind::Unauthorized => return Err(refusal),
-            _ => {}
+/// The result with which a server accepted us.
+enum Acceptance {
+    Discovered(RawObject),
+    Initialized(RawObject),
+}
+
+/// When to stop waiting for a second attempt, and report why the first one failed.
+///
+/// It is a little before core's own timeout, whose error could not give that reason.
+pub(super) fn deadline(introduction: &Introduction) -> Instant {
+    let limit = introduction.connection_timeout;
+    Instant::now() + (limit - limit / 20)
+}
+
+/// Agrees on a version with the server, and records it in the dispatcher.
+pub(super) async fn perform(sender: &RequestSender, deadline: Instant) -> Result<Greeting> {
+    let acceptance = if sender.is_streamable_http() {
+        discover_first(sender, deadline).await?
+    } else {
+        or_discover(initialize(sender).await, sender, deadline).await?
+    };
+    match acceptance {
+        Acceptance::Discovered(result) => Ok(adopt(sender, STATELESS_VERSION, &result)),
+        Acceptance::Initialized(result) => {
+            let greeting = adopt(sender, session_version(&result)?, &result);
+            confirm_initialized(sender).await?;
+            Ok(greeting)
         }
     }
-    match initialize(peer).await {
-        Err(refusal)
-            if refusal.kind() == ErrorKind::Protocol && peer.inbox.version.get().is_none() =>
-        {
-            tokio::time::timeout(DISCOVERY_PATIENCE, discover(peer))
-                .await
-                .ok()
-                .and_then(Result::ok)
-                .flatten()
-                .ok_or(refusal)
+}
+
+async fn discover_first(sender: &RequestSender, deadline: Instant) -> Result<Acceptance> {
+    let head_start = DISCOVERY_HEAD_START.min((deadline - Instant::now()) / 3);
+    let mut discovery = pin!(discover(sender, RequestStyle::Probe));
+    let mut initialization = pin!(initialize(sender));
+    let discovered = match timeout(head_start, &mut discovery).await {
+        Ok(discovered) => discovered,
+        Err(_) => tokio::select! {
+            discovered = &mut discovery => discovered,
+            initialized = &mut initialization => {
+                return match initialized {
+                    Err(refusal) if !is_about_credentials(&refusal) => {
+                        after_refusal(refusal, discovery, deadline).await
+                    }
+                    outcome => outcome,
+                };
+            }
+        },
+    };
+    match discovered {
+        Ok(Some(acceptance)) => return Ok(acceptance),
+        // A probe fails in this way only if there is no token to send.
+        Err(failure) if failure.kind() == ErrorKind::Unauthorized => return Err(failure),
+        _ => tracing::debug!("server/discover found no stateless server"),
+    }
+    or_discover(initialization.await, sender, deadline).await
+}
+
+/// A server that refuses `initialize` may speak only the stateless protocol.
+async fn or_discover(
+    initialized: Result<Acceptance>,
+    sender: &RequestSender,
+    deadline: Instant,
+) -> Result<Acceptance> {
+    match initialized {
+        Err(refusal) if refusal.kind() == ErrorKind::Protocol => {
+            let discovery = discover(sender, RequestStyle::Stateless);
+            after_refusal(refusal, discovery, deadline).await
         }
         outcome => outcome,
     }
 }
 
-/// `None` if the server does not speak the stateless protocol.
-async fn discover(peer: &Peer) -> Result<Option<Greeting>> {
-    let latest = &ProtocolVersion::LATEST;
-    let offers_latest = |versions: &Value| {
-        versions
-            .as_array()
-            .is_some_and(|all| all.contains(&latest.as_str().into()))
-    };
-    let ask = || peer.request(Request::new("server/discover", RawObject::default()), true);
-    let mut reply = ask().await?;
-    if let Err(refusal) = &reply
-        && refusal.code == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION.0
-        && refusal
-            .data
-            .as_ref()
-            .is_some_and(|data| offers_latest(&data.to_value()["supported"]))
-    {
-        reply = ask().await?;
+/// Waits for discovery. Unless that succeeds or says more, the refusal of `initialize` stands.
+async fn after_refusal(
+    refusal: Error,
+    discovery: impl Future<Output = Result<Option<Acceptance>>>,
+    deadline: Instant,
+) -> Result<Acceptance> {
+    match timeout_at(deadline, discovery).await {
+        Ok(Ok(Some(acceptance))) => Ok(acceptance),
+        Ok(Err(failure)) if is_about_credentials(&failure) => Err(Error::new(
+            failure.kind(),
+            format!(
+                "{} To server/discover: {}",
+                refusal.message(),
+                failure.message()
+            ),
+        )
+        .with_hint(failure.hint().unwrap_or("Check its credentials."))),
+        _ => Err(refusal),
     }
-    let result = reply
-        .ok()
-        .map(|result| result.to_value())
-        .filter(|result| offers_latest(&result["supportedVersions"]));
-    Ok(result
-        .zip(wire::known_version(latest.as_str()))
-        .map(|(result, version)| settle(peer, version, &result)))
 }
 
-async fn initialize(peer: &Peer) -> Result<Greeting> {
-    let broken = |message: String| Error::new(ErrorKind::Protocol, message);
-    let params = json!({"protocolVersion": ProtocolVersion::LATEST_WITH_INITIALIZE, "capabilities": peer.capabilities, "clientInfo": wire::implementation()});
-    let reply = peer
-        .request(Request::new("initialize", RawObject::of(&params)), false)
-        .await?;
-    let result = reply
-        .map_err(|refusal| broken(format!("It refused the handshake: {}", refusal.message)))?
-        .to_value();
-    let named = result["protocolVersion"].as_str().unwrap_or_default();
-    // A server that has answered `initialize` keeps a session, whatever version it names.
-    let spoken = wire::known_version(named).and_then(|known| {
-        if known.has_initialize() {
-            Some(known)
-        } else {
-            wire::known_version(ProtocolVersion::LATEST_WITH_INITIALIZE.as_str())
+fn is_about_credentials(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Unauthorized | ErrorKind::Forbidden)
+}
+
+/// Gives `None` if the server does not speak the stateless protocol.
+async fn discover(sender: &RequestSender, style: RequestStyle) -> Result<Option<Acceptance>> {
+    let request = || Request::new(method::DISCOVER, RawObject::default());
+    let mut reply = sender.request(request(), style).await?;
+    if reply.as_ref().is_err_and(asks_for_latest_version) {
+        reply = sender.request(request(), style).await?;
+    }
+    match reply.ok().and_then(|result| result.parse::<RawObject>()) {
+        Some(result) if lists_latest_version(&result, "supportedVersions") => {
+            Ok(Some(Acceptance::Discovered(result)))
         }
-    });
-    let version = spoken.ok_or_else(|| {
-        broken(format!(
-            "It speaks the protocol version \"{}\", which is unknown.",
-            excerpt(named, 40)
-        ))
-    })?;
-    let greeting = settle(peer, version, &result);
-    let method = "notifications/initialized";
-    match peer
-        .wire
-        .send(Outgoing {
-            text: wire::notification(method, &json!({})),
-            method,
-            ..Outgoing::default()
-        })
-        .await
-    {
-        Err(failure) if failure.kind() != ErrorKind::Protocol => Err(failure),
-        _ => Ok(greeting),
+        _ => Ok(None),
     }
 }
 
-fn settle(peer: &Peer, version: &'static ProtocolVersion, result: &Value) -> Greeting {
-    peer.inbox.version.get_or_init(|| version);
+fn asks_for_latest_version(refusal: &RpcError) -> bool {
+    let data = refusal.data.as_ref().and_then(RawJson::parse::<RawObject>);
+    refusal.code == RpcError::UNSUPPORTED_VERSION
+        && data.is_some_and(|data| lists_latest_version(&data, "supported"))
+}
+
+fn lists_latest_version(object: &RawObject, key: &str) -> bool {
+    let latest = Value::from(STATELESS_VERSION.name());
+    object
+        .get::<Vec<Value>>(key)
+        .is_some_and(|versions| versions.contains(&latest))
+}
+
+async fn initialize(sender: &RequestSender) -> Result<Acceptance> {
+    let params = RawObject::default()
+        .with("protocolVersion", &ProtocolVersion::LATEST_WITH_SESSIONS)
+        .with("capabilities", &sender.capabilities)
+        .with("clientInfo", &mcp::implementation());
+    let request = Request::new(method::INITIALIZE, params);
+    match sender.request(request, RequestStyle::InSession).await? {
+        Ok(result) => result.parse().map(Acceptance::Initialized).ok_or_else(|| {
+            let message = "Its answer to initialize is not an object.";
+            Error::new(ErrorKind::Protocol, message)
+        }),
+        Err(refusal) => {
+            let message = format!("It refused the handshake: {}", refusal.message);
+            Err(Error::new(ErrorKind::Protocol, message))
+        }
+    }
+}
+
+/// A server that has answered `initialize` keeps a session, even if it names a stateless version.
+fn session_version(result: &RawObject) -> Result<ProtocolVersion> {
+    let Some(name) = result.get::<String>("protocolVersion") else {
+        let message = "Its answer to initialize names no protocol version.";
+        return Err(Error::new(ErrorKind::Protocol, message));
+    };
+    let Some(version) = ProtocolVersion::named(&name) else {
+        let message = format!("It speaks the protocol version \"{name}\", which is unknown.");
+        return Err(Error::new(ErrorKind::Protocol, message));
+    };
+    Ok(version.min(ProtocolVersion::LATEST_WITH_SESSIONS))
+}
+
+async fn confirm_initialized(sender: &RequestSender) -> Result<()> {
+    let message = OutgoingMessage::notification(method::INITIALIZED, &json!({}));
+    sender.dispatcher.note_one_way_message();
+    match sender.transport.send(message).await {
+        Err(failure) if failure.kind() == ErrorKind::Protocol => {
+            tracing::debug!("the server refuses notifications/initialized");
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}
+
+/// Fixes the connection's version, and reads what the server said about itself.
+fn adopt(sender: &RequestSender, version: ProtocolVersion, result: &RawObject) -> Greeting {
+    sender.dispatcher.version.get_or_init(|| version);
+    let server_info = result
+        .get::<RawObject>("_meta")
+        .and_then(|fields| fields.get::<RawJson>(meta::SERVER_INFO))
+        .or_else(|| result.get("serverInfo"));
+    let value_or_null = |field: Option<RawJson>| field.map_or(Value::Null, |raw| raw.to_value());
     Greeting {
-        protocol_version: version.as_str().into(),
-        capabilities: result["capabilities"].clone(),
-        server_info: result["_meta"]
-            .get(meta::SERVER_INFO)
-            .unwrap_or(&result["serverInfo"])
-            .clone(),
-        instructions: result["instructions"].as_str().map(Into::into),
-        mirrors_arguments: peer.wire.is_streamable() && !version.has_initialize(),
+        protocol_version: version.name().into(),
+        capabilities: value_or_null(result.get("capabilities")),
+        server_info: value_or_null(server_info),
+        instructions: result.get("instructions"),
+        mirrors_arguments: sender.is_streamable_http() && !version.has_sessions(),
     }
 }

@@ -1,16 +1,17 @@
 //! Connections to MCP servers: stdio, streamable HTTP and legacy SSE.
 
-#[cfg(feature = "http")]
-mod channel;
 mod connection;
+mod dispatcher;
+mod error_text;
 mod handshake;
-mod link;
 #[cfg(feature = "http")]
-mod sse;
+mod http;
+mod malformed;
+mod requests;
+mod session;
 #[cfg(feature = "stdio")]
 mod stdio;
-#[cfg(feature = "http")]
-mod streamable;
+mod transport;
 
 use async_trait::async_trait;
 use openclaw_mcp_core::Result;
@@ -18,6 +19,7 @@ use openclaw_mcp_core::ports::{Endpoint, Introduction, McpConnection, McpTranspo
 #[cfg(not(all(feature = "stdio", feature = "http")))]
 use openclaw_mcp_core::{Error, ErrorKind};
 
+/// Connects over whichever transport an endpoint needs.
 pub(crate) struct Transports {
     #[cfg(feature = "http")]
     pub http: std::sync::Arc<crate::http::HttpClients>,
@@ -30,12 +32,13 @@ impl McpTransport for Transports {
         to: &Endpoint,
         introduction: Introduction,
     ) -> Result<Box<dyn McpConnection>> {
-        let client = match to {
+        let deadline = handshake::deadline(&introduction);
+        let connection = match to {
             #[cfg(feature = "stdio")]
-            Endpoint::Stdio(process) => stdio::connect(process, introduction).await?,
+            Endpoint::Stdio(process) => stdio::connect(process, &introduction, deadline).await?,
             #[cfg(feature = "http")]
             Endpoint::Http(endpoint) => {
-                channel::connect(&self.http, endpoint, introduction).await?
+                http::connect(&self.http, endpoint, &introduction, deadline).await?
             }
             #[cfg(not(all(feature = "stdio", feature = "http")))]
             _ => {
@@ -45,6 +48,6 @@ impl McpTransport for Transports {
                 ));
             }
         };
-        Ok(Box::new(client))
+        Ok(Box::new(connection))
     }
 }

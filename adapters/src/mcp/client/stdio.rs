@@ -1,63 +1,78 @@
-//! A server that is a child process, and the end of all that it started.
+//! A server that is a child process: its three streams, and the end of all that it started.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::FutureExt;
-use openclaw_mcp_core::ports::{Introduction, StdioEndpoint};
+use openclaw_mcp_core::ports::{HttpFlavor, Introduction, StdioEndpoint};
 use openclaw_mcp_core::{Error, Result};
-use tokio::io::AsyncRead;
-use tokio::process::Child;
+use tokio::process::{Child, ChildStderr, ChildStdout};
 use tokio::sync::mpsc;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::connection::Client;
-use super::link::{Inbox, Outgoing, Wire};
+use super::connection::Connection;
+use super::dispatcher::Dispatcher;
+use super::transport::{OutgoingMessage, Transport};
 use crate::mcp::wire::lines::{Line, LineReader, write_lines};
 use crate::mcp::wire::{MAX_MESSAGE_BYTES, too_large, unavailable};
 use crate::system::platform::ProcessTree;
 use crate::system::process;
 
 const MAX_PRINTED_LINE_BYTES: usize = 8 << 10;
-const QUEUED_MESSAGES: usize = 256;
+const MAX_QUEUED_MESSAGES: usize = 256;
 /// How long the last output of a process that has ended may take to arrive.
-const LAST_WORDS: Duration = Duration::from_millis(200);
-const AFTER_END_OF_INPUT: Duration = Duration::from_millis(750);
-const AFTER_REQUEST_TO_END: Duration = Duration::from_millis(1500);
+const FINAL_OUTPUT_TIMEOUT: Duration = Duration::from_millis(200);
+/// How long a process may take to end after its stdin was closed.
+const END_OF_INPUT_TIMEOUT: Duration = Duration::from_millis(750);
+/// How long it may take after it was asked to end, before it is killed.
+const TERMINATION_TIMEOUT: Duration = Duration::from_millis(1500);
 
-struct Pipes {
+struct StdioTransport {
     outgoing: mpsc::Sender<String>,
+    /// Asks the supervisor to end the process.
     stop: CancellationToken,
+    /// Fires once the process has ended.
     stopped: CancellationToken,
 }
 
 pub(super) async fn connect(
     endpoint: &StdioEndpoint,
-    introduction: Introduction,
-) -> Result<Client> {
+    introduction: &Introduction,
+    deadline: Instant,
+) -> Result<Connection> {
     let (child, tree) = process::start(endpoint)?;
-    let (inbox, (outgoing, messages)) = (
-        Inbox::new(introduction.listener.clone()),
-        mpsc::channel(QUEUED_MESSAGES),
-    );
-    let pipes = Pipes {
+    tracing::info!(pid = child.id(), "started a server's process");
+    let dispatcher = Dispatcher::new(introduction.listener.clone());
+    let (outgoing, queued) = mpsc::channel(MAX_QUEUED_MESSAGES);
+    let transport = StdioTransport {
         outgoing,
         stop: CancellationToken::new(),
         stopped: CancellationToken::new(),
     };
-    let (stop, stopped) = (pipes.stop.clone(), pipes.stopped.clone().drop_guard());
-    tokio::spawn(supervise(child, tree, messages, inbox.clone(), stop).map(|()| drop(stopped)));
-    Client::start(Arc::new(pipes), inbox, &introduction).await
+    let stop = transport.stop.clone();
+    let supervisor = supervise(child, tree, queued, dispatcher.clone(), stop);
+    let signal_stopped = transport.stopped.clone().drop_guard();
+    tokio::spawn(async move {
+        supervisor.await;
+        drop(signal_stopped);
+    });
+    Connection::start(Arc::new(transport), dispatcher, introduction, deadline).await
 }
 
 #[async_trait]
-impl Wire for Pipes {
-    /// If the process is gone, the exchange ends with the better reason.
-    async fn send(&self, message: Outgoing) -> Result<()> {
-        let _ = self.outgoing.send(message.text).await;
+impl Transport for StdioTransport {
+    async fn send(&self, message: OutgoingMessage) -> Result<()> {
+        // The supervisor fails the request, and knows the exit status.
+        if self.outgoing.send(message.text).await.is_err() {
+            tracing::debug!("dropped a message for a process that has ended");
+        }
         Ok(())
+    }
+
+    fn http_flavor(&self) -> Option<HttpFlavor> {
+        None
     }
 
     async fn close(&self) {
@@ -66,98 +81,110 @@ impl Wire for Pipes {
     }
 }
 
+/// Moves the messages until the process ends or `stop` fires, and then ends the process tree.
 async fn supervise(
     mut child: Child,
     tree: ProcessTree,
-    messages: mpsc::Receiver<String>,
-    inbox: Arc<Inbox>,
+    queued: mpsc::Receiver<String>,
+    dispatcher: Arc<Dispatcher>,
     stop: CancellationToken,
 ) {
-    let (Some(stdin), Some(stdout), Some(stderr)) =
-        (child.stdin.take(), child.stdout.take(), child.stderr.take())
-    else {
+    let Some(stdin) = child.stdin.take() else {
         return;
     };
-    let writer = tokio::spawn(write_lines(messages, stdin));
-    let reader = tokio::spawn(read_messages(stdout, inbox.clone()))
-        .map(|outcome| outcome.ok().flatten())
+    let Some(stdout) = child.stdout.take() else {
+        return;
+    };
+    let Some(stderr) = child.stderr.take() else {
+        return;
+    };
+    let writer = tokio::spawn(write_lines(queued, stdin));
+    let stderr_reader = tokio::spawn(read_stderr(stderr, dispatcher.clone()));
+    let stdout_reader = tokio::spawn(read_stdout(stdout, dispatcher.clone()))
+        .map(|joined| joined.ok().and_then(Result::err))
         .shared();
-    let printer = tokio::spawn(read_printed(stderr, inbox.clone()))
-        .map(drop)
-        .shared();
-    let fault = tokio::select! {
+    let read_failure = tokio::select! {
         () = stop.cancelled() => None,
-        fault = reader.clone() => fault,
+        failure = stdout_reader.clone() => failure,
         _ = child.wait() => None,
     };
-    if !stop.is_cancelled() {
-        if fault.is_none() {
-            let _ = timeout(LAST_WORDS, async {
-                tokio::join!(child.wait(), reader.clone(), printer)
-            })
-            .await;
+    if let Some(failure) = read_failure {
+        dispatcher.exchange.end(failure);
+    } else if !stop.is_cancelled() {
+        let output = async { tokio::join!(child.wait(), stdout_reader.clone(), stderr_reader) };
+        if timeout(FINAL_OUTPUT_TIMEOUT, output).await.is_err() {
+            tracing::debug!("a server's process or its output is still open");
         }
-        let ending = child
-            .try_wait()
-            .ok()
-            .flatten()
-            .map_or("It closed its output.".into(), |status| {
-                format!("It ended with {status}.")
-            });
-        inbox
-            .exchange
-            .end(fault.unwrap_or_else(|| unavailable(ending)));
+        dispatcher.exchange.end(why_it_ended(&mut child));
     }
-    // The writer gets a turn for the cancellations that are queued.
+    // The writer gets a turn for the cancellations that are queued. Aborting it closes stdin.
     tokio::task::yield_now().await;
     writer.abort();
-    // The output closes only when all that share it have gone, which covers the server behind a launcher.
-    if timeout(AFTER_END_OF_INPUT, async {
-        tokio::join!(child.wait(), reader.clone())
-    })
-    .await
-    .is_err()
-    {
-        tree.ask_to_end();
-        let _ = timeout(AFTER_REQUEST_TO_END, async {
-            tokio::join!(child.wait(), reader)
-        })
-        .await;
-    }
-    drop(tree);
-    let _ = child.kill().await;
+    end_process(child, tree, stdout_reader).await;
 }
 
-async fn read_messages(stdout: impl AsyncRead + Unpin, inbox: Arc<Inbox>) -> Option<Error> {
+fn why_it_ended(child: &mut Child) -> Error {
+    match child.try_wait() {
+        Ok(Some(status)) => {
+            tracing::info!(%status, "a server's process ended");
+            unavailable(format!("It ended with {status}."))
+        }
+        _ => unavailable("It closed its output."),
+    }
+}
+
+/// Stdout closes only when all that share it have gone, which covers a server behind a launcher.
+async fn end_process(mut child: Child, tree: ProcessTree, stdout_closed: impl Future + Clone) {
+    let ended = async { tokio::join!(child.wait(), stdout_closed.clone().map(drop)) };
+    if timeout(END_OF_INPUT_TIMEOUT, ended).await.is_err() {
+        tree.ask_to_end();
+        let ended = async { tokio::join!(child.wait(), stdout_closed.map(drop)) };
+        if timeout(TERMINATION_TIMEOUT, ended).await.is_err() {
+            tracing::debug!("killing a server's process that ignores the request to end");
+        }
+    }
+    drop(tree);
+    if let Err(cause) = child.kill().await {
+        tracing::debug!(%cause, "a server's process could not be killed");
+    }
+}
+
+async fn read_stdout(stdout: ChildStdout, dispatcher: Arc<Dispatcher>) -> Result<()> {
     let mut lines = LineReader::new(stdout, MAX_MESSAGE_BYTES);
-    loop {
-        let Line::Whole(line) = lines.next().await? else {
-            return Some(too_large());
+    while let Some(line) = lines.next_untrimmed().await {
+        let Line::Whole(line) = line else {
+            return Err(too_large());
         };
-        // A banner without a line end runs into the first message.
-        let after_noise = || {
-            line.find("{\"")
-                .is_some_and(|start| start > 0 && inbox.receive(&line[start..], None))
-        };
-        if !inbox.receive(&line, None)
-            && !after_noise()
-            && !line.is_empty()
-            && line.len() <= MAX_PRINTED_LINE_BYTES
-        {
-            inbox.listener.printed(&format!("(on stdout) {line}"));
+        if !dispatcher.receive(&line, None) {
+            handle_other_line(&line, &dispatcher);
         }
         tokio::task::coop::consume_budget().await;
     }
+    Ok(())
 }
 
-/// A line that is too long is left out whole, since a secret that is cut in half would not be recognized.
-async fn read_printed(stderr: impl AsyncRead + Unpin, inbox: Arc<Inbox>) {
+/// Handles a line on stdout that is not a message as a whole.
+fn handle_other_line(line: &str, dispatcher: &Arc<Dispatcher>) {
+    // A banner without a line end runs into the first message.
+    if let Some(start @ 1..) = line.find("{\"")
+        && dispatcher.receive(&line[start..], None)
+    {
+        return;
+    }
+    if !line.trim().is_empty() && line.len() <= MAX_PRINTED_LINE_BYTES {
+        dispatcher.listener.printed(&format!("(on stdout) {line}"));
+    }
+    dispatcher.receive_malformed(line, None);
+}
+
+/// Lines are never cut or trimmed, because core would not recognize a part of a secret.
+async fn read_stderr(stderr: ChildStderr, dispatcher: Arc<Dispatcher>) {
     let mut lines = LineReader::new(stderr, MAX_PRINTED_LINE_BYTES);
-    while let Some(line) = lines.next().await {
+    while let Some(line) = lines.next_untrimmed().await {
         match line {
-            Line::Whole(line) if line.is_empty() => {}
-            Line::Whole(line) => inbox.listener.printed(&line),
-            Line::TooLong => inbox.listener.printed("(a very long line)"),
+            Line::Whole(line) if line.trim().is_empty() => {}
+            Line::Whole(line) => dispatcher.listener.printed(&line),
+            Line::TooLong => dispatcher.listener.printed("(a very long line)"),
         }
         tokio::task::coop::consume_budget().await;
     }

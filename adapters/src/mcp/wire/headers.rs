@@ -1,18 +1,8 @@
-//! The HTTP headers that repeat parts of a stateless request, so that gateways can route it unread.
+//! The HTTP headers that repeat parts of a stateless request, so that gateways can route it.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use openclaw_mcp_core::RawObject;
 pub use rmcp::transport::common::http_header::*;
-
-/// What `Mcp-Name` holds for this request, if it has that header.
-pub fn subject(method: &str, params: &RawObject) -> Option<String> {
-    match method {
-        "tools/call" | "prompts/get" => params.get("name"),
-        "resources/read" => params.get("uri"),
-        _ => None,
-    }
-}
 
 /// Any text as a header value: as it is where that is safe, and otherwise in base64.
 pub fn encode(text: &str) -> String {
@@ -46,7 +36,8 @@ proptest::proptest! {
     #[test]
     fn any_text_stays_text_in_a_header(text in r"(=\?base64\?)?[a \t\r\né?=]{0,8}") {
         let value = encode(&text);
-        assert!(value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') && value.trim() == value);
+        assert!(value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' '));
+        assert_eq!(value.trim(), value);
         assert_eq!(decode(&value), Some(text));
     }
 }

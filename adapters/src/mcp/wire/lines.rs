@@ -31,35 +31,55 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
         }
     }
 
-    /// `None` at the end of the stream.
+    /// The next line without trailing white space, or `None` at the end of the stream.
     pub async fn next(&mut self) -> Option<Line> {
+        let mut line = self.next_untrimmed().await?;
+        if let Line::Whole(text) = &mut line {
+            text.truncate(text.trim_ascii_end().len());
+        }
+        Some(line)
+    }
+
+    /// Like [`Self::next`], but only the line's end is taken off.
+    pub(crate) async fn next_untrimmed(&mut self) -> Option<Line> {
         loop {
-            let mut bytes = Vec::new();
-            (&mut self.reader)
-                .take(self.max_bytes as u64 + 1)
-                .read_until(b'\n', &mut bytes)
-                .await
-                .ok()
-                .filter(|read| *read > 0)?;
-            let is_cut = bytes.len() > self.max_bytes && !bytes.ends_with(b"\n");
-            match (
-                std::mem::replace(&mut self.is_within_long_line, is_cut),
-                is_cut,
-            ) {
-                (true, _) => {}
-                (false, true) => return Some(Line::TooLong),
-                (false, false) => {
-                    bytes.truncate(bytes.trim_ascii_end().len());
-                    return Some(Line::Whole(String::from_utf8(bytes).unwrap_or_else(
-                        |odd| String::from_utf8_lossy(odd.as_bytes()).into(),
-                    )));
-                }
+            let bytes = self.read_up_to_line_end().await?;
+            let is_rest_of_long_line = self.is_within_long_line;
+            self.is_within_long_line = bytes.len() > self.max_bytes && !bytes.ends_with(b"\n");
+            if is_rest_of_long_line {
+                continue;
+            }
+            if self.is_within_long_line {
+                return Some(Line::TooLong);
+            }
+            return Some(Line::Whole(text_without_line_end(bytes)));
+        }
+    }
+
+    /// Stops one byte past the limit, if no line end comes before that.
+    async fn read_up_to_line_end(&mut self) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut limited = (&mut self.reader).take(self.max_bytes as u64 + 1);
+        match limited.read_until(b'\n', &mut bytes).await {
+            Ok(0) => None,
+            Ok(_) => Some(bytes),
+            Err(cause) => {
+                tracing::debug!(%cause, "a stream of lines cannot be read");
+                None
             }
         }
     }
 }
 
-/// Writes each message as a line, until the channel or the stream closes. What has queued up goes out in one write.
+fn text_without_line_end(mut bytes: Vec<u8>) -> String {
+    bytes.pop_if(|byte| *byte == b'\n');
+    bytes.pop_if(|byte| *byte == b'\r');
+    String::from_utf8(bytes).unwrap_or_else(|odd| String::from_utf8_lossy(odd.as_bytes()).into())
+}
+
+/// Writes each message as a line, until the channel or the stream closes.
+///
+/// The messages that have queued up go out in one write.
 pub async fn write_lines(
     mut messages: mpsc::Receiver<String>,
     mut writer: impl AsyncWrite + Unpin,
@@ -69,9 +89,11 @@ pub async fn write_lines(
         while batch.len() < BUFFER_BYTES
             && let Ok(next) = messages.try_recv()
         {
-            batch.extend([&next, "\n"]);
+            batch.push_str(&next);
+            batch.push('\n');
         }
         if writer.write_all(batch.as_bytes()).await.is_err() || writer.flush().await.is_err() {
+            tracing::debug!("the peer has stopped reading its input");
             return;
         }
     }

@@ -47,6 +47,8 @@ impl Upstream {
             capabilities: Arc::new(self.client_capabilities()),
             wants_updates: self.context.purpose == Purpose::Calls,
             listener: self.router.clone(),
+            connection_timeout: server.connection_timeout,
+            request_timeout: server.request_timeout,
         };
 
         let _permit = self.context.connecting.acquire().await;

@@ -1,0 +1,311 @@
+//! Sends HTTP requests to one server, with its headers, token and cookies, and follows redirects.
+//!
+//! The entry's headers, its TLS settings and the token never leave the server's origin.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use openclaw_mcp_core::mcp::method;
+use openclaw_mcp_core::ports::{Bearer, HttpEndpoint, Introduction, TlsSettings};
+use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
+use reqwest::Response;
+use url::{Origin, Url};
+
+use super::cookies::Cookies;
+use super::retry_after::requested_pause;
+use crate::http::{self as web, HttpClients};
+use crate::mcp::client::transport::OutgoingMessage;
+use crate::mcp::wire::unavailable;
+
+const MAX_REDIRECTS: usize = 5;
+/// How often one request is sent again after `Retry-After`.
+const MAX_RETRIES: usize = 10;
+const SHORTEST_RETRY_PAUSE: Duration = Duration::from_millis(100);
+
+/// The HTTP side of one connection.
+pub(super) struct HttpSender {
+    clients: Arc<HttpClients>,
+    pub url: Url,
+    pub origin: Origin,
+    pub tls: TlsSettings,
+    pub connection_timeout: Duration,
+    request_timeout: Duration,
+    headers: HeaderMap,
+    cookies: Cookies,
+    bearer: Option<Arc<dyn Bearer>>,
+    /// The token with which the session began.
+    first_token: OnceLock<Secret>,
+}
+
+/// One request, before the entry's headers, the token and the cookies are added.
+pub(super) struct HttpRequest<'a> {
+    pub method: Method,
+    pub url: &'a Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    pub role: Role,
+    pub repetition: Repetition,
+    /// The pauses that `Retry-After` asks for must add up to less than this.
+    pub timeout: Duration,
+}
+
+/// What a request is for, which decides what a refusal says about the token.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// A refused token is renewed.
+    Standalone,
+    /// As above, but the session may be bound to the token with which it began.
+    InSession,
+    /// The server may not offer this at all, so a refusal is no reason to doubt the token.
+    Optional,
+}
+
+/// Whether a request may be sent again if the server might have acted on it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Repetition {
+    Harmless,
+    Forbidden,
+}
+
+impl Repetition {
+    pub(super) fn of(message: &OutgoingMessage) -> Self {
+        match message.method {
+            // A tool must not run twice. A subscription has its own loop, which reports the gap.
+            method::CALL_TOOL | method::LISTEN => Self::Forbidden,
+            _ => Self::Harmless,
+        }
+    }
+}
+
+/// Whether a request has so far stayed on the server's origin. It never counts as back again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Destination {
+    OwnOrigin,
+    OtherOrigin,
+}
+
+impl HttpSender {
+    pub(super) fn new(
+        clients: &Arc<HttpClients>,
+        endpoint: &HttpEndpoint,
+        introduction: &Introduction,
+    ) -> Result<Self> {
+        let mut headers = HeaderMap::new();
+        for (name, value) in &endpoint.headers {
+            headers.append(header_name(name)?, header_value(name, value.expose())?);
+        }
+        let url = web::url_of(endpoint)?;
+        Ok(Self {
+            clients: clients.clone(),
+            origin: url.origin(),
+            url,
+            tls: endpoint.tls.clone(),
+            connection_timeout: introduction.connection_timeout,
+            request_timeout: introduction.request_timeout,
+            headers,
+            cookies: Cookies::default(),
+            bearer: introduction.bearer.clone(),
+            first_token: OnceLock::new(),
+        })
+    }
+
+    /// How long core waits for a message with this method.
+    pub(super) fn timeout_for(&self, method: &str) -> Duration {
+        match method {
+            method::DISCOVER | method::INITIALIZE | method::INITIALIZED => self.connection_timeout,
+            _ => self.request_timeout,
+        }
+    }
+
+    /// The response, whatever its status. It waits and sends again as `Retry-After` asks.
+    pub(super) async fn send(&self, request: &HttpRequest<'_>) -> Result<Response> {
+        let mut waited = Duration::ZERO;
+        let mut retries = 0;
+        loop {
+            let response = self.send_with_token(request).await?;
+            let Some(pause) = retry_pause(&response, request.repetition) else {
+                return Ok(response);
+            };
+            waited = waited.saturating_add(pause);
+            retries += 1;
+            if waited >= request.timeout || retries > MAX_RETRIES {
+                return Ok(response);
+            }
+            let status = response.status().as_u16();
+            drop(response);
+            tracing::debug!(status, ?pause, "waiting as Retry-After asks");
+            tokio::time::sleep(pause).await;
+        }
+    }
+
+    /// A token that the server refuses is renewed once.
+    async fn send_with_token(&self, request: &HttpRequest<'_>) -> Result<Response> {
+        let Some(bearer) = &self.bearer else {
+            return self.follow_redirects(request, None).await;
+        };
+        let mut is_retry = false;
+        loop {
+            let source = bearer.clone();
+            let token = uninterrupted(async move { source.token().await }).await?;
+            let response = self.follow_redirects(request, Some(&token)).await?;
+            let status = response.status();
+            if status.is_success() {
+                self.first_token.get_or_init(|| token);
+                return Ok(response);
+            }
+            if request.role == Role::Optional || response.url().origin() != self.origin {
+                return Ok(response);
+            }
+            let challenge = web::challenge(&response, is_retry);
+            let has_changed_token = self.first_token.get().is_some_and(|first| *first != token);
+            if request.role == Role::InSession
+                && has_changed_token
+                && !challenge.lacks_scope
+                && matches!(status.as_u16(), 401 | 403 | 404)
+            {
+                let message = "Its session does not accept the refreshed token.";
+                return Err(Error::new(ErrorKind::Conflict, message));
+            }
+            if status != StatusCode::UNAUTHORIZED && !challenge.lacks_scope {
+                return Ok(response);
+            }
+            tracing::debug!(status = status.as_u16(), "the server refuses the token");
+            let source = bearer.clone();
+            uninterrupted(async move { source.rejected(&token, &challenge).await }).await?;
+            if is_retry {
+                return Ok(response);
+            }
+            is_retry = true;
+        }
+    }
+
+    async fn follow_redirects(
+        &self,
+        request: &HttpRequest<'_>,
+        token: Option<&Secret>,
+    ) -> Result<Response> {
+        let mut redirected_to = None;
+        let mut destination = Destination::OwnOrigin;
+        for _ in 0..=MAX_REDIRECTS {
+            let url = redirected_to.as_ref().unwrap_or(request.url);
+            if url.origin() != self.origin {
+                destination = Destination::OtherOrigin;
+            }
+            let response = self.send_to(url, destination, request, token).await?;
+            self.cookies.store(&response);
+            let Some(target) = redirect_target(&response, &request.method) else {
+                return Ok(response);
+            };
+            if url.scheme() == "https" && target.scheme() != "https" {
+                let message = "It redirects from https to an address without TLS.";
+                return Err(Error::new(ErrorKind::Forbidden, message));
+            }
+            tracing::debug!(status = response.status().as_u16(), "following a redirect");
+            redirected_to = Some(target);
+        }
+        let message = format!("It redirects past the limit of {MAX_REDIRECTS} times.");
+        Err(Error::new(ErrorKind::LimitExceeded, message))
+    }
+
+    /// A harmless request is sent once more if the connection breaks before the response.
+    async fn send_to(
+        &self,
+        url: &Url,
+        destination: Destination,
+        request: &HttpRequest<'_>,
+        token: Option<&Secret>,
+    ) -> Result<Response> {
+        let tls = match destination {
+            Destination::OwnOrigin => &self.tls,
+            Destination::OtherOrigin => &self.tls.for_other_origin(),
+        };
+        let route = self.clients.route(tls, url).await?;
+        let mut may_repeat = request.repetition == Repetition::Harmless;
+        loop {
+            let mut headers = match destination {
+                Destination::OwnOrigin => self.credentials(token)?,
+                Destination::OtherOrigin => HeaderMap::new(),
+            };
+            self.cookies.add_to(&mut headers, url);
+            headers.extend(request.headers.clone());
+            let builder = route.client.request(request.method.clone(), url.clone());
+            let builder = builder.headers(headers).body(request.body.clone());
+            match builder.send().await {
+                Err(cause) if may_repeat && cause.is_request() && !cause.is_connect() => {
+                    tracing::debug!("the connection broke, so the request is sent again");
+                    may_repeat = false;
+                }
+                outcome => return route.check(outcome),
+            }
+        }
+    }
+
+    /// The entry's headers, and the token.
+    fn credentials(&self, token: Option<&Secret>) -> Result<HeaderMap> {
+        let mut headers = self.headers.clone();
+        if let Some(token) = token {
+            let value = format!("Bearer {}", token.expose());
+            headers.insert(AUTHORIZATION, header_value("Authorization", &value)?);
+        }
+        Ok(headers)
+    }
+}
+
+/// How long to wait before the request is sent again, if it may be.
+fn retry_pause(response: &Response, repetition: Repetition) -> Option<Duration> {
+    let may_repeat = match response.status() {
+        StatusCode::TOO_MANY_REQUESTS => true,
+        // A gateway also answers 503 when it loses the server half way through a request.
+        StatusCode::SERVICE_UNAVAILABLE => repetition == Repetition::Harmless,
+        _ => false,
+    };
+    if !may_repeat {
+        return None;
+    }
+    Some(requested_pause(response.headers())?.max(SHORTEST_RETRY_PAUSE))
+}
+
+fn redirect_target(response: &Response, method: &Method) -> Option<Url> {
+    // After a 303 the server has acted, so the request must not be sent again.
+    let has_acted = response.status() == StatusCode::SEE_OTHER && method != Method::GET;
+    if has_acted || !response.status().is_redirection() {
+        return None;
+    }
+    web::location(response)
+}
+
+/// Runs the work to its end even if the caller gives up, so that a refreshed token is never lost.
+async fn uninterrupted<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    tokio::spawn(work)
+        .await
+        .map_err(|cause| unavailable(format!("The token could not be fetched: {cause}.")))?
+}
+
+/// Sets a header, in place of any other of that name.
+pub(super) fn set_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<()> {
+    headers.insert(header_name(name)?, header_value(name, value)?);
+    Ok(())
+}
+
+fn header_name(name: &str) -> Result<HeaderName> {
+    name.trim()
+        .parse()
+        .map_err(|_| invalid_header(name, "name"))
+}
+
+fn header_value(name: &str, value: &str) -> Result<HeaderValue> {
+    let mut value = HeaderValue::from_bytes(value.trim().as_bytes())
+        .map_err(|_| invalid_header(name, "value"))?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+fn invalid_header(name: &str, part: &str) -> Error {
+    let message = format!("The header \"{name}\" has a {part} that HTTP does not allow.");
+    Error::new(ErrorKind::InvalidConfig, message)
+}

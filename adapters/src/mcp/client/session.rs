@@ -1,0 +1,55 @@
+//! Whether an HTTP server still knows our session.
+//!
+//! The specification asks for status 404 when a session is lost, but servers report it under any
+//! status and in any words. So most failures only raise a doubt, and a `ping` before the next
+//! request settles it. A tool's own error then costs no session, and a lost one costs one call.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use openclaw_mcp_core::ports::RpcError;
+
+/// What is known about one session.
+#[derive(Default)]
+pub(super) struct SessionStatus {
+    is_doubted: AtomicBool,
+    is_lost: AtomicBool,
+}
+
+impl SessionStatus {
+    pub(super) fn doubt(&self) {
+        self.is_doubted.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn clear_doubt(&self) {
+        self.is_doubted.store(false, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_doubted(&self) -> bool {
+        self.is_doubted.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn mark_lost(&self) {
+        if !self.is_lost.swap(true, Ordering::Relaxed) {
+            tracing::info!("the server no longer knows the session");
+        }
+    }
+
+    pub(super) fn is_lost(&self) -> bool {
+        self.is_lost.load(Ordering::Relaxed)
+    }
+}
+
+/// Whether the error could be the server's way to say that it has lost the session.
+pub(super) fn may_report_lost_session(error: &RpcError) -> bool {
+    let blames_the_request = matches!(
+        error.code,
+        RpcError::METHOD_NOT_FOUND | RpcError::INVALID_PARAMS
+    );
+    !blames_the_request || mentions_session(&error.message)
+}
+
+/// Whether a server's message speaks of a session, or of a handshake that it has not seen.
+pub(super) fn mentions_session(message: &str) -> bool {
+    let message = message.to_ascii_lowercase();
+    message.contains("session") || message.contains("initializ")
+}
