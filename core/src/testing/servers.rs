@@ -1,51 +1,79 @@
+//! In-memory MCP servers, which a test can arrange and inspect.
+
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use async_trait::async_trait;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::pass;
 use crate::base::sync::{Guarded, OnDrop};
 use crate::ports::{
-    Challenge, Endpoint, Greeting, Introduction, McpConnection, McpTransport, Reply, Request,
-    RpcError,
+    Challenge, Endpoint, Greeting, HttpFlavor, Introduction, McpConnection, McpTransport, Reply,
+    Request, RpcError,
 };
-use crate::{Error, ErrorKind, RawJson, RawObject, Result};
+use crate::{Error, ErrorKind, RawJson, RawObject, Result, Secret};
 
 /// MCP servers, each known by its command or URL. Any other cannot be reached.
 #[derive(Default)]
-pub struct FakeServers(Guarded<HashMap<String, Arc<Guarded<FakeServer>>>>);
+pub struct FakeServers {
+    by_address: Guarded<HashMap<String, Arc<Guarded<FakeServer>>>>,
+}
 
-/// Whatever tool is called, its arguments say what happens: `ms` takes that long, `steps` does so that often with
-/// progress, `ask` elicits, `crash` ends the connection, `needs_scope` challenges the token and `fail` is a tool error.
-/// The result's `structuredContent` tells what the server saw.
+/// One server. Whatever tool is called, its arguments say what happens (see `Script`), and the
+/// result's `structuredContent` tells what the server saw.
 #[derive(Default)]
 pub struct FakeServer {
     pub tools: Vec<Value>,
-    /// The results of other methods.
+    /// The results of methods other than `tools/list` and `tools/call`.
     pub answers: HashMap<&'static str, Value>,
-    pub start_ms: u64,
-    /// How long those take.
+    /// How long those other methods take.
     pub answer_ms: u64,
+    /// How long the handshake takes.
+    pub start_ms: u64,
     pub is_down: bool,
+    /// The HTTP transport that it speaks, if that is not the one that its entry states.
+    pub http_flavor: Option<HttpFlavor>,
+    /// How often a connection was tried.
     pub starts: usize,
-    /// The tools that were called, with `cancelled` after one that was.
+    /// The tools that were called, with `cancelled` after each call that was cancelled.
     pub calls: Vec<String>,
+    /// The methods other than `tools/call` that were answered.
     pub methods: Vec<&'static str>,
-    links: Vec<Weak<Link>>,
+    sessions: Vec<Weak<Session>>,
 }
 
-struct Link {
+/// The arguments of a tool call that the server acts on.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Script {
+    /// The call, or each of its steps, takes this many milliseconds.
+    ms: u64,
+    /// The call takes this many steps, and reports progress after each.
+    steps: Option<u64>,
+    /// The server elicits with this message.
+    ask: Option<Value>,
+    /// The server refuses the token for lack of this scope.
+    needs_scope: Option<String>,
+    /// The connection ends in place of an answer.
+    crash: bool,
+    /// The result is a tool error.
+    fail: bool,
+}
+
+struct Session {
     introduction: Introduction,
     is_open: AtomicBool,
 }
 
-struct Connection {
+struct FakeConnection {
     server: Arc<Guarded<FakeServer>>,
     address: String,
     greeting: Greeting,
-    link: Arc<Link>,
+    http_flavor: Option<HttpFlavor>,
+    session: Arc<Session>,
 }
 
 impl FakeServers {
@@ -58,7 +86,9 @@ impl FakeServers {
             tools,
             ..FakeServer::default()
         }));
-        self.0.lock().insert(address.into(), server.clone());
+        self.by_address
+            .lock()
+            .insert(address.into(), server.clone());
         server
     }
 }
@@ -66,19 +96,50 @@ impl FakeServers {
 impl FakeServer {
     /// How core introduced itself on each connection that is open.
     pub fn clients(&self) -> Vec<Introduction> {
-        let open = self
-            .links
+        self.sessions
             .iter()
             .filter_map(Weak::upgrade)
-            .filter(|link| link.is_open.load(Ordering::Relaxed));
-        open.map(|link| link.introduction.clone()).collect()
+            .filter(|session| session.is_open.load(Ordering::Relaxed))
+            .map(|session| session.introduction.clone())
+            .collect()
     }
 
+    /// Sends a notification on each connection that is open.
     pub fn notify(&self, method: &str, params: Value) {
-        self.clients()
-            .iter()
-            .for_each(|client| client.listener.notified(method, RawObject::of(&params)));
+        for client in self.clients() {
+            client.listener.notified(method, RawObject::of(&params));
+        }
     }
+
+    /// It declares tools, and the capability of each method that it has an answer for.
+    fn greeting(&self) -> Greeting {
+        let capabilities = self
+            .answers
+            .keys()
+            .filter_map(|method| method.split('/').next())
+            .chain(["tools"])
+            .map(|name| (name, json!({})))
+            .collect();
+        Greeting {
+            protocol_version: "2025-11-25".into(),
+            capabilities,
+            ..Greeting::default()
+        }
+    }
+
+    fn http_flavor_for(&self, endpoint: &Endpoint) -> Option<HttpFlavor> {
+        let Endpoint::Http(http) = endpoint else {
+            return None;
+        };
+        match self.http_flavor.unwrap_or(http.flavor) {
+            HttpFlavor::Unstated => Some(HttpFlavor::Sse),
+            stated => Some(stated),
+        }
+    }
+}
+
+fn down() -> Error {
+    Error::new(ErrorKind::Unavailable, "It is down.")
 }
 
 #[async_trait]
@@ -92,129 +153,149 @@ impl McpTransport for FakeServers {
             Endpoint::Stdio(process) => process.command.expose(),
             Endpoint::Http(http) => http.url.expose(),
         };
-        let down = || Error::new(ErrorKind::Unavailable, "It is down.");
-        let server = self.0.lock().get(address).cloned().ok_or_else(down)?;
+        let Some(server) = self.by_address.lock().get(address).cloned() else {
+            return Err(match to {
+                Endpoint::Stdio(_) => Error::new(ErrorKind::NotFound, down().message()),
+                Endpoint::Http(_) => down(),
+            });
+        };
         server.lock().starts += 1;
         let start_ms = server.lock().start_ms;
         pass(start_ms).await;
-        let (mut state, link) = (
-            server.lock(),
-            Arc::new(Link {
-                introduction,
-                is_open: true.into(),
-            }),
-        );
+        let mut state = server.lock();
         if state.is_down {
             return Err(down());
         }
-        state.links.push(Arc::downgrade(&link));
-        let offered = state
-            .answers
-            .keys()
-            .filter_map(|method| method.split('/').next())
-            .chain(["tools"]);
-        let greeting = Greeting {
-            capabilities: offered.map(|name| (name, json!({}))).collect(),
-            ..Greeting::default()
-        };
-        Ok(Box::new(Connection {
+        let session = Arc::new(Session {
+            introduction,
+            is_open: AtomicBool::new(true),
+        });
+        state.sessions.push(Arc::downgrade(&session));
+        Ok(Box::new(FakeConnection {
             server: server.clone(),
             address: address.into(),
-            greeting,
-            link,
+            greeting: state.greeting(),
+            http_flavor: state.http_flavor_for(to),
+            session,
         }))
     }
 }
 
-impl Connection {
-    async fn call(&self, params: &Value) -> Result<RawJson> {
-        let (
-            arguments,
-            Introduction {
-                listener, bearer, ..
-            },
-        ) = (&params["arguments"], &self.link.introduction);
-        let mut seen =
-            json!({"server": self.address, "tool": params["name"], "arguments": arguments});
-        if let Some(bearer) = bearer {
-            let token = bearer.token().await?;
-            if let Some(scope) = arguments["needs_scope"].as_str() {
-                let challenge = Challenge {
-                    lacks_scope: true,
-                    scope: Some(scope.into()),
-                    ..Challenge::default()
-                };
-                bearer.rejected(&token, &challenge).await?;
-            }
+impl FakeConnection {
+    async fn call_tool(&self, params: &Value) -> Result<RawJson> {
+        let arguments = &params["arguments"];
+        let script = Option::<Script>::deserialize(arguments).unwrap();
+        let script = script.unwrap_or_default();
+        let tool = params["name"].as_str().unwrap();
+        let mut seen = json!({"server": self.address, "tool": tool, "arguments": arguments});
+        if let Some(token) = self.authorize(&script).await? {
             seen["token"] = token.expose().into();
         }
-        self.server
-            .lock()
-            .calls
-            .push(params["name"].as_str().unwrap().into());
-        let cancelled = OnDrop::new(|| self.server.lock().calls.push("cancelled".into()));
-        for step in 1..=arguments["steps"].as_u64().unwrap_or(1) {
-            pass(arguments["ms"].as_u64().unwrap_or(0)).await;
-            if arguments["steps"].is_u64() {
-                let progress =
-                    json!({"progressToken": params["_meta"]["progressToken"], "progress": step});
-                listener.notified("notifications/progress", RawObject::of(&progress));
-            }
+        self.server.lock().calls.push(tool.into());
+        let record_cancellation = OnDrop::new(|| self.server.lock().calls.push("cancelled".into()));
+        self.work(&script, &params["_meta"]["progressToken"]).await;
+        if let Some(message) = &script.ask {
+            let question = RawObject::of(&json!({"message": message}));
+            let listener = &self.session.introduction.listener;
+            let answer = listener.asked("elicitation/create", question).await;
+            seen["answer"] = json!(answer.ok());
         }
-        if let Some(message) = arguments.get("ask") {
-            seen["answer"] = json!(
-                listener
-                    .asked(
-                        "elicitation/create",
-                        RawObject::of(&json!({"message": message}))
-                    )
-                    .await
-                    .ok()
-            );
-        }
-        cancelled.disarm();
-        if arguments["crash"] == true {
+        record_cancellation.disarm();
+        if script.crash {
             self.close().await;
             return Err(Error::new(ErrorKind::Unavailable, "It crashed."));
         }
-        Ok(
-            json!({"content": [], "structuredContent": seen, "isError": arguments["fail"] == true})
-                .into(),
-        )
+        Ok(json!({"content": [], "structuredContent": seen, "isError": script.fail}).into())
+    }
+
+    /// The token that the call carries, under OAuth.
+    async fn authorize(&self, script: &Script) -> Result<Option<Secret>> {
+        let Some(bearer) = &self.session.introduction.bearer else {
+            return Ok(None);
+        };
+        let token = bearer.token().await?;
+        if let Some(scope) = &script.needs_scope {
+            let challenge = Challenge {
+                lacks_scope: true,
+                scope: Some(scope.clone()),
+                ..Challenge::default()
+            };
+            bearer.rejected(&token, &challenge).await?;
+        }
+        Ok(Some(token))
+    }
+
+    async fn work(&self, script: &Script, progress_token: &Value) {
+        let Some(steps) = script.steps else {
+            return pass(script.ms).await;
+        };
+        for step in 1..=steps {
+            pass(script.ms).await;
+            let progress = json!({"progressToken": progress_token, "progress": step});
+            let listener = &self.session.introduction.listener;
+            listener.notified("notifications/progress", RawObject::of(&progress));
+        }
+    }
+
+    async fn answer(&self, method: &'static str) -> Reply {
+        let duration_ms = match method {
+            "tools/list" => 0,
+            _ => self.server.lock().answer_ms,
+        };
+        pass(duration_ms).await;
+        let mut server = self.server.lock();
+        server.methods.push(method);
+        match server.answers.get(method) {
+            _ if method == "tools/list" => Ok(json!({"tools": server.tools}).into()),
+            Some(result) => Ok(result.clone().into()),
+            None => Err(RpcError::unknown_method(method)),
+        }
     }
 }
 
 #[async_trait]
-impl McpConnection for Connection {
+impl McpConnection for FakeConnection {
     fn greeting(&self) -> &Greeting {
         &self.greeting
     }
 
-    async fn request(&self, Request { method, params, .. }: Request) -> Result<Reply> {
-        if method == "tools/call" {
-            return self.call(&json!(params)).await.map(Ok);
+    fn http_flavor(&self) -> Option<HttpFlavor> {
+        self.http_flavor
+    }
+
+    async fn request(&self, request: Request) -> Result<Reply> {
+        if !self.is_open() {
+            let message = "The connection was closed.";
+            return Err(Error::new(ErrorKind::Unavailable, message));
         }
-        let answer_ms = self.server.lock().answer_ms;
-        pass(if method == "tools/list" { 0 } else { answer_ms }).await;
-        let mut server = self.server.lock();
-        server.methods.push(method);
-        let answer = if method == "tools/list" {
-            Some(json!({"tools": server.tools}))
-        } else {
-            server.answers.get(method).cloned()
-        };
-        Ok(answer
-            .map(Into::into)
-            .ok_or_else(|| RpcError::unknown_method(method)))
+        match request.method {
+            "tools/call" => self.call_tool(&json!(request.params)).await.map(Ok),
+            method => Ok(self.answer(method).await),
+        }
     }
 
     fn notify(&self, _method: &'static str, _params: RawObject) {}
 
     fn is_open(&self) -> bool {
-        self.link.is_open.load(Ordering::Relaxed)
+        self.session.is_open.load(Ordering::Relaxed)
     }
 
     async fn close(&self) {
-        self.link.is_open.store(false, Ordering::Relaxed);
+        self.session.is_open.store(false, Ordering::Relaxed);
     }
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn honours_the_transport_contract() {
+    use super::contract::{ServerAddress, mcp_transport};
+
+    let servers = FakeServers::default();
+    servers.add("server", &["echo"]);
+    servers.add("https://server.example", &["echo"]);
+    let working = ServerAddress::Command("server");
+    mcp_transport(&servers, working, ServerAddress::Command("missing")).await;
+    let url = |url| ServerAddress::Url(url, HttpFlavor::Streamable);
+    let working = url("https://server.example");
+    mcp_transport(&servers, working, url("https://missing.example")).await;
 }

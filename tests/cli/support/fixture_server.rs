@@ -1,4 +1,6 @@
-//! A stdio MCP server for tests and benchmarks. Its first argument names a way to misbehave.
+//! A stdio MCP server for tests and benchmarks.
+//!
+//! Its first argument names a way to misbehave, and its second gives a detail of that.
 #![expect(
     clippy::unwrap_used,
     clippy::print_stdout,
@@ -8,63 +10,71 @@
 
 mod answers;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{Write, stdin, stdout};
-use std::process::Command;
+use std::path::Path;
+use std::process::{self, Command, Stdio};
 use std::time::Duration;
 use std::{env, thread};
 
+use futures::FutureExt;
 use serde_json::{Value, json};
 
 const LONGEST_LIFE: Duration = Duration::from_secs(120);
+const TOOLS_PER_PAGE: usize = 128;
 
 fn main() {
-    let (mode, detail) = (
-        env::args().nth(1).unwrap_or_default(),
-        env::args().nth(2).unwrap_or_default(),
-    );
-    let _alive = start(&mode, &detail);
-    let mut lines = stdin()
-        .lines()
-        .map_while(Result::ok)
-        .map(|line| serde_json::from_str::<Value>(&line).unwrap());
-    while let Some(request) = lines.next() {
+    let mode = env::args().nth(1).unwrap_or_default();
+    let detail = env::args().nth(2).unwrap_or_default();
+    let _lock = start(&mode, &detail);
+    while let Some(request) = read_message() {
         if request["id"].is_null() {
             continue;
         }
-        let mut result = answers::result(&request);
-        match (mode.as_str(), request["method"].as_str().unwrap()) {
-            ("version", "initialize") => {
-                result.as_mut().unwrap()["protocolVersion"] = detail.clone().into()
+        let reply = answers::reply(&request, result(&request, &mode, &detail));
+        match mode.as_str() {
+            "noisy" => println!("Ready... \u{feff}{reply}"),
+            // The detail is the line that answers a call, with ID for the request's id.
+            "raw-reply" if request["method"] == "tools/call" => {
+                println!("{}", detail.replace("ID", &request["id"].to_string()));
             }
-            (_, "tools/list") => {
-                result = page(&mode, &detail, &request["params"]["cursor"]).or(result)
-            }
-            (_, "tools/call") if request["params"]["name"] == "ask" => {
-                println!(
-                    "{}",
-                    json!({"jsonrpc": "2.0", "id": "q", "method": "elicitation/create", "params": {"message": "Sure?"}})
-                );
-                result = Some(answers::text(&lines.next().unwrap()["result"]["action"]));
-            }
-            _ => {}
+            _ => println!("{reply}"),
         }
-        println!(
-            "{}{}",
-            if mode == "noisy" {
-                "Ready... \u{feff}"
-            } else {
-                ""
-            },
-            answers::reply(&request, result)
-        );
     }
     if mode == "stubborn" {
         thread::sleep(LONGEST_LIFE);
     }
 }
 
-/// A stubborn server and its child each keep a file locked, by which a test tells that they live.
+fn read_message() -> Option<Value> {
+    let line = stdin().lines().next()?.ok()?;
+    Some(serde_json::from_str(&line).unwrap())
+}
+
+fn result(request: &Value, mode: &str, detail: &str) -> Option<Value> {
+    let params = &request["params"];
+    match request["method"].as_str()? {
+        "initialize" if mode == "version" => {
+            let mut result = answers::result(request)?;
+            result["protocolVersion"] = detail.into();
+            Some(result)
+        }
+        "tools/list" => page(mode, detail, &params["cursor"]).or_else(|| answers::result(request)),
+        "tools/call" if params["name"] == "ask" => {
+            let question = json!({
+                "jsonrpc": "2.0",
+                "id": "q",
+                "method": "elicitation/create",
+                "params": {"message": "Sure?"},
+            });
+            println!("{question}");
+            Some(answers::text(&read_message()?["result"]["action"]))
+        }
+        _ => answers::result(request),
+    }
+}
+
+/// Does what the mode asks for before the first message. A stubborn server gives its lock.
 fn start(mode: &str, detail: &str) -> Option<File> {
     match mode {
         "noisy" => {
@@ -72,66 +82,79 @@ fn start(mode: &str, detail: &str) -> Option<File> {
             eprintln!("{}", "chatter\n".repeat(70_000));
         }
         "dying" => {
-            eprintln!(
-                "cannot log in with {:?} and {:?}",
-                env::args().collect::<Vec<_>>(),
-                env::vars().collect::<Vec<_>>()
-            );
-            std::process::exit(3);
+            let args: Vec<_> = env::args().collect();
+            let variables: Vec<_> = env::vars().collect();
+            eprintln!("cannot log in with {args:?} and {variables:?}");
+            process::exit(3);
         }
-        "endless-line" => (0..20_000).for_each(|_| stdout().write_all(&[b'x'; 1 << 16]).unwrap()),
+        "endless-line" => {
+            for _ in 0..20_000 {
+                stdout().write_all(&[b'x'; 1 << 16]).unwrap();
+            }
+        }
         "slow" => thread::sleep(Duration::from_millis(detail.parse().unwrap())),
-        "stubborn" => {
-            ignore_requests_to_end();
-            let alive = File::create(format!("{detail}.starting")).unwrap();
-            alive.lock().unwrap();
-            std::fs::rename(format!("{detail}.starting"), detail).unwrap();
-            if detail != "grandchild" {
-                let mut child = Command::new(env::current_exe().unwrap());
-                let mut child = child
-                    .args(["stubborn", "grandchild"])
-                    .stdin(std::process::Stdio::null())
-                    .spawn()
-                    .unwrap();
-                thread::spawn(move || child.wait());
-                (0..3000)
-                    .take_while(|_| File::open("grandchild").is_err())
-                    .for_each(|_| thread::sleep(Duration::from_millis(10)));
-            }
-            if detail == "silent" {
-                thread::sleep(LONGEST_LIFE);
-            }
-            return Some(alive);
-        }
+        "stubborn" => return Some(start_stubborn(detail)),
         _ => {}
     }
     None
 }
 
-/// Tokio's handlers stay in place once they are installed.
+/// A stubborn server and its child each keep a file locked, by which a test tells that they live.
+fn start_stubborn(name: &str) -> File {
+    ignore_requests_to_end();
+    let draft = format!("{name}.starting");
+    let lock = File::create(&draft).unwrap();
+    lock.lock().unwrap();
+    fs::rename(draft, name).unwrap();
+    if name != "grandchild" {
+        start_grandchild();
+    }
+    if name == "silent" {
+        thread::sleep(LONGEST_LIFE);
+    }
+    lock
+}
+
+fn start_grandchild() {
+    let mut child = Command::new(env::current_exe().unwrap())
+        .args(["stubborn", "grandchild"])
+        .stdin(Stdio::null())
+        .spawn()
+        .unwrap();
+    thread::spawn(move || child.wait());
+    for _ in 0..3000 {
+        if Path::new("grandchild").exists() {
+            return;
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Tokio's signal handlers stay in place once they are installed.
 fn ignore_requests_to_end() {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
         .unwrap();
-    runtime.block_on(async {
-        futures::FutureExt::now_or_never(openclaw_mcp_adapters::system::termination_requested())
-    });
+    let _context = runtime.enter();
+    openclaw_mcp_adapters::process::termination_requested().now_or_never();
 }
 
+/// One page of tools, in the modes that have pages. A cursor is the number of the first tool.
 fn page(mode: &str, detail: &str, cursor: &Value) -> Option<Value> {
-    let at: usize = cursor.as_str().map_or(0, |cursor| cursor.parse().unwrap());
+    let first: usize = cursor.as_str().map_or(0, |cursor| cursor.parse().unwrap());
     let (end, next) = match mode {
-        "tools" => (
-            (at + 128).min(detail.parse().unwrap()),
-            Some(at + 128).filter(|next| *next < detail.parse().unwrap()),
-        ),
-        "endless-cursor" => (at + 1, Some(at + 1)),
-        "same-cursor" => (at + 1, Some(7)),
+        "tools" => {
+            let total: usize = detail.parse().unwrap();
+            let end = total.min(first + TOOLS_PER_PAGE);
+            (end, (end < total).then_some(end))
+        }
+        "endless-cursor" => (first + 1, Some(first + 1)),
+        "same-cursor" => (first + 1, Some(7)),
         _ => return None,
     };
-    let tools: Value = (at..end)
-        .map(|n| json!({"name": format!("t{n}"), "inputSchema": {"type": "object"}}))
+    let tools: Value = (first..end)
+        .map(|number| json!({"name": format!("t{number}"), "inputSchema": {"type": "object"}}))
         .collect();
     Some(json!({"tools": tools, "nextCursor": next.map(|next| next.to_string())}))
 }

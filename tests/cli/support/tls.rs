@@ -3,7 +3,9 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
+use rcgen::{
+    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair,
+};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
 use tokio::net::{TcpListener, TcpStream};
@@ -12,56 +14,53 @@ use tokio_rustls::server::TlsStream;
 
 use super::Home;
 
+type Authority = CertifiedIssuer<'static, KeyPair>;
+
 /// Writes `ca.pem`, `server.pem`, `client.pem` and `client.key` to the home.
 pub fn acceptor(home: &Home, wants_client_certificate: bool) -> TlsAcceptor {
-    let mut authority = CertificateParams::default();
-    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    authority
-        .distinguished_name
-        .push(rcgen::DnType::CommonName, "Test CA");
-    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
-    let [(server, server_key), (client, client_key)] =
-        ["127.0.0.1", "client.example"].map(|name| {
-            let key = KeyPair::generate().unwrap();
-            (
-                CertificateParams::new([name.into()])
-                    .unwrap()
-                    .signed_by(&key, &authority)
-                    .unwrap(),
-                key,
-            )
-        });
-    let files = [
-        ("ca.pem", authority.pem()),
-        ("server.pem", server.pem()),
-        ("client.pem", client.pem()),
-        ("client.key", client_key.serialize_pem()),
-    ];
-    files.iter().for_each(|(name, pem)| home.write(name, pem));
+    let authority = authority();
+    let (server, server_key) = issue("127.0.0.1", &authority);
+    let (client, client_key) = issue("client.example", &authority);
+    home.write("ca.pem", authority.pem());
+    home.write("server.pem", server.pem());
+    home.write("client.pem", client.pem());
+    home.write("client.key", client_key.serialize_pem());
 
-    let (mut roots, provider) = (
-        RootCertStore::empty(),
-        Arc::new(rustls::crypto::aws_lc_rs::default_provider()),
-    );
-    roots.add(authority.der().clone()).unwrap();
-    let verifier = match wants_client_certificate {
-        true => WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let verifier = if wants_client_certificate {
+        let mut roots = RootCertStore::empty();
+        roots.add(authority.der().clone()).unwrap();
+        WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
             .build()
-            .unwrap(),
-        false => WebPkiClientVerifier::no_client_auth(),
+            .unwrap()
+    } else {
+        WebPkiClientVerifier::no_client_auth()
     };
     let config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .unwrap()
-        .with_client_cert_verifier(verifier);
-    Arc::new(
-        config
-            .with_single_cert(vec![server.into()], server_key.into())
-            .unwrap(),
-    )
-    .into()
+        .with_client_cert_verifier(verifier)
+        .with_single_cert(vec![server.into()], server_key.into())
+        .unwrap();
+    Arc::new(config).into()
 }
 
+fn authority() -> Authority {
+    let mut params = CertificateParams::default();
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params
+        .distinguished_name
+        .push(DnType::CommonName, "Test CA");
+    CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap()
+}
+
+fn issue(name: &str, authority: &Authority) -> (Certificate, KeyPair) {
+    let key = KeyPair::generate().unwrap();
+    let params = CertificateParams::new([name.into()]).unwrap();
+    (params.signed_by(&key, authority).unwrap(), key)
+}
+
+/// A listener for axum. It passes over connections whose handshake fails.
 pub struct TlsListener(pub TcpListener, pub TlsAcceptor);
 
 impl axum::serve::Listener for TlsListener {
@@ -69,15 +68,17 @@ impl axum::serve::Listener for TlsListener {
     type Addr = SocketAddr;
 
     async fn accept(&mut self) -> (Self::Io, SocketAddr) {
+        let Self(listener, acceptor) = self;
         loop {
-            let (stream, address) = self.0.accept().await.unwrap();
-            if let Ok(secured) = self.1.accept(stream).await {
+            let (stream, address) = axum::serve::Listener::accept(listener).await;
+            if let Ok(secured) = acceptor.accept(stream).await {
                 return (secured, address);
             }
         }
     }
 
     fn local_addr(&self) -> std::io::Result<SocketAddr> {
-        self.0.local_addr()
+        let Self(listener, _) = self;
+        listener.local_addr()
     }
 }

@@ -5,6 +5,7 @@ mod config;
 mod credentials;
 mod gateway;
 mod host;
+mod mcp;
 mod oauth;
 
 pub use clock::clock;
@@ -12,4 +13,5 @@ pub use config::config_store;
 pub use credentials::credential_store;
 pub use gateway::{GatewayPeer, gateway_transport};
 pub use host::{HOST_VARIABLE, host};
+pub use mcp::{ServerAddress, mcp_transport};
 pub use oauth::oauth_provider;
