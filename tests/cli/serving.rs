@@ -80,6 +80,21 @@ fn tls_is_checked_against_the_roots_or_a_pin() {
     doctor(local, "").succeeds();
 }
 
+#[test]
+fn a_proxy_in_front_of_the_gateway_gets_its_headers() {
+    let home = Home::new();
+    let gateway = Gateway::start(Some(tls::acceptor(&home, false)));
+    let remote = json!({"url": gateway.url, "edgeAuth": {"Access-Token": "${EDGE}"}});
+    let config = json!({"gateway": {"mode": "remote", "remote": remote}});
+    home.write(CONFIG, config.to_string());
+    let mut command = home.command(&["doctor", "--gateway"]);
+    command
+        .env("SSL_CERT_FILE", "ca.pem")
+        .env("EDGE", "let-me-in");
+    home.finish(command.output().unwrap()).succeeds();
+    assert_eq!(gateway.state.lock().headers["access-token"], "let-me-in");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_secret_can_come_from_a_program() {

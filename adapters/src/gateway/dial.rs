@@ -10,6 +10,9 @@ use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::handshake::client::Request;
+use tokio_tungstenite::tungstenite::http::{HeaderName, HeaderValue};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 use tokio_util::either::Either;
@@ -40,6 +43,7 @@ pub(super) async fn dial(to: &GatewayEndpoint, roots: &TrustedRoots) -> Result<S
         )
         .with_hint("Use wss://, or remove gateway.remote.tlsFingerprint."));
     }
+    let request = upgrade_request(&url, to)?;
     // A URL writes an IPv6 address in brackets.
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     let port = url.port_or_known_default().unwrap_or(0);
@@ -56,9 +60,24 @@ pub(super) async fn dial(to: &GatewayEndpoint, roots: &TrustedRoots) -> Result<S
         .read_buffer_size(READ_BUFFER_BYTES)
         .max_frame_size(Some(MAX_FRAME_BYTES))
         .max_message_size(Some(MAX_FRAME_BYTES));
-    let upgrade = client_async_with_config(url.as_str(), stream, Some(limits));
+    let upgrade = client_async_with_config(request, stream, Some(limits));
     let (socket, _response) = upgrade.await.map_err(failure)?;
     Ok(socket)
+}
+
+fn upgrade_request(url: &Url, to: &GatewayEndpoint) -> Result<Request> {
+    let mut request = url.as_str().into_client_request().map_err(failure)?;
+    for (name, value) in &to.headers {
+        let header_name = HeaderName::try_from(name.as_str());
+        let header_value = HeaderValue::try_from(value.expose());
+        let (Ok(header_name), Ok(mut header_value)) = (header_name, header_value) else {
+            let message = format!("The header {name} holds a character that HTTP does not allow.");
+            return Err(Error::new(ErrorKind::InvalidConfig, message));
+        };
+        header_value.set_sensitive(true);
+        request.headers_mut().insert(header_name, header_value);
+    }
+    Ok(request)
 }
 
 async fn start_tls(

@@ -136,6 +136,7 @@ impl OpenClawMcp {
             password,
             pinned_certificate,
             scopes,
+            headers: Vec::new(),
         })
     }
 
@@ -313,7 +314,7 @@ fn fingerprint(text: &str) -> Result<[u8; 32]> {
 }
 
 /// `http://` and `https://` stand for `ws://` and `wss://`.
-fn websocket_url(text: &str) -> Result<Url> {
+pub(super) fn websocket_url(text: &str) -> Result<Url> {
     let text = text.trim();
     let parsed = match text.strip_prefix("http") {
         Some(rest) => Url::parse(&format!("ws{rest}")),

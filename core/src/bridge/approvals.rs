@@ -1,12 +1,14 @@
 //! Keeps the list of open approvals up to date, and settles them.
 
 use std::collections::HashSet;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::session::{ADMIN, APPROVALS};
+use super::session::{ADMIN, APPROVALS, BUSY_TIMEOUT};
 use super::wire::{self, Described};
 use super::{Approval, ApprovalKind, Bridge, Decision, Event, EventKind, OpenApprovals, Session};
 use crate::base::tolerant::{or_default, text};
@@ -16,6 +18,9 @@ use crate::{Error, ErrorKind, RawJson, Result};
 const MAX_OPEN: usize = 1000;
 /// The lifetime of an approval that does not say when it expires.
 const DEFAULT_LIFETIME_MS: u64 = 30 * 60 * 1000;
+
+/// Events and calls wait while the link asks for the open approvals, so it gives a busy Gateway little time.
+const SYNC_BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) type OpenById = IndexMap<String, OpenApproval>;
 
@@ -90,6 +95,7 @@ impl Bridge {
     /// The open approvals, those from before this connection included.
     pub async fn open_approvals(&self) -> Result<OpenApprovals> {
         let session = self.session().await?;
+        self.ensure_approvals_are_known(&session).await?;
         let now_ms = self.now_ms();
         let mut open = self.shared.approvals.lock();
         open.retain(|_, entry| entry.listed_until_ms > now_ms);
@@ -127,11 +133,15 @@ impl Bridge {
     ) -> Result<RawJson> {
         self.options().check_writable()?;
         let session = self.session().await?;
-        if self.options().is_confined() && !self.shared.approvals.lock().contains_key(id) {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                "No approval with that id is open in the conversations that this bridge serves.",
-            ));
+        if self.options().is_confined() {
+            self.ensure_approvals_are_known(&session).await?;
+            if !self.shared.approvals.lock().contains_key(id) {
+                return Err(Error::new(
+                    ErrorKind::NotFound,
+                    "No approval with that id is open in the conversations that this bridge \
+                     serves.",
+                ));
+            }
         }
         let params = json!({"id": id, "decision": decision});
         let result = session.request(kind.resolve_method(), params).await?;
@@ -142,42 +152,72 @@ impl Bridge {
         Ok(result)
     }
 
-    /// Asks the Gateway which approvals are open.
+    /// Brings the list up to date after a connect or a gap. Fails only if the connection ended.
     pub(super) async fn sync_approvals(&self, session: &Session, new: NewApprovals) -> Result<()> {
+        match self.fetch_approvals(session, new, SYNC_BUSY_TIMEOUT).await {
+            Ok(()) => Ok(()),
+            Err(lost) if lost.kind() == ErrorKind::Unavailable => Err(lost),
+            Err(error) => {
+                tracing::warn!(kind = ?error.kind(), "cannot list the open approvals yet");
+                Ok(())
+            }
+        }
+    }
+
+    /// Asks again if the Gateway refused the list, which must not pass for an empty one.
+    async fn ensure_approvals_are_known(&self, session: &Session) -> Result<()> {
+        if !self.shared.are_approvals_unknown.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        self.fetch_approvals(session, NewApprovals::Queue, BUSY_TIMEOUT)
+            .await
+    }
+
+    async fn fetch_approvals(
+        &self,
+        session: &Session,
+        new: NewApprovals,
+        busy_timeout: Duration,
+    ) -> Result<()> {
+        let are_unknown = &self.shared.are_approvals_unknown;
+        are_unknown.store(true, Ordering::Relaxed);
         for kind in [ApprovalKind::Exec, ApprovalKind::Plugin] {
             let method = kind.list_method();
             if !session.has_scope(APPROVALS) || !session.offers(method) {
                 continue;
             }
-            let listed: Vec<RawJson> = match session.request(method, json!({})).await {
-                Ok(answer) => wire::read(&answer),
-                Err(lost) if lost.kind() == ErrorKind::Unavailable => return Err(lost),
-                Err(error) => {
-                    tracing::warn!(method, kind = ?error.kind(), "cannot list the open approvals");
-                    continue;
-                }
-            };
-            self.close_unlisted_approvals(kind, &listed);
+            // An approval that opens while the request is under way is not in the answer, and stays open.
+            let known_before = self.open_ids(kind);
+            let answer = session.request_within(busy_timeout, method, json!({}));
+            let listed: Vec<RawJson> = wire::read(&answer.await?);
+            self.close_unlisted_approvals(known_before, &listed);
             for raw in listed {
                 self.approval_opened(session, kind, raw, new).await?;
             }
         }
+        are_unknown.store(false, Ordering::Relaxed);
         Ok(())
     }
 
+    fn open_ids(&self, kind: ApprovalKind) -> Vec<String> {
+        let open = self.shared.approvals.lock();
+        let of_kind = open.values().filter(|entry| entry.approval.kind == kind);
+        of_kind.map(|entry| entry.approval.id.clone()).collect()
+    }
+
     /// An approval that is no longer listed was settled unseen, so its event has no decision.
-    fn close_unlisted_approvals(&self, kind: ApprovalKind, listed: &[RawJson]) {
+    fn close_unlisted_approvals(&self, known_ids: Vec<String>, listed: &[RawJson]) {
         let listed_ids: HashSet<String> = listed
             .iter()
             .filter_map(|raw| wire::read::<ApprovalPayload>(raw).id)
             .collect();
         let mut open = self.shared.approvals.lock();
-        for (id, entry) in std::mem::take(&mut *open) {
-            if entry.approval.kind != kind || listed_ids.contains(&id) {
-                open.insert(id, entry);
-            } else {
-                let payload = json!({"id": id, "request": entry.approval.request});
-                self.queue_approval_event(kind.resolved_event(), payload.into());
+        for id in known_ids {
+            if !listed_ids.contains(&id)
+                && let Some(OpenApproval { approval, .. }) = open.shift_remove(&id)
+            {
+                let payload = json!({"id": id, "request": approval.request});
+                self.queue_approval_event(approval.kind.resolved_event(), payload.into());
             }
         }
     }

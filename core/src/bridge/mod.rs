@@ -6,6 +6,7 @@ mod approval;
 mod approvals;
 mod catch_up;
 mod conversations;
+mod edge_auth;
 mod event;
 mod frame;
 mod inbound;
@@ -26,6 +27,7 @@ mod tests;
 mod wire;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub use approval::{Approval, ApprovalKind, Decision, OpenApprovals};
 pub use conversations::{Conversation, ConversationQuery};
@@ -58,6 +60,8 @@ struct Shared {
     connection_wanted: Notify,
     queue: queue::Queue,
     approvals: Guarded<approvals::OpenById>,
+    /// Set while the Gateway has not answered the last request for the open approvals.
+    are_approvals_unknown: AtomicBool,
     permissions: Guarded<permissions::OpenById>,
     sent: Guarded<sent::SentMessages>,
 }
@@ -74,6 +78,7 @@ impl OpenClawMcp {
             connection_wanted: Notify::new(),
             queue: queue::Queue::default(),
             approvals: Guarded::default(),
+            are_approvals_unknown: AtomicBool::new(false),
             permissions: Guarded::default(),
             sent: Guarded::default(),
         };

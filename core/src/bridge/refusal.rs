@@ -13,10 +13,22 @@ use crate::{Error, ErrorKind, RawJson};
 
 /// The least time between two attempts to connect.
 pub(super) const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
-const PAIRING_PAUSE: Duration = Duration::from_secs(1);
+/// The least time before another attempt, after the Gateway has refused one.
+const REFUSED_PAUSE: Duration = Duration::from_secs(1);
 const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(60);
 /// A Gateway that asks for a longer pause gets this one.
 const LONGEST_REQUESTED_PAUSE: Duration = Duration::from_secs(600);
+
+/// The codes which say that the secret is wrong. Repeating it would only lock this address out.
+const WRONG_SECRET: [&str; 7] = [
+    "AUTH_TOKEN_MISSING",
+    "AUTH_TOKEN_MISMATCH",
+    "AUTH_PASSWORD_MISSING",
+    "AUTH_PASSWORD_MISMATCH",
+    "AUTH_BOOTSTRAP_TOKEN_INVALID",
+    "AUTH_DEVICE_TOKEN_MISMATCH",
+    "AUTH_SCOPE_MISMATCH",
+];
 
 /// Why there is no session.
 pub(crate) struct ConnectFailure {
@@ -57,7 +69,7 @@ struct RefusalDetails {
 /// The pause that the Gateway asked for, if it did.
 fn requested_pause(refusal: &Refusal) -> Option<Duration> {
     let pause = Duration::from_millis(refusal.retry_after_ms?);
-    Some(pause.min(LONGEST_REQUESTED_PAUSE))
+    Some(pause.clamp(SHORTEST_PAUSE, LONGEST_REQUESTED_PAUSE))
 }
 
 impl GatewayEndpoint {
@@ -69,7 +81,8 @@ impl GatewayEndpoint {
     /// The Gateway's words, without the secret that it was given.
     fn quote(&self, refusal: &Refusal) -> String {
         let mut words = refusal.message.clone();
-        for secret in self.token.iter().chain(&self.password) {
+        let header_values = self.headers.iter().map(|(_, value)| value);
+        for secret in self.token.iter().chain(&self.password).chain(header_values) {
             words = words.replace(secret.expose(), "***");
         }
         excerpt(&without_secrets(&words), 500)
@@ -81,7 +94,11 @@ impl GatewayEndpoint {
             _ => ErrorKind::Protocol,
         };
         let words = self.quote(refusal);
-        Error::new(kind, format!("The Gateway refused {method}: {words}"))
+        let error = Error::new(kind, format!("The Gateway refused {method}: {words}"));
+        if refusal.retryable {
+            return error.with_hint("It is busy or starting. Try again shortly.");
+        }
+        error
     }
 
     pub(super) fn connection_refused(&self, refusal: &Refusal, ports: &Ports) -> ConnectFailure {
@@ -93,7 +110,7 @@ impl GatewayEndpoint {
         match code {
             "PAIRING_REQUIRED" | "NOT_PAIRED" => ConnectFailure {
                 error: pairing_required(&url, details.request_id.as_deref()),
-                retry: Retry::After(PAIRING_PAUSE),
+                retry: Retry::After(REFUSED_PAUSE),
             },
             "AUTH_RATE_LIMITED" => ConnectFailure {
                 error: Error::new(ErrorKind::Unavailable, message),
@@ -103,21 +120,32 @@ impl GatewayEndpoint {
                 error: Error::new(ErrorKind::Unavailable, message),
                 retry: Retry::After(requested_pause(refusal).unwrap_or(SHORTEST_PAUSE)),
             },
-            "PROTOCOL_MISMATCH" => ConnectFailure {
+            "PROTOCOL_MISMATCH" | "CLIENT_VERSION_MISMATCH" => ConnectFailure {
                 error: Error::new(ErrorKind::Protocol, message)
                     .with_hint("Update OpenClaw or openclaw-mcp, whichever is older."),
                 retry: Retry::Never,
             },
-            _ if code.starts_with("AUTH_") => ConnectFailure {
+            _ if WRONG_SECRET.contains(&code) => ConnectFailure {
                 error: Error::new(ErrorKind::Unauthorized, message)
                     .with_hint(ports.hint(BridgeAction::CorrectSecret)),
                 retry: Retry::Never,
             },
             _ => ConnectFailure {
-                error: Error::new(ErrorKind::Protocol, message),
-                retry: Retry::Never,
+                error: Error::new(kind_of_passing_refusal(code), message),
+                retry: Retry::After(requested_pause(refusal).unwrap_or(REFUSED_PAUSE)),
             },
         }
+    }
+}
+
+/// The kind of a refusal that may pass by itself, as one for a clock that is off or a failed look-up does.
+fn kind_of_passing_refusal(code: &str) -> ErrorKind {
+    if code == "UNAVAILABLE" {
+        ErrorKind::Unavailable
+    } else if code.starts_with("AUTH_") || code.starts_with("DEVICE_AUTH_") {
+        ErrorKind::Unauthorized
+    } else {
+        ErrorKind::Protocol
     }
 }
 

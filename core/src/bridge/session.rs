@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::edge_auth;
 use super::refusal::{ConnectFailure, Retry};
+use crate::base::backoff::Backoff;
 use crate::ports::{GatewayConnection, GatewayEndpoint, GatewayEvent, Hello, Ports};
 use crate::{Error, ErrorKind, RawJson, Result};
 
@@ -16,6 +18,12 @@ pub(crate) const ADMIN: &str = "operator.admin";
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(180);
+/// How long a request is repeated while the Gateway says that it is busy or starting.
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+const BUSY_PAUSES: Backoff = Backoff {
+    first: Duration::from_millis(250),
+    longest: Duration::from_secs(5),
+};
 /// How long to wait before asking again for scopes that were withheld.
 const NO_SCOPE_PAUSE: Duration = Duration::from_secs(15);
 
@@ -34,6 +42,10 @@ impl Session {
     ) -> Result<Self, ConnectFailure> {
         let Some(transport) = &ports.gateway else {
             return Err(Error::unsupported("Gateways").into());
+        };
+        let endpoint = &GatewayEndpoint {
+            headers: edge_auth::headers_for(ports, &endpoint.url).await?,
+            ..endpoint.clone()
         };
         let connecting = transport.connect(endpoint);
         let connection = match ports.clock.timeout(HANDSHAKE_TIMEOUT, connecting).await {
@@ -88,17 +100,45 @@ impl Session {
         self.connection.next_event().await
     }
 
-    /// Fails with `Unavailable` only if the connection ended. Nulls are left out, since the Gateway refuses them.
-    pub(crate) async fn request(&self, method: &str, mut params: Value) -> Result<RawJson> {
+    /// Fails with `Unavailable` only if the connection ended.
+    pub(crate) async fn request(&self, method: &str, params: Value) -> Result<RawJson> {
+        self.request_within(BUSY_TIMEOUT, method, params).await
+    }
+
+    /// Repeats the request, for up to `busy_timeout`, while the Gateway says that it may succeed later.
+    pub(super) async fn request_within(
+        &self,
+        busy_timeout: Duration,
+        method: &str,
+        mut params: Value,
+    ) -> Result<RawJson> {
+        // The Gateway refuses null for an optional parameter.
         if let Some(fields) = params.as_object_mut() {
             fields.retain(|_, value| !value.is_null());
         }
-        let answer = self.connection.request(method, &params);
-        let Some(answer) = self.ports.clock.timeout(REQUEST_TIMEOUT, answer).await else {
-            let message = format!("The Gateway did not answer {method} in time.");
-            return Err(Error::new(ErrorKind::Timeout, message));
-        };
-        answer?.map_err(|refusal| self.endpoint.request_refused(method, &refusal))
+        let clock = &self.ports.clock;
+        let mut waited = Duration::ZERO;
+        let mut earlier_failures = 0;
+        loop {
+            let answer = self.connection.request(method, &params);
+            let Some(answer) = clock.timeout(REQUEST_TIMEOUT, answer).await else {
+                let message = format!("The Gateway did not answer {method} in time.");
+                return Err(Error::new(ErrorKind::Timeout, message));
+            };
+            let refusal = match answer? {
+                Ok(result) => return Ok(result),
+                Err(refusal) => refusal,
+            };
+            let requested_pause = Duration::from_millis(refusal.retry_after_ms.unwrap_or(0));
+            let pause = requested_pause.max(BUSY_PAUSES.pause(earlier_failures));
+            waited = waited.saturating_add(pause);
+            if !refusal.retryable || waited > busy_timeout {
+                return Err(self.endpoint.request_refused(method, &refusal));
+            }
+            tracing::debug!(method, ?pause, "the Gateway is busy, so a request waits");
+            clock.sleep(pause).await;
+            earlier_failures += 1;
+        }
     }
 }
 

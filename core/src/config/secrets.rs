@@ -94,7 +94,8 @@ impl Config {
         non_blank(&self.variables.get(name)?)
     }
 
-    fn value_at(&self, path: &[&str]) -> Option<&Value> {
+    /// The authored value at a path of keys from the top of the config.
+    pub(crate) fn value_at(&self, path: &[&str]) -> Option<&Value> {
         let (first, rest) = path.split_first()?;
         let mut value = self.snapshot.document.get(*first)?;
         for key in rest {

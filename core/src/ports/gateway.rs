@@ -21,6 +21,8 @@ pub struct GatewayEndpoint {
     pub pinned_certificate: Option<[u8; 32]>,
     /// The scopes to ask for.
     pub scopes: Vec<&'static str>,
+    /// Headers to send with the WebSocket upgrade, for a proxy in front of the Gateway.
+    pub headers: Vec<(String, Secret)>,
 }
 
 /// A Gateway's error.

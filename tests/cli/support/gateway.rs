@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::http::HeaderMap;
 use axum::serve::Listener;
 use futures::{SinkExt, StreamExt};
 use openclaw_mcp_core::sync::Guarded;
@@ -9,6 +10,9 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::runtime::Runtime;
 use tokio_rustls::TlsAcceptor;
+use tokio_tungstenite::tungstenite::handshake::server::{
+    Callback, ErrorResponse, Request, Response,
+};
 
 use super::http::listener;
 use super::tls::TlsListener;
@@ -19,6 +23,8 @@ pub struct State {
     pub refusal: Option<Value>,
     /// The parameters of each `connect`.
     pub connects: Vec<Value>,
+    /// The headers of the last WebSocket upgrade.
+    pub headers: HeaderMap,
 }
 
 impl State {
@@ -76,12 +82,25 @@ async fn accept(mut listener: impl Listener, state: Arc<Guarded<State>>) {
     }
 }
 
+struct HeaderRecorder<'a> {
+    state: &'a Guarded<State>,
+}
+
+impl Callback for HeaderRecorder<'_> {
+    fn on_request(self, request: &Request, response: Response) -> Result<Response, ErrorResponse> {
+        self.state.lock().headers = request.headers().clone();
+        Ok(response)
+    }
+}
+
 /// Sends a frame that is no JSON before each real one, which the bridge has to skip.
 async fn serve(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     state: Arc<Guarded<State>>,
 ) -> Option<()> {
-    let mut socket = tokio_tungstenite::accept_async(stream).await.ok()?;
+    let recorder = HeaderRecorder { state: &state };
+    let upgrade = tokio_tungstenite::accept_hdr_async(stream, recorder);
+    let mut socket = upgrade.await.ok()?;
     let mut frame = json!({
         "type": "event",
         "event": "connect.challenge",

@@ -30,3 +30,16 @@ async fn approvals_from_before_are_listed_confined_and_expire() {
     pass(60_000).await;
     assert!(open_ids(&bridge).await.is_empty());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_list_is_asked_for_again_and_never_shown_as_empty() {
+    let world = World::default();
+    let listed = json!([{"id": "open"}]);
+    world.gateway.answer_with("exec.approval.list", listed);
+    world.gateway.state().busy_for = [("exec.approval.list", 100)].into();
+    let bridge = started(&world, json!({})).await;
+    assert_fails(bridge.open_approvals().await, "busy or starting");
+
+    world.gateway.state().busy_for.clear();
+    assert_eq!(open_ids(&bridge).await, ["open"]);
+}

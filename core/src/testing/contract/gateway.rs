@@ -33,6 +33,7 @@ pub async fn gateway_transport(transport: &dyn GatewayTransport, peer: &dyn Gate
         password: None,
         pinned_certificate: None,
         scopes: vec!["operator.read"],
+        headers: Vec::new(),
     };
     peer.answer_with("first.get", json!({"z": 1, "a": "é"}));
     peer.answer_with("second.get", json!([2]));

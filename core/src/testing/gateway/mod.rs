@@ -40,6 +40,8 @@ pub struct GatewayState {
     pub events_to_drop: usize,
     /// The results of methods that are not about sessions.
     pub answers: HashMap<&'static str, Value>,
+    /// For each method, how many more requests are refused as too early, with a pause of 2 s.
+    pub busy_for: HashMap<&'static str, usize>,
     /// The endpoint of each attempt to connect.
     pub dials: Vec<GatewayEndpoint>,
     /// The parameters of each request that changes something, once for each idempotency key.
@@ -126,6 +128,16 @@ impl FakeGateway {
     )]
     fn answer(&self, method: &str, params: &Value) -> Result<Value, Refusal> {
         let mut state = self.state();
+        if let Some(refusals_left @ 1..) = state.busy_for.get_mut(method) {
+            *refusals_left -= 1;
+            return Err(Refusal {
+                code: "UNAVAILABLE".into(),
+                message: "busy".into(),
+                retryable: true,
+                retry_after_ms: Some(2000),
+                ..Refusal::default()
+            });
+        }
         if let Some(result) = state.sessions.answer(method, params) {
             return Ok(result);
         }
