@@ -32,6 +32,15 @@ pub struct Serve {
     /// Serve only these conversations: session keys or * patterns, separated by commas
     #[arg(long, value_name = "CSV")]
     conversations: Vec<String>,
+    /// Give compact results, unless a call asks for detail "full"
+    #[arg(long)]
+    compact: bool,
+    /// Offer a tool that reaches further. Repeat it, or separate with commas
+    #[arg(long, value_name = "WHAT", value_enum, value_delimiter = ',')]
+    allow: Vec<Allowance>,
+    /// Send Claude Code's permission prompts to this chat, such as telegram:1001
+    #[arg(long, value_name = "CHANNEL:TO")]
+    permission_chat: Option<String>,
     /// Also say on stderr when the Gateway is connected
     #[arg(short, long)]
     verbose: bool,
@@ -48,12 +57,24 @@ enum ChannelMode {
     Off,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Allowance {
+    /// conversation_start, which writes to any recipient
+    NewChats,
+    /// agent_ask, which has the Gateway's agent act with all its tools and commands
+    Agent,
+}
+
 impl Serve {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let mut options = BridgeServerOptions::default();
         options.bridge = self.gateway.options(mcp)?;
         options.bridge.channels = required_items("--channels", &self.channels)?;
         options.bridge.conversations = required_items("--conversations", &self.conversations)?;
+        options.bridge.allow_new_chats = self.allow.contains(&Allowance::NewChats);
+        options.bridge.allow_agent = self.allow.contains(&Allowance::Agent);
+        options.bridge.permission_chat = self.permission_chat;
+        options.compact = self.compact;
         options.claude_channel = self.claude_channel_mode != ChannelMode::Off;
         options.is_shared = self.listening.is_shared();
         let printer = Printer {

@@ -53,9 +53,11 @@ pub use base::error::{ConfigIssue, Error, ErrorKind, Result};
 pub use base::json::{JsonObject, RawJson, RawObject};
 pub use base::secret::{Secret, random_token};
 pub use bridge::{
-    Approval, ApprovalKind, Attachment, Bridge, BridgeOptions, Conversation, ConversationQuery,
-    Decision, Event, EventKind, EventPage, EventQuery, Gap, MessageAttachments, OpenApprovals,
-    OutgoingMessage, PermissionRequest, Publication, PublishOptions, WaitedEvent,
+    AgentAnswer, AgentQuestion, Approval, ApprovalKind, Attachment, Bridge, BridgeOptions,
+    ChatAnswer, ChatMessage, ChatQuestion, Conversation, ConversationQuery, Decision, Event,
+    EventKind, EventPage, EventQuery, Gap, MessageAttachments, MessagePage, MessageQuery, NewChat,
+    OpenApprovals, OutgoingMessage, PermissionRequest, Publication, PublishOptions, ReceivedFile,
+    SearchQuery, SearchResult, SearchResults, WaitedEvent,
 };
 pub use connections::{
     CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool,

@@ -1,38 +1,32 @@
-//! Sends, edits, reacts to and deletes messages, always along a conversation's stored route.
+//! Sends, edits, reacts to and deletes messages. Whatever names a message goes to that message's own chat.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::messages::{MAX_MESSAGES, no_such_message};
-use super::sent::SentMessage;
 use super::wire::{self, Delivery};
-use super::{Bridge, Conversation, OutgoingMessage};
+use super::{Bridge, Conversation, OutgoingMessage, non_blank};
 use crate::base::text::{excerpt, without_secrets};
-use crate::{Error, ErrorKind, RawJson, Result};
+use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 /// How long an interrupted change waits for the link to come back.
 const RECONNECT_TIMEOUT_MS: u64 = 30_000;
 
+/// Where a message is about to go.
+pub(super) struct Destination {
+    pub chat: Conversation,
+    /// The channel's id for the message that is answered.
+    pub reply_to_id: Option<String>,
+}
+
 impl Bridge {
-    /// Sends a message, once even if the link is cut meanwhile. The result holds the channel's `messageId`.
+    /// Sends a message, once even if the link is cut meanwhile.
+    ///
+    /// A reply goes to the chat of the message that it answers, and anything else along the session's route. The
+    /// result holds the channel's `messageId`, and the recipient as `to`.
     pub async fn send(&self, session_key: &str, message: &OutgoingMessage) -> Result<RawJson> {
-        message.check_not_empty()?;
-        let route = self.writable(session_key).await?;
-        let mut params = json!({
-            "to": route.to,
-            "threadId": route.thread(),
-            "message": message.text,
-        });
-        if let Some(id) = &message.reply_to {
-            params["replyToId"] = self.channel_message_id(&route, id).await?.into();
-        }
-        if let Some(file) = &message.attachment {
-            params["buffer"] = file.checked_content()?.into();
-            params["filename"] = json!(file.filename);
-            params["contentType"] = json!(file.content_type);
-        }
-        self.deliver("send", &route, params).await
+        let destination = self.destination(session_key, message).await?;
+        self.send_to(&destination, message).await
     }
 
     /// Replaces the text of a message that the Gateway's account sent.
@@ -70,6 +64,65 @@ impl Bridge {
         self.conversation(session_key).await
     }
 
+    /// Where the message would go. Fails if it cannot be sent, or if that is not the chat that it expects.
+    pub(super) async fn destination(
+        &self,
+        session_key: &str,
+        message: &OutgoingMessage,
+    ) -> Result<Destination> {
+        message.check_not_empty()?;
+        self.options().check_writable()?;
+        let destination = match &message.reply_to {
+            Some(id) => {
+                let target = self.target(session_key, id).await?;
+                Destination {
+                    chat: target.chat,
+                    reply_to_id: Some(target.channel_message_id),
+                }
+            }
+            None => Destination {
+                chat: self.conversation(session_key).await?,
+                reply_to_id: None,
+            },
+        };
+        if let Some(expected) = &message.expect_to
+            && expected.trim() != destination.chat.to
+        {
+            return Err(unexpected_recipient(expected, &destination.chat));
+        }
+        Ok(destination)
+    }
+
+    pub(super) async fn send_to(
+        &self,
+        destination: &Destination,
+        message: &OutgoingMessage,
+    ) -> Result<RawJson> {
+        let chat = &destination.chat;
+        let mut params = json!({
+            "to": chat.to,
+            "threadId": chat.thread(),
+            "message": message.text,
+            "replyToId": destination.reply_to_id,
+        });
+        if let Some(file) = &message.attachment {
+            params["buffer"] = file.checked_content()?.into();
+            params["filename"] = json!(file.filename);
+            params["contentType"] = json!(file.content_type);
+        }
+        let result = self.deliver("send", chat, params).await?;
+        let mut result = RawObject::of(&result).with("to", &chat.to);
+        let has_chosen_chat = message.reply_to.is_some() || message.expect_to.is_some();
+        if chat.is_shared() && !has_chosen_chat {
+            let note = format!(
+                "Several chats can share this session. This went to {} on {}, its route now.",
+                chat.to, chat.channel
+            );
+            result.set("note", &note);
+        }
+        Ok(RawJson::of(&result))
+    }
+
     async fn act_on(
         &self,
         session_key: &str,
@@ -77,77 +130,41 @@ impl Bridge {
         action: &str,
         mut params: Value,
     ) -> Result<RawJson> {
-        let route = self.writable(session_key).await?;
-        params["messageId"] = self.channel_message_id(&route, message_id).await?.into();
-        self.act(&route, action, params).await
+        self.options().check_writable()?;
+        let target = self.target(session_key, message_id).await?;
+        params["messageId"] = target.channel_message_id.into();
+        self.act(&target.chat, action, params).await
     }
 
-    /// Runs one of the channel's message actions in a chat.
+    /// Runs one of the channel's message actions in a chat. Unlike `send`, it does not move a session's route.
     pub(crate) async fn act(
         &self,
-        route: &Conversation,
+        chat: &Conversation,
         action: &str,
         mut params: Value,
     ) -> Result<RawJson> {
-        params["to"] = json!(route.to);
+        params["to"] = json!(chat.to);
         let request = json!({
             "action": action,
             "params": params,
             "conversationReadOrigin": "direct-operator",
         });
-        self.deliver("message.action", route, request).await
-    }
-
-    /// The channel's own id for a message. `id` is either that or the message's id in the transcript.
-    async fn channel_message_id(&self, route: &Conversation, id: &str) -> Result<String> {
-        let id = id.trim();
-        let found = self.find_message(&route.session_key, id, MAX_MESSAGES);
-        let Some(message) = found.await? else {
-            let is_transcript_id = uuid::Uuid::try_parse(id).is_ok();
-            if id.is_empty() || is_transcript_id || !self.is_in_thread(route, id).await? {
-                return Err(no_such_message(id));
-            }
-            return Ok(id.into());
-        };
-        if let Some(id) = message.fields.channel_message_id() {
-            return Ok(id.into());
-        }
-        if let Some(key) = &message.fields.idempotency_key
-            && let Some(sent) = self.shared.sent.lock().with_key(key)
-        {
-            return Ok(sent.channel_message_id.clone());
-        }
-        Err(Error::new(
-            ErrorKind::Unsupported,
-            "The Gateway keeps no channel id for that message, as for an agent's reply.",
-        )
-        .with_hint("Use the id of an inbound message, or the messageId that sending returned."))
-    }
-
-    /// A channel's ids count within a chat, so an id could name a message of another thread.
-    async fn is_in_thread(&self, route: &Conversation, channel_message_id: &str) -> Result<bool> {
-        let key = &route.session_key;
-        if route.thread_id.is_none() || self.shared.sent.lock().has(key, channel_message_id) {
-            return Ok(true);
-        }
-        let recent = self.last_messages(key, MAX_MESSAGES).await?;
-        Ok(recent
-            .iter()
-            .any(|message| message.fields.channel_message_id() == Some(channel_message_id)))
+        self.deliver("message.action", chat, request).await
     }
 
     /// Sends a request that changes a chat, and remembers the message that it made.
     async fn deliver(
         &self,
         method: &str,
-        route: &Conversation,
+        chat: &Conversation,
         mut params: Value,
     ) -> Result<RawJson> {
-        let idempotency_key = uuid::Uuid::new_v4().to_string();
-        params["channel"] = json!(route.channel);
-        params["accountId"] = json!(route.account_id);
-        params["sessionKey"] = json!(route.session_key);
-        params["idempotencyKey"] = json!(idempotency_key);
+        let key = uuid::Uuid::new_v4().to_string();
+        params["channel"] = json!(chat.channel);
+        params["accountId"] = json!(chat.account_id);
+        params["sessionKey"] = json!(non_blank(Some(&chat.session_key)));
+        params["idempotencyKey"] = json!(key);
+        self.shared.sent.lock().remember(&key, chat);
         let result = self.request_once(method, params).await?;
         let delivery: Delivery = wire::read(&result);
         if let Some(reason) = delivery.failure() {
@@ -155,20 +172,15 @@ impl Bridge {
             let message = format!("The channel refused: {reason}");
             return Err(Error::new(ErrorKind::Protocol, message));
         }
-        if let Some(channel_message_id) = delivery.message_id {
-            self.shared.sent.lock().remember(SentMessage {
-                idempotency_key,
-                channel_message_id,
-                session_key: route.session_key.clone(),
-            });
-        }
+        let mut sent = self.shared.sent.lock();
+        sent.set_channel_id(&key, delivery.message_id);
         Ok(result)
     }
 
     /// Repeats a request with an idempotency key after a reconnect.
     ///
     /// The Gateway forgets its keys when it restarts, so the request is not repeated then.
-    async fn request_once(&self, method: &str, params: Value) -> Result<RawJson> {
+    pub(super) async fn request_once(&self, method: &str, params: Value) -> Result<RawJson> {
         let mut session = self.session().await?;
         let deadline_ms = self.now_ms() + RECONNECT_TIMEOUT_MS;
         loop {
@@ -184,6 +196,14 @@ impl Bridge {
             tracing::debug!(method, "repeating a request after a reconnect");
         }
     }
+}
+
+fn unexpected_recipient(expected: &str, chat: &Conversation) -> Error {
+    let expected = excerpt(expected, 200);
+    let actual = &chat.to;
+    let message = format!("Nothing was sent: it would go to {actual}, and not to \"{expected}\".");
+    Error::new(ErrorKind::Conflict, message)
+        .with_hint("To reach that chat, send this as a reply to one of its messages.")
 }
 
 fn outcome_unknown() -> Error {

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::recipient::SessionChats;
 use super::session::{ADMIN, APPROVALS, BUSY_TIMEOUT};
 use super::wire::{self, Described};
 use super::{Approval, ApprovalKind, Bridge, Decision, Event, EventKind, OpenApprovals, Session};
@@ -303,7 +304,8 @@ impl Bridge {
         match described.await {
             Ok(answer) => {
                 let described: Described = wire::read(&answer);
-                Ok(described.session.is_some_and(|row| self.admits_row(&row)))
+                let chats = described.session.as_ref().and_then(SessionChats::of_row);
+                Ok(chats.is_some_and(|chats| self.admits_route(&chats)))
             }
             Err(lost) if lost.kind() == ErrorKind::Unavailable => Err(lost),
             Err(error) => {

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use super::frame::MESSAGE_EVENT;
 use super::marks::{Arrival, Marks};
 use super::messages::MAX_MESSAGES;
+use super::recipient::SessionChats;
 use super::session_pages::{ROWS_PER_PAGE, SessionPages};
-use super::wire::{self, SessionRow, StoredMessage};
+use super::wire::{self, Origin, SessionRow, StoredMessage};
 use super::{Bridge, Conversation, Event, EventKind, Session};
 use crate::ports::GatewayEvent;
 use crate::{ErrorKind, RawJson, RawObject, Result};
@@ -102,7 +103,8 @@ impl Bridge {
                         is_complete: true,
                     });
                 }
-                if !is_unchanged && self.admits_row(&row) {
+                let chats = SessionChats::of_row(&row);
+                if !is_unchanged && chats.is_some_and(|chats| self.may_read(&chats)) {
                     rows.push(row);
                 }
             }
@@ -168,6 +170,7 @@ struct LivePayload<'a> {
     last_account_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     last_thread_id: Option<&'a Value>,
+    origin: &'a Origin,
 }
 
 fn as_live_event(row: &SessionRow, message: &StoredMessage) -> Option<GatewayEvent> {
@@ -184,6 +187,7 @@ fn as_live_event(row: &SessionRow, message: &StoredMessage) -> Option<GatewayEve
         last_to: route.map(|route| route.to.as_str()),
         last_account_id: route.and_then(|route| route.account_id.as_deref()),
         last_thread_id: route.and_then(|route| route.thread_id.as_ref()),
+        origin: &row.origin,
     };
     let frame = RawObject::default()
         .with("event", &MESSAGE_EVENT)

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::confinement::no_such_conversation;
+use super::recipient::SessionChats;
 use super::session_pages::SessionPages;
-use super::wire::{self, Described, SessionRow};
+use super::wire::SessionRow;
 use super::{Bridge, Count, non_blank};
-use crate::base::text::excerpt;
 use crate::{Error, ErrorKind, Result};
 
 const CONVERSATIONS_TO_LIST: Count = Count {
@@ -49,6 +50,14 @@ pub struct Conversation {
     /// When it last changed, in milliseconds since 1970.
     #[cfg_attr(feature = "typescript", ts(optional = false))]
     pub updated_at: Option<u64>,
+    /// Whether it has a message that nobody has marked as read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub unread: Option<bool>,
+    /// True if several chats can share the session. Its route is then the chat that was active last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub shared: Option<bool>,
 }
 
 /// Which conversations are wanted.
@@ -73,6 +82,9 @@ pub struct ConversationQuery {
     /// Whether to preview last messages, as by default.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub include_last_message: Option<bool>,
+    /// Only those that are unread, or only those that are not.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub unread: Option<bool>,
 }
 
 impl Conversation {
@@ -100,6 +112,8 @@ impl Conversation {
             derived_title: row.derived_title.clone(),
             last_message_preview: row.last_message_preview.clone(),
             updated_at: row.updated_at,
+            unread: row.unread,
+            shared: None,
         })
     }
 
@@ -114,12 +128,6 @@ impl Conversation {
 
 fn first_of<T: Clone>(candidates: &[&Option<T>]) -> Option<T> {
     candidates.iter().find_map(|candidate| (*candidate).clone())
-}
-
-fn no_such_conversation(session_key: &str) -> Error {
-    let key = excerpt(session_key, 200);
-    let message = format!("There is no conversation with the key {key}.");
-    Error::new(ErrorKind::NotFound, message).with_hint("List the conversations to see their keys.")
 }
 
 fn no_route(session_key: &str) -> Error {
@@ -147,13 +155,16 @@ impl Bridge {
         while let Some(params) = pages.next_request() {
             let page = self.read("sessions.list", params).await?;
             for row in pages.new_rows(&page) {
-                let Some(conversation) = Conversation::of_row(&row) else {
+                let session = SessionChats::of_row(&row);
+                let Some(conversation) = session.and_then(|session| self.visible_route(session))
+                else {
                     continue;
                 };
+                let is_unread = conversation.unread == Some(true);
                 let is_on_channel = channel
                     .as_ref()
                     .is_none_or(|channel| *channel == conversation.channel);
-                if is_on_channel && self.admits(&conversation) {
+                if is_on_channel && query.unread.is_none_or(|wanted| wanted == is_unread) {
                     found.push(conversation);
                 }
                 if found.len() == limit {
@@ -166,41 +177,35 @@ impl Bridge {
 
     /// One conversation. Fails with `NotFound`, and the reason, for a session that has no route.
     pub async fn conversation(&self, session_key: &str) -> Result<Conversation> {
-        let row = self.row(session_key).await?;
-        Conversation::of_row(&row).ok_or_else(|| no_route(session_key))
-    }
-
-    fn admits(&self, conversation: &Conversation) -> bool {
-        self.options()
-            .admits(Some(&conversation.session_key), Some(&conversation.channel))
-    }
-
-    pub(super) fn admits_row(&self, row: &SessionRow) -> bool {
-        let channel = Conversation::of_row(row).map(|conversation| conversation.channel);
-        self.options()
-            .admits(row.key.as_deref(), channel.as_deref())
-    }
-
-    /// Fails if the confinement rules the session out.
-    pub(super) async fn check_admitted(&self, session_key: &str) -> Result<()> {
-        if self.options().is_confined() {
-            self.row(session_key).await?;
+        let session = self.readable_session(session_key).await?;
+        if session.route.is_none() {
+            return Err(no_route(session_key));
         }
-        Ok(())
+        self.visible_route(session)
+            .ok_or_else(|| no_such_conversation(session_key))
     }
 
-    /// A session's row. The confinement judges the Gateway's own key, since a session can have aliases.
-    ///
-    /// A session that is ruled out gets the same error as one that does not exist.
-    async fn row(&self, session_key: &str) -> Result<SessionRow> {
-        let Some(key) = non_blank(Some(session_key)) else {
-            return Err(no_such_conversation(session_key));
-        };
-        let params = json!({"key": key, "includeDerivedTitles": true, "includeLastMessage": true});
-        let described: Described = wire::read(&self.read("sessions.describe", params).await?);
-        match described.session {
-            Some(row) if self.admits_row(&row) => Ok(row),
-            _ => Err(no_such_conversation(session_key)),
+    /// Marks a conversation as read, for all of the Gateway's clients, and gives it as it is then.
+    pub async fn mark_read(&self, session_key: &str) -> Result<Conversation> {
+        // The key is looked up first, since the Gateway would create a session for an unknown one.
+        let key = self.writable(session_key).await?.session_key;
+        // This can be repeated like a read, since doing it twice changes nothing more.
+        self.read("sessions.patch", json!({"key": key, "unread": false}))
+            .await?;
+        self.conversation(&key).await
+    }
+
+    /// The session's route, if it has one that the confinement allows.
+    fn visible_route(&self, session: SessionChats) -> Option<Conversation> {
+        if !self.admits_route(&session) {
+            return None;
         }
+        let mut route = session.route?;
+        // In a shared session, these may quote a message of another channel.
+        if route.is_shared() && !self.options().channels.is_empty() {
+            route.derived_title = None;
+            route.last_message_preview = None;
+        }
+        Some(route)
     }
 }

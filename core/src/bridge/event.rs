@@ -76,6 +76,23 @@ pub struct Event {
     /// It is the start of the tool call's arguments, as JSON.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_preview: Option<String>,
+    /// The chat that a user's message came from, such as `telegram:1001`, where that is known.
+    /// `conversation` is then that chat too, and otherwise the session's route.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub to: Option<String>,
+    /// The channel that a user's message came from, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub channel: Option<String>,
+    /// The name of the user who wrote the message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub sender_name: Option<String>,
+    /// How many files came with the message, if any did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub file_count: Option<u32>,
 }
 
 /// Which events are wanted.
@@ -91,6 +108,9 @@ pub struct EventQuery {
     /// Only the messages of this session.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub session_key: Option<String>,
+    /// Only the messages with this role: `user` or `assistant`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub role: Option<String>,
 }
 
 /// Says that events after the requested cursor have left the queue.
@@ -103,6 +123,11 @@ pub struct Gap {
     pub requested_after_cursor: u64,
     /// The first that is still there.
     pub oldest_available_cursor: u64,
+    /// True if this run of the bridge never gave that cursor out. The events then start with the oldest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub earlier_run: Option<bool>,
 }
 
 /// Events in order.
@@ -132,4 +157,7 @@ pub struct WaitedEvent {
     /// Set if earlier ones were missed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gap: Option<Gap>,
+    /// The cursor to go on from.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub cursor: u64,
 }

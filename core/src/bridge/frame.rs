@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::wire::Message;
+use super::wire::{Message, Origin};
 use crate::RawJson;
 use crate::base::tolerant::{or_default, text};
 use crate::ports::{EventFrame, GatewayEvent, SessionMessage, SessionRoute};
@@ -41,6 +41,8 @@ struct MessagePayload {
     last_account_id: Option<String>,
     #[serde(deserialize_with = "or_default")]
     last_thread_id: Option<Value>,
+    #[serde(deserialize_with = "or_default")]
+    origin: Origin,
     message: Option<Message>,
 }
 
@@ -53,6 +55,10 @@ impl MessagePayload {
             id: self.message_id,
             seq: self.message_seq,
             time_ms: message.time_ms(),
+            origin: message.origin(),
+            sender_name: message.sender_name(),
+            file_count: message.file_count(),
+            idempotency_key: message.idempotency_key,
             role: message.role,
             text: message.text,
             is_from_owner: self.sender_is_owner,
@@ -61,6 +67,8 @@ impl MessagePayload {
                 to: self.last_to,
                 account_id: self.last_account_id,
                 thread_id: self.last_thread_id,
+                origin_from: self.origin.from,
+                origin_to: self.origin.to,
             },
         }))
     }

@@ -5,9 +5,11 @@ use std::convert::Infallible;
 use super::approvals::NewApprovals;
 use super::frame::MESSAGE_EVENT;
 use super::marks::{Arrival, Marks};
+use super::outreach::is_agent_session;
+use super::recipient::SessionChats;
 use super::{ApprovalKind, Bridge, Conversation, Event, Session};
 use crate::Result;
-use crate::ports::{GatewayEvent, SessionRoute};
+use crate::ports::{GatewayEvent, MessageOrigin};
 
 impl Bridge {
     /// Returns only when the connection ends.
@@ -57,41 +59,73 @@ impl Bridge {
             tracing::warn!("dropped a message whose session cannot be read");
             return;
         };
-        let channel = message.route.channel.as_deref();
-        if !self.options().admits(Some(&message.session_key), channel) {
+        // A message that is ruled out matters only if it may be an answer in the permission chat.
+        if !self.options().admits_key(Some(&message.session_key))
+            && self.shared.permission_chat.is_none()
+        {
             return;
         }
         let is_new = marks.record(&message, arrival);
         if !is_new {
             return;
         }
-        if message.is_from_owner
-            && message.role.as_deref() == Some("user")
+        let session = SessionChats::of_event(message.session_key, message.route);
+        let is_from_user = message.role.as_deref() == Some("user");
+        let chat = if is_from_user {
+            session.chat_of(&message.origin)
+        } else {
+            self.recipient_of_own(message.idempotency_key.as_deref())
+        };
+        let is_admitted = self.admits_message(&session, &message.origin, chat.as_ref());
+
+        // The Gateway may take a client's question for the agent as the owner's word, which it is not.
+        let is_owners_word =
+            is_from_user && message.is_from_owner && !is_agent_session(&session.key);
+        if is_owners_word
+            && (is_admitted || self.is_permission_chat(chat.as_ref()))
             && let Some(text) = &message.text
             && self.settle_permission(text)
         {
             return;
         }
-        let queued = Event {
-            conversation: conversation_of(&message.session_key, message.route),
-            session_key: Some(message.session_key),
+        if !is_admitted {
+            return;
+        }
+
+        let mut queued = Event {
+            session_key: Some(session.key.clone()),
             message_id: message.id,
             message_seq: message.seq,
             role: message.role,
             text: message.text,
+            sender_name: message.sender_name,
+            file_count: message.file_count,
             ..Event::default()
         };
+        if let MessageOrigin::Chat(origin) = message.origin {
+            queued.channel = Some(origin.channel);
+        }
+        if is_from_user && let Some(chat) = &chat {
+            queued.to = Some(chat.to.clone());
+        }
+        queued.conversation = self.conversation_of_event(session, chat);
         self.shared.queue.push_message(queued, event.frame);
     }
-}
 
-fn conversation_of(session_key: &str, route: SessionRoute) -> Option<Conversation> {
-    Some(Conversation {
-        channel: route.channel?.to_lowercase(),
-        to: route.to?,
-        session_key: session_key.into(),
-        account_id: route.account_id,
-        thread_id: route.thread_id,
-        ..Conversation::default()
-    })
+    /// The message's own chat where that is known, and otherwise its session's route.
+    fn conversation_of_event(
+        &self,
+        session: SessionChats,
+        chat: Option<Conversation>,
+    ) -> Option<Conversation> {
+        match chat {
+            // The first message to a new recipient was sent without a session.
+            Some(chat) => Some(Conversation {
+                session_key: session.key,
+                ..chat
+            }),
+            None if self.admits_route(&session) => session.route,
+            None => None,
+        }
+    }
 }

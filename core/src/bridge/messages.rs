@@ -1,8 +1,9 @@
-//! Reads the messages of a session.
+//! Looks up single messages of a session, and what they hold besides text.
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::recipient::SessionChats;
 use super::wire::{self, Lookup, MessageParts, StoredMessage};
 use super::{Bridge, Count};
 use crate::base::text::excerpt;
@@ -10,11 +11,6 @@ use crate::{Error, ErrorKind, RawJson, Result};
 
 /// The most messages that one request asks for.
 pub(super) const MAX_MESSAGES: u32 = 200;
-const MESSAGES_TO_READ: Count = Count {
-    name: "limit",
-    default: 20,
-    max: MAX_MESSAGES,
-};
 const MESSAGES_TO_SEARCH: Count = Count {
     name: "limit",
     default: 100,
@@ -40,14 +36,6 @@ pub(super) fn no_such_message(id: &str) -> Error {
 }
 
 impl Bridge {
-    /// The last `limit` messages (20 by default, 200 at most), oldest first.
-    pub async fn messages(&self, session_key: &str, limit: Option<u32>) -> Result<Vec<RawJson>> {
-        let limit = MESSAGES_TO_READ.check(limit)?;
-        self.check_admitted(session_key).await?;
-        let messages = self.last_messages(session_key, limit).await?;
-        Ok(messages.into_iter().map(|message| message.raw).collect())
-    }
-
     /// What a message holds besides text. `limit` bounds the search on a Gateway that cannot look messages up.
     pub async fn attachments(
         &self,
@@ -56,14 +44,42 @@ impl Bridge {
         limit: Option<u32>,
     ) -> Result<MessageAttachments> {
         let limit = MESSAGES_TO_SEARCH.check(limit)?;
-        self.check_admitted(session_key).await?;
-        let Some(message) = self.find_message(session_key, message_id, limit).await? else {
-            return Err(no_such_message(message_id));
-        };
+        let session = self.session_to_read(session_key).await?;
+        let message = self.visible_message(&session, message_id, limit).await?;
         Ok(MessageAttachments {
             attachments: attachments_of(&message.raw),
             message: message.raw,
         })
+    }
+
+    /// Like [`Self::readable_session`]. Without a confinement, an unknown key is a session that has no messages.
+    pub(super) async fn session_to_read(&self, session_key: &str) -> Result<SessionChats> {
+        match self.readable_session(session_key).await {
+            Err(error) if error.kind() == ErrorKind::NotFound && !self.options().is_confined() => {
+                Ok(SessionChats::without_route(session_key))
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// The message with this id in the transcript. One that the confinement hides is not found.
+    pub(super) async fn visible_message(
+        &self,
+        session: &SessionChats,
+        message_id: &str,
+        search_limit: u32,
+    ) -> Result<StoredMessage> {
+        let found = self.find_message(&session.key, message_id, search_limit);
+        match found.await? {
+            Some(message) if self.admits_stored(session, &message.fields) => Ok(message),
+            _ => Err(no_such_message(message_id)),
+        }
+    }
+
+    /// The number of a transcript's newest message, or 0.
+    pub(super) async fn last_seq(&self, session_key: &str) -> Result<u64> {
+        let last = self.last_messages(session_key, 1).await?.pop();
+        Ok(last.and_then(|last| last.fields.seq()).unwrap_or(0))
     }
 
     /// The end of a transcript, oldest first. The caller has checked the confinement.

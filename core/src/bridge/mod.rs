@@ -4,24 +4,32 @@ mod actions;
 mod address;
 mod approval;
 mod approvals;
+mod ask;
 mod catch_up;
+mod confinement;
 mod conversations;
 mod edge_auth;
 mod event;
+mod files;
 mod frame;
+mod history;
 mod inbound;
 mod link;
 mod marks;
 mod messages;
 mod options;
 mod outgoing;
+mod outreach;
 mod permissions;
 mod publish;
 mod queue;
+mod recipient;
 mod refusal;
+mod search;
 mod sent;
 mod session;
 mod session_pages;
+mod target;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -30,13 +38,18 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub use approval::{Approval, ApprovalKind, Decision, OpenApprovals};
+pub use ask::{ChatAnswer, ChatQuestion};
 pub use conversations::{Conversation, ConversationQuery};
 pub use event::{Event, EventKind, EventPage, EventQuery, Gap, WaitedEvent};
+pub use files::ReceivedFile;
+pub use history::{ChatMessage, MessagePage, MessageQuery};
 pub use messages::MessageAttachments;
 pub use options::BridgeOptions;
 pub use outgoing::{Attachment, OutgoingMessage};
+pub use outreach::{AgentAnswer, AgentQuestion, NewChat};
 pub use permissions::PermissionRequest;
 pub use publish::{Publication, PublishOptions};
+pub use search::{SearchQuery, SearchResult, SearchResults};
 pub(crate) use session::{ADMIN, Session};
 use tokio::sync::{Notify, watch};
 
@@ -63,12 +76,15 @@ struct Shared {
     /// Set while the Gateway has not answered the last request for the open approvals.
     are_approvals_unknown: AtomicBool,
     permissions: Guarded<permissions::OpenById>,
+    /// The chat that gets Claude Code's permission prompts.
+    permission_chat: Option<Conversation>,
     sent: Guarded<sent::SentMessages>,
 }
 
 impl OpenClawMcp {
     /// A bridge to the Gateway that the options name, or else to the one that OpenClaw itself would use.
     pub async fn bridge(&self, options: BridgeOptions) -> Result<Bridge> {
+        let permission_chat = options.checked_permission_chat()?;
         let endpoint = self.gateway_endpoint(&options, options.scopes()?).await?;
         let shared = Shared {
             ports: self.ports.clone(),
@@ -80,6 +96,7 @@ impl OpenClawMcp {
             approvals: Guarded::default(),
             are_approvals_unknown: AtomicBool::new(false),
             permissions: Guarded::default(),
+            permission_chat,
             sent: Guarded::default(),
         };
         Ok(Bridge {

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::session::{ADMIN, APPROVALS, READ, WRITE};
+use super::{Conversation, non_blank};
 use crate::definition::glob_matches;
 use crate::{Error, ErrorKind, Result};
 
@@ -34,6 +35,15 @@ pub struct BridgeOptions {
     /// Confines everything to the session keys that match one of these.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub conversations: Vec<String>,
+    /// Allows writing to any recipient, also one that has never written.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub allow_new_chats: bool,
+    /// Allows asking the Gateway's agent, which keeps its tools and runs text that starts with `/` as a command.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub allow_agent: bool,
+    /// The chat that gets Claude Code's permission prompts, as `CHANNEL:TO`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub permission_chat: Option<String>,
 }
 
 impl BridgeOptions {
@@ -59,18 +69,77 @@ impl BridgeOptions {
 
     /// Whether the confinement allows this session on this channel.
     pub(super) fn admits(&self, session_key: Option<&str>, channel: Option<&str>) -> bool {
-        allows(&self.conversations, session_key) && allows(&self.channels, channel)
+        self.admits_key(session_key) && self.admits_channel(channel)
+    }
+
+    pub(super) fn admits_key(&self, session_key: Option<&str>) -> bool {
+        allows(&self.conversations, session_key)
+    }
+
+    pub(super) fn admits_channel(&self, channel: Option<&str>) -> bool {
+        allows(&self.channels, channel)
     }
 
     pub(super) fn check_writable(&self) -> Result<()> {
         if self.read_only {
-            return Err(Error::new(
-                ErrorKind::Forbidden,
-                "This bridge is read-only.",
-            ));
+            return Err(forbidden("This bridge is read-only."));
         }
         Ok(())
     }
+
+    /// Fails unless the bridge may write to a new recipient.
+    pub(crate) fn check_new_chats(&self) -> Result<()> {
+        if !self.allow_new_chats {
+            return Err(forbidden("This bridge is not allowed to start chats."));
+        }
+        if !self.conversations.is_empty() {
+            return Err(forbidden(
+                "A bridge that is confined to some conversations cannot start a chat, \
+                 since the new chat's session is not known beforehand.",
+            ));
+        }
+        self.check_writable()
+    }
+
+    /// Fails unless the bridge may ask the Gateway's agent.
+    pub(crate) fn check_agent(&self) -> Result<()> {
+        if !self.allow_agent {
+            return Err(forbidden("This bridge is not allowed to ask the agent."));
+        }
+        if self.is_confined() {
+            return Err(forbidden(
+                "A confined bridge cannot ask the agent, whose tools reach every conversation.",
+            ));
+        }
+        self.check_writable()
+    }
+
+    /// The chat that gets permission prompts. It belongs to no session.
+    pub(super) fn checked_permission_chat(&self) -> Result<Option<Conversation>> {
+        let Some(address) = &self.permission_chat else {
+            return Ok(None);
+        };
+        let (channel, to) = address.split_once(':').unzip();
+        let (Some(channel), Some(to)) = (non_blank(channel), non_blank(to)) else {
+            return Err(Error::invalid_input(
+                "The permission chat must be CHANNEL:TO, such as telegram:1001.",
+            ));
+        };
+        if self.read_only {
+            return Err(Error::invalid_input(
+                "A bridge that is read-only cannot send permission prompts to a chat.",
+            ));
+        }
+        Ok(Some(Conversation {
+            channel: channel.to_lowercase(),
+            to: to.into(),
+            ..Conversation::default()
+        }))
+    }
+}
+
+fn forbidden(message: &str) -> Error {
+    Error::new(ErrorKind::Forbidden, message)
 }
 
 /// Without patterns, everything is allowed. A name that is not known matches no pattern.

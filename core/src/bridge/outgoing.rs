@@ -24,6 +24,9 @@ pub struct OutgoingMessage {
     /// A file to send with it.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub attachment: Option<Attachment>,
+    /// The chat that it is meant for, such as `telegram:1001`. It is refused if it would go to another.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub expect_to: Option<String>,
 }
 
 /// A file, given as content.

@@ -4,12 +4,19 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::{Bridge, Event, EventKind};
+use super::{Bridge, Conversation, Event, EventKind};
+use crate::base::text::{excerpt, printable_line};
+use crate::{Error, Result};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3600);
 const MAX_OPEN: usize = 1000;
+/// These three limits keep a prompt within one message on most channels.
+const MAX_TOOL_CHARACTERS: usize = 100;
+const MAX_DESCRIPTION_CHARACTERS: usize = 300;
+const MAX_INPUT_CHARACTERS: usize = 1200;
 
 /// For each open prompt, the sender of whether it is allowed.
 pub(super) type OpenById = HashMap<String, oneshot::Sender<bool>>;
@@ -26,6 +33,33 @@ pub struct PermissionRequest {
     pub description: String,
     /// The start of the tool call's arguments, as JSON.
     pub input_preview: String,
+}
+
+impl PermissionRequest {
+    /// The prompt as a chat message.
+    ///
+    /// A model wrote the fields. Each stays on one line of a code block, so that none can pass for the bridge's own
+    /// words, hide behind a link, or be taken by the Gateway as an order to attach a file.
+    fn chat_text(&self) -> String {
+        let mut lines = String::new();
+        let mut is_cut = false;
+        for (label, text, limit) in [
+            ("Tool", &self.tool_name, MAX_TOOL_CHARACTERS),
+            ("Purpose", &self.description, MAX_DESCRIPTION_CHARACTERS),
+            ("Input", &self.input_preview, MAX_INPUT_CHARACTERS),
+        ] {
+            // Some channels end a code block at three backticks anywhere in a line.
+            let text = printable_line(text).replace("``", "` `");
+            is_cut |= text.chars().count() > limit;
+            lines += &format!("{label}: {}\n", excerpt(&text, limit));
+        }
+        let mut text = format!("Claude Code asks for permission.\n```\n{lines}```\n");
+        if is_cut {
+            text += "This was cut short. Claude Code shows the rest.\n";
+        }
+        let id = self.request_id.to_lowercase();
+        text + &format!("Reply \"yes {id}\" or \"no {id}\".")
+    }
 }
 
 /// A chat message that answers a prompt.
@@ -76,6 +110,30 @@ impl Bridge {
         });
         let bridge = self.clone();
         async move { bridge.wait_up_to(ANSWER_TIMEOUT, answer).await?.ok() }
+    }
+
+    /// Sends the request to the options' permission chat, with the words to reply. Without one, it does nothing.
+    pub async fn send_permission_prompt(&self, request: &PermissionRequest) -> Result<()> {
+        let Some(chat) = &self.shared.permission_chat else {
+            return Ok(());
+        };
+        if !is_request_id(&request.request_id.to_lowercase()) {
+            return Err(Error::invalid_input(
+                "Its id is not five letters, so no chat could answer it.",
+            ));
+        }
+        // A `send` would move the shared session's route to this chat, and show the agent the prompt.
+        let params = json!({"message": request.chat_text()});
+        self.act(chat, "send", params).await?;
+        Ok(())
+    }
+
+    /// The owner can answer in the permission chat, even if the confinement hides that chat from the client.
+    pub(super) fn is_permission_chat(&self, chat: Option<&Conversation>) -> bool {
+        match (chat, &self.shared.permission_chat) {
+            (Some(chat), Some(wanted)) => chat.has_address(&wanted.channel, &wanted.to),
+            _ => false,
+        }
     }
 
     fn open_permission(&self, request_id: &str) -> oneshot::Receiver<bool> {

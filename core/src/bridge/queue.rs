@@ -62,6 +62,8 @@ struct Events {
     oldest_first: VecDeque<Queued>,
     /// The sum of their sizes.
     bytes: usize,
+    /// The highest cursor that any caller has been told.
+    highest_given_cursor: u64,
 }
 
 impl Events {
@@ -98,8 +100,14 @@ impl Events {
         self.oldest_first.range(skipped..)
     }
 
-    fn page(&self, query: &EventQuery, limit: u32) -> EventPage {
-        let after = query.after_cursor;
+    fn page(&mut self, query: &EventQuery, limit: u32) -> EventPage {
+        // Each run counts from 1, so only the cursors that this run gave out can be trusted.
+        let is_of_earlier_run = query.after_cursor > self.highest_given_cursor;
+        let after = if is_of_earlier_run {
+            0
+        } else {
+            query.after_cursor
+        };
         let events: Vec<Event> = self
             .after(after)
             .filter(|queued| is_wanted(&queued.event, query))
@@ -108,32 +116,52 @@ impl Events {
             .collect();
         let last_dropped = self.last_dropped_cursor();
         let mut gap = None;
-        if after < last_dropped {
+        if is_of_earlier_run || after < last_dropped {
             gap = Some(Gap {
-                requested_after_cursor: after,
+                requested_after_cursor: query.after_cursor,
                 oldest_available_cursor: last_dropped + 1,
+                earlier_run: is_of_earlier_run.then_some(true),
             });
         }
         let next_cursor = match events.last() {
             Some(last) => last.cursor,
             None => after.max(last_dropped),
         };
+        self.give_out(next_cursor);
         EventPage {
             events,
             next_cursor,
             gap,
         }
     }
+
+    fn give_out(&mut self, cursor: u64) {
+        self.highest_given_cursor = self.highest_given_cursor.max(cursor);
+    }
 }
 
 fn is_wanted(event: &Event, query: &EventQuery) -> bool {
-    let Some(wanted_key) = non_blank(query.session_key.as_deref()) else {
-        return true;
-    };
-    match &event.session_key {
-        Some(key) => key == wanted_key,
+    let is_gap = event.kind == EventKind::MessageGap;
+    let is_in_session = match non_blank(query.session_key.as_deref()) {
+        None => true,
         // A gap without a key may concern any session.
-        None => event.kind == EventKind::MessageGap,
+        Some(wanted) => event
+            .session_key
+            .as_ref()
+            .map_or(is_gap, |key| key == wanted),
+    };
+    let has_role = match non_blank(query.role.as_deref()) {
+        None => true,
+        // A gap may hide a message of any role.
+        Some(wanted) => is_gap || event.role.as_deref() == Some(wanted),
+    };
+    is_in_session && has_role
+}
+
+fn check_role(query: &EventQuery) -> Result<()> {
+    match non_blank(query.role.as_deref()) {
+        None | Some("user" | "assistant") => Ok(()),
+        Some(_) => Err(Error::invalid_input("role must be user or assistant.")),
     }
 }
 
@@ -165,7 +193,7 @@ impl Queue {
     }
 
     /// Counts the caller as waiting until the permit is dropped.
-    fn admit_waiter(&self) -> Result<SemaphorePermit<'_>> {
+    pub(super) fn admit_waiter(&self) -> Result<SemaphorePermit<'_>> {
         self.waiters.try_acquire().map_err(|_| {
             let message = format!("{MAX_WAITERS} calls are waiting for events already.");
             Error::new(ErrorKind::LimitExceeded, message)
@@ -182,11 +210,22 @@ impl Queue {
         .await
     }
 
+    /// Waits for the first event after a cursor that passes the test.
+    pub(super) async fn next_where(&self, cursor: u64, test: impl Fn(&Event) -> bool) -> Event {
+        self.wait_for(|events| {
+            let found = events.after(cursor).find(|queued| test(&queued.event));
+            let event = found?.with_raw();
+            events.give_out(event.cursor);
+            Some(event)
+        })
+        .await
+    }
+
     /// What `find` returns, as soon as it finds anything.
-    async fn wait_for<T>(&self, find: impl Fn(&Events) -> Option<T>) -> T {
+    async fn wait_for<T>(&self, find: impl Fn(&mut Events) -> Option<T>) -> T {
         loop {
             let grown = self.grown.notified();
-            let found = find(&self.events.lock());
+            let found = find(&mut self.events.lock());
             match found {
                 Some(found) => return found,
                 None => grown.await,
@@ -198,6 +237,7 @@ impl Queue {
 impl Bridge {
     /// Up to `limit` queued events (20 by default, 200 at most).
     pub fn poll_events(&self, query: &EventQuery, limit: Option<u32>) -> Result<EventPage> {
+        check_role(query)?;
         let limit = EVENTS_TO_POLL.check(limit)?;
         Ok(self.shared.queue.events.lock().page(query, limit))
     }
@@ -208,6 +248,7 @@ impl Bridge {
         query: &EventQuery,
         timeout_ms: Option<u32>,
     ) -> Result<WaitedEvent> {
+        check_role(query)?;
         let timeout = Duration::from_millis(WAIT_TIMEOUT_MS.check(timeout_ms)?.into());
         let queue = &self.shared.queue;
         let _permit = queue.admit_waiter()?;
@@ -216,10 +257,12 @@ impl Bridge {
             Some(mut page) => WaitedEvent {
                 event: page.events.pop(),
                 gap: page.gap,
+                cursor: page.next_cursor,
             },
             None => WaitedEvent {
                 event: None,
                 gap: None,
+                cursor: query.after_cursor,
             },
         })
     }
@@ -233,9 +276,8 @@ impl Bridge {
     /// Waits for the events after a cursor, without copying them. A message has no `raw`.
     ///
     /// If events were missed, the first one's cursor is not the next number.
-    #[doc(hidden)]
-    pub async fn glance_after(&self, cursor: u64) -> Vec<Arc<Event>> {
-        let find = |events: &Events| {
+    pub(crate) async fn events_after(&self, cursor: u64) -> Vec<Arc<Event>> {
+        let find = |events: &mut Events| {
             if events.last_cursor() <= cursor {
                 return None;
             }
@@ -247,6 +289,14 @@ impl Bridge {
 
     /// The cursor of the newest event, or 0.
     pub fn last_cursor(&self) -> u64 {
+        let mut events = self.shared.queue.events.lock();
+        let cursor = events.last_cursor();
+        events.give_out(cursor);
+        cursor
+    }
+
+    /// Like [`Self::last_cursor`], for core's own use: no client is told this cursor.
+    pub(crate) fn newest_cursor(&self) -> u64 {
         self.shared.queue.events.lock().last_cursor()
     }
 }

@@ -1,15 +1,18 @@
 //! Remembers the last messages that this bridge sent.
 //!
-//! The transcript's copy of a sent message has the idempotency key, and lacks the channel's id.
+//! The transcript's copy of a sent message has the idempotency key. It names neither the chat nor the channel's id.
 
 use std::collections::VecDeque;
+
+use super::Conversation;
 
 const MAX_REMEMBERED: usize = 1000;
 
 pub(super) struct SentMessage {
-    pub idempotency_key: String,
-    pub channel_message_id: String,
-    pub session_key: String,
+    idempotency_key: String,
+    pub chat: Conversation,
+    /// `None` until the Gateway has answered.
+    pub channel_message_id: Option<String>,
 }
 
 #[derive(Default)]
@@ -18,22 +21,37 @@ pub(super) struct SentMessages {
 }
 
 impl SentMessages {
-    pub(super) fn remember(&mut self, message: SentMessage) {
+    /// Call this before sending, since the message's event can come before the Gateway's answer.
+    pub(super) fn remember(&mut self, idempotency_key: &str, chat: &Conversation) {
         if self.oldest_first.len() == MAX_REMEMBERED {
             self.oldest_first.pop_front();
         }
-        self.oldest_first.push_back(message);
+        self.oldest_first.push_back(SentMessage {
+            idempotency_key: idempotency_key.into(),
+            chat: chat.clone(),
+            channel_message_id: None,
+        });
+    }
+
+    pub(super) fn set_channel_id(&mut self, idempotency_key: &str, id: Option<String>) {
+        let mut newest_first = self.oldest_first.iter_mut().rev();
+        if let Some(sent) = newest_first.find(|sent| sent.idempotency_key == idempotency_key) {
+            sent.channel_message_id = id;
+        }
     }
 
     pub(super) fn with_key(&self, idempotency_key: &str) -> Option<&SentMessage> {
-        self.oldest_first
-            .iter()
-            .find(|sent| sent.idempotency_key == idempotency_key)
+        let mut newest_first = self.oldest_first.iter().rev();
+        newest_first.find(|sent| sent.idempotency_key == idempotency_key)
     }
 
-    pub(super) fn has(&self, session_key: &str, channel_message_id: &str) -> bool {
-        self.oldest_first.iter().any(|sent| {
-            sent.session_key == session_key && sent.channel_message_id == channel_message_id
-        })
+    /// The chats of a session in which a sent message got this id from the channel.
+    pub(super) fn chats_with_id(&self, session_key: &str, id: &str) -> Vec<Conversation> {
+        self.oldest_first
+            .iter()
+            .filter(|sent| sent.chat.session_key == session_key)
+            .filter(|sent| sent.channel_message_id.as_deref() == Some(id))
+            .map(|sent| sent.chat.clone())
+            .collect()
     }
 }

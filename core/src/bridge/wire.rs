@@ -1,11 +1,12 @@
 //! What the bridge reads of a Gateway's answers. A field of an odd type counts as left out.
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::base::tolerant::{items, or_default, text};
+use crate::ports::{ChatOrigin, MessageOrigin};
 use crate::{JsonObject, RawJson};
 
 /// The answer as a `T`. An answer that is no object has none of its fields.
@@ -69,6 +70,8 @@ pub(super) struct SessionRow {
     pub updated_at: Option<u64>,
     #[serde(deserialize_with = "or_default")]
     pub pinned: bool,
+    #[serde(deserialize_with = "or_default")]
+    pub unread: Option<bool>,
 }
 
 /// A session's route.
@@ -86,11 +89,15 @@ pub(super) struct DeliveryContext {
 }
 
 /// Where a session's last inbound message came from.
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(super) struct Origin {
     #[serde(deserialize_with = "text")]
     pub provider: Option<String>,
+    #[serde(deserialize_with = "text")]
+    pub from: Option<String>,
+    #[serde(deserialize_with = "text")]
+    pub to: Option<String>,
     #[serde(deserialize_with = "text")]
     pub account_id: Option<String>,
     #[serde(deserialize_with = "or_default")]
@@ -148,8 +155,16 @@ pub(super) struct Message {
     /// The key of the `send` that this message is the transcript's copy of.
     #[serde(deserialize_with = "text")]
     pub idempotency_key: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    provenance: Option<Provenance>,
     #[serde(rename = "__openclaw")]
     pub record: Option<Record>,
+}
+
+/// What made a message with the role `user`, if that was no user.
+#[derive(Deserialize)]
+struct Provenance {
+    kind: String,
 }
 
 /// What OpenClaw records beside a message.
@@ -164,7 +179,23 @@ pub(super) struct Record {
     record_timestamp_ms: Option<u64>,
     #[serde(deserialize_with = "or_default")]
     pub sender_is_owner: Option<bool>,
+    #[serde(deserialize_with = "text")]
+    sender_id: Option<String>,
+    #[serde(deserialize_with = "text")]
+    sender_name: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    sender_identity: SenderIdentity,
+    #[serde(deserialize_with = "or_default")]
+    media: Vec<IgnoredAny>,
     transport: Option<Transport>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct SenderIdentity {
+    /// The Gateway's account that received the message.
+    #[serde(deserialize_with = "text")]
+    account_id: Option<String>,
 }
 
 /// How an inbound message arrived.
@@ -173,6 +204,14 @@ pub(super) struct Record {
 struct Transport {
     #[serde(deserialize_with = "text")]
     message_id: Option<String>,
+    #[serde(deserialize_with = "text")]
+    channel: Option<String>,
+    #[serde(deserialize_with = "text")]
+    conversation_ref: Option<String>,
+    #[serde(deserialize_with = "text")]
+    thread_id: Option<String>,
+    /// The Gateway's clients through which an operator typed the message.
+    clients: Option<IgnoredAny>,
 }
 
 impl Message {
@@ -198,6 +237,44 @@ impl Message {
     pub(super) fn channel_message_id(&self) -> Option<&str> {
         let transport = self.record.as_ref()?.transport.as_ref()?;
         transport.message_id.as_deref()
+    }
+
+    pub(super) fn sender_name(&self) -> Option<String> {
+        self.record.as_ref()?.sender_name.clone()
+    }
+
+    /// How many files came with the message, if any did.
+    pub(super) fn file_count(&self) -> Option<u32> {
+        match self.record.as_ref()?.media.len() {
+            0 => None,
+            count => count.try_into().ok(),
+        }
+    }
+
+    pub(super) fn origin(&self) -> MessageOrigin {
+        if let Some(provenance) = &self.provenance
+            && provenance.kind != "external_user"
+        {
+            return MessageOrigin::Gateway;
+        }
+        let Some(record) = &self.record else {
+            return MessageOrigin::NotRecorded;
+        };
+        let Some(transport) = &record.transport else {
+            return MessageOrigin::NotRecorded;
+        };
+        match transport.channel.as_deref() {
+            _ if transport.clients.is_some() => MessageOrigin::Gateway,
+            Some("webchat") => MessageOrigin::Gateway,
+            None => MessageOrigin::NotRecorded,
+            Some(channel) => MessageOrigin::Chat(Box::new(ChatOrigin {
+                channel: channel.to_lowercase(),
+                conversation_ref: transport.conversation_ref.clone(),
+                account_id: record.sender_identity.account_id.clone(),
+                sender_id: record.sender_id.clone(),
+                thread_id: transport.thread_id.clone(),
+            })),
+        }
     }
 
     /// Whether a person or the agent wrote it. A transcript also holds the results of tools.

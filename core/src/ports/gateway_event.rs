@@ -40,6 +40,12 @@ pub(crate) struct SessionMessage {
     /// The message's first text.
     pub text: Option<String>,
     pub is_from_owner: bool,
+    pub sender_name: Option<String>,
+    /// How many files came with the message, if any did.
+    pub file_count: Option<u32>,
+    /// The key of the `send` that this message is the transcript's copy of.
+    pub idempotency_key: Option<String>,
+    pub origin: MessageOrigin,
     /// The session's route when the event was sent.
     pub route: SessionRoute,
 }
@@ -52,4 +58,30 @@ pub(crate) struct SessionRoute {
     pub account_id: Option<String>,
     /// A string or a number.
     pub thread_id: Option<Value>,
+    /// The sender of the session's last inbound message, as the channel names senders.
+    pub origin_from: Option<String>,
+    /// The chat of the session's last inbound message.
+    pub origin_to: Option<String>,
+}
+
+/// Where a message came from.
+#[derive(Debug)]
+pub(crate) enum MessageOrigin {
+    Chat(Box<ChatOrigin>),
+    /// An operator typed it, or the Gateway made it, as for a heartbeat.
+    Gateway,
+    /// The message does not say. An agent's reply never does.
+    NotRecorded,
+}
+
+/// What a message says of the chat that it came from. None of it is an address.
+#[derive(Debug)]
+pub(crate) struct ChatOrigin {
+    /// The channel's name, in lower case.
+    pub channel: String,
+    /// A hash of the chat's identity, the same for all its messages.
+    pub conversation_ref: Option<String>,
+    pub account_id: Option<String>,
+    pub sender_id: Option<String>,
+    pub thread_id: Option<String>,
 }

@@ -21,7 +21,9 @@ pub use credentials::{CredentialLease, CredentialStore, Credentials, TokenSource
 pub use endpoint::{Endpoint, HttpEndpoint, HttpFlavor, StdioEndpoint, TlsSettings};
 pub use gateway::{GatewayConnection, GatewayEndpoint, GatewayTransport, Hello, Refusal};
 pub use gateway_event::GatewayEvent;
-pub(crate) use gateway_event::{EventFrame, SessionMessage, SessionRoute};
+pub(crate) use gateway_event::{
+    ChatOrigin, EventFrame, MessageOrigin, SessionMessage, SessionRoute,
+};
 pub use hints::Hints;
 pub use host::{Host, PathKind};
 pub use mcp::{Greeting, Introduction, Listener, McpConnection, McpTransport, Request};

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use clock::FakeClock;
 pub use config::MemoryConfigStore;
 pub use credentials::MemoryCredentialStore;
-pub use gateway::FakeGateway;
+pub use gateway::{FakeGateway, Inbound};
 pub use host::FakeHost;
 pub use oauth::FakeProvider;
 use serde_json::{Value, json};

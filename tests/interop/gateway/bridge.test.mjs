@@ -362,7 +362,7 @@ test("a read-only bridge for one conversation sees no other and changes nothing"
     [guest.sessionKey],
   );
   const toolNames = await limited.toolNames();
-  assert.equal(toolNames.length, 7);
+  assert.equal(toolNames.length, 8);
 
   const readError = await limited.refusal("messages_read", {
     session_key: owner.sessionKey,

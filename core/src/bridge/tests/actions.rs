@@ -52,7 +52,7 @@ async fn an_action_uses_the_stored_route_and_a_refusal_inside_its_result_is_an_e
     assert_fails(outcome, "The channel refused: No such emoji.");
     assert_eq!(
         world.gateway.state().changes[0]["params"],
-        json!({"emoji": "x", "remove": false, "messageId": "1", "to": "1"})
+        json!({"emoji": "x", "remove": false, "messageId": "1", "to": "telegram:1"})
     );
 }
 
@@ -68,12 +68,14 @@ async fn a_session_without_a_route_cannot_be_sent_to() {
 #[tokio::test(start_paused = true)]
 async fn a_channel_id_does_not_reach_from_one_thread_into_another() {
     let world = World::default();
-    for key in ["telegram:1#5", "telegram:1#7", "telegram:1#7"] {
+    let first_topic = "agent:main:telegram:group:-1:topic:5";
+    let second_topic = "agent:main:telegram:group:-1:topic:7";
+    for key in [first_topic, second_topic, second_topic] {
         world.gateway.say(key, "hello");
     }
     world.gateway.answer_with("message.action", json!({}));
     let bridge = started(&world, json!({})).await;
-    let outcome = bridge.delete_message("telegram:1#5", "2").await;
+    let outcome = bridge.delete_message(first_topic, "2").await;
     assert_fails(outcome, "no message with the id 2");
-    bridge.delete_message("telegram:1#7", "2").await.unwrap();
+    bridge.delete_message(second_topic, "2").await.unwrap();
 }

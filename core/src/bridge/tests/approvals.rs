@@ -17,10 +17,10 @@ async fn approvals_from_before_are_listed_confined_and_expire() {
     let expires = world.ports().clock.now_ms() + 60_000;
     let listed = json!([
         {"id": "ours", "request": {"sessionKey": CHAT}, "expiresAtMs": expires},
-        {"id": "theirs", "request": {"sessionKey": "slack:1"}, "expiresAtMs": expires},
+        {"id": "theirs", "request": {"sessionKey": "agent:main:slack:direct:1"}, "expiresAtMs": expires},
     ]);
     world.gateway.answer_with("exec.approval.list", listed);
-    let bridge = started(&world, json!({"conversations": ["TELEGRAM:*"]})).await;
+    let bridge = started(&world, json!({"conversations": ["*:TELEGRAM:*"]})).await;
     assert_eq!(open_ids(&bridge).await, ["ours"]);
 
     let response = bridge.respond(ApprovalKind::Exec, "theirs", Decision::AllowOnce);

@@ -41,7 +41,7 @@ fn by_chat(mut texts: Vec<String>) -> Vec<String> {
 async fn queue_holds_all_that_was_said(mut steps: Vec<Step>) {
     let world = World::default();
     let gateway = &world.gateway;
-    gateway.say("chat:0", "before the bridge");
+    gateway.say("agent:main:telegram:direct:0", "before the bridge");
     pass(1).await;
     let bridge = started(&world, json!({})).await;
     // The last message shows the bridge any gap in the Gateway's sequence.
@@ -59,7 +59,7 @@ async fn queue_holds_all_that_was_said(mut steps: Vec<Step>) {
         match step {
             Step::Say { chat } => {
                 let text = format!("{chat} {}", said.len());
-                gateway.say(&format!("chat:{chat}"), &text);
+                gateway.say(&format!("agent:main:telegram:direct:{chat}"), &text);
                 said.push(text);
             }
             Step::Wait { milliseconds } => pass(milliseconds).await,
@@ -133,7 +133,9 @@ async fn a_message_too_large_to_catch_up_is_a_gap_and_holds_up_no_other() {
     let world = World::default();
     let bridge = started(&world, json!({})).await;
     world.gateway.disconnect();
-    world.gateway.say("telegram:2", &"x".repeat(1 << 20));
+    world
+        .gateway
+        .say("agent:main:telegram:direct:2", &"x".repeat(1 << 20));
     world.gateway.say(CHAT, "small");
     pass(30_000).await;
     assert_eq!(events(&bridge)[0].kind, EventKind::MessageGap);

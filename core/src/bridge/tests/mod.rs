@@ -3,19 +3,51 @@
 mod actions;
 mod address;
 mod approvals;
+mod asking;
+mod confinement;
+mod cursors;
 mod events;
 mod link;
+mod outreach;
 mod permissions;
 mod publish;
 mod reading;
+mod recipients;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Bridge, Event, EventQuery};
-use crate::testing::{World, options, pass};
+use crate::testing::{Inbound, World, options, pass};
 
 /// The key of a session that one chat has to itself.
-const CHAT: &str = "telegram:1";
+const CHAT: &str = "agent:main:telegram:direct:1";
+const SHARED: &str = Inbound::SHARED_SESSION;
+
+/// A world whose Gateway delivers every message, with the channel's id `900`.
+fn delivering_world() -> World {
+    let world = World::default();
+    world
+        .gateway
+        .answer_with("send", json!({"messageId": "900"}));
+    world.gateway.answer_with("message.action", json!({}));
+    world
+}
+
+/// A person writes on Telegram, in the session that all direct chats share. Returns the message's id.
+fn write(world: &World, sender_id: &str, text: &str) -> String {
+    let message = Inbound::direct("telegram", sender_id, text);
+    world.gateway.receive(message)
+}
+
+/// The chat of each send and each action so far.
+fn recipients(world: &World) -> Vec<String> {
+    let mut recipients = Vec::new();
+    for change in &world.gateway.state().changes {
+        let to = change.get("to").unwrap_or(&change["params"]["to"]);
+        recipients.push(to.as_str().unwrap().into());
+    }
+    recipients
+}
 
 /// A bridge with these options, which has had time to connect.
 async fn started(world: &World, settings: Value) -> Bridge {

@@ -18,7 +18,7 @@ pub(super) async fn announce(bridge: &Bridge, context: &ServerContext) {
     let mut cursor = 0;
     let mut known = KnownConversations::default();
     loop {
-        let events = bridge.glance_after(cursor).await;
+        let events = bridge.events_after(cursor).await;
         let has_subscriptions = subscribers.has_subscriptions();
         for event in events {
             let has_missed_events = event.cursor > cursor + 1;
@@ -37,7 +37,7 @@ pub(super) async fn announce(bridge: &Bridge, context: &ServerContext) {
                 }
             }
         }
-        if bridge.last_cursor() == cursor {
+        if bridge.newest_cursor() == cursor {
             context.ports.clock.sleep(PAUSE).await;
         }
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 
-use crate::bridge::{Bridge, Event, PermissionRequest};
+use crate::bridge::{Bridge, Conversation, Event, PermissionRequest};
 use crate::serve::session::Session;
 use crate::{RawJson, RawObject, mcp};
 
@@ -35,13 +35,13 @@ pub(super) fn start_pushing(bridge: &Bridge, session: &Session) {
     let context = session.server.context.clone();
     let outbox = session.outbox.clone();
     let mut cursor = if context.is_shared {
-        bridge.last_cursor()
+        bridge.newest_cursor()
     } else {
         0
     };
     session.run_in_background(async move {
         loop {
-            for event in bridge.glance_after(cursor).await {
+            for event in bridge.events_after(cursor).await {
                 if event.cursor > cursor + 1 {
                     context.observer.warning(&format!(
                         "A client read too slowly, and was not pushed the events before cursor {}.",
@@ -59,20 +59,34 @@ pub(super) fn start_pushing(bridge: &Bridge, session: &Session) {
     });
 }
 
-/// Only what a user wrote in a chat that can be answered is pushed.
+/// Only what a user wrote in a chat, or in a session that has a route, is pushed.
 fn push_for(event: &Event) -> Option<String> {
     if event.role.as_deref() != Some("user") {
         return None;
     }
-    let conversation = event.conversation.as_ref()?;
+    if event.conversation.is_none() && event.channel.is_none() {
+        return None;
+    }
+    let chat_without_address;
+    let chat = match &event.conversation {
+        Some(chat) if event.to.is_some() || !chat.is_shared() => chat,
+        // The route of a shared session may be another person's chat, so it is not named.
+        _ => {
+            chat_without_address = Conversation {
+                channel: event.channel.clone().unwrap_or_default(),
+                ..Conversation::default()
+            };
+            &chat_without_address
+        }
+    };
     let push = Push {
         content: event.text.as_deref().unwrap_or("[non-text message]"),
         meta: PushMeta {
-            session_key: &conversation.session_key,
-            channel: &conversation.channel,
-            to: &conversation.to,
-            account_id: conversation.account_id.as_deref().unwrap_or_default(),
-            thread_id: conversation.thread().unwrap_or_default(),
+            session_key: event.session_key.as_deref()?,
+            channel: &chat.channel,
+            to: &chat.to,
+            account_id: chat.account_id.as_deref().unwrap_or_default(),
+            thread_id: chat.thread().unwrap_or_default(),
             message_id: event.message_id.as_deref().unwrap_or_default(),
         },
     };
@@ -85,15 +99,22 @@ pub(super) fn relay_permission(bridge: &Bridge, session: &Session, params: &RawO
         tracing::warn!("dropped a permission request that lacks a field");
         return;
     };
-    let request_id = request.request_id.clone();
-    let verdict = bridge.ask_permission(request);
+    let verdict = bridge.ask_permission(request.clone());
+    let bridge = bridge.clone();
+    let observer = session.server.context.observer.clone();
     let outbox = session.outbox.clone();
     session.run_in_background(async move {
+        if let Err(error) = bridge.send_permission_prompt(&request).await {
+            let reason = error.with_advice();
+            observer.warning(&format!(
+                "A permission prompt was not sent to its chat. {reason}"
+            ));
+        }
         let Some(is_allowed) = verdict.await else {
             return;
         };
         let behavior = if is_allowed { "allow" } else { "deny" };
-        let params = json!({"request_id": request_id, "behavior": behavior});
+        let params = json!({"request_id": request.request_id, "behavior": behavior});
         let text = mcp::notification(PERMISSION, &params);
         if outbox.send(text).await.is_err() {
             tracing::warn!("dropped a verdict for a client that has left");

@@ -2,6 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::detail::Detail;
+
+const OWN_CHAT_ONLY: &str = "It reaches the message's own chat, whoever wrote last, or is refused.";
+
 /// What a tool does to the world.
 #[derive(Clone, Copy, PartialEq)]
 enum Effect {
@@ -12,6 +16,8 @@ enum Effect {
     Marks,
     /// It cannot be undone.
     Replaces,
+    /// It can do anything, and calling it twice does it twice.
+    Runs,
 }
 
 fn text(description: &str) -> Value {
@@ -36,8 +42,8 @@ fn tool(
 ) -> Value {
     let annotations = json!({
         "readOnlyHint": effect == Effect::Reads,
-        "destructiveHint": effect == Effect::Replaces,
-        "idempotentHint": effect != Effect::Adds,
+        "destructiveHint": matches!(effect, Effect::Replaces | Effect::Runs),
+        "idempotentHint": !matches!(effect, Effect::Adds | Effect::Runs),
         "openWorldHint": true,
     });
     let schema = json!({"type": "object", "properties": properties, "required": required});
@@ -53,8 +59,26 @@ fn session_key() -> Value {
     text("The conversation's sessionKey, from conversations_list or an event.")
 }
 
+fn detail(default: Detail) -> Value {
+    let default = match default {
+        Detail::Compact => "compact",
+        Detail::Full => "full",
+    };
+    let description = format!(
+        "compact gives only ids, names and texts, in a small part of the space. Default {default}."
+    );
+    json!({"type": "string", "enum": ["compact", "full"], "description": description})
+}
+
+fn expect_to() -> Value {
+    text(
+        "The chat that this is meant for: the `to` of a user's message or of the conversation. \
+         If it would go to another chat, nothing is sent.",
+    )
+}
+
 /// The tools that change nothing.
-pub(super) fn reading_tools() -> Vec<Value> {
+pub(super) fn reading_tools(default_detail: Detail) -> Vec<Value> {
     let after_cursor = json!({
         "type": "integer",
         "minimum": 0,
@@ -62,6 +86,13 @@ pub(super) fn reading_tools() -> Vec<Value> {
     });
     let only_session =
         json!({"type": "string", "description": "Only the messages of this conversation."});
+    let only_role = json!({
+        "type": "string",
+        "enum": ["user", "assistant"],
+        "description": "Only messages with this role, and no approvals. A user's message has \
+                        the chat that it came from as `to`. Pass the result's cursor as the next \
+                        after_cursor.",
+    });
     vec![
         tool(
             "conversations_list",
@@ -83,6 +114,8 @@ pub(super) fn reading_tools() -> Vec<Value> {
                     "Add a title made from the first message. Default true."
                 ),
                 "includeLastMessage": flag("Add the start of the last message. Default true."),
+                "unread": flag("Only the unread conversations, or with false only the read ones."),
+                "detail": detail(default_detail),
             }),
         ),
         tool(
@@ -102,6 +135,11 @@ pub(super) fn reading_tools() -> Vec<Value> {
             json!({
                 "session_key": session_key(),
                 "limit": count(20, 200, "How many messages."),
+                "before": text(
+                    "Only messages before the one with this id. To page back, pass the first \
+                     message's id for as long as hasMore is true."
+                ),
+                "detail": detail(default_detail),
             }),
         ),
         tool(
@@ -116,6 +154,10 @@ pub(super) fn reading_tools() -> Vec<Value> {
                 "limit": count(
                     100, 200, "How far back to search on a Gateway that cannot look messages up."
                 ),
+                "include_content": flag(
+                    "Also give the files themselves: images up to 5 MiB and text up to 256 KiB \
+                     each, 10 MiB in all. Other kinds cannot be fetched."
+                ),
             }),
         ),
         tool(
@@ -129,6 +171,8 @@ pub(super) fn reading_tools() -> Vec<Value> {
                 "after_cursor": after_cursor,
                 "session_key": only_session,
                 "limit": count(20, 200, "How many events."),
+                "role": only_role,
+                "detail": detail(default_detail),
             }),
         ),
         tool(
@@ -141,6 +185,8 @@ pub(super) fn reading_tools() -> Vec<Value> {
                 "after_cursor": after_cursor,
                 "session_key": only_session,
                 "timeout_ms": count(30_000, 300_000, "How long to wait."),
+                "role": only_role,
+                "detail": detail(default_detail),
             }),
         ),
         tool(
@@ -150,11 +196,23 @@ pub(super) fn reading_tools() -> Vec<Value> {
             &[],
             json!({}),
         ),
+        tool(
+            "messages_search",
+            Effect::Reads,
+            "Find messages by their text, best match first. To see what led to one, pass its \
+             messageId to messages_read as before.",
+            &["query"],
+            json!({
+                "query": text("Words that a message must all have, whole, in any order."),
+                "session_key": only_session,
+                "limit": count(10, 25, "How many results."),
+            }),
+        ),
     ]
 }
 
 /// The tools that a read-only bridge leaves out.
-pub(super) fn writing_tools() -> Vec<Value> {
+pub(super) fn writing_tools(default_detail: Detail) -> Vec<Value> {
     let message_id = text(
         "A message's __openclaw.id, an event's messageId, or the messageId that messages_send \
          returned.",
@@ -168,7 +226,11 @@ pub(super) fn writing_tools() -> Vec<Value> {
         tool(
             "messages_send",
             Effect::Adds,
-            "Send a message to the people in an existing conversation, in its own chat and thread.",
+            "Send a message to the people in an existing conversation, in its own chat and \
+             thread. In a conversation marked shared, several people's chats have one session, \
+             and a message goes to the chat that was active last. So to reach one person, give \
+             reply_to, which goes to that message's own chat, or expect_to. The result's `to` \
+             says who got it.",
             &["session_key", "text"],
             json!({
                 "session_key": session_key(),
@@ -180,12 +242,15 @@ pub(super) fn writing_tools() -> Vec<Value> {
                     "properties": file,
                     "required": ["filename", "base64"],
                 },
+                "expect_to": expect_to(),
             }),
         ),
         tool(
             "messages_edit",
             Effect::Replaces,
-            "Replace the text of a message that was sent with messages_send.",
+            &format!(
+                "Replace the text of a message that was sent with messages_send. {OWN_CHAT_ONLY}"
+            ),
             &["session_key", "message_id", "text"],
             json!({
                 "session_key": session_key(),
@@ -196,8 +261,10 @@ pub(super) fn writing_tools() -> Vec<Value> {
         tool(
             "messages_react",
             Effect::Marks,
-            "Add an emoji reaction to a message, or remove it. A channel may allow only some \
-             emoji.",
+            &format!(
+                "Add an emoji reaction to a message, or remove it. A channel may allow only some \
+                 emoji. {OWN_CHAT_ONLY}"
+            ),
             &["session_key", "message_id", "emoji"],
             json!({
                 "session_key": session_key(),
@@ -209,7 +276,10 @@ pub(super) fn writing_tools() -> Vec<Value> {
         tool(
             "messages_delete",
             Effect::Replaces,
-            "Delete a message from the chat, for good. The transcript keeps its copy.",
+            &format!(
+                "Delete a message from the chat, for good. The transcript keeps its copy. \
+                 {OWN_CHAT_ONLY}"
+            ),
             &["session_key", "message_id"],
             json!({
                 "session_key": session_key(),
@@ -236,5 +306,66 @@ pub(super) fn writing_tools() -> Vec<Value> {
                 },
             }),
         ),
+        tool(
+            "messages_ask",
+            Effect::Adds,
+            "Send a message as messages_send does, and wait for the next message that a user \
+             writes in that same chat. Use this to ask a question: it never returns an earlier \
+             message or another chat's. The reply is null if the time ran out; events_wait with \
+             the result's cursor then waits on.",
+            &["session_key", "text"],
+            json!({
+                "session_key": session_key(),
+                "text": text("The question."),
+                "reply_to": message_id,
+                "expect_to": expect_to(),
+                "timeout_ms": count(30_000, 300_000, "How long to wait for the reply."),
+                "detail": detail(default_detail),
+            }),
+        ),
+        tool(
+            "conversation_mark_read",
+            Effect::Marks,
+            "Mark a conversation as read, for all of the Gateway's clients, until its next \
+             message. The people in the chat are not told.",
+            &["session_key"],
+            json!({"session_key": session_key()}),
+        ),
     ]
+}
+
+/// The tool that is offered if new chats are allowed.
+pub(super) fn conversation_start() -> Value {
+    tool(
+        "conversation_start",
+        Effect::Adds,
+        "Send a message to any recipient on a channel, also one who has never written. A person's \
+         chat may join a shared session, whose route then moves to that person.",
+        &["channel", "to", "text"],
+        json!({
+            "channel": text("The channel, such as telegram or slack."),
+            "to": text("The recipient's address there, such as a chat id or a phone number."),
+            "text": text("The message."),
+            "account_id": text("The Gateway's account to send from, if it has several."),
+        }),
+    )
+}
+
+/// The tool that is offered if asking the agent is allowed.
+pub(super) fn agent_ask() -> Value {
+    tool(
+        "agent_ask",
+        Effect::Runs,
+        "Ask the Gateway's own agent, and wait for its answer, which goes to no chat. The agent \
+         keeps its tools, so it may run commands or write to people. Text that starts with / \
+         runs as a command.",
+        &["text"],
+        json!({
+            "text": text("The question or the task."),
+            "session_key": text(
+                "The sessionKey of an earlier answer, to go on from it. Default a new session."
+            ),
+            "timeout_ms": count(120_000, 600_000, "How long to wait for the answer."),
+        }),
+    )
 }

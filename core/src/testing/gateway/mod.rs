@@ -9,7 +9,8 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, mpsc};
 
-use self::sessions::{Inbound, Sessions};
+pub use self::sessions::Inbound;
+use self::sessions::Sessions;
 use super::contract::GatewayPeer;
 use super::{FakeClock, pass};
 use crate::base::sync::Guarded;
@@ -21,8 +22,6 @@ use crate::{Error, ErrorKind, RawJson, Result};
 const MAX_FRAME_BYTES: usize = 1 << 20;
 
 /// A Gateway whose requests take a millisecond each way.
-///
-/// A session's key is `channel:chat`, or `channel:chat#thread`. A key without a colon has no route.
 #[derive(Clone, Default)]
 pub struct FakeGateway {
     state: Arc<Guarded<GatewayState>>,
@@ -97,26 +96,33 @@ impl FakeGateway {
         }
     }
 
-    /// Someone other than the owner writes in a chat. Returns the message's id in the transcript.
+    /// Someone other than the owner writes in the chat that the key names. Returns the message's id in the transcript.
     pub fn say(&self, session_key: &str, text: &str) -> String {
-        self.receive(Inbound {
-            session_key,
-            text,
-            is_from_owner: false,
-        })
+        self.receive(Inbound::in_session(session_key, text))
     }
 
-    /// The command owner writes in a chat. Returns the message's id in the transcript.
+    /// The command owner writes in the chat that the key names. Returns the message's id in the transcript.
     pub fn say_as_owner(&self, session_key: &str, text: &str) -> String {
         self.receive(Inbound {
-            session_key,
-            text,
             is_from_owner: true,
+            ..Inbound::in_session(session_key, text)
         })
     }
 
-    fn receive(&self, message: Inbound<'_>) -> String {
+    /// A message comes from a chat. Returns its id in the transcript.
+    pub fn receive(&self, message: Inbound) -> String {
         let payload = self.state().sessions.receive(&message, self.now_ms());
+        self.announce(payload)
+    }
+
+    /// A message that is from no chat enters a session, as an agent's or an operator's does. Returns its id.
+    pub fn append(&self, session_key: &str, message: Value) -> String {
+        let time_ms = self.now_ms();
+        let payload = self.state().sessions.append(session_key, message, time_ms);
+        self.announce(payload)
+    }
+
+    fn announce(&self, payload: Value) -> String {
         let id = payload["messageId"].as_str().unwrap().to_owned();
         self.emit("session.message", payload);
         id
@@ -141,11 +147,19 @@ impl FakeGateway {
         if let Some(result) = state.sessions.answer(method, params) {
             return Ok(result);
         }
-        let is_reading = method.ends_with(".list") || method.ends_with(".get");
+        let answer = state.answers.get(method).cloned();
+        let is_reading = [".list", ".get", ".wait"]
+            .iter()
+            .any(|ending| method.ends_with(ending));
         if !is_reading && !state.changes.contains(params) {
             state.changes.push(params.clone());
+            if method == "send" {
+                let payload = state.sessions.mirror(params, self.now_ms());
+                drop(state);
+                self.emit("session.message", payload);
+            }
         }
-        state.answers.get(method).cloned().ok_or_else(|| Refusal {
+        answer.ok_or_else(|| Refusal {
             code: "INVALID_REQUEST".into(),
             message: "unknown method".into(),
             ..Refusal::default()
@@ -168,10 +182,12 @@ impl GatewayTransport for FakeGateway {
         if let Some(refusal) = &state.refusal {
             return Ok(Err(refusal.clone()));
         }
+        let mut methods: Vec<_> = state.answers.keys().map(ToString::to_string).collect();
+        methods.push("chat.message.get".into());
         let hello = Hello {
             boot_id: state.boot_id.clone(),
             time_ms: self.now_ms(),
-            methods: state.answers.keys().map(ToString::to_string).collect(),
+            methods,
             scopes: to.scopes.iter().map(ToString::to_string).collect(),
             ..Hello::default()
         };
