@@ -203,7 +203,8 @@ impl SocketTask {
         Ok(())
     }
 
-    /// A frame that does not decode is skipped. If it was an event, the gap in the sequence shows it.
+    /// A frame that does not decode is skipped.
+    /// If it was an event, the gap in the sequence shows it.
     async fn take_frame(&mut self, text: &str) -> Result<()> {
         if let Some(event) = GatewayEvent::of_frame(text) {
             let queued = self.events.send_timeout(event, BACKLOG_TIMEOUT).await;

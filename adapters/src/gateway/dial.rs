@@ -24,7 +24,8 @@ use crate::tls::{self, TrustedRoots};
 
 /// The largest frame that is read. It is above the Gateway's own limit of 25 MiB.
 pub(super) const MAX_FRAME_BYTES: usize = 32 << 20;
-/// The library zeroes this much before every read, so a large buffer would cost more than the message.
+/// The library zeroes this much before every read, so a large buffer would cost more than the
+/// message.
 const READ_BUFFER_BYTES: usize = 16 << 10;
 
 pub(super) type Stream = WebSocketStream<Either<TcpStream, Box<TlsStream<TcpStream>>>>;

@@ -12,7 +12,8 @@ use super::identity::Identity;
 use crate::system::platform;
 
 const PROTOCOL_VERSION: u32 = 4;
-/// The Gateway takes only its own client ids and modes, so the product's name goes in `displayName`.
+/// The Gateway takes only its own client ids and modes, so the product's name goes in
+/// `displayName`.
 const CLIENT_ID: &str = "cli";
 const CLIENT_MODE: &str = "cli";
 const ROLE: &str = "operator";

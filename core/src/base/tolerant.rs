@@ -1,6 +1,8 @@
-//! Readers for `#[serde(deserialize_with)]`, so that one field of an odd type does not cost a whole struct.
+//! Readers for `#[serde(deserialize_with)]`, so that one field of an odd type does not cost a whole
+//! struct.
 //!
-//! They borrow from JSON text, so they work with `RawJson::parse` and not with `serde_json::from_value`.
+//! They borrow from JSON text, so they work with `RawJson::parse` and not with
+//! `serde_json::from_value`.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};

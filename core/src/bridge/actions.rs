@@ -1,4 +1,5 @@
-//! Sends, edits, reacts to and deletes messages. Whatever names a message goes to that message's own chat.
+//! Sends, edits, reacts to and deletes messages.
+//! Whatever names a message goes to that message's own chat.
 
 use std::time::Duration;
 
@@ -22,8 +23,8 @@ pub(super) struct Destination {
 impl Bridge {
     /// Sends a message, once even if the link is cut meanwhile.
     ///
-    /// A reply goes to the chat of the message that it answers, and anything else along the session's route. The
-    /// result holds the channel's `messageId`, and the recipient as `to`.
+    /// A reply goes to the chat of the message that it answers, and anything else along the
+    /// session's route. The result holds the channel's `messageId`, and the recipient as `to`.
     pub async fn send(&self, session_key: &str, message: &OutgoingMessage) -> Result<RawJson> {
         let destination = self.destination(session_key, message).await?;
         self.send_to(&destination, message).await
@@ -64,7 +65,8 @@ impl Bridge {
         self.conversation(session_key).await
     }
 
-    /// Where the message would go. Fails if it cannot be sent, or if that is not the chat that it expects.
+    /// Where the message would go.
+    /// Fails if it cannot be sent, or if that is not the chat that it expects.
     pub(super) async fn destination(
         &self,
         session_key: &str,
@@ -136,7 +138,8 @@ impl Bridge {
         self.act(&target.chat, action, params).await
     }
 
-    /// Runs one of the channel's message actions in a chat. Unlike `send`, it does not move a session's route.
+    /// Runs one of the channel's message actions in a chat.
+    /// Unlike `send`, it does not move a session's route.
     pub(crate) async fn act(
         &self,
         chat: &Conversation,

@@ -1,4 +1,5 @@
-//! Finds the Gateway as OpenClaw does. The first URL that applies also decides where a secret may come from.
+//! Finds the Gateway as OpenClaw does.
+//! The first URL that applies also decides where a secret may come from.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -231,7 +232,8 @@ async fn token_and_password(
     }
 }
 
-/// The first secret that is set. A reference that does not resolve is an error, not a reason to try the next.
+/// The first secret that is set.
+/// A reference that does not resolve is an error, not a reason to try the next.
 async fn first_secret(config: &Config, sources: &[Source]) -> Result<Option<Secret>> {
     for source in sources {
         let secret = match source {

@@ -20,7 +20,8 @@ const MAX_OPEN: usize = 1000;
 /// The lifetime of an approval that does not say when it expires.
 const DEFAULT_LIFETIME_MS: u64 = 30 * 60 * 1000;
 
-/// Events and calls wait while the link asks for the open approvals, so it gives a busy Gateway little time.
+/// Events and calls wait while the link asks for the open approvals, so it gives a busy Gateway
+/// little time.
 const SYNC_BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) type OpenById = IndexMap<String, OpenApproval>;
@@ -187,7 +188,8 @@ impl Bridge {
             if !session.has_scope(APPROVALS) || !session.offers(method) {
                 continue;
             }
-            // An approval that opens while the request is under way is not in the answer, and stays open.
+            // An approval that opens while the request is under way is not in the answer, and stays
+            // open.
             let known_before = self.open_ids(kind);
             let answer = session.request_within(busy_timeout, method, json!({}));
             let listed: Vec<RawJson> = wire::read(&answer.await?);

@@ -45,7 +45,8 @@ struct EventPayload {
 }
 
 impl Bridge {
-    /// Sends a message as [`Self::send`] does, and waits for the next message that a user writes in the same chat.
+    /// Sends a message as [`Self::send`] does, and waits for the next message that a user writes in
+    /// the same chat.
     pub async fn ask(&self, session_key: &str, question: &ChatQuestion) -> Result<ChatAnswer> {
         let timeout = Duration::from_millis(REPLY_TIMEOUT_MS.check(question.timeout_ms)?.into());
         let queue = &self.shared.queue;
@@ -74,7 +75,8 @@ impl Bridge {
     }
 }
 
-/// Whether a user wrote the message in this chat. A question that is in no thread can be answered in any.
+/// Whether a user wrote the message in this chat.
+/// A question that is in no thread can be answered in any.
 fn is_from(event: &Event, chat: &Conversation) -> bool {
     let (Some(_), Some(own_chat)) = (&event.to, &event.conversation) else {
         return false;
@@ -83,7 +85,8 @@ fn is_from(event: &Event, chat: &Conversation) -> bool {
     own_chat.is_same_chat(chat) && is_in_thread
 }
 
-/// A message enters the transcript only when the agent's turn ends, so an old one can arrive after the question.
+/// A message enters the transcript only when the agent's turn ends, so an old one can arrive after
+/// the question.
 fn was_written_before(event: &Event, question_id: Option<&str>) -> bool {
     let channel = event.channel.as_deref().unwrap_or_default();
     let Some(raw) = &event.raw else {

@@ -1,4 +1,5 @@
-//! Fetches the messages that arrived unseen, so that each enters the queue once and in order, or a gap does.
+//! Fetches the messages that arrived unseen, so that each enters the queue once and in order, or a
+//! gap does.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -15,7 +16,8 @@ use crate::{ErrorKind, RawJson, RawObject, Result};
 
 /// A session's `updatedAt` can be this much older than its last message.
 const UPDATE_LAG_MS: u64 = 60_000;
-/// After an answer that was too large, the next request asks for this fraction: 16 messages, then 1, then none.
+/// After an answer that was too large, the next request asks for this fraction: 16 messages, then
+/// 1, then none.
 const LIMIT_DIVISOR: u32 = 12;
 
 /// The sessions that changed since some time.
@@ -40,7 +42,8 @@ impl Unseen {
 }
 
 impl Bridge {
-    /// Nothing is queued before all is fetched, so a second disconnect leaves the marks fit for another try.
+    /// Nothing is queued before all is fetched, so a second disconnect leaves the marks fit for
+    /// another try.
     pub(super) async fn catch_up(&self, session: &Session, marks: &mut Marks) -> Result<()> {
         let since_ms = marks.seen_until_ms.saturating_sub(UPDATE_LAG_MS);
         let changed = self.changed_sessions(session, since_ms).await?;

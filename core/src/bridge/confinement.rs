@@ -17,7 +17,8 @@ pub(super) fn no_such_conversation(session_key: &str) -> Error {
 }
 
 impl Bridge {
-    /// The session, if any of its messages may be seen. The Gateway's own key is judged, since a key can be an alias.
+    /// The session, if any of its messages may be seen.
+    /// The Gateway's own key is judged, since a key can be an alias.
     pub(super) async fn readable_session(&self, session_key: &str) -> Result<SessionChats> {
         let Some(key) = non_blank(Some(session_key)) else {
             return Err(no_such_conversation(session_key));
@@ -41,7 +42,8 @@ impl Bridge {
             .admits(Some(&session.key), session.route_channel())
     }
 
-    /// Judges a message by its own channel where that is known, and otherwise by its session's route.
+    /// Judges a message by its own channel where that is known, and otherwise by its session's
+    /// route.
     pub(super) fn admits_message(
         &self,
         session: &SessionChats,

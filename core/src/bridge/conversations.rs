@@ -54,7 +54,8 @@ pub struct Conversation {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub unread: Option<bool>,
-    /// True if several chats can share the session. Its route is then the chat that was active last.
+    /// True if several chats can share the session.
+    /// Its route is then the chat that was active last.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub shared: Option<bool>,
@@ -88,7 +89,8 @@ pub struct ConversationQuery {
 }
 
 impl Conversation {
-    /// `None` for a session without a route. Releases of OpenClaw keep the route in different fields.
+    /// `None` for a session without a route.
+    /// Releases of OpenClaw keep the route in different fields.
     pub(super) fn of_row(row: &SessionRow) -> Option<Self> {
         let route = &row.delivery_context;
         let channel = first_of(&[
@@ -141,7 +143,8 @@ fn no_route(session_key: &str) -> Error {
 }
 
 impl Bridge {
-    /// The conversations that changed last, newest first. Sessions without a route do not count toward the limit.
+    /// The conversations that changed last, newest first.
+    /// Sessions without a route do not count toward the limit.
     pub async fn conversations(&self, query: &ConversationQuery) -> Result<Vec<Conversation>> {
         let limit = CONVERSATIONS_TO_LIST.check(query.limit)? as usize;
         let channel = non_blank(query.channel.as_deref()).map(str::to_lowercase);

@@ -1,4 +1,5 @@
-//! The headers for an identity-aware proxy in front of a remote Gateway, from `gateway.remote.edgeAuth`.
+//! The headers for an identity-aware proxy in front of a remote Gateway, from
+//! `gateway.remote.edgeAuth`.
 
 use std::sync::Arc;
 
@@ -20,7 +21,8 @@ fn invalid(problem: &str) -> Error {
     Error::new(ErrorKind::InvalidConfig, message)
 }
 
-/// The headers to send to this URL. They are resolved for each connection, since a proxy's tokens expire.
+/// The headers to send to this URL.
+/// They are resolved for each connection, since a proxy's tokens expire.
 pub(super) async fn headers_for(ports: &Arc<Ports>, url: &Secret) -> Result<Vec<(String, Secret)>> {
     // A URL that the caller gave needs no config, so a damaged one must not stand in its way.
     let Ok(config) = Config::load(ports).await else {

@@ -25,7 +25,8 @@ pub enum EventKind {
     PluginApprovalResolved,
     /// Claude Code asks for a permission, which the owner can give from a chat.
     ClaudePermissionRequest,
-    /// Messages of this session, or with no key of any, arrived while the link was down and are not in the queue.
+    /// Messages of this session, or with no key of any, arrived while the link was down and are not
+    /// in the queue.
     MessageGap,
 }
 
@@ -123,7 +124,8 @@ pub struct Gap {
     pub requested_after_cursor: u64,
     /// The first that is still there.
     pub oldest_available_cursor: u64,
-    /// True if this run of the bridge never gave that cursor out. The events then start with the oldest.
+    /// True if this run of the bridge never gave that cursor out.
+    /// The events then start with the oldest.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     #[cfg_attr(feature = "typescript", ts(optional))]

@@ -12,7 +12,8 @@ use super::wire::{self, StoredMessage};
 use crate::base::tolerant::{items, or_default, text};
 use crate::{Error, ErrorKind, Result};
 
-/// The most content that one call gives. The Gateway gives images up to 5 MiB, and text up to 256 KiB.
+/// The most content that one call gives.
+/// The Gateway gives images up to 5 MiB, and text up to 256 KiB.
 const MAX_TOTAL_BYTES: usize = 10 << 20;
 const MAX_FILES: usize = 20;
 /// Only `sessions.get` says where a file is, and it reads from the newest message back.
@@ -106,7 +107,8 @@ impl WorkspaceFile {
 }
 
 impl Bridge {
-    /// The files that came with a message, with up to 10 MiB of content. One that cannot be fetched says why.
+    /// The files that came with a message, with up to 10 MiB of content.
+    /// One that cannot be fetched says why.
     pub async fn files(&self, session_key: &str, message_id: &str) -> Result<Vec<ReceivedFile>> {
         let session = self.readable_session(session_key).await?;
         let message = self.visible_message(&session, message_id, MAX_MESSAGES);

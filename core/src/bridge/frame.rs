@@ -1,7 +1,7 @@
 //! Decodes the frame of an event.
 //!
-//! A message's frame is some 5 KB, of which a few fields matter. One pass over the frame picks them out, and the
-//! payload is cut out only for a reader who wants it.
+//! A message's frame is some 5 KB, of which a few fields matter. One pass over the frame picks them
+//! out, and the payload is cut out only for a reader who wants it.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;

@@ -78,7 +78,8 @@ impl Bridge {
         };
         let is_admitted = self.admits_message(&session, &message.origin, chat.as_ref());
 
-        // The Gateway may take a client's question for the agent as the owner's word, which it is not.
+        // The Gateway may take a client's question for the agent as the owner's word, which it is
+        // not.
         let is_owners_word =
             is_from_user && message.is_from_owner && !is_agent_session(&session.key);
         if is_owners_word

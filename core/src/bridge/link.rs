@@ -38,9 +38,11 @@ pub(super) enum State {
 }
 
 impl Bridge {
-    /// Keeps the link up and fills the event queue until [`Self::close`]. Drive it once, beside all other calls.
+    /// Keeps the link up and fills the event queue until [`Self::close`].
+    /// Drive it once, beside all other calls.
     ///
-    /// `report` hears of each change: an error when the link fails, and `Ok` with a sentence when it is up.
+    /// `report` hears of each change: an error when the link fails, and `Ok` with a sentence when
+    /// it is up.
     pub async fn run(&self, report: impl Fn(Result<String>) + Send + Sync) {
         tokio::select! {
             biased;
@@ -138,7 +140,8 @@ impl Bridge {
         self.clock().timeout(rest, wanted).await;
     }
 
-    /// Connects, and takes events until the connection ends. `marks` is `None` before the first connection.
+    /// Connects, and takes events until the connection ends.
+    /// `marks` is `None` before the first connection.
     async fn run_session(
         &self,
         marks: &mut Option<Marks>,
@@ -230,7 +233,8 @@ impl Bridge {
         Error::new(ErrorKind::Unavailable, message).with_hint("Try again shortly.")
     }
 
-    /// Sends a request that changes nothing, and so can be repeated once if the connection ends under it.
+    /// Sends a request that changes nothing, and so can be repeated once if the connection ends
+    /// under it.
     pub(super) async fn read(&self, method: &str, params: Value) -> Result<RawJson> {
         let session = self.session().await?;
         match session.request(method, params.clone()).await {

@@ -23,7 +23,8 @@ pub(super) struct Marks {
     floor_ms: u64,
     /// Every message before this time has been seen.
     pub seen_until_ms: u64,
-    /// How many messages to ask for, for each session whose last messages were too large for one frame.
+    /// How many messages to ask for, for each session whose last messages were too large for one
+    /// frame.
     pub reduced_limits: HashMap<String, u32>,
 }
 

@@ -36,7 +36,8 @@ pub(super) fn no_such_message(id: &str) -> Error {
 }
 
 impl Bridge {
-    /// What a message holds besides text. `limit` bounds the search on a Gateway that cannot look messages up.
+    /// What a message holds besides text.
+    /// `limit` bounds the search on a Gateway that cannot look messages up.
     pub async fn attachments(
         &self,
         session_key: &str,
@@ -52,7 +53,8 @@ impl Bridge {
         })
     }
 
-    /// Like [`Self::readable_session`]. Without a confinement, an unknown key is a session that has no messages.
+    /// Like [`Self::readable_session`].
+    /// Without a confinement, an unknown key is a session that has no messages.
     pub(super) async fn session_to_read(&self, session_key: &str) -> Result<SessionChats> {
         match self.readable_session(session_key).await {
             Err(error) if error.kind() == ErrorKind::NotFound && !self.options().is_confined() => {

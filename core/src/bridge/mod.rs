@@ -82,7 +82,8 @@ struct Shared {
 }
 
 impl OpenClawMcp {
-    /// A bridge to the Gateway that the options name, or else to the one that OpenClaw itself would use.
+    /// A bridge to the Gateway that the options name, or else to the one that OpenClaw itself would
+    /// use.
     pub async fn bridge(&self, options: BridgeOptions) -> Result<Bridge> {
         let permission_chat = options.checked_permission_chat()?;
         let endpoint = self.gateway_endpoint(&options, options.scopes()?).await?;

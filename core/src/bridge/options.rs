@@ -38,7 +38,8 @@ pub struct BridgeOptions {
     /// Allows writing to any recipient, also one that has never written.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub allow_new_chats: bool,
-    /// Allows asking the Gateway's agent, which keeps its tools and runs text that starts with `/` as a command.
+    /// Allows asking the Gateway's agent, which keeps its tools and runs text that starts with `/`
+    /// as a command.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub allow_agent: bool,
     /// The chat that gets Claude Code's permission prompts, as `CHANNEL:TO`.

@@ -24,7 +24,8 @@ pub struct OutgoingMessage {
     /// A file to send with it.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub attachment: Option<Attachment>,
-    /// The chat that it is meant for, such as `telegram:1001`. It is refused if it would go to another.
+    /// The chat that it is meant for, such as `telegram:1001`.
+    /// It is refused if it would go to another.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub expect_to: Option<String>,
 }

@@ -1,4 +1,5 @@
-//! What a bridge does only if the operator allows it: write to a new recipient, and ask the Gateway's agent.
+//! What a bridge does only if the operator allows it: write to a new recipient, and ask the
+//! Gateway's agent.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -91,7 +92,8 @@ struct TerminalReply {
     text: Option<String>,
 }
 
-/// Whether the bridge made this session to ask the agent. The Gateway puts `agent:<agent>:` before the key.
+/// Whether the bridge made this session to ask the agent.
+/// The Gateway puts `agent:<agent>:` before the key.
 pub(super) fn is_agent_session(session_key: &str) -> bool {
     let mut parts = session_key.split(':');
     let own_part = match parts.next() {
@@ -102,7 +104,8 @@ pub(super) fn is_agent_session(session_key: &str) -> bool {
 }
 
 impl Bridge {
-    /// Writes to any recipient on a channel, if the options allow new chats. The result is that of [`Self::send`].
+    /// Writes to any recipient on a channel, if the options allow new chats.
+    /// The result is that of [`Self::send`].
     pub async fn start_chat(&self, new_chat: &NewChat) -> Result<RawJson> {
         self.options().check_new_chats()?;
         let channel = non_blank(Some(&new_chat.channel));
@@ -134,7 +137,8 @@ impl Bridge {
         self.send_to(&destination, &message).await
     }
 
-    /// Asks the Gateway's agent, if the options allow that. The answer goes to no chat, but the agent keeps its tools.
+    /// Asks the Gateway's agent, if the options allow that.
+    /// The answer goes to no chat, but the agent keeps its tools.
     pub async fn ask_agent(&self, question: &AgentQuestion) -> Result<AgentAnswer> {
         self.options().check_agent()?;
         let timeout_ms = ANSWER_TIMEOUT_MS.check(question.timeout_ms)?;
@@ -200,7 +204,8 @@ impl Bridge {
         }
     }
 
-    /// A command runs no model, and its answer is only in the transcript, after the last user's message.
+    /// A command runs no model, and its answer is only in the transcript, after the last user's
+    /// message.
     async fn answer_to_command(&self, session_key: &str) -> Result<Option<String>> {
         let messages = self.last_messages(session_key, MESSAGES_OF_A_COMMAND);
         for message in messages.await?.into_iter().rev() {

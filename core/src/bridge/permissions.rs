@@ -1,4 +1,5 @@
-//! Claude Code's permission prompts, which the command owner answers from a chat with `yes <id>` or `no <id>`.
+//! Claude Code's permission prompts, which the command owner answers from a chat with `yes <id>` or
+//! `no <id>`.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -38,8 +39,9 @@ pub struct PermissionRequest {
 impl PermissionRequest {
     /// The prompt as a chat message.
     ///
-    /// A model wrote the fields. Each stays on one line of a code block, so that none can pass for the bridge's own
-    /// words, hide behind a link, or be taken by the Gateway as an order to attach a file.
+    /// A model wrote the fields. Each stays on one line of a code block, so that none can pass for
+    /// the bridge's own words, hide behind a link, or be taken by the Gateway as an order to attach
+    /// a file.
     fn chat_text(&self) -> String {
         let mut lines = String::new();
         let mut is_cut = false;
@@ -94,7 +96,8 @@ fn is_request_id(text: &str) -> bool {
 }
 
 impl Bridge {
-    /// Queues the request at once. The future gives the owner's verdict, or `None` if there is none within an hour.
+    /// Queues the request at once.
+    /// The future gives the owner's verdict, or `None` if there is none within an hour.
     pub fn ask_permission(
         &self,
         request: PermissionRequest,
@@ -112,7 +115,8 @@ impl Bridge {
         async move { bridge.wait_up_to(ANSWER_TIMEOUT, answer).await?.ok() }
     }
 
-    /// Sends the request to the options' permission chat, with the words to reply. Without one, it does nothing.
+    /// Sends the request to the options' permission chat, with the words to reply.
+    /// Without one, it does nothing.
     pub async fn send_permission_prompt(&self, request: &PermissionRequest) -> Result<()> {
         let Some(chat) = &self.shared.permission_chat else {
             return Ok(());
@@ -122,13 +126,15 @@ impl Bridge {
                 "Its id is not five letters, so no chat could answer it.",
             ));
         }
-        // A `send` would move the shared session's route to this chat, and show the agent the prompt.
+        // A `send` would move the shared session's route to this chat, and show the agent the
+        // prompt.
         let params = json!({"message": request.chat_text()});
         self.act(chat, "send", params).await?;
         Ok(())
     }
 
-    /// The owner can answer in the permission chat, even if the confinement hides that chat from the client.
+    /// The owner can answer in the permission chat, even if the confinement hides that chat from
+    /// the client.
     pub(super) fn is_permission_chat(&self, chat: Option<&Conversation>) -> bool {
         match (chat, &self.shared.permission_chat) {
             (Some(chat), Some(wanted)) => chat.has_address(&wanted.channel, &wanted.to),

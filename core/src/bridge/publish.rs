@@ -26,7 +26,8 @@ const RELOAD_POLL_INTERVAL: Duration = Duration::from_millis(400);
 pub struct PublishOptions {
     /// The Gateway and its secret.
     pub gateway: BridgeOptions,
-    /// The servers that were removed here. A Gateway with a config of its own loses these, and keeps any other.
+    /// The servers that were removed here.
+    /// A Gateway with a config of its own loses these, and keeps any other.
     pub removed: Vec<String>,
 }
 
@@ -148,7 +149,8 @@ impl Patch {
     }
 }
 
-/// The merge patch that turns `theirs` into `ours`. The path of each list in `theirs` is added to `lists`.
+/// The merge patch that turns `theirs` into `ours`.
+/// The path of each list in `theirs` is added to `lists`.
 fn merge_patch(path: &str, theirs: &Value, ours: &Value, lists: &mut Vec<String>) -> Value {
     if theirs.is_array() {
         lists.push(path.into());
@@ -170,8 +172,8 @@ fn merge_patch(path: &str, theirs: &Value, ours: &Value, lists: &mut Vec<String>
 impl OpenClawMcp {
     /// Makes a Gateway use the saved servers.
     ///
-    /// A Gateway that reads this same file is only asked whether it has applied it, since its own writer would strip
-    /// the comments. Any other Gateway is patched, which needs the admin scope.
+    /// A Gateway that reads this same file is only asked whether it has applied it, since its own
+    /// writer would strip the comments. Any other Gateway is patched, which needs the admin scope.
     pub async fn publish(&self, options: &PublishOptions) -> Result<Publication> {
         let config = self.config().await?;
         let mut endpoint = self.gateway_endpoint(&options.gateway, vec![READ]).await?;

@@ -1,4 +1,5 @@
-//! The last events, each with a cursor. Reading consumes nothing, so any number of clients can follow them.
+//! The last events, each with a cursor.
+//! Reading consumes nothing, so any number of clients can follow them.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

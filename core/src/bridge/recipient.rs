@@ -1,7 +1,8 @@
 //! Tells which chat a message came from.
 //!
-//! By default, OpenClaw puts all direct chats into one session, whose route is whoever wrote last. A message has no
-//! address. It has a hash of its chat's identity, so an address counts only if it gives the same hash.
+//! By default, OpenClaw puts all direct chats into one session, whose route is whoever wrote last.
+//! A message has no address. It has a hash of its chat's identity, so an address counts only if it
+//! gives the same hash.
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -22,7 +23,8 @@ const ADDRESS_KINDS: [&str; 7] = [
     "thread",
 ];
 
-/// The address of a sender's direct chat, on the channels where it follows from the sender's id alone.
+/// The address of a sender's direct chat, on the channels where it follows from the sender's id
+/// alone.
 fn direct_address(channel: &str, sender_id: &str) -> Option<String> {
     match channel {
         "telegram" | "imessage" => Some(format!("{channel}:{sender_id}")),
@@ -37,7 +39,8 @@ pub(super) struct SessionChats {
     pub key: String,
     /// Where a message goes that names no other.
     pub route: Option<Conversation>,
-    /// How the channel names the sender in the route's chat. On some channels that is not the chat's address.
+    /// How the channel names the sender in the route's chat.
+    /// On some channels that is not the chat's address.
     route_sender: Option<String>,
 }
 
@@ -107,7 +110,8 @@ impl SessionChats {
         Some(&self.route.as_ref()?.channel)
     }
 
-    /// The chat that a user's message came from. `None` if it came from none, or that cannot be known.
+    /// The chat that a user's message came from.
+    /// `None` if it came from none, or that cannot be known.
     pub(super) fn chat_of(&self, origin: &MessageOrigin) -> Option<Conversation> {
         let own_route = self.route.as_ref().filter(|route| !route.is_shared());
         match origin {
@@ -151,7 +155,8 @@ impl SessionChats {
         let sender_id = origin.sender_id.as_deref()?;
         let to = direct_address(&origin.channel, sender_id)?;
         let account = origin.account_id.as_deref().unwrap_or(DEFAULT_ACCOUNT);
-        // A message in a group has a sender too, and must not be answered in that person's direct chat.
+        // A message in a group has a sender too, and must not be answered in that person's direct
+        // chat.
         if !has_identity(origin, Some(account), "direct", sender_id) {
             return None;
         }
@@ -198,8 +203,10 @@ fn is_same_account(origin: &ChatOrigin, route: &Conversation) -> bool {
 
 /// Whether OpenClaw made this key for the route's chat alone.
 ///
-/// Such a key is `agent:<agent>:<channel>[:<account>]:<kind>:<peer>`, perhaps with a topic or a thread after it.
-/// Chats that the config links to one person have that person's name as the peer, and so do not pass.
+/// Such a key is `agent:<agent>:<channel>[:<account>]:<kind>:<peer>`, perhaps with a topic or a
+/// thread after it.
+/// Chats that the config links to one person have that person's name as the peer, and so do not
+/// pass.
 fn key_names_chat(key: &str, route: &Conversation, route_sender: Option<&str>) -> bool {
     let mut parts = key.split(':');
     if parts.next() != Some("agent") || parts.nth(1) != Some(route.channel.as_str()) {
@@ -235,7 +242,8 @@ fn without_label<'a>(address: &'a str, labels: &[&str]) -> &'a str {
     }
 }
 
-/// Whether the message came from this peer, by the hash that OpenClaw records as its `conversationRef`.
+/// Whether the message came from this peer, by the hash that OpenClaw records as its
+/// `conversationRef`.
 fn has_identity(origin: &ChatOrigin, account: Option<&str>, kind: &str, peer_id: &str) -> bool {
     let recorded = origin.conversation_ref.as_deref();
     let Some(recorded_hash) = recorded.and_then(|text| text.strip_prefix("conv_")) else {

@@ -138,7 +138,8 @@ impl GatewayEndpoint {
     }
 }
 
-/// The kind of a refusal that may pass by itself, as one for a clock that is off or a failed look-up does.
+/// The kind of a refusal that may pass by itself, as one for a clock that is off or a failed
+/// look-up does.
 fn kind_of_passing_refusal(code: &str) -> ErrorKind {
     if code == "UNAVAILABLE" {
         ErrorKind::Unavailable

@@ -1,6 +1,7 @@
 //! Remembers the last messages that this bridge sent.
 //!
-//! The transcript's copy of a sent message has the idempotency key. It names neither the chat nor the channel's id.
+//! The transcript's copy of a sent message has the idempotency key.
+//! It names neither the chat nor the channel's id.
 
 use std::collections::VecDeque;
 

@@ -105,7 +105,8 @@ impl Session {
         self.request_within(BUSY_TIMEOUT, method, params).await
     }
 
-    /// Repeats the request, for up to `busy_timeout`, while the Gateway says that it may succeed later.
+    /// Repeats the request, for up to `busy_timeout`, while the Gateway says that it may succeed
+    /// later.
     pub(super) async fn request_within(
         &self,
         busy_timeout: Duration,

@@ -1,4 +1,5 @@
-//! Finds the chat that holds a message, so that a reply, an edit, a reaction or a deletion reaches no other chat.
+//! Finds the chat that holds a message, so that a reply, an edit, a reaction or a deletion reaches
+//! no other chat.
 
 use super::messages::{MAX_MESSAGES, no_such_message};
 use super::recipient::SessionChats;
@@ -73,7 +74,8 @@ impl Bridge {
     /// A channel counts its ids within each chat, so one id can name a message in several.
     async fn chat_with_channel_id(&self, session: &SessionChats, id: &str) -> Result<Conversation> {
         let mut chats = self.shared.sent.lock().chats_with_id(&session.key, id);
-        // In one chat's own session, every id is that chat's. A thread shares its ids with the chat's other threads.
+        // In one chat's own session, every id is that chat's.
+        // A thread shares its ids with the chat's other threads.
         if let Some(route) = &session.route
             && !route.is_shared()
             && (route.thread_id.is_none() || !chats.is_empty())

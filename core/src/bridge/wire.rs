@@ -319,7 +319,8 @@ pub(super) struct RecordedMedia {
     pub media: Vec<JsonObject>,
 }
 
-/// The result of `send` or `message.action`. Each channel has its own field for the reason of a failure.
+/// The result of `send` or `message.action`.
+/// Each channel has its own field for the reason of a failure.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(super) struct Delivery {

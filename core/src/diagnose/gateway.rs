@@ -1,4 +1,5 @@
-//! Checks a Gateway's address, secret, pairing, scopes and sessions, and says what to do about each fault.
+//! Checks a Gateway's address, secret, pairing, scopes and sessions, and says what to do about each
+//! fault.
 
 use serde::Deserialize;
 use serde_json::json;

@@ -6,7 +6,8 @@ use super::{CHAT, events, started};
 use crate::testing::{World, assert_fails, options, pass};
 use crate::{RawJson, Result};
 
-/// Sends a message, and ends the connection this long into the call. `boot_id` is the Gateway's from then on.
+/// Sends a message, and ends the connection this long into the call.
+/// `boot_id` is the Gateway's from then on.
 async fn interrupted_send(world: &World, after_ms: u64, boot_id: &'static str) -> Result<RawJson> {
     world.gateway.say(CHAT, "hello");
     world.gateway.answer_with("send", json!({"messageId": "9"}));

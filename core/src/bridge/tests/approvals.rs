@@ -15,9 +15,10 @@ async fn open_ids(bridge: &Bridge) -> Vec<String> {
 async fn approvals_from_before_are_listed_confined_and_expire() {
     let world = World::default();
     let expires = world.ports().clock.now_ms() + 60_000;
+    let other_chat = "agent:main:slack:direct:1";
     let listed = json!([
         {"id": "ours", "request": {"sessionKey": CHAT}, "expiresAtMs": expires},
-        {"id": "theirs", "request": {"sessionKey": "agent:main:slack:direct:1"}, "expiresAtMs": expires},
+        {"id": "theirs", "request": {"sessionKey": other_chat}, "expiresAtMs": expires},
     ]);
     world.gateway.answer_with("exec.approval.list", listed);
     let bridge = started(&world, json!({"conversations": ["*:TELEGRAM:*"]})).await;

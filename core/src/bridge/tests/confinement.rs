@@ -1,4 +1,5 @@
-//! A confined or read-only bridge stays within its bounds, also in a session that several channels share.
+//! A confined or read-only bridge stays within its bounds, also in a session that several channels
+//! share.
 
 use serde_json::json;
 

@@ -33,7 +33,8 @@ fn delivering_world() -> World {
     world
 }
 
-/// A person writes on Telegram, in the session that all direct chats share. Returns the message's id.
+/// A person writes on Telegram, in the session that all direct chats share.
+/// Returns the message's id.
 fn write(world: &World, sender_id: &str, text: &str) -> String {
     let message = Inbound::direct("telegram", sender_id, text);
     world.gateway.receive(message)

@@ -178,7 +178,8 @@ impl Tools<'_> {
         Ok(detail.result(&data))
     }
 
-    /// Adds the gap, and a warning while the Gateway is away, so that silence is not taken for a quiet chat.
+    /// Adds the gap, and a warning while the Gateway is away, so that silence is not taken for a
+    /// quiet chat.
     fn report_missed_events(&self, data: &mut RawObject, gap: Option<&Gap>) {
         let mut warnings = Vec::new();
         if let Some(gap) = gap {

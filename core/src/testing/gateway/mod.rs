@@ -96,12 +96,14 @@ impl FakeGateway {
         }
     }
 
-    /// Someone other than the owner writes in the chat that the key names. Returns the message's id in the transcript.
+    /// Someone other than the owner writes in the chat that the key names.
+    /// Returns the message's id in the transcript.
     pub fn say(&self, session_key: &str, text: &str) -> String {
         self.receive(Inbound::in_session(session_key, text))
     }
 
-    /// The command owner writes in the chat that the key names. Returns the message's id in the transcript.
+    /// The command owner writes in the chat that the key names.
+    /// Returns the message's id in the transcript.
     pub fn say_as_owner(&self, session_key: &str, text: &str) -> String {
         self.receive(Inbound {
             is_from_owner: true,
@@ -115,7 +117,8 @@ impl FakeGateway {
         self.announce(payload)
     }
 
-    /// A message that is from no chat enters a session, as an agent's or an operator's does. Returns its id.
+    /// A message that is from no chat enters a session, as an agent's or an operator's does.
+    /// Returns its id.
     pub fn append(&self, session_key: &str, message: Value) -> String {
         let time_ms = self.now_ms();
         let payload = self.state().sessions.append(session_key, message, time_ms);

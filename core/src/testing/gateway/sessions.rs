@@ -26,7 +26,8 @@ pub struct Inbound {
     pub channel_message_id: Option<String>,
     /// The entries of the message's `media`.
     pub media: Vec<Value>,
-    /// Whether the route stays as it is, as it does for a message that waited for the agent's turn to end.
+    /// Whether the route stays as it is, as it does for a message that waited for the agent's turn
+    /// to end.
     pub keeps_route: bool,
 }
 
@@ -154,7 +155,8 @@ impl Sessions {
         self.append(&inbound.session_key, message, time_ms)
     }
 
-    /// Stores the copy of a `send`, which moves the session's route. Gives the payload of its event.
+    /// Stores the copy of a `send`, which moves the session's route.
+    /// Gives the payload of its event.
     pub(super) fn mirror(&mut self, params: &Value, time_ms: u64) -> Value {
         let key = params["sessionKey"].as_str();
         let key = key.unwrap_or(Inbound::SHARED_SESSION);
