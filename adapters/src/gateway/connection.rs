@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::{SinkExt, StreamExt};
+use openclaw_mcp_core::internal::text::{excerpt, well_formed};
 use openclaw_mcp_core::ports::{GatewayConnection, GatewayEvent, Hello, Refusal};
-use openclaw_mcp_core::text::{excerpt, well_formed};
 use openclaw_mcp_core::{Error, ErrorKind, RawJson, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};

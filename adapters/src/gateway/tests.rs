@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::{SinkExt, StreamExt};
-use openclaw_mcp_core::sync::Guarded;
+use openclaw_mcp_core::internal::sync::Guarded;
 use openclaw_mcp_core::testing::FakeHost;
 use openclaw_mcp_core::testing::contract::{self, GatewayPeer};
 use serde_json::{Value, json};

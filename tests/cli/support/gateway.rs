@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::http::HeaderMap;
 use axum::serve::Listener;
 use futures::{SinkExt, StreamExt};
-use openclaw_mcp_core::sync::Guarded;
+use openclaw_mcp_core::internal::sync::Guarded;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::runtime::Runtime;
