@@ -206,6 +206,8 @@ impl Apps {
         } else {
             let message = OutgoingMessage {
                 text: reply.text.clone(),
+                // The reply was made for this chat, and the route may move before it is sent.
+                expect_to: Some(route.to.clone()),
                 ..OutgoingMessage::default()
             };
             bridge.send(session_key, &message).await?;
