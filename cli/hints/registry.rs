@@ -2,11 +2,43 @@
 
 use openclaw_mcp_core::ports::RegistryAction;
 
+use super::command_for;
+
 pub(super) fn hint(action: &RegistryAction) -> String {
     match action {
         RegistryAction::DisableApps => {
             "Unless you trust every server, run `openclaw-mcp apps disable`.".into()
         }
+        RegistryAction::ChangeOrReplace { server } => format!(
+            "Change it with `{}`, or replace it with `{} JSON`.",
+            command_for("configure", server, ""),
+            command_for("set", server, "")
+        ),
+        RegistryAction::CorrectOrReplace { server } => format!(
+            "Correct the file, or replace the entry with `{} JSON`.",
+            command_for("set", server, "")
+        ),
+        RegistryAction::MoveSecrets { server } => run("doctor", server, "--fix --move-secrets"),
+        RegistryAction::ImportRetiredLogins => "Run `openclaw-mcp doctor --fix`.".into(),
+        RegistryAction::ClearToolFilter { server } => run("configure", server, "--clear-tools"),
+        RegistryAction::Enable { server } => run("configure", server, "--enable"),
+        RegistryAction::DropHeaderOrOauth { server } => format!(
+            "Remove the header, or stop using OAuth with `{}`.",
+            command_for("configure", server, "--clear-auth")
+        ),
+        RegistryAction::VerifyCertificate { server } => {
+            run("configure", server, "--ssl-verify true")
+        }
+        RegistryAction::NameClientCert { server } => run("configure", server, "--client-cert FILE"),
+        RegistryAction::NameClientKey { server } => run("configure", server, "--client-key FILE"),
+        RegistryAction::SplitCommand { server, program } => format!(
+            "Keep {program} in command and move the rest to args, with `{} JSON`.",
+            command_for("set", server, "")
+        ),
         other => other.to_string(),
     }
+}
+
+fn run(command: &str, server: &str, flags: &str) -> String {
+    format!("Run `{}`.", command_for(command, server, flags))
 }

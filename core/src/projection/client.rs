@@ -1,4 +1,4 @@
-//! The clients that we know, and where they keep their servers.
+//! The public name of a client, and what callers may ask about it.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -6,11 +6,11 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ports::{Host, PathKind};
-use crate::{Error, Result};
-
-pub(super) const GEMINI_HOME: &str = "GEMINI_CLI_HOME";
-pub(super) const GEMINI_SETTINGS: &str = ".gemini/settings.json";
+use super::clients::CLIENTS;
+use super::folders::Folders;
+use crate::base::error::{Error, Result};
+use crate::handle::OpenClawMcp;
+use crate::ports::Host;
 
 /// A program with MCP servers of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,17 +52,22 @@ impl FromStr for Client {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        serde_json::from_value(text.trim().to_ascii_lowercase().into()).map_err(|_| {
-            Error::invalid_input(format!(
-                "The client must be one of openclaw, {}.",
-                Self::SOURCES.map(|client| client.to_string()).join(", ")
-            ))
-        })
+        let names: Vec<String> = CLIENTS.iter().map(ToString::to_string).collect();
+        let position = names
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(text.trim()));
+        match position {
+            Some(position) => Ok(CLIENTS[position]),
+            None => Err(Error::invalid_input(format!(
+                "The client must be one of {}.",
+                names.join(", ")
+            ))),
+        }
     }
 }
 
 impl Client {
-    /// The clients that can be projected to.
+    /// The clients that the first release could project to. [`Client::targets`] has all.
     pub const TARGETS: [Self; 7] = [
         Self::Openclaw,
         Self::ClaudeCode,
@@ -72,7 +77,7 @@ impl Client {
         Self::Cursor,
         Self::Vscode,
     ];
-    /// The clients that can be imported from.
+    /// The clients that the first release could import from. [`Client::sources`] has all.
     pub const SOURCES: [Self; 9] = [
         Self::ClaudeCode,
         Self::ClaudeDesktop,
@@ -85,102 +90,53 @@ impl Client {
         Self::Mcporter,
     ];
 
+    /// The clients that can be projected to, starting with [`Client::TARGETS`].
+    pub fn targets() -> Vec<Self> {
+        let mut targets = Self::TARGETS.to_vec();
+        for client in CLIENTS {
+            if client.profile().export().is_some() && !targets.contains(client) {
+                targets.push(*client);
+            }
+        }
+        targets
+    }
+
+    /// The clients that can be imported from.
+    pub fn sources() -> Vec<Self> {
+        let mut sources = CLIENTS.to_vec();
+        sources.retain(|client| client.profile().can_be_imported());
+        sources
+    }
+
     /// The program that a projection can be launched with.
     pub fn program(self) -> Option<&'static str> {
-        match self {
-            Self::ClaudeCode => Some("claude"),
-            Self::Codex => Some("codex"),
-            Self::Gemini => Some("gemini"),
-            _ => None,
-        }
+        self.profile().program()
     }
 
-    /// The keys that lead to its servers.
-    pub(super) fn section(self) -> &'static [&'static str] {
-        match self {
-            Self::Openclaw => &["mcp", "servers"],
-            Self::Vscode => &["servers"],
-            Self::Codex => &["mcp_servers"],
-            Self::Opencode => &["mcp"],
-            _ => &["mcpServers"],
-        }
-    }
-
-    /// Its files, which need not exist: the user's own first, and the one that wins last.
+    /// The client's config files, which need not exist. The user's own file comes first.
     pub(super) async fn files(self, host: &dyn Host) -> Vec<PathBuf> {
-        let (home, project) = (&host.locations().user_home, &host.locations().working_dir);
-        let named = |name: &str| {
-            host.variable(name)
-                .filter(|path| !path.trim().is_empty())
-                .map(|path| project.join(path))
-        };
-        let xdg = named("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config"));
-        let on_macos = home.join("Library/Application Support");
-        let is_macos = host.path_kind(&on_macos).await == PathKind::Directory;
-        let apps = named("APPDATA").unwrap_or(if is_macos { on_macos } else { xdg.clone() });
-        let with_comments = |paths: &[PathBuf]| {
-            paths
-                .iter()
-                .flat_map(|path| [path.clone(), path.with_extension("jsonc")])
-                .collect::<Vec<_>>()
-        };
-        let mut files = match self {
-            Self::Openclaw => Vec::new(),
-            Self::ClaudeCode => {
-                vec![
-                    named("CLAUDE_CONFIG_DIR")
-                        .unwrap_or(home.clone())
-                        .join(".claude.json"),
-                    project.join(".mcp.json"),
-                ]
-            }
-            Self::ClaudeDesktop => vec![apps.join("Claude/claude_desktop_config.json")],
-            Self::Cursor => vec![
-                home.join(".cursor/mcp.json"),
-                project.join(".cursor/mcp.json"),
-            ],
-            Self::Vscode => vec![
-                apps.join("Code/User/mcp.json"),
-                project.join(".vscode/mcp.json"),
-            ],
-            Self::Windsurf => vec![home.join(".codeium/windsurf/mcp_config.json")],
-            Self::Gemini => {
-                vec![
-                    named(GEMINI_HOME)
-                        .unwrap_or(home.clone())
-                        .join(GEMINI_SETTINGS),
-                    project.join(GEMINI_SETTINGS),
-                ]
-            }
-            Self::Codex => vec![
-                named("CODEX_HOME")
-                    .unwrap_or(home.join(".codex"))
-                    .join("config.toml"),
-                project.join(".codex/config.toml"),
-            ],
-            Self::Opencode => with_comments(&[
-                xdg.join("opencode/opencode.json"),
-                project.join("opencode.json"),
-            ]),
-            Self::Mcporter => named("MCPORTER_CONFIG").map_or_else(
-                || {
-                    with_comments(&[
-                        home.join(".mcporter/mcporter.json"),
-                        xdg.join("mcporter/mcporter.json"),
-                        project.join("config/mcporter.json"),
-                    ])
-                },
-                |only| vec![only],
-            ),
-        };
+        let folders = Folders::find(host).await;
+        let mut files = self.profile().files(&folders);
         files.dedup();
         files
     }
 }
 
-impl crate::OpenClawMcp {
+impl OpenClawMcp {
     /// The user's own config file of a client, which need not exist.
     pub async fn file_of(&self, client: Client) -> Option<PathBuf> {
         client.files(&*self.ports.host).await.into_iter().next()
+    }
+
+    /// The user's own config file, if a launch gives the client a temporary home with a copy of it.
+    ///
+    /// Such a client keeps its login and history beside that file. The caller must therefore link
+    /// the file's neighbours into the folder of [`Projection::file`](super::Projection::file).
+    pub async fn file_replaced_at_launch(&self, client: Client) -> Option<PathBuf> {
+        if client.profile().launches_in_temporary_home() {
+            self.file_of(client).await
+        } else {
+            None
+        }
     }
 }

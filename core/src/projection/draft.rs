@@ -1,26 +1,17 @@
-//! A projection while it is made.
+//! A projection while its entries are collected.
 
 use indexmap::IndexMap;
-use serde_json::{Value, json};
 
-use super::client::{GEMINI_HOME, GEMINI_SETTINGS};
-use super::portable::{Link, Portable, Text};
+use super::document::{Format, object_at, toml_document, without_blanks};
+use super::portable::{Chosen, Portable};
+use super::profile::{Output, WriteEntry};
 use super::writer::{Mode, Writer};
-use super::{
-    Client, EnvironmentVariable, Omission, Projection, ProjectionOptions, codex, json_clients,
-};
+use super::{Client, EnvironmentVariable, Omission, Projection, ProjectionOptions};
+use crate::base::error::Result;
+use crate::base::json::JsonObject;
 use crate::config::Config;
-use crate::definition::ResolvedServer;
-use crate::{JsonObject, Result, ServerDefinition};
-
-/// Not `openclaw`, which is the usual name of an entry that runs `serve`.
-const PROXY_NAME: &str = "openclaw-proxy";
-const LOCATION_VARIABLES: [&str; 4] = [
-    "OPENCLAW_HOME",
-    "OPENCLAW_STATE_DIR",
-    "OPENCLAW_CONFIG_PATH",
-    "OPENCLAW_INCLUDE_ROOTS",
-];
+use crate::definition::{ResolvedServer, ServerDefinition};
+use crate::ports::ClientAction;
 
 pub(super) struct Draft<'a> {
     pub client: Client,
@@ -34,86 +25,95 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub(super) fn new(client: Client, mode: Mode, config: &'a Config) -> Self {
-        let (entries, environment, denied_tools, omissions) = Default::default();
         Self {
             client,
             mode,
             config,
-            entries,
-            environment,
-            denied_tools,
-            omissions,
+            entries: JsonObject::new(),
+            environment: IndexMap::new(),
+            denied_tools: Vec::new(),
+            omissions: Vec::new(),
         }
     }
 
     /// The selected servers that are enabled, valid and meant for this agent.
-    pub(super) fn choose(
-        &mut self,
-        options: &ProjectionOptions,
-    ) -> Result<Vec<(ServerDefinition, ResolvedServer)>> {
-        let selected = options
-            .servers
-            .iter()
-            .map(|name| self.config.entry(name))
-            .collect::<Result<IndexMap<_, _>>>()?;
+    pub(super) fn choose(&mut self, options: &ProjectionOptions) -> Result<Vec<Chosen>> {
+        let config = self.config;
+        let mut selected = IndexMap::new();
+        if options.servers.is_empty() {
+            selected.extend(config.entries(None)?);
+        }
+        for name in &options.servers {
+            let (name, entry) = config.entry(name)?;
+            selected.insert(name, entry);
+        }
+
         let mut chosen = Vec::new();
-        for (name, entry) in if selected.is_empty() {
-            self.config.entries(None)?
-        } else {
-            selected.into_iter().collect()
-        } {
+        for (name, entry) in selected {
+            // An entry that is not an object fails to resolve below.
             let definition = ServerDefinition::of_entry(entry)
                 .unwrap_or_default()
                 .normalized();
-            let is_for_agent = |server: &ResolvedServer| {
-                let is_this = |id: &String| {
-                    options
-                        .agent
-                        .as_ref()
-                        .is_some_and(|agent| agent.trim().eq_ignore_ascii_case(id.trim()))
-                };
-                self.client != Client::Codex
-                    || server
-                        .codex
-                        .as_ref()
-                        .and_then(|codex| codex.agents.as_ref())
-                        .is_none_or(|agents| agents.iter().any(is_this))
-            };
-            match self.config.resolve_saved(name, entry) {
-                _ if !definition.is_enabled() => self
-                    .omissions
-                    .push(Omission::of_server(name, "It is disabled.")),
+            if !definition.is_enabled() {
+                self.omissions
+                    .push(Omission::of_server(name, "It is disabled."));
+                continue;
+            }
+            match config.resolve_saved(name, entry) {
+                Ok(server) if self.is_for_agent(&server, options.agent.as_deref()) => {
+                    chosen.push(Chosen { definition, server });
+                }
+                Ok(_) => {
+                    let reason = "codex.agents keeps it for other agents.";
+                    let hint = config.ports.hint(ClientAction::NameAgent);
+                    self.omissions
+                        .push(Omission::of_server(name, reason).with_hint(hint));
+                }
                 Err(invalid) => self.omissions.push(Omission::of_error(name, &invalid)),
-                Ok(server) if is_for_agent(&server) => chosen.push((definition, server)),
-                Ok(_) => self.omissions.push(
-                    Omission::of_server(name, "codex.agents keeps it for other agents.")
-                        .with_hint("Name one of them with --agent."),
-                ),
             }
         }
         Ok(chosen)
     }
 
-    fn writer<'w>(&'w self, server: &'w str, notes: Vec<Omission>) -> Writer<'w> {
-        let (client, mode, variables) = (self.client, self.mode, &self.config.variables);
-        Writer {
-            client,
-            mode,
-            variables,
-            server,
+    fn is_for_agent(&self, server: &ResolvedServer, agent: Option<&str>) -> bool {
+        if !self.client.profile().runs_as_agent() {
+            return true;
+        }
+        let Some(allowed) = server
+            .codex
+            .as_ref()
+            .and_then(|codex| codex.agents.as_ref())
+        else {
+            return true;
+        };
+        let Some(agent) = agent else {
+            return false;
+        };
+        allowed
+            .iter()
+            .any(|id| id.trim().eq_ignore_ascii_case(agent.trim()))
+    }
+
+    /// Adds a server in the client's terms. Its `notes` count only if it is not left out.
+    pub(super) fn add_translated(
+        &mut self,
+        server: &Portable,
+        write_entry: WriteEntry,
+        notes: Vec<Omission>,
+    ) {
+        let mut writer = Writer {
+            client: self.client,
+            mode: self.mode,
+            config: self.config,
+            server: &server.name,
             shared_environment: &self.environment,
             environment: Vec::new(),
             denied_tools: Vec::new(),
             notes,
-        }
-    }
-
-    pub(super) fn add(&mut self, server: &Portable, notes: Vec<Omission>) {
-        let mut writer = self.writer(&server.name, notes);
-        let entry = if self.client == Client::Codex {
-            codex::entry(server, &mut writer)
-        } else {
-            json_clients::entry(server, &mut writer)
+        };
+        let entry = match write_entry(server, &mut writer) {
+            Ok(entry) => without_blanks(entry),
+            Err(omission) => return self.omissions.push(omission),
         };
         let Writer {
             environment,
@@ -121,186 +121,66 @@ impl<'a> Draft<'a> {
             mut notes,
             ..
         } = writer;
-        match entry {
-            Ok(entry) => {
-                notes.dedup();
-                self.entries.insert(server.name.clone(), entry.into());
-                self.environment.extend(environment);
-                self.denied_tools.extend(denied_tools);
-                self.omissions.extend(notes);
-            }
-            Err(omission) => self.omissions.push(omission),
-        }
+        notes.dedup();
+        self.entries.insert(server.name.clone(), entry.into());
+        self.environment.extend(environment);
+        self.denied_tools.extend(denied_tools);
+        self.omissions.extend(notes);
     }
 
-    /// OpenClaw has wildcards, references and the same logins, so it gets the definition as it is.
-    pub(super) fn add_canonical(&mut self, definition: &ServerDefinition, name: &str) {
-        let mut definition = definition.clone();
-        definition.0.shift_remove("codex");
+    /// Adds a definition as it is saved, without its settings for Codex.
+    pub(super) fn add_unchanged(&mut self, name: &str, definition: &ServerDefinition) {
+        let mut fields = definition.fields().clone();
+        fields.shift_remove("codex");
+        let definition = ServerDefinition::from(fields);
         if self.mode == Mode::Guarded && definition.masked() != definition {
             self.omissions
-                .push(self.writer(name, Vec::new()).needs_reveal());
+                .push(Omission::of_secret(name, &self.config.ports));
         } else {
             self.entries.insert(name.into(), definition.into());
         }
     }
 
-    pub(super) fn add_proxy(
-        &mut self,
-        program: &str,
-        working_dir: &std::path::Path,
-        chosen: &[(ServerDefinition, ResolvedServer)],
-        options: &ProjectionOptions,
-    ) {
-        let variables = &self.config.variables;
-        let mut names: Vec<_> = chosen
-            .iter()
-            .map(|(_, server)| server.name.as_str())
-            .collect();
-        let has_agents = self.client == Client::Codex
-            && self
-                .config
-                .servers()
-                .values()
-                .any(|entry| entry["codex"].get("agents").is_some());
-        let is_fixed = has_agents || !options.servers.is_empty();
-        let unnameable = names.extract_if(.., |name| is_fixed && name.contains(','));
-        self.omissions.extend(
-            unnameable.map(|name| {
-                Omission::of_server(name, "--servers cannot hold a name with a comma.")
-            }),
-        );
-        if is_fixed && names.is_empty() {
-            return;
-        }
-        let args = ["proxy".to_owned()]
-            .into_iter()
-            .chain(is_fixed.then(|| format!("--servers={}", names.join(","))));
-        // The client starts the proxy in a directory of its own choice.
-        let anchored = |path: String| {
-            if path.trim().starts_with('~') {
-                path
-            } else {
-                working_dir.join(path.trim()).to_string_lossy().into()
-            }
-        };
-        let mut env: IndexMap<String, Text> = LOCATION_VARIABLES
-            .iter()
-            .filter_map(|name| {
-                Some((
-                    (*name).into(),
-                    Text::literal(&anchored(variables.of_process(name)?)),
-                ))
-            })
-            .collect();
-        // Clients give their servers a thin environment, so the variables that only this one holds are handed on.
-        let portables: Vec<_> = chosen
-            .iter()
-            .filter_map(|(definition, server)| {
-                Portable::of(definition, server, variables, &mut Vec::new())
-            })
-            .collect();
-        let needed = portables
-            .iter()
-            .flat_map(Portable::texts)
-            .flat_map(Text::variables)
-            .filter(|name| !variables.is_only_stored(name));
-        for name in needed.collect::<indexmap::IndexSet<_>>() {
-            let goes_without = |reason: &str| {
-                Omission::of_field(PROXY_NAME, &format!("the value of {name}"), reason)
-                    .with_hint("Put it in the .env file of OpenClaw's state directory.")
-            };
-            if variables.of_process(name).is_none() {
-                self.omissions.push(goes_without("It is not set."));
-            } else if self.client == Client::ClaudeDesktop && name != "HOME" {
-                self.omissions
-                    .push(goes_without("Claude Desktop cannot hand a variable on."));
-            } else {
-                env.insert(
-                    name.into(),
-                    Text::of(&format!("${{{name}}}"), &[], true, variables),
-                );
-            }
-        }
-        let args: Vec<String> = args.collect();
-        if self.client == Client::Openclaw {
-            return self.add_canonical(
-                &ServerDefinition::stdio(program, args, Vec::new(), None),
-                PROXY_NAME,
-            );
-        }
-        let link = Link::Stdio {
-            command: Text::literal(program),
-            args: args.iter().map(|arg| Text::literal(arg)).collect(),
-            env: env.into_iter().collect(),
-            cwd: None,
-        };
-        self.add(&Portable::plain(PROXY_NAME, link), Vec::new());
-    }
-
+    /// Prints the config. `inherited` holds the user's own settings, if the config replaces them.
     pub(super) fn finish(
-        mut self,
+        self,
         launch_directory: Option<&str>,
         inherited: JsonObject,
     ) -> Projection {
-        let (client, mut arguments, mut document) =
-            (self.client, Vec::new(), Value::from(inherited));
-        if client == Client::Codex {
-            self.entries.sort_keys();
-        }
-        let servers: Vec<String> = self.entries.keys().cloned().collect();
-        self.denied_tools.sort();
-        if !self.denied_tools.is_empty() {
-            arguments.extend(["--disallowedTools".into(), self.denied_tools.join(",")]);
-        }
-        let name = if client == Client::Gemini {
-            GEMINI_SETTINGS
-        } else {
-            "mcp.json"
+        let profile = self.client.profile();
+        let launch_file = launch_directory
+            .zip(profile.launch_file())
+            .map(|(directory, file)| format!("{directory}/{file}"));
+        let mut output = Output {
+            entries: self.entries,
+            document: inherited.into(),
+            arguments: Vec::new(),
+            environment: self.environment,
+            denied_tools: self.denied_tools,
+            launch_directory: launch_directory.map(Into::into),
+            launch_file,
         };
-        let file = launch_directory
-            .filter(|_| client != Client::Codex)
-            .map(|directory| format!("{directory}/{name}"));
-        match (client, launch_directory) {
-            // The last flag takes no value, so that the user's own arguments are not read as more of a list.
-            (Client::ClaudeCode, Some(_)) => arguments.extend([
-                "--mcp-config".into(),
-                file.clone().unwrap_or_default(),
-                "--strict-mcp-config".into(),
-            ]),
-            (Client::Codex, Some(_)) => arguments.extend([
-                "-c".into(),
-                format!(
-                    "mcp_servers={}",
-                    codex::inline(&self.entries.clone().into())
-                ),
-            ]),
-            // Gemini has no such flag, and takes system settings only from root. So it gets a home of its own.
-            (Client::Gemini, Some(directory)) => {
-                super::merge::object_at(&mut document, &["mcp"])
-                    .insert("allowed".into(), json!(servers));
-                self.environment
-                    .insert(GEMINI_HOME.into(), directory.into());
+        profile.finish(&mut output);
+
+        let servers = output.entries.keys().cloned().collect();
+        let config = match profile.format() {
+            Format::Toml => toml_document(profile.section(), &output.entries),
+            Format::Json => {
+                object_at(&mut output.document, profile.section()).extend(output.entries);
+                format!("{:#}\n", output.document)
             }
-            _ => {}
-        }
-        let config = if client == Client::Codex {
-            codex::document(&self.entries)
-        } else {
-            super::merge::object_at(&mut document, client.section()).extend(self.entries);
-            format!("{document:#}\n")
         };
-        let environment = self
+        let environment = output
             .environment
             .into_iter()
             .map(|(name, value)| EnvironmentVariable { name, value })
             .collect();
         Projection {
-            client,
+            client: self.client,
             config,
-            file,
+            file: output.launch_file,
             servers,
-            arguments,
+            arguments: output.arguments,
             environment,
             omissions: self.omissions,
         }

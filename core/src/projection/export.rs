@@ -1,29 +1,39 @@
-//! Projects the registry for one client. Whatever is left out is said, with the reason.
+//! Projects the registry for one client, and gives a reason for all that is left out.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
+use super::document::read_json;
 use super::draft::Draft;
-use super::portable::{ExactFilter, Link, Portable, Text};
-use super::writer::{Mode, VIA_PROXY};
+use super::portable::{Chosen, ExactFilter, Link, Portable};
+use super::profile::{Export, FilterSupport, WriteEntry};
+use super::text::Text;
+use super::writer::Mode;
 use super::{Client, Omission, Projection, ProjectionOptions};
 use crate::auth::Tokens;
+use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
+use crate::base::secret::Secret;
 use crate::config::Config;
-use crate::definition::ResolvedServer;
-use crate::ports::Bearer;
-use crate::{Error, JsonObject, OpenClawMcp, Result, ServerDefinition};
+use crate::connections::Diagnostic;
+use crate::definition::{ResolvedServer, ToolFilter};
+use crate::handle::OpenClawMcp;
+use crate::ports::{Bearer, ClientAction};
+
+/// What is known of the tools that a server offers.
+enum LiveTools<'a> {
+    /// The server was not started, since the client can take its filter as it is.
+    NotAsked,
+    Listed(Vec<String>),
+    Failed(&'a Diagnostic),
+}
 
 impl OpenClawMcp {
-    /// The registry in a client's own terms. Tokens are refreshed first, and only a server whose filter cannot be
-    /// spelt out otherwise is started.
+    /// The registry in a client's own terms.
+    ///
+    /// Tokens are refreshed first. A server is started only if its tools must be listed to turn
+    /// its filter into exact names.
     pub async fn project(&self, client: Client, options: &ProjectionOptions) -> Result<Projection> {
-        let can_launch = client.program().is_some() || client == Client::Openclaw;
-        if !Client::TARGETS.contains(&client) || (options.launch_directory.is_some() && !can_launch)
-        {
-            return Err(Error::invalid_input(format!(
-                "There is no such projection for {client}."
-            )));
-        }
-        let config = self.config().await?;
+        let profile = client.profile();
         let mode = if options.launch_directory.is_some() {
             Mode::Launch
         } else if options.reveal {
@@ -31,173 +41,168 @@ impl OpenClawMcp {
         } else {
             Mode::Guarded
         };
+        let export = match profile.export() {
+            Some(export) if mode != Mode::Launch || profile.can_be_launched() => export,
+            _ => {
+                let message = format!("There is no such projection for {client}.");
+                return Err(Error::invalid_input(message));
+            }
+        };
+
+        let config = self.config().await?;
         let mut draft = Draft::new(client, mode, &config);
         let chosen = draft.choose(options)?;
-        match &options.proxy_program {
-            Some(program) => {
-                draft.add_proxy(program, &self.locations().working_dir, &chosen, options)
+        match (&options.proxy_program, export) {
+            (Some(program), _) => draft.add_proxy(export, program, &chosen, options),
+            (None, Export::Unchanged) => {
+                for Chosen { definition, server } in &chosen {
+                    draft.add_unchanged(&server.name, definition);
+                }
             }
-            None if client == Client::Openclaw => chosen
-                .iter()
-                .for_each(|(definition, server)| draft.add_canonical(definition, &server.name)),
-            None => self.add_portable(&mut draft, chosen).await,
+            (None, Export::Translated(write_entry)) => {
+                self.translate_all(&mut draft, &chosen, write_entry).await;
+            }
         }
-        let inherited = match self
-            .file_of(client)
-            .await
-            .filter(|_| client == Client::Gemini && mode == Mode::Launch)
+
+        let mut inherited = JsonObject::new();
+        if mode == Mode::Launch
+            && let Some(own_file) = self.file_replaced_at_launch(client).await
         {
-            Some(own) => super::merge::read_json(&*self.ports.host, &own).await?.1,
-            None => JsonObject::new(),
-        };
+            inherited = read_json(&*self.ports.host, &own_file).await?.document;
+        }
         Ok(draft.finish(options.launch_directory.as_deref(), inherited))
     }
 
-    async fn add_portable(
+    async fn translate_all(
         &self,
         draft: &mut Draft<'_>,
-        chosen: Vec<(ServerDefinition, ResolvedServer)>,
+        chosen: &[Chosen],
+        write_entry: WriteEntry,
     ) {
-        let client = draft.client;
-        let needs_catalog = |server: &ResolvedServer| {
-            let has_wildcard = |filter: &crate::ToolFilter| {
-                filter
-                    .include
-                    .iter()
-                    .chain(&filter.exclude)
-                    .any(|pattern| pattern.contains('*'))
-            };
-            // Claude Code can only deny tools, so it has to be told all the others.
-            server.tool_filter.as_ref().is_some_and(|filter| {
-                client.program().is_some()
-                    && (has_wildcard(filter)
-                        || (client == Client::ClaudeCode && !filter.include.is_empty()))
-            })
-        };
-        let asked = chosen
+        let support = draft.client.profile().filter_support();
+        let to_start = chosen
             .iter()
-            .filter(|(_, server)| needs_catalog(server))
-            .map(|(_, server)| (server.name.clone(), Ok(server.clone())));
-        let (server_set, failures) = self.probed_server_set(draft.config, asked.collect()).await;
-        let failures: HashMap<_, _> = failures
-            .into_iter()
-            .map(|failure| (failure.server_name.clone(), failure))
+            .filter(|chosen| needs_tool_list(&chosen.server, support))
+            .map(|chosen| (chosen.server.name.clone(), Ok(chosen.server.clone())))
             .collect();
-        for (definition, server) in chosen {
-            let (name, mut notes) = (&server.name, Vec::new());
-            let portable = async {
-                let mut portable = self
-                    .with_token(&definition, &server, draft.config, &mut notes)
-                    .await?;
-                if let Some(failure) = failures.get(name) {
-                    return Err(Omission {
-                        hint: failure.hint.clone(),
-                        ..Omission::of_server(
-                            name,
-                            format!(
-                                "Its tools cannot be listed to spell out its filter. {}",
-                                failure.message
-                            ),
-                        )
-                    });
+        let (started, failures) = self.probed_server_set(draft.config, to_start).await;
+
+        for server in chosen {
+            let name = &server.server.name;
+            let failure = failures.iter().find(|failure| failure.server_name == *name);
+            let catalog = started
+                .upstream(name)
+                .and_then(|upstream| upstream.known_catalog());
+            let tools = match (failure, catalog) {
+                (Some(failure), _) => LiveTools::Failed(failure),
+                (None, Some(catalog)) => {
+                    LiveTools::Listed(catalog.tools.iter().map(|tool| tool.name.clone()).collect())
                 }
-                let offer = server_set
-                    .0
-                    .get(name)
-                    .and_then(|member| member.upstream.as_ref().ok()?.known_offer());
-                portable.filter = exact_filter(
-                    &server,
-                    offer
-                        .as_ref()
-                        .map(|offer| offer.tools.iter().map(|tool| tool.name.clone()).collect()),
-                )?;
-                Ok(portable)
+                (None, None) => LiveTools::NotAsked,
             };
-            match portable.await {
-                Ok(portable) => draft.add(&portable, notes),
+            let mut notes = Vec::new();
+            match self.portable(server, tools, draft.config, &mut notes).await {
+                Ok(portable) => draft.add_translated(&portable, write_entry, notes),
                 Err(omission) => draft.omissions.push(omission),
             }
         }
     }
 
-    /// Of a login, only the current access token is handed on.
-    async fn with_token(
+    /// The server with its access token and its exact filter.
+    async fn portable(
         &self,
-        definition: &ServerDefinition,
-        server: &ResolvedServer,
+        chosen: &Chosen,
+        tools: LiveTools<'_>,
         config: &Config,
         notes: &mut Vec<Omission>,
     ) -> Result<Portable, Omission> {
-        let (name, failed) = (&server.name, |error: Error| {
-            Omission::of_error(&server.name, &error)
-        });
-        let mut portable = Portable::of(definition, server, &config.variables, notes)
+        let server = &chosen.server;
+        let name = &server.name;
+        let use_proxy = || self.ports.hint(ClientAction::ExportViaProxy);
+        let mut portable = Portable::of(chosen, &config.variables, notes)
             .ok_or_else(|| Omission::of_server(name, "It has neither a command nor a url."))?;
-        if server
-            .http()
-            .is_some_and(|http| http.tls.client_cert.is_some() || http.tls.client_key.is_some())
+        if let Some(http) = server.http()
+            && (http.tls.client_cert.is_some() || http.tls.client_key.is_some())
         {
-            return Err(
-                Omission::of_server(name, "The client cannot present its clientCert.")
-                    .with_hint(VIA_PROXY),
-            );
+            let reason = "The client cannot present its clientCert.";
+            return Err(Omission::of_server(name, reason).with_hint(use_proxy()));
         }
-        if let (Some(tokens), Link::Http { headers, .. }) = (
-            Tokens::of(&self.ports, server, None).map_err(failed)?,
-            &mut portable.link,
-        ) {
-            tokens.check_unexpired().await.map_err(failed)?;
-            headers.push((
-                "Authorization".into(),
-                Text::secret(&format!(
-                    "Bearer {}",
-                    tokens.token().await.map_err(failed)?.expose()
-                )),
-            ));
-            notes.push(
-                Omission::of_field(
-                    name,
-                    "the refresh token",
-                    "The client gets the current access token, which will expire.",
-                )
-                .with_hint(VIA_PROXY),
-            );
+        let token = self
+            .token_to_export(server)
+            .await
+            .map_err(|error| Omission::of_error(name, &error))?;
+        if let Some(token) = token
+            && let Link::Http { headers, .. } = &mut portable.link
+        {
+            let value = Text::secret(&format!("Bearer {}", token.expose()));
+            headers.push(("Authorization".into(), value));
+            let reason = "The client gets the current access token, which will expire.";
+            notes
+                .push(Omission::of_field(name, "the refresh token", reason).with_hint(use_proxy()));
         }
+        portable.filter = exact_filter(server, tools)?;
         Ok(portable)
+    }
+
+    /// The current access token of a server that uses OAuth. A client never gets the refresh token.
+    async fn token_to_export(&self, server: &ResolvedServer) -> Result<Option<Secret>> {
+        let Some(tokens) = Tokens::of(&self.ports, server, None)? else {
+            return Ok(None);
+        };
+        tokens.check_unexpired().await?;
+        Ok(Some(tokens.token().await?))
+    }
+}
+
+/// Whether the client can express the server's filter only once we know all its tools.
+fn needs_tool_list(server: &ResolvedServer, support: FilterSupport) -> bool {
+    let Some(filter) = &server.tool_filter else {
+        return false;
+    };
+    let mut patterns = filter.include.iter().chain(&filter.exclude);
+    let has_wildcard = patterns.any(|pattern| pattern.contains('*'));
+    match support {
+        FilterSupport::None => false,
+        FilterSupport::ExcludeOnly => has_wildcard || !filter.include.is_empty(),
+        FilterSupport::IncludeAndExclude => has_wildcard,
     }
 }
 
 fn exact_filter(
     server: &ResolvedServer,
-    live: Option<Vec<String>>,
+    tools: LiveTools<'_>,
 ) -> Result<Option<ExactFilter>, Omission> {
-    let Some(filter) = server
-        .tool_filter
-        .as_ref()
-        .filter(|filter| **filter != crate::ToolFilter::default())
-    else {
-        return Ok(None);
+    let filter = match &server.tool_filter {
+        Some(filter) if *filter != ToolFilter::default() => filter,
+        _ => return Ok(None),
     };
-    let trimmed = |patterns: &[String]| {
-        patterns
-            .iter()
-            .map(|pattern| pattern.trim().to_owned())
-            .collect()
-    };
-    let Some(live) = live else {
-        return Ok(Some(ExactFilter {
+    match tools {
+        LiveTools::NotAsked => Ok(Some(ExactFilter {
             include: trimmed(&filter.include),
             exclude: trimmed(&filter.exclude),
-        }));
-    };
-    let (include, exclude): (std::collections::BTreeSet<_>, _) =
-        live.into_iter().partition(|tool| filter.allows(tool));
-    if include.is_empty() {
-        Err(Omission::of_server(
-            &server.name,
-            "Its filter leaves it no tool.",
-        ))
-    } else {
-        Ok(Some(ExactFilter { include, exclude }))
+        })),
+        LiveTools::Listed(names) => {
+            let (include, exclude): (BTreeSet<_>, BTreeSet<_>) =
+                names.into_iter().partition(|name| filter.allows(name));
+            if include.is_empty() {
+                let reason = "Its filter leaves it no tool.";
+                return Err(Omission::of_server(&server.name, reason));
+            }
+            Ok(Some(ExactFilter { include, exclude }))
+        }
+        LiveTools::Failed(failure) => {
+            let reason = format!(
+                "Its tools cannot be listed to spell out its filter. {}",
+                failure.message
+            );
+            Err(Omission {
+                hint: failure.hint.clone(),
+                ..Omission::of_server(&server.name, reason)
+            })
+        }
     }
+}
+
+fn trimmed(names: &[String]) -> BTreeSet<String> {
+    names.iter().map(|name| name.trim().to_owned()).collect()
 }

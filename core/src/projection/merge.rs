@@ -1,277 +1,228 @@
-//! Reads another client's file, and merges a projection into it while all else in it stays.
+//! Merges a projection into a client's file, and keeps everything else in that file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item};
+use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::{Client, MergeReport, Projection, codex};
+use super::document::{
+    Format, implicit_table, json_as_toml, not_servers, object_at, read_json, read_toml,
+    toml_as_json, value_at,
+};
+use super::profile::Profile;
+use super::{Client, MergeReport, Projection};
+use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
 use crate::config::json5_text;
-use crate::ports::Host;
-use crate::{Error, JsonObject, OpenClawMcp, Result};
+use crate::handle::OpenClawMcp;
+use crate::ports::{ClientAction, Host};
 
-/// Claude Code's file also holds its history.
-const MAX_FILE_BYTES: u64 = 64 << 20;
 /// The keys that a projection decides. An entry's other keys are the client's own, and stay.
-const PROJECTED_KEYS: &str = "type command args env cwd url httpUrl serverUrl headers timeout includeTools excludeTools env_vars http_headers \
-    env_http_headers bearer_token_env_var startup_timeout_sec startup_timeout_ms tool_timeout_sec supports_parallel_tool_calls enabled_tools \
-    disabled_tools default_tools_approval_mode";
+pub(super) const PROJECTED_KEYS: &[&str] = &[
+    "type",
+    "command",
+    "args",
+    "env",
+    "cwd",
+    "url",
+    "httpUrl",
+    "serverUrl",
+    "headers",
+    "timeout",
+    "includeTools",
+    "excludeTools",
+    "env_vars",
+    "http_headers",
+    "env_http_headers",
+    "bearer_token_env_var",
+    "startup_timeout_sec",
+    "startup_timeout_ms",
+    "tool_timeout_sec",
+    "supports_parallel_tool_calls",
+    "enabled_tools",
+    "disabled_tools",
+    "default_tools_approval_mode",
+];
 
-fn is_projected(key: &str) -> bool {
-    PROJECTED_KEYS.split(' ').any(|projected| projected == key)
-}
-
-/// The text, or `None` if there is no file, and its object. A file without content is an empty object.
-pub(super) async fn read_json(
-    host: &dyn Host,
-    path: &Path,
-) -> Result<(Option<String>, JsonObject)> {
-    let text = host.read_text(path, MAX_FILE_BYTES).await?;
-    match text
-        .as_deref()
-        .filter(|text| !json5_text::is_blank(text))
-        .map(|text| json5_text::parse(path, text))
-        .transpose()?
-    {
-        None => Ok((text, JsonObject::new())),
-        Some(Value::Object(document)) => Ok((text, document)),
-        Some(_) => Err(json5_text::damaged(
-            path,
-            None,
-            "must hold one object, in braces".into(),
-        )),
-    }
-}
-
-pub(super) async fn read_toml(
-    host: &dyn Host,
-    path: &Path,
-) -> Result<(Option<String>, DocumentMut)> {
-    let text = host.read_text(path, MAX_FILE_BYTES).await?;
-    let source = text.as_deref().unwrap_or_default();
-    // The parser's own display quotes the line, which may hold a secret.
-    let damaged = |cause: toml_edit::TomlError| {
-        json5_text::damaged(
-            path,
-            cause.span().map(|span| {
-                source
-                    .bytes()
-                    .take(span.start)
-                    .filter(|byte| *byte == b'\n')
-                    .count()
-            }),
-            cause.message().into(),
-        )
-    };
-    let document = source.parse().map_err(damaged)?;
-    Ok((text, document))
-}
-
-pub(super) fn toml_as_json(item: &Item) -> Value {
-    match (item.as_table_like(), item.as_value()) {
-        (Some(table), _) => table
-            .iter()
-            .map(|(key, field)| (key, toml_as_json(field)))
-            .collect(),
-        (_, Some(toml_edit::Value::Array(items))) => items
-            .iter()
-            .map(|item| toml_as_json(&item.clone().into()))
-            .collect(),
-        _ => [
-            item.as_str().map(Value::from),
-            item.as_integer().map(Into::into),
-            item.as_float().map(Into::into),
-            item.as_bool().map(Into::into),
-        ]
-        .into_iter()
-        .flatten()
-        .next()
-        .unwrap_or_default(),
-    }
-}
-
-/// The object at the end of the keys. Whatever is in the way, or missing, becomes an object.
-pub(super) fn object_at<'a>(value: &'a mut Value, keys: &[&str]) -> &'a mut JsonObject {
-    match (value, keys) {
-        (Value::Object(fields), []) => fields,
-        (Value::Object(fields), [key, rest @ ..]) => {
-            object_at(fields.entry(*key).or_insert(Value::Null), rest)
-        }
-        (other, _) => {
-            *other = JsonObject::new().into();
-            object_at(other, keys)
-        }
-    }
+/// A client's file before and after a merge, as text and as data.
+struct Merge {
+    old_text: Option<String>,
+    new_text: String,
+    before: Value,
+    after: Value,
 }
 
 impl OpenClawMcp {
     /// Merges a projection into the client's own file, or into `file`.
-    /// The last five contents stay beside it, as `.bak` to `.bak.4`. Nothing is written if nothing changes.
+    ///
+    /// The last five contents stay beside it, as `.bak` to `.bak.4`. Nothing is written if nothing
+    /// changes.
     pub async fn write_projection(
         &self,
         projection: &Projection,
         file: Option<&str>,
     ) -> Result<MergeReport> {
-        let (host, client) = (&*self.ports.host, projection.client);
+        let host = &*self.ports.host;
+        let path = self.merge_target(projection.client, file).await?;
+        let merge = match projection.client.profile().format() {
+            Format::Json => merge_json(host, &path, projection).await?,
+            Format::Toml => merge_toml(host, &path, projection).await?,
+        };
+        let old_text = merge.old_text.as_deref();
+        if !projection.servers.is_empty() && old_text != Some(merge.new_text.as_str()) {
+            host.revise(&path, old_text, &merge.new_text).await?;
+        }
+        Ok(report(&path, &merge, projection))
+    }
+
+    async fn merge_target(&self, client: Client, file: Option<&str>) -> Result<PathBuf> {
         let path = match file {
-            Some(file) => self.locations().absolute(file),
-            None => self.file_of(client).await.ok_or_else(|| {
-                Error::invalid_input(format!("{client} has no file of its own here."))
-                    .with_hint("Name one with --file.")
-            })?,
+            Some(file) => Some(self.locations().absolute(file)),
+            None => self.file_of(client).await,
         };
-        if host
-            .is_same_file(&path, &self.locations().config_path)
-            .await
-        {
-            return Err(Error::invalid_input(format!(
-                "{} is the registry itself.",
-                path.display()
-            ))
-            .with_hint("Name another file with --file."));
-        }
-        let (old, new, before, after) = if client == Client::Codex {
-            let (old, mut document) = read_toml(host, &path).await?;
-            let before = toml_as_json(document.as_item());
-            merge_toml(&path, &mut document, projection)?;
-            let (new, has_crlf) = (
-                document.to_string(),
-                old.as_ref().is_some_and(|old| old.contains("\r\n")),
-            );
-            let new = if has_crlf {
-                new.replace("\r\n", "\n").replace('\n', "\r\n")
-            } else {
-                new
-            };
-            (old, new, before, toml_as_json(document.as_item()))
-        } else {
-            let (old, before) = read_json(host, &path).await?;
-            let (new, after) = merged_json(
-                &path,
-                old.as_deref().unwrap_or_default(),
-                &before,
-                projection,
-            )?;
-            (old, new, before.into(), after)
+        let Some(path) = path else {
+            let message = format!("{client} has no file of its own here.");
+            let hint = self.ports.hint(ClientAction::NameTargetFile);
+            return Err(Error::invalid_input(message).with_hint(hint));
         };
-        if !projection.servers.is_empty() && old.as_ref() != Some(&new) {
-            host.revise(&path, old.as_deref(), &new).await?;
+        let registry = &self.locations().config_path;
+        if self.ports.host.is_same_file(&path, registry).await {
+            let message = format!("{} is the registry itself.", path.display());
+            let hint = self.ports.hint(ClientAction::NameAnotherFile);
+            return Err(Error::invalid_input(message).with_hint(hint));
         }
-        let [before, after] = [&before, &after]
-            .map(|all| client.section().iter().fold(all, |value, key| &value[key]));
-        let was_there = |name: &&String| before.get(name).is_some();
-        let left_out = projection
-            .omissions
-            .iter()
-            .filter(|omission| omission.field.is_none());
-        Ok(MergeReport {
-            path: path.display().to_string(),
-            replaced: projection
-                .servers
-                .iter()
-                .filter(was_there)
-                .filter(|name| before[name] != after[name])
-                .cloned()
-                .collect(),
-            left_behind: left_out
-                .map(|omission| &omission.server)
-                .filter(was_there)
-                .cloned()
-                .collect(),
-        })
+        Ok(path)
     }
 }
 
-fn not_a_table(path: &Path, client: Client) -> Error {
-    json5_text::damaged(
-        path,
-        None,
-        format!(
-            "has a {} that is not an object of servers",
-            client.section().join(".")
-        ),
-    )
-}
-
-fn merged_json(
-    path: &Path,
-    text: &str,
-    before: &JsonObject,
-    projection: &Projection,
-) -> Result<(String, Value)> {
-    let (client, mut after) = (projection.client, Value::from(before.clone()));
-    let is_in_the_way = |depth| {
-        !matches!(
-            client.section()[..depth]
-                .iter()
-                .fold(&after, |value, key| &value[key]),
-            Value::Null | Value::Object(_)
-        )
+fn report(path: &Path, merge: &Merge, projection: &Projection) -> MergeReport {
+    let section = projection.client.profile().section();
+    let before = value_at(&merge.before, section);
+    let after = value_at(&merge.after, section);
+    let mut report = MergeReport {
+        path: path.display().to_string(),
+        replaced: Vec::new(),
+        left_behind: Vec::new(),
     };
-    if (1..=client.section().len()).any(is_in_the_way) {
-        return Err(not_a_table(path, client));
+    for name in &projection.servers {
+        if before.get(name).is_some_and(|old| *old != after[name]) {
+            report.replaced.push(name.clone());
+        }
     }
-    let mut projected: Value = serde_json::from_str(&projection.config).unwrap_or_default();
-    for (name, entry) in object_at(&mut projected, client.section()) {
-        let own = object_at(
-            object_at(&mut after, client.section())
-                .entry(name)
-                .or_insert(Value::Null),
-            &[],
-        );
-        own.retain(|key, _| {
-            entry.get(key).is_some()
-                || !(is_projected(key) || (client == Client::Openclaw && key != "codex"))
-        });
+    for omission in &projection.omissions {
+        if omission.field.is_none() && before.get(&omission.server).is_some() {
+            report.left_behind.push(omission.server.clone());
+        }
+    }
+    report
+}
+
+/// A caller may have changed `Projection::config`. The parser's message could quote a secret.
+fn damaged_projection() -> Error {
+    Error::invalid_input("The projection's config cannot be parsed, so nothing was written.")
+}
+
+async fn merge_json(host: &dyn Host, path: &Path, projection: &Projection) -> Result<Merge> {
+    let profile = projection.client.profile();
+    let section = profile.section();
+    let stored = read_json(host, path).await?;
+    let mut after = Value::from(stored.document.clone());
+    for depth in 1..=section.len() {
+        let value = value_at(&after, &section[..depth]);
+        if !value.is_null() && !value.is_object() {
+            return Err(not_servers(path, section));
+        }
+    }
+
+    let mut projected: Value =
+        serde_json::from_str(&projection.config).map_err(|_| damaged_projection())?;
+    for (name, entry) in object_at(&mut projected, section) {
+        let servers = object_at(&mut after, section);
+        let own = object_at(servers.entry(name).or_insert(Value::Null), &[]);
+        own.retain(|key, _| entry.get(key).is_some() || !profile.is_projected_key(key));
         own.append(object_at(entry, &[]));
     }
-    let text = if json5_text::is_blank(text) {
-        format!("{text}{}{{}}\n", if text.is_empty() { "" } else { "\n" })
-    } else {
-        text.into()
+
+    let text = match stored.text.as_deref() {
+        None | Some("") => "{}\n".to_owned(),
+        Some(comments) if json5_text::is_blank(comments) => format!("{comments}\n{{}}\n"),
+        Some(text) => text.to_owned(),
     };
-    Ok((
-        json5_text::edit(path, &text, before, object_at(&mut after, &[]))?,
+    let new_text = json5_text::edit(path, &text, &stored.document, object_at(&mut after, &[]))?;
+    Ok(Merge {
+        old_text: stored.text,
+        new_text,
+        before: stored.document.into(),
         after,
-    ))
+    })
 }
 
-fn merge_toml(path: &Path, document: &mut DocumentMut, projection: &Projection) -> Result<()> {
-    let projected = projection
+async fn merge_toml(host: &dyn Host, path: &Path, projection: &Projection) -> Result<Merge> {
+    let profile = projection.client.profile();
+    let section = profile.section();
+    let stored = read_toml(host, path).await?;
+    let mut document = stored.document;
+    let before = toml_as_json(document.as_item());
+    let projected: DocumentMut = projection
         .config
-        .parse::<DocumentMut>()
-        .map(|projected| toml_as_json(projected.as_item()))
-        .unwrap_or_default();
-    let servers = document
-        .entry("mcp_servers")
-        .or_insert(codex::implicit_table())
-        .as_table_like_mut()
-        .ok_or_else(|| not_a_table(path, Client::Codex))?;
-    for (name, entry) in projected["mcp_servers"].as_object().into_iter().flatten() {
-        if servers.get(name).is_none() {
-            servers.insert(name, toml_edit::table());
+        .parse()
+        .map_err(|_| damaged_projection())?;
+    let mut projected = toml_as_json(projected.as_item());
+
+    let mut servers: &mut dyn TableLike = document.as_table_mut();
+    for key in section {
+        servers =
+            table_in(servers, key, implicit_table()).ok_or_else(|| not_servers(path, section))?;
+    }
+    for (name, entry) in object_at(&mut projected, section) {
+        let own = table_in(servers, name, toml_edit::table())
+            .ok_or_else(|| not_servers(path, section))?;
+        update_toml_entry(own, object_at(entry, &[]), profile);
+    }
+
+    let mut new_text = document.to_string();
+    if stored.text.as_ref().is_some_and(|old| old.contains("\r\n")) {
+        new_text = new_text.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    Ok(Merge {
+        old_text: stored.text,
+        new_text,
+        before,
+        after: toml_as_json(document.as_item()),
+    })
+}
+
+/// The table under a key, which starts as `empty` if it is missing. `None` if it is not a table.
+fn table_in<'a>(
+    parent: &'a mut dyn TableLike,
+    key: &str,
+    empty: Item,
+) -> Option<&'a mut dyn TableLike> {
+    if parent.get(key).is_none() {
+        parent.insert(key, empty);
+    }
+    parent.get_mut(key)?.as_table_like_mut()
+}
+
+fn update_toml_entry(own: &mut dyn TableLike, projected: &JsonObject, profile: &dyn Profile) {
+    let own_keys: Vec<String> = own.iter().map(|(key, _)| key.to_owned()).collect();
+    for key in own_keys {
+        if profile.is_projected_key(&key) && !projected.contains_key(&key) {
+            own.remove(&key);
         }
-        let own = servers
-            .get_mut(name)
-            .and_then(Item::as_table_like_mut)
-            .ok_or_else(|| not_a_table(path, Client::Codex))?;
-        let outdated: Vec<String> = own
-            .iter()
-            .map(|(key, _)| key.to_owned())
-            .filter(|key| is_projected(key) && entry.get(key).is_none())
-            .collect();
-        outdated.iter().for_each(|key| drop(own.remove(key)));
-        for (key, value) in entry.as_object().into_iter().flatten() {
-            let mut new = codex::inline(value);
-            match own.get_mut(key) {
-                Some(old) if toml_as_json(old) == *value => {}
-                Some(Item::Value(old)) => {
-                    *new.decor_mut() = old.decor().clone();
-                    *old = new;
-                }
-                _ => drop(own.insert(key, new.into())),
+    }
+    for (key, value) in projected {
+        let mut new = json_as_toml(value);
+        match own.get_mut(key) {
+            Some(old) if toml_as_json(old) == *value => {}
+            Some(Item::Value(old)) => {
+                // The decor holds the comment on that line.
+                *new.decor_mut() = old.decor().clone();
+                *old = new;
+            }
+            _ => {
+                own.insert(key, new.into());
             }
         }
     }
-    Ok(())
 }

@@ -1,14 +1,21 @@
-//! Definitions out to other clients, and back in.
+//! Exports the registry to other clients, and imports their servers.
+//!
+//! Only the files in `clients/` know a particular client. The rest asks its [`profile::Profile`].
 
 mod client;
-mod codex;
+mod clients;
+mod document;
 mod draft;
 mod export;
+mod folders;
 mod import;
-mod json_clients;
+mod json_entry;
 mod merge;
 mod outcome;
 mod portable;
+mod profile;
+mod proxy_entry;
+mod text;
 mod writer;
 
 pub use client::Client;

@@ -1,11 +1,12 @@
-//! What a projection is asked for, and what it gives.
+//! The options and the results of a projection.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::Client;
-use crate::Error;
+use crate::base::error::Error;
+use crate::ports::{ClientAction, Ports};
 
 /// What to project, and how.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -90,9 +91,9 @@ pub struct Projection {
 pub struct MergeReport {
     /// The file.
     pub path: String,
-    /// Its entries that were changed, as a projected one has their name.
+    /// The file's entries that were changed, because a projected server has the same name.
     pub replaced: Vec<String>,
-    /// Its entries that stay as they are, though the projection leaves out a server of their name.
+    /// The file's entries that stay, although the projection leaves out a server of that name.
     pub left_behind: Vec<String>,
 }
 
@@ -128,6 +129,12 @@ impl Omission {
             hint: error.hint().map(Into::into),
             ..Self::of_server(server, error.to_string())
         }
+    }
+
+    /// Leaves out a server whose secret would be written without the user's consent.
+    pub(super) fn of_secret(server: &str, ports: &Ports) -> Self {
+        Self::of_server(server, "A secret would have to be written out.")
+            .with_hint(ports.hint(ClientAction::RevealOrUseProxy))
     }
 
     pub(super) fn with_hint(self, hint: impl Into<String>) -> Self {

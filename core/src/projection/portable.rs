@@ -1,106 +1,21 @@
-//! A server in the terms that all clients share, with its variable references still apart from its text.
+//! A server in the terms that all clients share.
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::time::Duration;
 
 use super::Omission;
-use crate::base::redact::{Span, is_secret_key, spans_in_arguments, spans_in_pair, spans_in_text};
-use crate::definition::Variables;
-use crate::definition::template::{Piece, has_placeholder, pieces};
-use crate::definition::{ResolvedServer, is_literal};
-use crate::ports::{Endpoint, HttpFlavor};
-use crate::{ApprovalMode, ServerDefinition};
+use super::text::Text;
+use crate::base::redact::spans_in_arguments;
+use crate::base::secret::Secret;
+use crate::definition::template::has_placeholder;
+use crate::definition::{ApprovalMode, ResolvedServer, ServerDefinition, Variables};
+use crate::ports::{Endpoint, HttpFlavor, StdioEndpoint};
 
-const NEVER_SECRET: [&str; 6] = ["HOME", "PATH", "USER", "TMPDIR", "USERPROFILE", "APPDATA"];
-
-#[derive(Clone, PartialEq, Eq)]
-pub(super) enum Part {
-    Literal(String),
-    Variable(String),
-}
-
-/// One configured string.
-#[derive(Clone, Default)]
-pub(super) struct Text {
-    pub parts: Vec<Part>,
-    /// What it expands to, unless a variable in it is not set.
-    pub value: Option<String>,
-    /// Whether it holds a secret as written.
-    pub has_literal_secret: bool,
-    /// Whether it holds one once it is expanded.
-    pub is_secret: bool,
-}
-
-impl Text {
-    pub(super) fn literal(text: &str) -> Self {
-        Self {
-            parts: vec![Part::Literal(text.into())],
-            value: Some(text.into()),
-            ..Self::default()
-        }
-    }
-
-    pub(super) fn secret(text: &str) -> Self {
-        Self {
-            has_literal_secret: true,
-            is_secret: true,
-            ..Self::literal(text)
-        }
-    }
-
-    /// `secrets` are where its position says that secrets are. In `env` and `headers`, any variable may be one.
-    pub(super) fn of(
-        authored: &str,
-        secrets: &[Span],
-        is_pair: bool,
-        variables: &Variables,
-    ) -> Self {
-        let part = |piece| match piece {
-            Piece::Reference(name) => Part::Variable(name.into()),
-            Piece::Literal(text) | Piece::Foreign(text) => Part::Literal(text.into()),
-        };
-        let mut text = Self {
-            parts: pieces(authored).into_iter().map(part).collect(),
-            ..Self::default()
-        };
-        let is_set = text.variables().all(|name| variables.get(name).is_some());
-        text.value = is_set.then(|| variables.expand(authored));
-        text.has_literal_secret = secrets
-            .iter()
-            .any(|span| is_literal(&authored[span.clone()]));
-        text.is_secret = !secrets.is_empty()
-            || text
-                .variables()
-                .any(|name| (is_pair && !NEVER_SECRET.contains(&name)) || is_secret_key(name))
-            || text
-                .value
-                .as_ref()
-                .is_some_and(|value| !spans_in_text(value).is_empty());
-        text
-    }
-
-    pub(super) fn variables(&self) -> impl Iterator<Item = &str> {
-        self.parts.iter().filter_map(|part| {
-            if let Part::Variable(name) = part {
-                Some(name.as_str())
-            } else {
-                None
-            }
-        })
-    }
-
-    /// The variable, if the text is this prefix and one variable.
-    pub(super) fn variable_after(&self, prefix: &str) -> Option<&str> {
-        match &self.parts[..] {
-            [Part::Variable(name)] if prefix.is_empty() => Some(name),
-            [Part::Literal(start), Part::Variable(name)] if start == prefix => Some(name),
-            _ => None,
-        }
-    }
-}
-
+/// The names and values of `env` or `headers`.
 pub(super) type Pairs = Vec<(String, Text)>;
 
+/// How a server is reached.
 pub(super) enum Link {
     Stdio {
         command: Text,
@@ -122,6 +37,41 @@ pub(super) struct ExactFilter {
     pub exclude: BTreeSet<String>,
 }
 
+/// A setting that some clients have no place for.
+#[derive(Clone, Copy)]
+pub(super) enum Setting {
+    RequestTimeout,
+    ConnectionTimeout,
+    ParallelCalls,
+    ToolFilter,
+}
+
+impl Setting {
+    pub(super) const ALL: [Self; 4] = [
+        Self::RequestTimeout,
+        Self::ConnectionTimeout,
+        Self::ParallelCalls,
+        Self::ToolFilter,
+    ];
+
+    /// The setting's key in a definition.
+    pub(super) fn key(self) -> &'static str {
+        match self {
+            Self::RequestTimeout => "requestTimeoutMs",
+            Self::ConnectionTimeout => "connectionTimeoutMs",
+            Self::ParallelCalls => "supportsParallelToolCalls",
+            Self::ToolFilter => "toolFilter",
+        }
+    }
+}
+
+/// A server that is to be projected, both as it is saved and as it resolves.
+pub(super) struct Chosen {
+    /// The saved definition, in canonical keys.
+    pub definition: ServerDefinition,
+    pub server: ResolvedServer,
+}
+
 pub(super) struct Portable {
     pub name: String,
     pub link: Link,
@@ -133,6 +83,7 @@ pub(super) struct Portable {
 }
 
 impl Portable {
+    /// A server with default settings.
     pub(super) fn plain(name: &str, link: Link) -> Self {
         Self {
             name: name.into(),
@@ -145,104 +96,122 @@ impl Portable {
         }
     }
 
-    /// `definition` is in canonical keys. What no client has a place for is noted.
+    /// The server without its filter, or `None` if it has neither a command nor a URL.
+    ///
+    /// The settings that no client has a place for are added to `notes`.
     pub(super) fn of(
-        definition: &ServerDefinition,
-        server: &ResolvedServer,
+        chosen: &Chosen,
         variables: &Variables,
         notes: &mut Vec<Omission>,
     ) -> Option<Self> {
-        let mut note =
-            |field: &str, reason: &str| notes.push(Omission::of_field(&server.name, field, reason));
-        let single = |text: &str| Text::of(text, &spans_in_text(text), false, variables);
-        let pairs = |field: &str, kept: &[(String, crate::Secret)]| -> Pairs {
-            let authored = definition
-                .pairs(field)
-                .into_iter()
-                .filter(|(name, _)| kept.iter().any(|(kept, _)| kept == name));
-            authored
-                .map(|(name, value)| {
-                    (
-                        name.into(),
-                        Text::of(&value, &spans_in_pair(name, &value), true, variables),
-                    )
-                })
-                .collect()
-        };
+        let Chosen { definition, server } = chosen;
         let link = match server.endpoint.as_ref()? {
             Endpoint::Stdio(process) => {
-                process
-                    .dropped_env
-                    .iter()
-                    .for_each(|name| note(&format!("env.{name}"), "The safety filter drops it."));
-                let args = definition.args();
-                // Another client would take `~` and a relative path differently.
-                let cwd = |cwd: &str| match &process.cwd {
-                    Some(absolute) if !has_placeholder(cwd) && !Path::new(cwd).has_root() => {
-                        Text::literal(&absolute.to_string_lossy())
-                    }
-                    _ => single(cwd),
-                };
-                Link::Stdio {
-                    command: single(definition.text("command")?),
-                    args: args
-                        .iter()
-                        .zip(spans_in_arguments(&args))
-                        .map(|(arg, secrets)| Text::of(arg, &secrets, false, variables))
-                        .collect(),
-                    env: pairs("env", &process.env),
-                    cwd: definition.text("cwd").map(cwd),
+                for name in &process.dropped_env {
+                    let field = format!("env.{name}");
+                    let reason = "The safety filter drops it.";
+                    notes.push(Omission::of_field(&server.name, &field, reason));
                 }
+                stdio_link(definition, process, variables)?
             }
             Endpoint::Http(http) => {
                 if http.tls.skip_verification {
-                    note(
-                        "sslVerify",
-                        "The client has no such setting, and will check the certificate.",
-                    );
+                    let reason = "The client has no such setting, and will check the certificate.";
+                    notes.push(Omission::of_field(&server.name, "sslVerify", reason));
                 }
                 Link::Http {
-                    url: single(definition.text("url")?.trim()),
+                    url: Text::single(definition.text("url")?.trim(), variables),
                     flavor: http.flavor,
-                    headers: pairs("headers", &http.headers),
+                    headers: pairs(definition, "headers", &http.headers, variables),
                 }
             }
         };
-        let timeout = |key: &str, resolved: std::time::Duration| {
-            definition
-                .0
-                .contains_key(key)
-                .then_some(resolved.as_millis() as u64)
+        // A timeout that the user did not set is left to the client's own default.
+        let if_set = |setting: Setting, timeout: Duration| {
+            let is_set = definition.fields().contains_key(setting.key());
+            is_set.then_some(timeout.as_millis() as u64)
         };
+        let codex = server.codex.as_ref();
         Some(Self {
-            request_timeout_ms: timeout("requestTimeoutMs", server.request_timeout),
-            connection_timeout_ms: timeout("connectionTimeoutMs", server.connection_timeout),
+            request_timeout_ms: if_set(Setting::RequestTimeout, server.request_timeout),
+            connection_timeout_ms: if_set(Setting::ConnectionTimeout, server.connection_timeout),
             is_parallel: server.supports_parallel_tool_calls,
-            approval: server
-                .codex
-                .as_ref()
-                .and_then(|codex| codex.default_tools_approval_mode),
+            approval: codex.and_then(|codex| codex.default_tools_approval_mode),
             ..Self::plain(&server.name, link)
         })
     }
 
+    pub(super) fn uses(&self, setting: Setting) -> bool {
+        match setting {
+            Setting::RequestTimeout => self.request_timeout_ms.is_some(),
+            Setting::ConnectionTimeout => self.connection_timeout_ms.is_some(),
+            Setting::ParallelCalls => self.is_parallel,
+            Setting::ToolFilter => self.filter.is_some(),
+        }
+    }
+
+    /// Every string of the server that may refer to a variable.
     pub(super) fn texts(&self) -> Vec<&Text> {
+        let mut texts = Vec::new();
         match &self.link {
             Link::Stdio {
                 command,
                 args,
                 env,
                 cwd,
-            } => [command]
-                .into_iter()
-                .chain(args)
-                .chain(cwd)
-                .chain(env.iter().map(|(_, text)| text))
-                .collect(),
-            Link::Http { url, headers, .. } => [url]
-                .into_iter()
-                .chain(headers.iter().map(|(_, text)| text))
-                .collect(),
+            } => {
+                texts.push(command);
+                texts.extend(args);
+                texts.extend(cwd);
+                texts.extend(env.iter().map(|(_, text)| text));
+            }
+            Link::Http { url, headers, .. } => {
+                texts.push(url);
+                texts.extend(headers.iter().map(|(_, text)| text));
+            }
+        }
+        texts
+    }
+}
+
+fn stdio_link(
+    definition: &ServerDefinition,
+    process: &StdioEndpoint,
+    variables: &Variables,
+) -> Option<Link> {
+    let authored_args = definition.args();
+    let args = authored_args
+        .iter()
+        .zip(spans_in_arguments(&authored_args))
+        .map(|(arg, secrets)| Text::with_secrets(arg, &secrets, variables))
+        .collect();
+    let cwd = definition.text("cwd").map(|cwd| match &process.cwd {
+        // Another client would resolve `~` and a relative path differently.
+        Some(absolute) if !has_placeholder(cwd) && !Path::new(cwd).has_root() => {
+            Text::literal(&absolute.to_string_lossy())
+        }
+        _ => Text::single(cwd, variables),
+    });
+    Some(Link::Stdio {
+        command: Text::single(definition.text("command")?, variables),
+        args,
+        env: pairs(definition, "env", &process.env, variables),
+        cwd,
+    })
+}
+
+/// The authored values of `env` or `headers`, for the names that the resolved server `kept`.
+fn pairs(
+    definition: &ServerDefinition,
+    field: &str,
+    kept: &[(String, Secret)],
+    variables: &Variables,
+) -> Pairs {
+    let mut pairs = Pairs::new();
+    for (name, value) in definition.pairs(field) {
+        if kept.iter().any(|(kept_name, _)| kept_name == name) {
+            pairs.push((name.into(), Text::of_pair(name, &value, variables)));
         }
     }
+    pairs
 }

@@ -1,164 +1,181 @@
-//! Writes one server for one client: as references where it has them, and never a secret without leave.
+//! Writes the strings of one server for one client, and collects what is lost on the way.
 
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 
-use super::portable::{Part, Text};
+use super::portable::{Portable, Setting};
+use super::text::{Part, Text};
 use super::{Client, Omission};
-use crate::definition::Variables;
-
-pub(super) const VIA_PROXY: &str = "With --via-proxy, the client gets it whole.";
+use crate::config::Config;
+use crate::ports::ClientAction;
 
 /// What becomes of secrets.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
-    /// None is written.
+    /// No secret is written. A server that needs one written is left out.
     Guarded,
-    /// They are written where no reference can stand for them.
+    /// A secret is written where no reference can stand for it.
     Revealed,
-    /// The output lives for one run, in a private file or in the client's environment.
+    /// Every value is written, since the output is private and lasts for one run.
     Launch,
 }
 
 pub(super) struct Writer<'a> {
     pub client: Client,
     pub mode: Mode,
-    pub variables: &'a Variables,
+    pub config: &'a Config,
+    /// The server's name.
     pub server: &'a str,
     /// What the servers before this one need in the client's environment.
     pub shared_environment: &'a IndexMap<String, String>,
+    /// What this server needs in the client's environment.
     pub environment: Vec<(String, String)>,
+    /// The tools that the client must be told to hide outside its config.
     pub denied_tools: Vec<String>,
+    /// The parts of this server that the client does not get.
     pub notes: Vec<Omission>,
 }
 
 impl Writer<'_> {
+    pub(super) fn hint(&self, action: ClientAction) -> String {
+        self.config.ports.hint(action)
+    }
+
+    /// Leaves the whole server out, for a reason that the proxy would cure.
     pub(super) fn omit(&self, reason: impl Into<String>) -> Omission {
-        Omission::of_server(self.server, reason).with_hint(VIA_PROXY)
+        Omission::of_server(self.server, reason).with_hint(self.hint(ClientAction::ExportViaProxy))
     }
 
-    /// Notes a setting that the client has no place for.
-    pub(super) fn lacks(&mut self, field: &str) {
-        self.notes.push(
-            Omission::of_field(
-                self.server,
-                field,
-                format!("{} has no such setting.", self.client),
-            )
-            .with_hint(VIA_PROXY),
-        );
+    /// Notes that the client gets the server without one of its parts.
+    pub(super) fn note(&mut self, field: &str, reason: impl Into<String>, action: ClientAction) {
+        let note = Omission::of_field(self.server, field, reason).with_hint(self.hint(action));
+        self.notes.push(note);
     }
 
-    fn reference(&self, name: &str) -> Option<String> {
-        match self.client {
-            Client::ClaudeCode | Client::Gemini => Some(format!("${{{name}}}")),
-            Client::Cursor | Client::Vscode => Some(format!("${{env:{name}}}")),
-            _ => None,
-        }
+    /// Notes a key of the definition that the client has no place for.
+    pub(super) fn note_unsupported_key(&mut self, key: &str) {
+        let reason = format!("{} has no such setting.", self.client);
+        self.note(key, reason, ClientAction::ExportViaProxy);
     }
 
-    /// Whether the client would take part of this text for a reference.
-    fn would_expand(&self, text: &str) -> bool {
-        let starts_name = |rest: &str| {
-            rest.starts_with(|c: char| {
-                c == '{'
-                    || (self.client == Client::Gemini && (c == '_' || c.is_ascii_alphanumeric()))
-            })
-        };
-        self.reference("").is_some() && text.split('$').skip(1).any(starts_name)
-    }
-
-    pub(super) fn value_of(&self, text: &Text) -> Result<String, Omission> {
-        text.value.clone().ok_or_else(|| {
-            let unset: Vec<_> = text
-                .variables()
-                .filter(|name| self.variables.get(name).is_none())
-                .collect();
-            Omission::of_server(
-                self.server,
-                format!("It needs {}, for which no value is set.", unset.join(", ")),
-            )
-        })
-    }
-
-    pub(super) fn needs_reveal(&self) -> Omission {
-        Omission::of_server(self.server, "A secret would have to be written out.")
-            .with_hint("Allow that with --reveal, or keep it out of the file with --via-proxy.")
-    }
-
-    pub(super) fn render(&mut self, text: &Text) -> Result<String, Omission> {
-        if self.mode == Mode::Launch {
-            let value = self.value_of(text)?;
-            return match self.client {
-                // Its config travels in its arguments, which other users can see.
-                Client::Codex if text.is_secret => {
-                    Err(self.omit("Codex would show one of its secrets on its command line."))
-                }
-                // No client can escape a reference, but none expands what a reference gave.
-                _ if self.would_expand(&value) => {
-                    let name = self.pass("VALUE", &format!("_{}", self.environment.len()), value);
-                    Ok(self.reference(&name).unwrap_or_default())
-                }
-                _ => Ok(value),
-            };
-        }
-        let has_references = self.reference("").is_some();
-        if self.mode == Mode::Guarded
-            && if has_references {
-                text.has_literal_secret
-            } else {
-                text.is_secret
-            }
-        {
-            return Err(self.needs_reveal());
-        }
-        if !has_references {
-            return self.value_of(text);
-        }
-        let mut written = String::new();
-        for part in &text.parts {
-            match part {
-                Part::Variable(name) => {
-                    self.refer_to(name);
-                    written += &self.reference(name).unwrap_or_default();
-                }
-                Part::Literal(literal) => {
-                    if self.would_expand(literal) {
-                        let reason = format!(
-                            "{} cannot escape the $ in it, and may take that for a variable.",
-                            self.client
-                        );
-                        self.notes.push(
-                            Omission::of_field(self.server, "the exact text of a value", reason)
-                                .with_hint(VIA_PROXY),
-                        );
-                    }
-                    written += literal;
-                }
+    /// Notes those of the settings that the server uses.
+    pub(super) fn note_unsupported(&mut self, server: &Portable, settings: &[Setting]) {
+        for setting in settings {
+            if server.uses(*setting) {
+                self.note_unsupported_key(setting.key());
             }
         }
-        Ok(written)
     }
 
-    /// Says so if the variable is one that only OpenClaw's own files set.
-    pub(super) fn refer_to(&mut self, name: &str) {
-        if self.variables.is_only_stored(name) {
-            let reason = "It is set in OpenClaw's own files, which the client does not read.";
-            self.notes.push(
-                Omission::of_field(self.server, &format!("the value of {name}"), reason).with_hint(
-                    "Set it in the client's environment, or use `launch` or --via-proxy.",
-                ),
+    /// Notes a variable that only OpenClaw's own files set, since the client will not find it.
+    pub(super) fn note_if_only_stored(&mut self, variable: &str) {
+        if self.config.variables.is_only_stored(variable) {
+            self.note(
+                &format!("the value of {variable}"),
+                "It is set in OpenClaw's own files, which the client does not read.",
+                ClientAction::SetVariableForClient,
             );
         }
     }
 
-    /// Puts a value in the client's environment, under a name of OpenClaw's pattern.
-    pub(super) fn pass(&mut self, kind: &str, suffix: &str, value: String) -> String {
-        let name = format!(
-            "OPENCLAW_MCP_{kind}_{}{suffix}",
-            hex::encode_upper(&Sha256::digest(self.server)[..6])
-        );
-        self.environment.push((name.clone(), value));
+    /// The text with its variables expanded.
+    pub(super) fn value_of(&self, text: &Text) -> Result<String, Omission> {
+        if let Some(value) = &text.value {
+            return Ok(value.clone());
+        }
+        let unset: Vec<_> = text
+            .variables()
+            .filter(|name| self.config.variables.get(name).is_none())
+            .collect();
+        let reason = format!("It needs {}, for which no value is set.", unset.join(", "));
+        Err(Omission::of_server(self.server, reason))
+    }
+
+    /// The text as it goes into the client's config.
+    pub(super) fn render(&mut self, text: &Text) -> Result<String, Omission> {
+        if self.mode == Mode::Launch {
+            return self.render_for_launch(text);
+        }
+        let has_references = self.client.profile().reference("NAME").is_some();
+        let would_write_secret = if has_references {
+            text.has_literal_secret
+        } else {
+            text.is_secret
+        };
+        if would_write_secret && self.mode == Mode::Guarded {
+            return Err(Omission::of_secret(self.server, &self.config.ports));
+        }
+        if has_references {
+            Ok(self.render_with_references(text))
+        } else {
+            self.value_of(text)
+        }
+    }
+
+    pub(super) fn render_all(&mut self, texts: &[Text]) -> Result<Vec<String>, Omission> {
+        texts.iter().map(|text| self.render(text)).collect()
+    }
+
+    fn render_for_launch(&mut self, text: &Text) -> Result<String, Omission> {
+        let profile = self.client.profile();
+        let value = self.value_of(text)?;
+        if text.is_secret
+            && let Some(reason) = profile.cannot_launch_with_secret()
+        {
+            return Err(self.omit(reason));
+        }
+        if !profile.would_expand(&value) {
+            return Ok(value);
+        }
+        // No client can escape a reference, but none expands the value that a reference gave.
+        let number = self.environment.len().to_string();
+        let variable = self.new_variable("VALUE", &number, value.clone());
+        Ok(profile.reference(&variable).unwrap_or(value))
+    }
+
+    fn render_with_references(&mut self, text: &Text) -> String {
+        let profile = self.client.profile();
+        let mut written = String::new();
+        for part in &text.parts {
+            match part {
+                Part::Variable(name) => {
+                    self.note_if_only_stored(name);
+                    written.extend(profile.reference(name));
+                }
+                Part::Literal(literal) => {
+                    if profile.would_expand(literal) {
+                        let reason = format!(
+                            "{} cannot escape the $ in it, and may take that for a variable.",
+                            self.client
+                        );
+                        let field = "the exact text of a value";
+                        self.note(field, reason, ClientAction::ExportViaProxy);
+                    }
+                    written.push_str(literal);
+                }
+            }
+        }
+        written
+    }
+
+    /// The value that a launched client would have for this variable without this server.
+    pub(super) fn client_variable(&self, name: &str) -> Option<String> {
+        match self.shared_environment.get(name) {
+            Some(value) => Some(value.clone()),
+            None => self.config.variables.of_process(name),
+        }
+    }
+
+    /// Sets a variable in the environment of a launched client.
+    pub(super) fn set_variable(&mut self, name: &str, value: String) {
+        self.environment.push((name.into(), value));
+    }
+
+    /// Sets a variable whose name is unique to this server, and returns that name.
+    pub(super) fn new_variable(&mut self, kind: &str, suffix: &str, value: String) -> String {
+        let server_hash = hex::encode_upper(&Sha256::digest(self.server)[..6]);
+        let name = format!("OPENCLAW_MCP_{kind}_{server_hash}_{suffix}");
+        self.set_variable(&name, value);
         name
     }
 }

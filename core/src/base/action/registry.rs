@@ -10,12 +10,100 @@ use super::Action;
 pub enum RegistryAction {
     /// Turn MCP Apps off.
     DisableApps,
+    /// Edit or replace a server whose name is taken.
+    ChangeOrReplace {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
+    /// Correct or replace an invalid definition.
+    CorrectOrReplace {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
+    /// Move a server's literal secrets to the state directory's `.env` file.
+    MoveSecrets {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
+    /// Import the logins in files that OpenClaw no longer reads.
+    ImportRetiredLogins,
+    /// Remove an empty tool filter.
+    ClearToolFilter {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
+    /// Enable a server that `doctor` found disabled.
+    Enable {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
+    /// Choose between an `Authorization` header and OAuth.
+    DropHeaderOrOauth {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
+    /// Check a server's certificate again.
+    VerifyCertificate {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
+    /// Give the path of a client certificate.
+    NameClientCert {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
+    /// Give the path of a client certificate's key.
+    NameClientKey {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
+    /// Move the arguments out of a `command` that holds a whole command line.
+    SplitCommand {
+        /// The first word of the command line, quoted for a shell.
+        program: String,
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
 }
 
 impl fmt::Display for RegistryAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::DisableApps => f.write_str("Unless you trust every server, turn Apps off."),
+            Self::ChangeOrReplace { server } => write!(f, "Change \"{server}\", or replace it."),
+            Self::CorrectOrReplace { server } => {
+                write!(f, "Correct the file, or replace the entry \"{server}\".")
+            }
+            Self::MoveSecrets { server } => write!(
+                f,
+                "Move the secrets of \"{server}\" to the state directory's .env file."
+            ),
+            Self::ImportRetiredLogins => {
+                f.write_str("Let the doctor fix it, which imports the login.")
+            }
+            Self::ClearToolFilter { server } => {
+                write!(f, "Remove the tool filter of \"{server}\".")
+            }
+            Self::Enable { server } => write!(f, "Enable \"{server}\"."),
+            Self::DropHeaderOrOauth { server } => write!(
+                f,
+                "Remove the header, or stop using OAuth for \"{server}\"."
+            ),
+            Self::VerifyCertificate { server } => {
+                write!(f, "Set the sslVerify of \"{server}\" to true.")
+            }
+            Self::NameClientCert { server } => write!(
+                f,
+                "Set the clientCert of \"{server}\" to the path of a file."
+            ),
+            Self::NameClientKey { server } => write!(
+                f,
+                "Set the clientKey of \"{server}\" to the path of a file."
+            ),
+            Self::SplitCommand { server, program } => write!(
+                f,
+                "Keep {program} in the command of \"{server}\", and move the rest to args."
+            ),
         }
     }
 }

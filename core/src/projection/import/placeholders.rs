@@ -1,19 +1,66 @@
-//! Rewrites a client's variable references as OpenClaw's, and escapes text that only looks like one.
+//! Rewrites a client's placeholders as OpenClaw's, and escapes text that only looks like one.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
+use super::Skippable;
 use crate::definition::Variables;
 use crate::definition::template::{escape, is_variable_name};
-use crate::projection::Client;
+use crate::projection::profile::Profile;
 
-pub(super) struct Placeholders<'a> {
-    pub client: Client,
-    pub variables: &'a Variables,
-    pub home: &'a Path,
-    pub workspace: &'a Path,
+/// What a placeholder may hold.
+#[derive(Clone, Copy)]
+pub(in crate::projection) enum Style {
+    /// `NAME` or `NAME:-default`.
+    Shell,
+    /// `env:NAME`, `input:id`, `workspaceFolder` and the like.
+    Editor,
 }
 
-pub(super) fn reference(name: &str) -> Result<String, String> {
+/// A placeholder at the start of a text.
+pub(in crate::projection) struct Placeholder<'t> {
+    /// The length in bytes, with the opening and the closing brace.
+    length: usize,
+    content: &'t str,
+    style: Style,
+}
+
+impl<'t> Placeholder<'t> {
+    /// Finds a placeholder that runs from `opening` to `}`.
+    pub(in crate::projection) fn braced(
+        text: &'t str,
+        opening: &str,
+        style: Style,
+    ) -> Option<Self> {
+        let rest = text.strip_prefix(opening)?;
+        let end = rest.find(['}', '{'])?;
+        if !rest[end..].starts_with('}') {
+            return None;
+        }
+        Some(Self {
+            length: opening.len() + end + 1,
+            content: &rest[..end],
+            style,
+        })
+    }
+
+    /// Finds a variable's name right after `opening`, as in `$NAME`.
+    pub(in crate::projection) fn bare(text: &'t str, opening: &str) -> Option<Self> {
+        let rest = text.strip_prefix(opening)?;
+        let name = rest.split(|c: char| !is_name_character(c)).next()?;
+        Some(Self {
+            length: opening.len() + name.len(),
+            content: name,
+            style: Style::Shell,
+        })
+    }
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+/// OpenClaw's reference to a variable.
+pub(super) fn reference(name: &str) -> Skippable<String> {
     if is_variable_name(name) {
         Ok(format!("${{{name}}}"))
     } else {
@@ -23,81 +70,64 @@ pub(super) fn reference(name: &str) -> Result<String, String> {
     }
 }
 
-impl Placeholders<'_> {
-    pub(super) fn translate(&self, text: &str, notes: &mut Vec<String>) -> Result<String, String> {
-        let (mut translated, mut literal, mut rest) = (String::new(), String::new(), text);
-        while let Some(next) = rest.chars().next() {
-            let Some((length, replacement)) = self.placeholder_at(rest, notes)? else {
-                literal.push(next);
-                rest = &rest[next.len_utf8()..];
-                continue;
-            };
-            if literal.ends_with('$') && replacement.starts_with("${") {
-                return Err(
-                    "It has a $ right before a variable, which OpenClaw would take for an escape."
-                        .into(),
-                );
+/// Translates the strings of one entry.
+pub(super) struct Translator<'a> {
+    pub profile: &'a dyn Profile,
+    pub variables: &'a Variables,
+    pub home: &'a Path,
+    pub workspace: &'a Path,
+}
+
+impl Translator<'_> {
+    pub(super) fn translate(&self, text: &str, notes: &mut Vec<String>) -> Skippable<String> {
+        let mut translated = String::new();
+        let mut literal = String::new();
+        let mut rest = text;
+        while let Some(character) = rest.chars().next() {
+            if let Some(placeholder) = self.profile.placeholder_at(rest)
+                && let Some(replacement) = self.replacement(&placeholder, notes)?
+            {
+                if literal.ends_with('$') && replacement.starts_with("${") {
+                    return Err("It has a $ right before a variable, \
+                                which OpenClaw would take for an escape."
+                        .into());
+                }
+                translated.push_str(&escape(&literal));
+                translated.push_str(&replacement);
+                literal.clear();
+                rest = &rest[placeholder.length..];
+            } else {
+                literal.push(character);
+                rest = &rest[character.len_utf8()..];
             }
-            translated += &(escape(&std::mem::take(&mut literal)) + &replacement);
-            rest = &rest[length..];
         }
-        Ok(translated + &escape(&literal))
+        translated.push_str(&escape(&literal));
+        Ok(translated)
     }
 
-    /// The length of the placeholder that the text starts with, and what stands for it.
-    fn placeholder_at(
+    /// What stands for the placeholder, or `None` if the client too would leave it as text.
+    fn replacement(
         &self,
-        text: &str,
+        placeholder: &Placeholder<'_>,
         notes: &mut Vec<String>,
-    ) -> Result<Option<(usize, String)>, String> {
-        use Client::{ClaudeCode, Cursor, Gemini, Mcporter, Opencode, Vscode, Windsurf};
-        let braced = |opening: &str| {
-            let inner = text.strip_prefix(opening)?;
-            let inner = &inner[..inner
-                .find(['}', '{'])
-                .filter(|end| inner[*end..].starts_with('}'))?];
-            Some((opening.len() + inner.len() + 1, inner))
-        };
-        let bare = || {
-            let opening = if self.client == Gemini { "$" } else { "$env:" };
-            let name = text
-                .strip_prefix(opening)?
-                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                .next()?;
-            Some((opening.len() + name.len(), name))
-        };
-        let (length, replacement) = match (self.client, braced("${"), braced("{")) {
-            (ClaudeCode | Gemini | Mcporter, Some((length, inner)), _) => {
-                (length, self.shell_style(inner, notes)?)
-            }
-            (Cursor | Vscode | Windsurf, Some((length, inner)), _) => {
-                (length, self.editor_style(inner, notes)?)
-            }
-            (Opencode, _, Some((length, inner)))
-                if inner.starts_with("env:") || inner.starts_with("file:") =>
-            {
-                (length, self.editor_style(inner, notes)?)
-            }
-            (Gemini | Mcporter, ..) if let Some((length, name)) = bare() => {
-                (length, self.shell_style(name, notes)?)
-            }
-            _ => return Ok(None),
-        };
-        Ok(replacement.map(|replacement| (length, replacement)))
+    ) -> Skippable<Option<String>> {
+        match placeholder.style {
+            Style::Shell => self.shell_style(placeholder.content, notes),
+            Style::Editor => self.editor_style(placeholder.content, notes),
+        }
     }
 
-    /// `NAME` or `NAME:-default`.
-    fn shell_style(&self, inner: &str, notes: &mut Vec<String>) -> Result<Option<String>, String> {
-        let (name, default) = inner
-            .split_once(":-")
-            .map_or((inner, None), |(name, default)| (name, Some(default)));
+    fn shell_style(&self, content: &str, notes: &mut Vec<String>) -> Skippable<Option<String>> {
+        let (name, default) = match content.split_once(":-") {
+            Some((name, default)) => (name, Some(default)),
+            None => (content, None),
+        };
+        if name.is_empty() || !name.chars().all(is_name_character) {
+            return Ok(None);
+        }
+        let is_set = self.variables.get(name).is_some();
         match default {
-            _ if name.is_empty()
-                || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') =>
-            {
-                Ok(None)
-            }
-            Some(default) if self.variables.get(name).is_none() => {
+            Some(default) if !is_set => {
                 notes.push(format!(
                     "{name} is not set, so its default was written in its place."
                 ));
@@ -109,40 +139,39 @@ impl Placeholders<'_> {
                 ));
                 reference(name).map(Some)
             }
-            // The client too leaves an unset one as it is, for a shell behind it.
-            None if !is_variable_name(name) && self.variables.get(name).is_none() => Ok(None),
+            // An unset name in lower case is usually meant for a shell that the entry starts.
+            None if !is_set && !is_variable_name(name) => Ok(None),
             None => reference(name).map(Some),
         }
     }
 
-    fn editor_style(&self, inner: &str, notes: &mut Vec<String>) -> Result<Option<String>, String> {
-        let path = |path: &Path| Ok(Some(escape(&path.to_string_lossy())));
-        match inner.split_once(':').unwrap_or((inner, "")) {
-            ("env", name) => reference(name).map(Some),
+    fn editor_style(&self, content: &str, notes: &mut Vec<String>) -> Skippable<Option<String>> {
+        let replacement = match content.split_once(':').unwrap_or((content, "")) {
+            ("env", name) => reference(name)?,
             ("input", id) => {
-                let name: String = format!("MCP_{id}")
-                    .chars()
-                    .map(|c| {
-                        if c.is_ascii_alphanumeric() {
-                            c.to_ascii_uppercase()
-                        } else {
-                            '_'
-                        }
-                    })
-                    .collect();
-                notes.push(format!("The client prompts for \"{id}\". Set {name} instead, for example in the .env file of OpenClaw's state directory."));
-                reference(&name).map(Some)
+                let name = format!("MCP_{id}")
+                    .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+                    .to_ascii_uppercase();
+                notes.push(format!(
+                    "The client prompts for \"{id}\". Set {name} instead, \
+                     for example in the .env file of OpenClaw's state directory."
+                ));
+                reference(&name)?
             }
-            ("userHome", "") => path(self.home),
-            ("workspaceFolder" | "workspaceRoot", "") => path(self.workspace),
+            ("userHome", "") => escape(&self.home.to_string_lossy()),
+            ("workspaceFolder" | "workspaceRoot", "") => escape(&self.workspace.to_string_lossy()),
             ("workspaceFolderBasename", "") => {
-                path(Path::new(self.workspace.file_name().unwrap_or_default()))
+                let name = self.workspace.file_name().unwrap_or_default();
+                escape(&name.to_string_lossy())
             }
-            ("pathSeparator" | "/", "") => Ok(Some(std::path::MAIN_SEPARATOR.into())),
-            (kind @ ("file" | "command" | "config" | "workspaceFolder"), _) => Err(format!(
-                "It uses a {kind}: placeholder, which only the client can fill in."
-            )),
-            _ => Ok(None),
-        }
+            ("pathSeparator" | "/", "") => MAIN_SEPARATOR.to_string(),
+            (kind @ ("file" | "command" | "config" | "workspaceFolder"), _) => {
+                return Err(format!(
+                    "It uses a {kind}: placeholder, which only the client can fill in."
+                ));
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(replacement))
     }
 }

@@ -1,0 +1,134 @@
+//! Gemini CLI.
+
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use crate::base::error::Result;
+use crate::ports::Host;
+use crate::projection::Omission;
+use crate::projection::document::{object_at, read_json};
+use crate::projection::folders::Folders;
+use crate::projection::import::placeholders::{Placeholder, Style};
+use crate::projection::import::sources::{ConfigFile, Sources, is_listed};
+use crate::projection::json_entry::{self, StdioShape};
+use crate::projection::portable::{Portable, Setting};
+use crate::projection::profile::{Export, FilterSupport, Output, Profile, TimeoutMeaning};
+use crate::projection::writer::Writer;
+
+const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
+const SETTINGS_FILE: &str = ".gemini/settings.json";
+/// The file beside the settings in which Gemini records the servers that the user disabled.
+const ENABLEMENT_FILE: &str = "mcp-server-enablement.json";
+
+pub(super) struct Gemini;
+
+#[async_trait]
+impl Profile for Gemini {
+    fn files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
+        let home = folders
+            .named_by(HOME_VARIABLE)
+            .unwrap_or_else(|| folders.home.into());
+        vec![
+            home.join(SETTINGS_FILE),
+            folders.project.join(SETTINGS_FILE),
+        ]
+    }
+
+    fn export(&self) -> Option<Export> {
+        Some(Export::Translated(write_entry))
+    }
+
+    fn reference(&self, variable: &str) -> Option<String> {
+        Some(format!("${{{variable}}}"))
+    }
+
+    /// Gemini expands `$NAME` as well as `${NAME}`.
+    fn would_expand(&self, text: &str) -> bool {
+        let starts_reference = |c: char| c == '{' || c == '_' || c.is_ascii_alphanumeric();
+        text.split('$')
+            .skip(1)
+            .any(|rest| rest.starts_with(starts_reference))
+    }
+
+    fn filter_support(&self) -> FilterSupport {
+        FilterSupport::IncludeAndExclude
+    }
+
+    fn finish(&self, output: &mut Output) {
+        let Some(directory) = output.launch_directory.clone() else {
+            return;
+        };
+        let names: Vec<&String> = output.entries.keys().collect();
+        object_at(&mut output.document, &["mcp"]).insert("allowed".into(), json!(names));
+        output.environment.insert(HOME_VARIABLE.into(), directory);
+    }
+
+    fn program(&self) -> Option<&'static str> {
+        Some("gemini")
+    }
+
+    fn launch_file(&self) -> Option<&'static str> {
+        Some(SETTINGS_FILE)
+    }
+
+    /// Gemini has no flag for a config file, and takes system settings only from root.
+    fn launches_in_temporary_home(&self) -> bool {
+        true
+    }
+
+    fn placeholder_at<'t>(&self, text: &'t str) -> Option<Placeholder<'t>> {
+        Placeholder::braced(text, "${", Style::Shell).or_else(|| Placeholder::bare(text, "$"))
+    }
+
+    fn timeout_meaning(&self) -> TimeoutMeaning {
+        TimeoutMeaning::Request
+    }
+
+    fn disables(&self, document: &Value, server: &str, _working_dir: &Path) -> bool {
+        let allowed = &document["mcp"]["allowed"];
+        let excluded = &document["mcp"]["excluded"];
+        is_listed(excluded, server) || (allowed.is_array() && !is_listed(allowed, server))
+    }
+
+    async fn read_extras(
+        &self,
+        host: &dyn Host,
+        file: &ConfigFile,
+        sources: &mut Sources,
+    ) -> Result<()> {
+        let path = file.path.with_file_name(ENABLEMENT_FILE);
+        let enablement = match read_json(host, &path).await {
+            Ok(stored) => Value::from(stored.document),
+            Err(error) => {
+                tracing::warn!(kind = ?error.kind(), "Gemini's {ENABLEMENT_FILE} is unreadable");
+                return Ok(());
+            }
+        };
+        for (name, source) in &mut sources.servers {
+            if enablement[name.to_lowercase()]["enabled"].as_bool() == Some(false) {
+                source.is_disabled = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn write_entry(server: &Portable, writer: &mut Writer<'_>) -> Result<Value, Omission> {
+    let shape = StdioShape {
+        has_type: false,
+        has_cwd: true,
+    };
+    let mut entry = json_entry::write(&server.link, shape, writer)?;
+    entry["timeout"] = json!(server.request_timeout_ms);
+    writer.note_unsupported(
+        server,
+        &[Setting::ConnectionTimeout, Setting::ParallelCalls],
+    );
+    if let Some(filter) = &server.filter {
+        entry["includeTools"] = json!(filter.include);
+        entry["excludeTools"] = json!(filter.exclude);
+    }
+    Ok(entry)
+}
