@@ -1,16 +1,19 @@
-//! Checks the registry, and on request mends it and tries its servers.
+//! Checks the registry, and on request mends it and probes its servers.
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::checks::{self, Checks};
-use super::{Finding, Severity};
-use crate::auth::{self, Logins};
-use crate::base::text::{collation_key, command_for};
+use super::server_checks::ServerChecks;
+use super::{Finding, Severity, checks};
+use crate::auth;
+use crate::base::error::Result;
+use crate::base::text::collation_key;
+use crate::bridge::BridgeOptions;
 use crate::config::Config;
-use crate::definition::ResolvedServer;
-use crate::{BridgeOptions, ConfigIssue, OpenClawMcp, Result, ServerDefinition};
+use crate::definition::{ResolvedServer, ServerDefinition};
+use crate::handle::OpenClawMcp;
+use crate::ports::{RegistryAction, ServerAction};
 
 /// What `doctor` does beyond reading.
 #[derive(Clone, Default, Deserialize)]
@@ -72,6 +75,28 @@ pub struct ServerHealth {
     pub issues: Vec<Finding>,
 }
 
+impl ServerHealth {
+    fn of(name: String, mut issues: Vec<Finding>) -> Self {
+        issues.sort_by_key(|issue| issue.level);
+        let ok = !issues.iter().any(Finding::is_error);
+        Self { name, ok, issues }
+    }
+}
+
+/// What the checks found out about the servers.
+#[derive(Default)]
+struct ServerFindings {
+    by_name: HashMap<String, Vec<Finding>>,
+    /// The enabled servers that nothing keeps us from connecting to.
+    usable: Vec<ResolvedServer>,
+}
+
+impl ServerFindings {
+    fn add(&mut self, server: &str, finding: Finding) {
+        self.by_name.entry(server.into()).or_default().push(finding);
+    }
+}
+
 impl OpenClawMcp {
     /// Looks for what keeps servers from working. It connects and writes only as the options ask.
     pub async fn doctor(&self, options: &DoctorOptions) -> Result<DoctorReport> {
@@ -83,33 +108,33 @@ impl OpenClawMcp {
         if options.move_secrets {
             fixed.extend(self.move_secrets(name).await?);
         }
+
         let config = self.config().await?;
         let mut findings = checks::of_section(&config, &config.entries(name)?);
         if name.is_none() {
-            self.check_retired_logins(options.fix, &mut findings, &mut fixed)
-                .await;
-        }
-        let (mut found, usable) = self.check_servers(&config, name).await?;
-        if options.probe {
-            self.add_probe_findings(&config, usable, &mut found).await;
-        }
-        let health = |(name, mut issues): (String, Vec<Finding>)| {
-            issues.sort_by_key(|issue| issue.level);
-            ServerHealth {
-                name,
-                ok: !issues.iter().any(Finding::is_error),
-                issues,
+            if options.fix {
+                self.import_retired_logins(&mut findings, &mut fixed).await;
+            } else {
+                self.report_retired_logins(&mut findings).await;
             }
-        };
-        let mut servers: Vec<_> = found.into_iter().map(health).collect();
+        }
+
+        let mut found = self.check_servers(&config, name).await?;
+        if options.probe {
+            self.add_probe_findings(&config, &mut found).await;
+        }
+        let mut servers: Vec<_> = found
+            .by_name
+            .into_iter()
+            .map(|(name, issues)| ServerHealth::of(name, issues))
+            .collect();
         servers.sort_by_cached_key(|server| collation_key(&server.name));
-        let gateway = match &options.gateway {
-            Some(options) => Some(health((
-                "Gateway".into(),
-                self.check_gateway(options).await,
-            ))),
-            None => None,
-        };
+
+        let mut gateway = None;
+        if let Some(options) = &options.gateway {
+            let issues = self.check_gateway(options).await;
+            gateway = Some(ServerHealth::of("Gateway".into(), issues));
+        }
         let ok = servers.iter().chain(&gateway).all(|server| server.ok)
             && !findings.iter().any(Finding::is_error);
         Ok(DoctorReport {
@@ -122,83 +147,77 @@ impl OpenClawMcp {
         })
     }
 
-    /// The findings by server, and the enabled servers that have no error.
-    async fn check_servers(
-        &self,
-        config: &Config,
-        name: Option<&str>,
-    ) -> Result<(Findings, Vec<ResolvedServer>)> {
-        let mut checks = Checks::new(&*self.ports.host, Logins::new(&self.ports));
-        let (mut found, mut usable, mut faults) = (Findings::new(), Vec::new(), Vec::new());
+    async fn check_servers(&self, config: &Config, name: Option<&str>) -> Result<ServerFindings> {
+        let mut server_checks = ServerChecks::new(&self.ports);
+        let mut found = ServerFindings::default();
+        let mut faults = Vec::new();
+        // For each fault, the name of its server and the way to mend it.
+        let mut advice = Vec::new();
         for (name, entry) in config.entries(name)? {
+            // An entry that is not an object fails to resolve below.
             let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
             let mut issues = checks::of_definition(name, &authored, &self.ports);
             match config.resolve_entry(name, entry) {
                 Ok(server) => {
-                    issues.extend(checks.of_server(&authored, &server).await);
-                    let is_readable_by_us = issues.iter().filter(|issue| issue.is_error()).count()
-                        <= authored.retired_keys().len();
-                    usable.extend((server.enabled && is_readable_by_us).then_some(server));
+                    issues.extend(server_checks.run(&authored, &server).await);
+                    // Each retired key is one error, which stops OpenClaw but does not stop us.
+                    let errors = issues.iter().filter(|issue| issue.is_error()).count();
+                    if server.enabled && errors <= authored.retired_keys().len() {
+                        found.usable.push(server);
+                    }
                 }
-                Err(own) => {
-                    let is_mendable = config
-                        .resolve_entry(name, &authored.mended().into())
-                        .is_ok();
-                    faults.extend(own.into_iter().map(|fault| ((name, is_mendable), fault)));
+                Err(own_faults) => {
+                    let hint = hint_for_invalid(config, name, &authored);
+                    for fault in own_faults {
+                        faults.push(fault);
+                        advice.push((name, hint.clone()));
+                    }
                 }
             }
-            found.insert(name.into(), issues);
+            found.by_name.insert(name.into(), issues);
         }
-        let (owners, faults): (Vec<_>, Vec<_>) = faults.into_iter().unzip();
-        for ((name, is_mendable), issue) in owners.into_iter().zip(config.locate(faults).await) {
-            found
-                .entry(name.into())
-                .or_default()
-                .push(invalid_entry(name, &issue, is_mendable));
+        // All faults are located in one call, since each call parses the file.
+        let issues = config.locate(faults).await;
+        for (issue, (name, hint)) in issues.into_iter().zip(advice) {
+            found.add(
+                name,
+                Finding::new(Severity::Error, issue.to_string()).with_hint(hint),
+            );
         }
-        Ok((found, usable))
+        Ok(found)
     }
 
-    async fn add_probe_findings(
-        &self,
-        config: &Config,
-        servers: Vec<ResolvedServer>,
-        found: &mut Findings,
-    ) {
-        let report = self.probe_servers(config, servers).await;
+    async fn add_probe_findings(&self, config: &Config, found: &mut ServerFindings) {
+        let usable = std::mem::take(&mut found.usable);
+        let report = self.probe_servers(config, usable).await;
         for failure in report.diagnostics {
             let finding = Finding {
                 level: Severity::Error,
                 message: failure.message,
                 hint: failure.hint,
             };
-            found.entry(failure.server_name).or_default().push(finding);
+            found.add(&failure.server_name, finding);
         }
         for server in report.servers {
-            let advice = server
-                .approval_hint
-                .map(|hint| Finding::new(Severity::Info, hint));
-            found.entry(server.name).or_default().extend(advice);
+            if let Some(hint) = server.approval_hint {
+                found.add(&server.name, Finding::new(Severity::Info, hint));
+            }
         }
     }
 
-    async fn check_retired_logins(
-        &self,
-        fix: bool,
-        findings: &mut Vec<Finding>,
-        fixed: &mut Vec<String>,
-    ) {
+    async fn report_retired_logins(&self, findings: &mut Vec<Finding>) {
         for file in auth::retired_files(&self.ports).await {
-            if !fix {
-                let message = format!(
-                    "{} holds a login that OpenClaw no longer reads.",
-                    file.display()
-                );
-                findings.push(
-                    Finding::new(Severity::Warning, message).mended_by("openclaw-mcp doctor --fix"),
-                );
-                continue;
-            }
+            let message = format!(
+                "{} holds a login that OpenClaw no longer reads.",
+                file.display()
+            );
+            let hint = self.ports.hint(RegistryAction::ImportRetiredLogins);
+            findings.push(Finding::new(Severity::Warning, message).with_hint(hint));
+        }
+    }
+
+    async fn import_retired_logins(&self, findings: &mut Vec<Finding>, fixed: &mut Vec<String>) {
+        for file in auth::retired_files(&self.ports).await {
             match auth::import_retired_file(&self.ports, &file).await {
                 Ok(done) => fixed.push(done),
                 Err(failure) => findings.push(Finding::of_error(Severity::Warning, &failure)),
@@ -207,16 +226,16 @@ impl OpenClawMcp {
     }
 }
 
-type Findings = HashMap<String, Vec<Finding>>;
-
-fn invalid_entry(name: &str, issue: &ConfigIssue, is_mendable: bool) -> Finding {
-    let finding = Finding::new(Severity::Error, issue.to_string());
+fn hint_for_invalid(config: &Config, name: &str, authored: &ServerDefinition) -> String {
+    let server = name.to_owned();
+    let is_mendable = config
+        .resolve_entry(name, &authored.mended().into())
+        .is_ok();
     if is_mendable {
-        finding.mended_by(&command_for("doctor", name, "--fix"))
+        config.ports.hint(ServerAction::FixKeys { server })
     } else {
-        finding.with_hint(format!(
-            "Correct the file, or replace the entry with `{} JSON`.",
-            command_for("set", name, "")
-        ))
+        config
+            .ports
+            .hint(RegistryAction::CorrectOrReplace { server })
     }
 }

@@ -1,8 +1,8 @@
-//! One thing that `doctor` has to say.
+//! One problem or remark in the report of `doctor`.
 
 use serde::Serialize;
 
-use crate::Error;
+use crate::base::error::Error;
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -56,11 +56,6 @@ impl Finding {
             hint: Some(hint.into()),
             ..self
         }
-    }
-
-    /// Gives a command as the hint.
-    pub(crate) fn mended_by(self, command: &str) -> Self {
-        self.with_hint(format!("Run `{command}`."))
     }
 
     pub(crate) fn is_error(&self) -> bool {

@@ -6,6 +6,7 @@ mod finding;
 mod gateway;
 mod overview;
 mod repair;
+mod server_checks;
 mod status;
 
 pub use doctor::{DoctorOptions, DoctorReport, ServerHealth};

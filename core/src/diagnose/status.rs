@@ -4,13 +4,11 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::auth::Logins;
+use crate::auth::{AuthStatus, Logins};
+use crate::base::error::{ConfigIssue, Result};
 use crate::base::text::collation_key;
-use crate::definition::ResolvedServer;
-use crate::{
-    AuthStatus, CodexSettings, ConfigIssue, OpenClawMcp, Result, ServerDefinition, ToolFilter,
-    Transport,
-};
+use crate::definition::{CodexSettings, ResolvedServer, ServerDefinition, ToolFilter, Transport};
+use crate::handle::OpenClawMcp;
 
 /// Every saved server, sorted by name.
 #[derive(Clone, Debug, Serialize)]
@@ -82,24 +80,27 @@ pub struct ServerStatus {
 }
 
 impl OpenClawMcp {
-    /// The resolved settings and login state of every server. Nothing is started, dialled or created.
+    /// The resolved settings and login state of every server. It starts and writes nothing.
     pub async fn status(&self) -> Result<StatusReport> {
         let config = self.config().await?;
         let logins = Logins::new(&self.ports);
-        let (mut servers, mut faults, mut warnings) =
-            (Vec::new(), Vec::new(), config.stray_sections());
+        let mut servers = Vec::new();
+        let mut faults = Vec::new();
+        let mut warnings = config.stray_sections();
         for (name, entry) in config.servers() {
+            // An entry that is not an object fails to resolve below.
             let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
-            warnings.extend(
-                authored
-                    .ignored_settings(name)
-                    .map(|ignored| ignored.about(name)),
-            );
+            for ignored in authored.ignored_settings(name) {
+                warnings.push(ignored.about(name));
+            }
             let mut status = ServerStatus {
                 name: name.clone(),
                 configured: true,
                 enabled: authored.is_enabled(),
-                auth: authored.0.contains_key("auth").then(|| "oauth".into()),
+                auth: authored
+                    .fields()
+                    .contains_key("auth")
+                    .then(|| "oauth".into()),
                 ..ServerStatus::default()
             };
             match config.resolve_entry(name, entry) {
@@ -123,8 +124,8 @@ impl ServerStatus {
     async fn describe(&mut self, server: ResolvedServer, logins: &Logins<'_>) {
         let milliseconds = |timeout: Duration| timeout.as_millis().try_into().ok();
         let login = logins.summary(&server).await;
-        (self.auth_status, self.connected_principals) =
-            (login.auth_status, login.connected_principals);
+        self.auth_status = login.auth_status;
+        self.connected_principals = login.connected_principals;
         self.auth_error = login.auth_error;
         self.ok = self.enabled;
         self.transport = server.transport();

@@ -1,17 +1,21 @@
-//! The one way in which the `mcp` section changes: checked, and repeated when another writer was faster.
+//! The only way to change the `mcp` section. A change is checked, and retried after a lost race.
 
 use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::auth;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::JsonObject;
 use crate::base::network::is_http_token;
 use crate::config::Config;
+use crate::definition::ServerDefinition;
 use crate::definition::schema::{self, Fault, Placeholders};
-use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, Result, ServerDefinition};
+use crate::handle::OpenClawMcp;
 
-/// Each lost attempt means that another writer landed, so this is how many may overtake one edit.
+/// An attempt fails only when another writer succeeds, so this many writers may overtake one edit.
 const MAX_ATTEMPTS: u32 = 200;
+const PAUSE_PER_ATTEMPT_MS: u32 = 4;
 const LONGEST_PAUSE_MS: u32 = 100;
 
 /// `mcp.servers` of a section that [`OpenClawMcp::edit`] passed in, created if need be.
@@ -25,10 +29,11 @@ pub(crate) fn servers_mut(section: &mut JsonObject) -> Result<&mut JsonObject> {
 }
 
 impl OpenClawMcp {
-    /// Saves what `change` makes of the `mcp` section as authored. It runs again on a fresh copy after a lost race.
+    /// Saves what `change` makes of the `mcp` section as authored.
     ///
-    /// Each entry that it changes gets its masked secrets back, loses its retired keys and must meet the schema.
-    /// Nothing is written if nothing changes.
+    /// If another writer was faster, `change` runs again on a fresh copy. Each changed entry gets
+    /// its masked secrets back, loses its retired keys and must meet the schema. Nothing is written
+    /// if nothing changes.
     pub(crate) async fn edit<T>(
         &self,
         mut change: impl FnMut(&Config, &mut JsonObject) -> Result<T>,
@@ -38,14 +43,9 @@ impl OpenClawMcp {
             let config = self.unchecked_config().await?;
             let mut section = config.section().clone();
             let changed = change(&config, &mut section);
-            // A change may mend the section, but a section that is no object was not shown to it.
-            let is_replaceable = config
-                .snapshot
-                .document
-                .get("mcp")
-                .is_none_or(Value::is_object);
             let faults = schema::section_faults(&section.clone().into(), &config.variables);
-            if changed.is_err() || !is_replaceable || !faults.is_empty() {
+            // A fault of the stored section is reported first, unless the change has mended it.
+            if changed.is_err() || !faults.is_empty() || !can_replace_section(&config) {
                 config.check_section().await?;
             }
             let outcome = changed?;
@@ -54,40 +54,52 @@ impl OpenClawMcp {
             if section == *config.section() {
                 return Ok(outcome);
             }
-            if section
-                .get("servers")
-                .and_then(Value::as_object)
-                .is_some_and(JsonObject::is_empty)
-            {
-                section.shift_remove("servers");
-            }
-            match self
-                .ports
-                .config
-                .save(&section, &config.snapshot.revision)
-                .await
-            {
+            remove_empty_servers(&mut section);
+
+            let revision = &config.snapshot.revision;
+            match self.ports.config.save(&section, revision).await {
                 Ok(_) => {
-                    return auth::forget_orphaned(&self.ports, &config, &section)
-                        .await
-                        .map(|()| outcome);
+                    auth::forget_orphaned(&self.ports, &config, &section).await?;
+                    return Ok(outcome);
                 }
-                Err(lost) if lost.kind() == ErrorKind::Conflict && attempt < MAX_ATTEMPTS => {}
-                Err(failure) => return Err(failure),
+                Err(error) if error.kind() == ErrorKind::Conflict && attempt < MAX_ATTEMPTS => {
+                    tracing::debug!(attempt, "another writer changed the config, so retrying");
+                }
+                Err(error) => return Err(error),
             }
-            let pause = getrandom::u32().unwrap_or(0) % LONGEST_PAUSE_MS.min(attempt * 4);
-            self.ports
-                .clock
-                .sleep(Duration::from_millis(pause.into()))
-                .await;
+            self.ports.clock.sleep(random_pause(attempt)).await;
             attempt += 1;
         }
     }
 }
 
+/// A stored `mcp` that is not an object was never shown to the change, and must not be lost.
+fn can_replace_section(config: &Config) -> bool {
+    let stored = config.snapshot.document.get("mcp");
+    stored.is_none_or(Value::is_object)
+}
+
+fn remove_empty_servers(section: &mut JsonObject) {
+    if let Some(Value::Object(servers)) = section.get("servers")
+        && servers.is_empty()
+    {
+        section.shift_remove("servers");
+    }
+}
+
+/// Random pauses keep racing writers from colliding again.
+fn random_pause(attempt: u32) -> Duration {
+    let longest = LONGEST_PAUSE_MS.min(attempt * PAUSE_PER_ATTEMPT_MS);
+    // If the system has no randomness, retrying at once is still correct.
+    let random = getrandom::u32().unwrap_or(0);
+    Duration::from_millis((random % longest).into())
+}
+
 fn prepare_servers(config: &Config, section: &mut JsonObject) -> Result<()> {
-    let servers = section.get_mut("servers").and_then(Value::as_object_mut);
-    for (name, entry) in servers.into_iter().flatten() {
+    let Some(Value::Object(servers)) = section.get_mut("servers") else {
+        return Ok(());
+    };
+    for (name, entry) in servers {
         if config.servers().get(name) != Some(entry) {
             *entry = config.prepared(name, entry)?.into();
         }
@@ -103,13 +115,37 @@ impl Config {
             .servers()
             .get(name)
             .and_then(ServerDefinition::of_entry);
+        let saved = saved.as_ref();
         let Some(definition) = ServerDefinition::of_entry(entry) else {
             return Err(refusal(vec![schema::not_an_object(name)], &subject));
         };
-        let definition = definition.unmasked(saved.as_ref(), &self.ports)?;
-        if saved.as_ref() == Some(&definition) {
+        let definition = definition.unmasked(saved, &self.ports)?;
+        if saved == Some(&definition) {
             return Ok(definition);
         }
+        refuse(self.faults_of_change(name, &definition, saved), &subject)?;
+        if adds_invalid_header(&definition, saved) {
+            // The name is not quoted, since it often holds the secret that was meant as its value.
+            let message = format!("{subject}: a header has a name that HTTP does not allow.");
+            let hint = "Give it as NAME=VALUE, such as Authorization=Bearer ${TOKEN}.";
+            return Err(Error::invalid_input(message).with_hint(hint));
+        }
+        if definition.retired_keys().is_empty() {
+            Ok(definition)
+        } else {
+            Ok(definition.normalized())
+        }
+    }
+
+    /// The faults of a new definition, without the unset variables that the saved one has too.
+    ///
+    /// Such a variable may well be set where OpenClaw runs.
+    fn faults_of_change(
+        &self,
+        name: &str,
+        definition: &ServerDefinition,
+        saved: Option<&ServerDefinition>,
+    ) -> Vec<Fault> {
         let faults_of = |definition: &ServerDefinition, placeholders| {
             schema::server_faults(
                 name,
@@ -118,40 +154,23 @@ impl Config {
                 placeholders,
             )
         };
-        // A variable that the saved entry needs already may well be set where OpenClaw runs.
-        let known = saved
-            .as_ref()
-            .map(|saved| faults_of(saved, Placeholders::Refuse))
-            .unwrap_or_default();
-        let always = faults_of(&definition, Placeholders::Tolerate);
-        let mut faults = faults_of(&definition, Placeholders::Refuse);
-        faults.retain(|fault| always.contains(fault) || !known.contains(fault));
-        refuse(faults, &subject)?;
-        let was_saved = |header: &str| {
-            saved.as_ref().is_some_and(|saved| {
-                saved
-                    .0
-                    .get("headers")
-                    .is_some_and(|all| all.get(header).is_some())
-            })
+        let of_saved = match saved {
+            Some(saved) => faults_of(saved, Placeholders::Refuse),
+            None => Vec::new(),
         };
-        if definition
-            .pairs("headers")
-            .iter()
-            .any(|(header, _)| !is_http_token(header.trim()) && !was_saved(header))
-        {
-            // Such a name often holds the secret that was meant as its value.
-            return Err(Error::invalid_input(format!(
-                "{subject}: a header has a name that HTTP does not allow."
-            ))
-            .with_hint("Give it as NAME=VALUE, such as Authorization=Bearer ${TOKEN}."));
-        }
-        Ok(if definition.retired_keys().is_empty() {
-            definition
-        } else {
-            definition.normalized()
-        })
+        let in_any_environment = faults_of(definition, Placeholders::Tolerate);
+        let mut faults = faults_of(definition, Placeholders::Refuse);
+        faults.retain(|fault| in_any_environment.contains(fault) || !of_saved.contains(fault));
+        faults
     }
+}
+
+fn adds_invalid_header(definition: &ServerDefinition, saved: Option<&ServerDefinition>) -> bool {
+    let saved_headers = saved.and_then(|saved| saved.fields().get("headers"));
+    definition.pairs("headers").into_iter().any(|(name, _)| {
+        let is_new = saved_headers.is_none_or(|headers| headers.get(name).is_none());
+        is_new && !is_http_token(name.trim())
+    })
 }
 
 fn refuse(faults: Vec<Fault>, subject: &str) -> Result<()> {

@@ -1,10 +1,13 @@
 //! The saved servers, as authored.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use crate::base::error::{ConfigIssue, Result};
+use crate::base::json::JsonObject;
 use crate::base::text::collation_key;
-use crate::definition::ResolvedServer;
-use crate::{ConfigIssue, JsonObject, OpenClawMcp, Result, ServerDefinition, Transport};
+use crate::definition::{ServerDefinition, Transport};
+use crate::handle::OpenClawMcp;
 
 /// Whether literal secrets are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,45 +81,41 @@ impl Listing {
 impl OpenClawMcp {
     /// One server's definition as authored.
     pub async fn show(&self, name: &str, secrets: Secrets) -> Result<ServerDefinition> {
-        Ok(self
-            .list(Some(name), secrets)
-            .await?
-            .servers
-            .pop()
-            .map(|server| server.definition)
-            .unwrap_or_default())
+        let config = self.config().await?;
+        let (_, entry) = config.entry(name)?;
+        Ok(shown(entry, secrets))
     }
 
     /// The named server, or all of them. An invalid entry is listed too, with its issues.
     pub async fn list(&self, name: Option<&str>, secrets: Secrets) -> Result<Listing> {
         let config = self.config().await?;
-        let (mut servers, mut faults) = (Vec::new(), Vec::new());
+        let mut servers = Vec::new();
+        let mut faults = Vec::new();
         let mut warnings = config.stray_sections();
         for (name, entry) in config.entries(name)? {
-            let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
-            warnings.extend(
-                authored
-                    .ignored_settings(name)
-                    .map(|ignored| ignored.about(name)),
-            );
-            let resolved = config
-                .resolve_entry(name, entry)
-                .map_err(|found| faults.extend(found))
-                .ok();
-            servers.push(ListedServer {
+            let authored = shown(entry, Secrets::Revealed);
+            for ignored in authored.ignored_settings(name) {
+                warnings.push(ignored.about(name));
+            }
+            let mut listed = ListedServer {
                 name: name.into(),
-                valid: resolved.is_some(),
+                definition: shown(entry, secrets),
+                valid: false,
                 enabled: authored.is_enabled(),
-                transport: resolved.as_ref().and_then(ResolvedServer::transport),
-                launch: resolved
-                    .map(|server| server.launch)
-                    .filter(|launch| !launch.is_empty()),
-                definition: if secrets == Secrets::Masked {
-                    authored.masked()
-                } else {
-                    authored
-                },
-            });
+                transport: None,
+                launch: None,
+            };
+            match config.resolve_entry(name, entry) {
+                Ok(server) => {
+                    listed.valid = true;
+                    listed.transport = server.transport();
+                    if !server.launch.is_empty() {
+                        listed.launch = Some(server.launch);
+                    }
+                }
+                Err(found) => faults.extend(found),
+            }
+            servers.push(listed);
         }
         Ok(Listing {
             path: config.snapshot.location.clone(),
@@ -124,5 +123,14 @@ impl OpenClawMcp {
             issues: config.locate(faults).await,
             warnings,
         })
+    }
+}
+
+/// An entry that is not an object is shown as an empty definition.
+fn shown(entry: &Value, secrets: Secrets) -> ServerDefinition {
+    let authored = ServerDefinition::of_entry(entry).unwrap_or_default();
+    match secrets {
+        Secrets::Masked => authored.masked(),
+        Secrets::Revealed => authored,
     }
 }

@@ -1,11 +1,12 @@
-//! Changes to single settings of a definition. Keys that a change does not name stay as they are.
+//! Changes single settings of a definition, and keeps the keys that a change does not name.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
 use crate::base::text::collation_key;
-use crate::definition::milliseconds;
-use crate::{ApprovalMode, Error, JsonObject, Result, ServerDefinition};
+use crate::definition::{ApprovalMode, ServerDefinition, milliseconds};
 
 /// What `configure` changes. It clears first and sets afterwards; blank text counts as not given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -92,143 +93,171 @@ impl ServerPatch {
     /// Leaves out what applies to HTTP servers alone, and says whether there was any of that.
     pub fn drop_http_settings(&mut self) -> bool {
         let before = self.clone();
-        (
-            self.oauth,
-            self.oauth_scope,
-            self.oauth_redirect_url,
-            self.oauth_client_metadata_url,
-        ) = Default::default();
-        (self.ssl_verify, self.client_cert, self.client_key) = Default::default();
+        self.oauth = false;
+        self.oauth_scope = None;
+        self.oauth_redirect_url = None;
+        self.oauth_client_metadata_url = None;
+        self.ssl_verify = None;
+        self.client_cert = None;
+        self.client_key = None;
         *self != before
+    }
+
+    /// The keys that the patch returns to their defaults.
+    fn cleared_keys(&self) -> Vec<&'static str> {
+        let mut keys = Vec::new();
+        if self.enabled == Some(true) {
+            keys.push("enabled");
+        }
+        if self.parallel == Some(false) {
+            keys.push("supportsParallelToolCalls");
+        }
+        if self.clear_tools {
+            keys.push("toolFilter");
+        }
+        if self.clear_timeouts {
+            keys.extend(["requestTimeoutMs", "connectionTimeoutMs"]);
+        }
+        if self.clear_auth {
+            keys.extend(["auth", "oauth"]);
+        }
+        if self.clear_tls {
+            keys.extend(["sslVerify", "clientCert", "clientKey"]);
+        }
+        keys
+    }
+
+    fn set_general(&self, fields: &mut JsonObject) -> Result<()> {
+        if self.enabled == Some(false) {
+            fields.insert("enabled".into(), false.into());
+        }
+        if let Some(seconds) = self.timeout_seconds {
+            fields.insert("requestTimeoutMs".into(), timeout(seconds)?);
+        }
+        if let Some(seconds) = self.connect_timeout_seconds {
+            fields.insert("connectionTimeoutMs".into(), timeout(seconds)?);
+        }
+        if self.parallel == Some(true) {
+            fields.insert("supportsParallelToolCalls".into(), true.into());
+        }
+        Ok(())
+    }
+
+    fn set_oauth(&self, fields: &mut JsonObject) {
+        if self.oauth {
+            fields.insert("auth".into(), "oauth".into());
+        }
+        for (key, text) in [
+            ("scope", &self.oauth_scope),
+            ("redirectUrl", &self.oauth_redirect_url),
+            ("clientMetadataUrl", &self.oauth_client_metadata_url),
+        ] {
+            if let Some(text) = non_blank(text.as_deref()) {
+                set_in_block(fields, "oauth", key, text.into());
+            }
+        }
+    }
+
+    fn set_tls(&self, fields: &mut JsonObject) {
+        if let Some(verifies) = self.ssl_verify {
+            fields.insert("sslVerify".into(), verifies.into());
+        }
+        if let Some(path) = non_blank(self.client_cert.as_deref()) {
+            fields.insert("clientCert".into(), path.into());
+        }
+        if let Some(path) = non_blank(self.client_key.as_deref()) {
+            fields.insert("clientKey".into(), path.into());
+        }
+    }
+
+    fn set_tool_filter(&self, fields: &mut JsonObject) {
+        if self.clear_tools {
+            return;
+        }
+        for (key, patterns) in [("include", &self.include), ("exclude", &self.exclude)] {
+            let patterns = trimmed(patterns);
+            if !patterns.is_empty() {
+                set_in_block(fields, "toolFilter", key, patterns.into());
+            }
+        }
     }
 }
 
 impl ServerDefinition {
     /// The definition with the patch applied, in canonical keys.
     pub fn patched(&self, patch: &ServerPatch) -> Result<Self> {
-        let mut fields = self.normalized().0;
-        let cleared: [(bool, &[&str]); 6] = [
-            (patch.enabled == Some(true), &["enabled"]),
-            (
-                patch.parallel == Some(false),
-                &["supportsParallelToolCalls"],
-            ),
-            (patch.clear_tools, &["toolFilter"]),
-            (
-                patch.clear_timeouts,
-                &["requestTimeoutMs", "connectionTimeoutMs"],
-            ),
-            (patch.clear_auth, &["auth", "oauth"]),
-            (patch.clear_tls, &["sslVerify", "clientCert", "clientKey"]),
-        ];
-        fields.retain(|key, _| {
-            !cleared
-                .iter()
-                .any(|(is_asked, keys)| *is_asked && keys.contains(&key.as_str()))
-        });
-
-        let list = |patterns: &[String]| {
-            Some(tidy(patterns)).filter(|list| !list.is_empty() && !patch.clear_tools)
-        };
-        let text = |text: &Option<String>| {
-            text.as_deref()
-                .map(str::trim)
-                .filter(|t| !t.is_empty())
-                .map(Value::from)
-        };
-        let changes: [(&[&str], Option<Value>); 14] = [
-            (&["enabled"], patch.enabled.filter(|on| !on).map(Into::into)),
-            (&["requestTimeoutMs"], timeout(patch.timeout_seconds)?),
-            (
-                &["connectionTimeoutMs"],
-                timeout(patch.connect_timeout_seconds)?,
-            ),
-            (
-                &["supportsParallelToolCalls"],
-                patch.parallel.filter(|on| *on).map(Into::into),
-            ),
-            (&["auth"], patch.oauth.then(|| "oauth".into())),
-            (&["oauth", "scope"], text(&patch.oauth_scope)),
-            (&["oauth", "redirectUrl"], text(&patch.oauth_redirect_url)),
-            (
-                &["oauth", "clientMetadataUrl"],
-                text(&patch.oauth_client_metadata_url),
-            ),
-            (&["sslVerify"], patch.ssl_verify.map(Into::into)),
-            (&["clientCert"], text(&patch.client_cert)),
-            (&["clientKey"], text(&patch.client_key)),
-            (
-                &["toolFilter", "include"],
-                list(&patch.include).map(Into::into),
-            ),
-            (
-                &["toolFilter", "exclude"],
-                list(&patch.exclude).map(Into::into),
-            ),
-            (
-                &["codex", "defaultToolsApprovalMode"],
-                patch.approval.map(|mode| mode.to_string().into()),
-            ),
-        ];
-        changes.into_iter().for_each(|(path, value)| {
-            value
-                .into_iter()
-                .for_each(|value| put(&mut fields, path, value))
-        });
-        Ok(Self(fields))
+        let mut fields = self.normalized().fields().clone();
+        for key in patch.cleared_keys() {
+            fields.shift_remove(key);
+        }
+        // New keys are written to the file in this order.
+        patch.set_general(&mut fields)?;
+        patch.set_oauth(&mut fields);
+        patch.set_tls(&mut fields);
+        patch.set_tool_filter(&mut fields);
+        if let Some(mode) = patch.approval {
+            let mode = mode.to_string().into();
+            set_in_block(&mut fields, "codex", "defaultToolsApprovalMode", mode);
+        }
+        Ok(fields.into())
     }
 
-    pub(crate) fn with_tools(mut self, selection: &ToolSelection) -> Self {
+    /// The definition with the selected lists in its tool filter.
+    pub(crate) fn with_tools(self, selection: &ToolSelection) -> Self {
+        let mut fields = self.fields().clone();
+        if selection.clear {
+            fields.shift_remove("toolFilter");
+            return fields.into();
+        }
         for (key, patterns) in [
             ("include", &selection.include),
             ("exclude", &selection.exclude),
         ] {
-            let Some(mut patterns) = patterns.as_deref().map(tidy) else {
-                continue;
-            };
-            patterns.sort_by_cached_key(|pattern| collation_key(pattern));
-            patterns.dedup();
-            put(&mut self.0, &["toolFilter", key], patterns.into());
+            if let Some(patterns) = patterns {
+                let mut patterns = trimmed(patterns);
+                patterns.sort_by_cached_key(|pattern| collation_key(pattern));
+                patterns.dedup();
+                set_in_block(&mut fields, "toolFilter", key, patterns.into());
+            }
         }
-        if let Some(Value::Object(filter)) = self.0.get_mut("toolFilter") {
-            filter.retain(|_, list| list.as_array().is_none_or(|list| !list.is_empty()));
+        if let Some(Value::Object(filter)) = fields.get_mut("toolFilter") {
+            filter.retain(|_, list| !list.as_array().is_some_and(Vec::is_empty));
+            if filter.is_empty() {
+                fields.shift_remove("toolFilter");
+            }
         }
-        let is_empty = |filter: &Value| filter.as_object().is_some_and(JsonObject::is_empty);
-        self.0
-            .retain(|key, value| key != "toolFilter" || !(selection.clear || is_empty(value)));
-        self
+        fields.into()
     }
 }
 
-fn tidy(patterns: &[String]) -> Vec<String> {
+fn non_blank(text: Option<&str>) -> Option<&str> {
+    text.map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// The patterns without surrounding spaces, and without the blank ones.
+fn trimmed(patterns: &[String]) -> Vec<String> {
     patterns
         .iter()
-        .map(|pattern| pattern.trim())
+        .map(|pattern| pattern.trim().to_owned())
         .filter(|pattern| !pattern.is_empty())
-        .map(Into::into)
         .collect()
 }
 
-fn timeout(seconds: Option<f64>) -> Result<Option<Value>> {
-    let invalid = || Error::invalid_input("A timeout must be a number of seconds above 0.");
-    seconds
-        .map(|seconds| milliseconds(seconds).map(Value::from).ok_or_else(invalid))
-        .transpose()
+fn timeout(seconds: f64) -> Result<Value> {
+    match milliseconds(seconds) {
+        Some(timeout) => Ok(timeout.into()),
+        None => Err(Error::invalid_input(
+            "A timeout must be a number of seconds above 0.",
+        )),
+    }
 }
 
-/// Sets a key, or a key of a block. A block that is no object is replaced, since it was invalid.
-fn put(fields: &mut JsonObject, path: &[&str], value: Value) {
-    let (key, value) = match *path {
-        [block, key] => {
-            let mut merged = fields
-                .get(block)
-                .and_then(Value::as_object)
-                .cloned()
-                .unwrap_or_default();
-            merged.insert(key.into(), value);
-            (block, merged.into())
-        }
-        _ => (path[0], value),
+/// Sets a key of a nested object. A block that is not an object was invalid, and is replaced.
+fn set_in_block(fields: &mut JsonObject, block: &str, key: &str, value: Value) {
+    let mut settings = match fields.get(block) {
+        Some(Value::Object(settings)) => settings.clone(),
+        _ => JsonObject::new(),
     };
-    fields.insert(key.into(), value);
+    settings.insert(key.into(), value);
+    fields.insert(block.into(), settings.into());
 }

@@ -1,4 +1,4 @@
-//! `add`, `set`, `configure`, `tools` and `unset`.
+//! Adds, replaces, changes and removes one server.
 
 use std::time::Duration;
 
@@ -6,9 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{ServerPatch, ToolSelection, servers_mut};
-use crate::base::text::command_for;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::config::Config;
-use crate::{Error, ErrorKind, OpenClawMcp, ProbeReport, Result, ServerDefinition};
+use crate::connections::ProbeReport;
+use crate::definition::ServerDefinition;
+use crate::handle::OpenClawMcp;
+use crate::ports::RegistryAction;
 
 /// The first start of an `npx` or `uvx` server downloads it.
 const FIRST_START_TIMEOUT: Duration = Duration::from_secs(300);
@@ -46,6 +49,29 @@ pub struct Saved {
     pub warnings: Vec<String>,
 }
 
+/// What is to become of one entry.
+struct Change {
+    name: String,
+    /// The new definition, or `None` to remove the entry.
+    definition: Option<ServerDefinition>,
+}
+
+impl Change {
+    fn save(name: &str, definition: ServerDefinition) -> Self {
+        Self {
+            name: name.into(),
+            definition: Some(definition),
+        }
+    }
+
+    fn remove(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            definition: None,
+        }
+    }
+}
+
 impl OpenClawMcp {
     /// Saves a new server. Fails with `AlreadyExists` if the name is taken.
     pub async fn add(
@@ -56,35 +82,31 @@ impl OpenClawMcp {
     ) -> Result<Saved> {
         let name = new_name(name)?;
         let change = |config: &Config| {
-            if !config.servers().contains_key(name) {
-                return Ok((name.into(), Some(definition.normalized())));
+            if config.servers().contains_key(name) {
+                let message = format!("There is already an MCP server named \"{name}\".");
+                let action = RegistryAction::ChangeOrReplace {
+                    server: name.into(),
+                };
+                let hint = self.ports.hint(action);
+                return Err(Error::new(ErrorKind::AlreadyExists, message).with_hint(hint));
             }
-            let (configure, set) = (
-                command_for("configure", name, ""),
-                command_for("set", name, ""),
-            );
-            Err(Error::new(
-                ErrorKind::AlreadyExists,
-                format!("There is already an MCP server named \"{name}\"."),
-            )
-            .with_hint(format!(
-                "Change it with `{configure}`, or replace it with `{set} JSON`."
-            )))
+            Ok(Change::save(name, definition.normalized()))
         };
         self.change_server(change, probing).await
     }
 
-    /// Saves a server in place of any that has its name. [`REDACTED`](crate::REDACTED) keeps a saved secret.
+    /// Saves a server in place of any that has its name.
+    ///
+    /// [`REDACTED`](crate::REDACTED) in place of a value keeps the saved secret.
     pub async fn set(&self, name: &str, definition: ServerDefinition) -> Result<Saved> {
         let name = new_name(name)?;
-        self.change_server(
-            |_| Ok((name.into(), Some(definition.normalized()))),
-            Probing::Skip,
-        )
-        .await
+        let change = |_: &Config| Ok(Change::save(name, definition.normalized()));
+        self.change_server(change, Probing::Skip).await
     }
 
-    /// Changes single settings of a saved server. An entry that only disabled a server is removed by enabling it.
+    /// Changes single settings of a saved server.
+    ///
+    /// An entry that only disabled a server is removed when that server is enabled.
     pub async fn configure(
         &self,
         name: &str,
@@ -92,13 +114,13 @@ impl OpenClawMcp {
         probing: Probing,
     ) -> Result<Saved> {
         let change = |config: &Config| {
-            let (name, saved) = saved_definition(config, name)?;
-            let patched = saved.patched(patch)?;
-            Ok((
-                name,
-                Some(patched)
-                    .filter(|patched| patch.enabled != Some(true) || !patched.0.is_empty()),
-            ))
+            let (name, entry) = config.entry(name)?;
+            let patched = saved_definition(config, name, entry)?.patched(patch)?;
+            if patch.enabled == Some(true) && patched.fields().is_empty() {
+                Ok(Change::remove(name))
+            } else {
+                Ok(Change::save(name, patched))
+            }
         };
         self.change_server(change, probing).await
     }
@@ -106,68 +128,66 @@ impl OpenClawMcp {
     /// Changes which tools of a saved server are offered.
     pub async fn select_tools(&self, name: &str, selection: &ToolSelection) -> Result<Saved> {
         let change = |config: &Config| {
-            saved_definition(config, name)
-                .map(|(name, saved)| (name, Some(saved.with_tools(selection))))
+            let (name, entry) = config.entry(name)?;
+            let saved = saved_definition(config, name, entry)?;
+            Ok(Change::save(name, saved.with_tools(selection)))
         };
         self.change_server(change, Probing::Skip).await
     }
 
     /// Removes a server, even an invalid one, and its OAuth credentials.
     pub async fn unset(&self, name: &str) -> Result<Saved> {
-        self.change_server(
-            |config| Ok((config.entry(name)?.0.into(), None)),
-            Probing::Skip,
-        )
-        .await
+        let change = |config: &Config| {
+            let (name, _) = config.entry(name)?;
+            Ok(Change::remove(name))
+        };
+        self.change_server(change, Probing::Skip).await
     }
 
-    /// `change` gives the server's name and its new definition, or none to remove it.
+    /// `change` runs once for the probe, and once for each attempt to save.
     async fn change_server(
         &self,
-        change: impl Fn(&Config) -> Result<(String, Option<ServerDefinition>)>,
+        change: impl Fn(&Config) -> Result<Change>,
         probing: Probing,
     ) -> Result<Saved> {
         let mut probe = None;
         if probing == Probing::First {
             let config = self.config().await?;
-            if let (name, Some(definition)) = change(&config)? {
-                probe = self.try_out(&config, &name, definition).await?;
+            let Change { name, definition } = change(&config)?;
+            if let Some(definition) = definition {
+                probe = self.probe_unsaved(&config, &name, definition).await?;
             }
         }
-        let saved = self.edit(|config, section| {
-            let (name, definition) = change(config)?;
+        self.edit(|config, section| {
+            let Change { name, definition } = change(config)?;
             let servers = servers_mut(section)?;
-            match definition.clone() {
-                Some(definition) => servers.insert(name.clone(), definition.into()),
-                None => servers.shift_remove(&name),
-            };
-            let warnings = definition
-                .as_ref()
-                .map(|new| warnings(config, &name, new))
-                .unwrap_or_default();
-            let definition = definition.map(|definition| definition.masked());
+            let mut warnings = Vec::new();
+            if let Some(definition) = &definition {
+                servers.insert(name.clone(), definition.clone().into());
+                warnings = warnings_about(config, &name, definition);
+            } else {
+                servers.shift_remove(&name);
+            }
             Ok(Saved {
                 path: config.snapshot.location.clone(),
                 name,
-                definition,
-                probe: None,
+                definition: definition.map(|definition| definition.masked()),
+                probe: probe.clone(),
                 warnings,
             })
-        });
-        Ok(Saved {
-            probe,
-            ..saved.await?
         })
+        .await
     }
 
-    async fn try_out(
+    /// Gives `None` for a server that cannot be probed yet: a disabled one, or one that uses OAuth.
+    async fn probe_unsaved(
         &self,
         config: &Config,
         name: &str,
         definition: ServerDefinition,
     ) -> Result<Option<ProbeReport>> {
         let definition = config.prepared(name, &definition.into())?;
-        let has_own_timeout = definition.0.contains_key("connectionTimeoutMs");
+        let has_own_timeout = definition.fields().contains_key("connectionTimeoutMs");
         let mut server = config.resolve_saved(name, &Value::from(definition))?;
         if !server.enabled || server.oauth.is_some() {
             return Ok(None);
@@ -179,46 +199,47 @@ impl OpenClawMcp {
         let Some(failure) = report.diagnostics.first() else {
             return Ok(Some(report));
         };
-        let advice = failure
-            .hint
-            .iter()
-            .map(String::as_str)
-            .chain(["To save it as it is, skip the probe."]);
-        Err(Error::new(
-            failure.kind,
-            format!(
-                "\"{name}\" was not saved, as its probe failed. {}",
-                failure.message
-            ),
-        )
-        .with_hint(advice.collect::<Vec<_>>().join(" ")))
+        let message = format!(
+            "\"{name}\" was not saved, as its probe failed. {}",
+            failure.message
+        );
+        let skip_probe = "To save it as it is, skip the probe.";
+        let hint = match &failure.hint {
+            Some(hint) => format!("{hint} {skip_probe}"),
+            None => skip_probe.into(),
+        };
+        Err(Error::new(failure.kind, message).with_hint(hint))
     }
 }
 
-fn warnings(config: &Config, name: &str, definition: &ServerDefinition) -> Vec<String> {
-    let server = config
-        .resolve_entry(name, &definition.clone().into())
-        .ok()
-        .filter(|server| server.enabled);
-    let obstacle = server
-        .and_then(|server| server.connectable().err())
-        .map(|error| error.message().to_owned());
-    definition
+/// What in a definition has no effect, or will keep the server from connecting.
+fn warnings_about(config: &Config, name: &str, definition: &ServerDefinition) -> Vec<String> {
+    let mut warnings: Vec<String> = definition
         .ignored_settings(name)
         .map(|ignored| ignored.about(name))
-        .chain(obstacle)
-        .collect()
+        .collect();
+    // An invalid definition needs no warning, since the edit refuses it.
+    if let Ok(server) = config.resolve_entry(name, &definition.clone().into())
+        && server.enabled
+        && let Err(obstacle) = server.connectable()
+    {
+        warnings.push(obstacle.message().to_owned());
+    }
+    warnings
 }
 
 fn new_name(name: &str) -> Result<&str> {
-    Some(name.trim())
-        .filter(|name| !name.is_empty())
-        .ok_or_else(|| Error::invalid_input("A server needs a name."))
+    let name = name.trim();
+    if name.is_empty() {
+        return Err(Error::invalid_input("A server needs a name."));
+    }
+    Ok(name)
 }
 
-fn saved_definition(config: &Config, name: &str) -> Result<(String, ServerDefinition)> {
-    let (name, entry) = config.entry(name)?;
-    let definition =
-        ServerDefinition::of_entry(entry).map_or_else(|| config.prepared(name, entry), Ok)?;
-    Ok((name.into(), definition))
+fn saved_definition(config: &Config, name: &str, entry: &Value) -> Result<ServerDefinition> {
+    match ServerDefinition::of_entry(entry) {
+        Some(definition) => Ok(definition),
+        // The entry is not an object, and this gives the error that says so.
+        None => config.prepared(name, entry),
+    }
 }
