@@ -1,3 +1,5 @@
+//! Tests of `status` and `doctor`, against the in-memory fakes.
+
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -47,67 +49,57 @@ async fn doctor_names_each_kind_of_fault_and_no_correct_reference() {
         world.host.set_file("/bin/srv", "#!");
         world.host.set_variable("SET", "value");
         let found = findings(&world).await;
-        assert!(
-            found.contains(expected) && found.is_empty() == expected.is_empty(),
-            "{entry}: {found}"
-        );
+        assert!(found.contains(expected), "{entry}: {found}");
+        assert_eq!(found.is_empty(), expected.is_empty(), "{entry}: {found}");
     }
 }
 
 #[tokio::test]
 async fn fix_rewrites_keys_and_moves_secrets_without_changing_what_is_sent() {
-    let entry = json!({"type": "http", "URL": "http://h/?key=q-s3cret", "timeout": 2, "headers": {"Authorization": "Bearer h's3cret"}});
-    let world = World::with_servers(json!({"s": entry}));
+    let world = World::with_servers(json!({"s": {
+        "type": "http",
+        "URL": "http://h/?key=q-s3cret",
+        "timeout": 2,
+        "headers": {"Authorization": "Bearer h's3cret"},
+    }}));
     world.host.set_file(DOTENV, "# mine\r\nMCP_S_URL=taken");
-    let fix = async || {
-        world
-            .mcp()
-            .doctor(&options(json!({"fix": true, "moveSecrets": true})))
-            .await
-            .unwrap()
-    };
-    assert!(fix().await.ok);
+    let mcp = world.mcp();
+    let fix = options(json!({"fix": true, "moveSecrets": true}));
+    assert!(mcp.doctor(&fix).await.unwrap().ok);
 
-    let headers = json!({"Authorization": "Bearer ${MCP_S_AUTHORIZATION}"});
-    let mended = json!({"headers": headers, "url": "http://h/?key=${MCP_S_URL_2}", "transport": "streamable-http", "requestTimeoutMs": 2000});
+    let mended = json!({
+        "headers": {"Authorization": "Bearer ${MCP_S_AUTHORIZATION}"},
+        "url": "http://h/?key=${MCP_S_URL_2}",
+        "transport": "streamable-http",
+        "requestTimeoutMs": 2000,
+    });
     assert_eq!(world.saved()["s"], mended);
-    assert!(
-        world
-            .host
-            .file(DOTENV)
-            .unwrap()
-            .starts_with("# mine\r\nMCP_S_URL=taken\r\n")
-    );
-    let server = world
-        .mcp()
-        .config()
-        .await
-        .unwrap()
-        .server("s")
-        .await
-        .unwrap();
+    let dotenv = world.host.file(DOTENV).unwrap();
+    assert!(dotenv.starts_with("# mine\r\nMCP_S_URL=taken\r\n"));
+
+    let config = mcp.config().await.unwrap();
+    let server = config.server("s").await.unwrap();
     let http = server.http().unwrap();
-    assert_eq!(
-        (http.url.expose(), http.headers[0].1.expose()),
-        ("http://h/?key=q-s3cret", "Bearer h's3cret")
-    );
-    assert_eq!(fix().await.fixed, [""; 0]);
+    let (_, authorization) = &http.headers[0];
+    assert_eq!(http.url.expose(), "http://h/?key=q-s3cret");
+    assert_eq!(authorization.expose(), "Bearer h's3cret");
+
+    let second_run = mcp.doctor(&fix).await.unwrap();
+    assert!(second_run.fixed.is_empty(), "{:?}", second_run.fixed);
 }
 
 #[tokio::test(start_paused = true)]
 async fn servers_are_probed_side_by_side_and_closed() {
-    let world = World::with_servers(
-        (0..12)
-            .map(|n| (format!("s{n}"), json!({"command": "slow"})))
-            .collect::<Value>(),
-    );
-    let (server, started) = (world.servers.add("slow", &["t"]), Instant::now());
+    let servers: Value = (0..12)
+        .map(|n| (format!("s{n}"), json!({"command": "slow"})))
+        .collect();
+    let world = World::with_servers(servers);
+    let server = world.servers.add("slow", &["t"]);
     server.lock().start_ms = 2000;
+    let started = Instant::now();
     assert_eq!(world.mcp().probe(None).await.unwrap().tools.len(), 12);
-    assert_eq!(
-        (started.elapsed().as_secs(), server.lock().clients().len()),
-        (2, 0)
-    );
+    assert_eq!(started.elapsed().as_secs(), 2);
+    assert_eq!(server.lock().clients().len(), 0);
 }
 
 #[tokio::test]

@@ -1,8 +1,11 @@
+//! Tests of the edits to the registry, against the in-memory fakes.
+
 use futures::future::try_join_all;
 use serde_json::json;
 
+use super::{Probing, Secrets};
+use crate::definition::REDACTED;
 use crate::testing::{World, assert_fails, definition, options};
-use crate::{Probing, REDACTED, Secrets};
 
 #[tokio::test(start_paused = true)]
 async fn add_saves_only_a_server_that_answers() {
@@ -10,19 +13,11 @@ async fn add_saves_only_a_server_that_answers() {
     // A first download takes longer than the usual timeout.
     world.servers.add("npx", &["find"]).lock().start_ms = 120_000;
     let add = async |name, command| {
-        world
-            .mcp()
-            .add(
-                name,
-                definition(json!({"command": command})),
-                Probing::First,
-            )
-            .await
+        let server = definition(json!({"command": command}));
+        world.mcp().add(name, server, Probing::First).await
     };
-    assert_eq!(
-        add("a", "npx").await.unwrap().probe.unwrap().tools,
-        ["a__find"]
-    );
+    let saved = add("a", "npx").await.unwrap();
+    assert_eq!(saved.probe.unwrap().tools, ["a__find"]);
     assert_fails(add("b", "gone").await, "was not saved, as its probe failed");
     assert_fails(add("a", "npx").await, "already an MCP server");
     assert_eq!(world.saved(), json!({"a": {"command": "npx"}}));
@@ -30,18 +25,13 @@ async fn add_saves_only_a_server_that_answers() {
 
 #[tokio::test(start_paused = true)]
 async fn racing_edits_all_land() {
-    let (world, names) = (
-        World::default(),
-        (0..50).map(|n| format!("s{n}")).collect::<Vec<_>>(),
-    );
+    let world = World::default();
     let mcp = world.mcp();
-    try_join_all(
-        names
-            .iter()
-            .map(|name| mcp.set(name, definition(json!({"command": "x"})))),
-    )
-    .await
-    .unwrap();
+    let names: Vec<_> = (0..50).map(|n| format!("s{n}")).collect();
+    let edits = names
+        .iter()
+        .map(|name| mcp.set(name, definition(json!({"command": "x"}))));
+    try_join_all(edits).await.unwrap();
     assert_eq!(world.saved().as_object().unwrap().len(), 50);
 }
 
@@ -50,18 +40,17 @@ async fn an_invalid_entry_stops_neither_the_others_nor_its_repair() {
     let world =
         World::with_servers(json!({"bad": {"args": 1}, "worse": 7, "good": {"command": "x"}}));
     let mcp = world.mcp();
-    mcp.configure("good", &options(json!({"enabled": false})), Probing::Skip)
+    let disable = options(json!({"enabled": false}));
+    mcp.configure("good", &disable, Probing::Skip)
         .await
         .unwrap();
-    assert_eq!(
-        mcp.list(None, Secrets::Masked).await.unwrap().issues.len(),
-        2
-    );
+    let listing = mcp.list(None, Secrets::Masked).await.unwrap();
+    assert_eq!(listing.issues.len(), 2);
     assert_fails(
-        mcp.configure("bad", &options(json!({"enabled": false})), Probing::Skip)
-            .await,
+        mcp.configure("bad", &disable, Probing::Skip).await,
         "bad.args",
     );
+
     mcp.set("bad", definition(json!({"command": "y"})))
         .await
         .unwrap();

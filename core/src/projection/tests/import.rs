@@ -1,112 +1,140 @@
+//! Import from every client.
+
 use serde_json::{Value, json};
 
+use crate::base::error::Result;
+use crate::projection::{Client, ImportOutcome};
 use crate::testing::{World, assert_fails, options};
-use crate::{Client, ImportOutcome, Result};
 
-/// Each client's usual file, with the same two servers and an unrelated setting.
-fn usual_file(client: Client) -> (&'static str, String) {
-    let servers = |section: &str, token: &str, url: &str| {
-        format!(
-            "{{\n\"theme\": \"dark\",\n\"{section}\": {{\n\"local\": {{\"command\": \"srv\", \"args\": [\"-v\"], \"env\": {{\"K\": \"{token}\"}}}},\n\"remote\": {{{url}: \"https://h/mcp\"}}\n}}\n}}\n"
-        )
-    };
+const CODEX_SAMPLE: &str = r#"theme = 'dark'
+[mcp_servers.local]
+command = 'srv'
+args = ["-v"]
+env_vars = ['K']
+[mcp_servers.remote]
+url = 'https://h/mcp'
+"#;
+
+/// The client's usual file, relative to the home directory.
+fn usual_path(client: Client) -> &'static str {
     match client {
-        Client::ClaudeCode => (".claude.json", servers("mcpServers", "${K}", "\"type\": \"http\", \"url\"")),
-        Client::ClaudeDesktop => (".config/Claude/claude_desktop_config.json", servers("mcpServers", "v", "\"url\"")),
-        Client::Cursor => (".cursor/mcp.json", servers("mcpServers", "${env:K}", "\"url\"")),
-        Client::Vscode => (".config/Code/User/mcp.json", servers("servers", "${env:K}", "\"type\": \"http\", \"url\"")),
-        Client::Windsurf => (".codeium/windsurf/mcp_config.json", servers("mcpServers", "${env:K}", "\"serverUrl\"")),
-        Client::Gemini => (".gemini/settings.json", servers("mcpServers", "$K", "\"httpUrl\"")),
-        Client::Mcporter => (".mcporter/mcporter.json", servers("mcpServers", "$env:K", "\"baseUrl\"")),
-        Client::Opencode => {
-            let text = servers("mcp", "{env:K}", "\"type\": \"remote\", \"url\"");
-            (".config/opencode/opencode.json", text.replace("\"srv\", \"args\": [", "[\"srv\", ").replace("\"env\"", "\"environment\""))
-        }
-        _ => (".codex/config.toml", "theme = 'dark'\n[mcp_servers.local]\ncommand = 'srv'\nargs = [\"-v\"]\nenv_vars = ['K']\n[mcp_servers.remote]\nurl = 'https://h/mcp'\n".into()),
+        Client::ClaudeCode => ".claude.json",
+        Client::ClaudeDesktop => ".config/Claude/claude_desktop_config.json",
+        Client::Codex => ".codex/config.toml",
+        Client::Cursor => ".cursor/mcp.json",
+        Client::Gemini => ".gemini/settings.json",
+        Client::Mcporter => ".mcporter/mcporter.json",
+        Client::Opencode => ".config/opencode/opencode.json",
+        Client::Vscode => ".config/Code/User/mcp.json",
+        Client::Windsurf => ".codeium/windsurf/mcp_config.json",
+        other => panic!("{other} has no sample"),
     }
 }
 
+/// The same two servers and an unrelated setting, as each client writes them.
+fn sample(client: Client) -> String {
+    let typed_url = r#""type": "http", "url""#;
+    match client {
+        Client::ClaudeCode => json_sample("mcpServers", "${K}", typed_url),
+        Client::ClaudeDesktop => json_sample("mcpServers", "v", r#""url""#),
+        Client::Codex => CODEX_SAMPLE.into(),
+        Client::Cursor => json_sample("mcpServers", "${env:K}", r#""url""#),
+        Client::Gemini => json_sample("mcpServers", "$K", r#""httpUrl""#),
+        Client::Mcporter => json_sample("mcpServers", "$env:K", r#""baseUrl""#),
+        Client::Opencode => json_sample("mcp", "{env:K}", r#""type": "remote", "url""#)
+            .replace(r#""srv", "args": ["#, r#"["srv", "#)
+            .replace(r#""env""#, r#""environment""#),
+        Client::Vscode => json_sample("servers", "${env:K}", typed_url),
+        Client::Windsurf => json_sample("mcpServers", "${env:K}", r#""serverUrl""#),
+        other => panic!("{other} has no sample"),
+    }
+}
+
+fn json_sample(section: &str, variable: &str, url_key: &str) -> String {
+    format!(
+        r#"{{
+"theme": "dark",
+"{section}": {{
+"local": {{"command": "srv", "args": ["-v"], "env": {{"K": "{variable}"}}}},
+"remote": {{{url_key}: "https://h/mcp"}}
+}}
+}}
+"#
+    )
+}
+
+/// The end of a line with a comment.
+fn comment(client: Client) -> &'static str {
+    match client {
+        Client::Codex => " # why\n",
+        _ => " // why\n",
+    }
+}
+
+/// Saves the text as the client's usual file, and imports it.
 async fn import(
     world: &World,
     client: Client,
     text: &str,
     settings: Value,
 ) -> Result<Vec<ImportOutcome>> {
-    world
-        .host
-        .set_file(format!("/home/user/{}", usual_file(client).0), text);
-    Ok(world
-        .mcp()
-        .import(client, &options(settings))
-        .await?
-        .servers
-        .iter()
-        .map(|server| server.outcome)
-        .collect())
+    let path = format!("/home/user/{}", usual_path(client));
+    world.host.set_file(path, text);
+    let report = world.mcp().import(client, &options(settings)).await?;
+    Ok(report.servers.iter().map(|server| server.outcome).collect())
 }
 
 #[tokio::test]
 async fn every_client_is_read_as_people_keep_its_file() {
-    for client in Client::SOURCES {
-        let (clean, comment) = (
-            usual_file(client).1,
-            if client == Client::Codex {
-                " # why\n"
-            } else {
-                " // why\n"
-            },
-        );
+    for client in Client::sources() {
+        let clean = sample(client);
+        let with_trailing_commas = clean
+            .replace("\"-v\"]", "\"-v\",]")
+            .replace("}\n}", "},\n}");
         let variants = [
             clean.clone(),
             format!("\u{feff}{clean}"),
             clean.replace('\n', "\r\n"),
-            clean.replace('\n', comment),
-            clean
-                .replace("\"-v\"]", "\"-v\",]")
-                .replace("}\n}", "},\n}"),
+            clean.replace('\n', comment(client)),
+            with_trailing_commas,
             clean.replace("command", "Command"),
         ];
-        let value = if client == Client::ClaudeDesktop {
-            "v"
-        } else {
-            "${K}"
+        let value = match client {
+            Client::ClaudeDesktop => "v",
+            _ => "${K}",
         };
-        let expected = json!({"local": {"command": "srv", "args": ["-v"], "env": {"K": value}}, "remote": {"url": "https://h/mcp", "transport": "streamable-http"}});
+        let expected = json!({
+            "local": {"command": "srv", "args": ["-v"], "env": {"K": value}},
+            "remote": {"url": "https://h/mcp", "transport": "streamable-http"},
+        });
         for text in variants {
             let world = World::default();
             import(&world, client, &text, json!({})).await.unwrap();
             assert_eq!(world.saved(), expected, "{client}: {text}");
-            assert_eq!(
-                import(&world, client, &text, json!({})).await.unwrap(),
-                [ImportOutcome::Unchanged; 2]
-            );
+
+            let second_run = import(&world, client, &text, json!({})).await.unwrap();
+            assert_eq!(second_run, [ImportOutcome::Unchanged; 2]);
             assert_eq!(world.mcp().find_clients().await[0].client, client);
         }
-        for empty in [
-            "",
-            comment,
-            if client == Client::Codex {
-                "model = 'm'"
-            } else {
-                "{\"theme\": 1}"
-            },
-        ] {
-            assert_eq!(
-                import(&World::default(), client, empty, json!({}))
-                    .await
-                    .unwrap(),
-                [],
-                "{client}"
-            );
+    }
+}
+
+#[tokio::test]
+async fn a_file_without_servers_gives_none_and_a_cut_one_fails() {
+    for client in Client::sources() {
+        let world = World::default();
+        let other_setting = match client {
+            Client::Codex => "model = 'm'",
+            _ => r#"{"theme": 1}"#,
+        };
+        for text in ["", comment(client), other_setting] {
+            let outcomes = import(&world, client, text, json!({})).await.unwrap();
+            assert_eq!(outcomes, [], "{client}");
         }
+        let whole = sample(client);
+        let cut = &whole[..whole.len() - 6];
         assert_fails(
-            import(
-                &World::default(),
-                client,
-                &clean[..clean.len() - 6],
-                json!({}),
-            )
-            .await,
+            import(&world, client, cut, json!({})).await,
             "cannot be read",
         );
     }
@@ -116,25 +144,27 @@ async fn every_client_is_read_as_people_keep_its_file() {
 async fn a_bad_or_taken_entry_is_skipped_and_the_rest_are_saved() {
     use ImportOutcome::{Added, Replaced, Skipped};
     let world = World::with_servers(json!({"taken": {"command": "mine"}}));
-    let text = r#"{"mcpServers": {"taken": {"command": "x"}, "odd": 7, "ws": {"type": "ws", "url": "ws://h"}, "fine": {"command": "x"}}}"#;
+    let text = r#"{"mcpServers": {
+        "taken": {"command": "x"},
+        "odd": 7,
+        "ws": {"type": "ws", "url": "ws://h"},
+        "fine": {"command": "x"}
+    }}"#;
     let run = async |settings| {
         import(&world, Client::Cursor, text, settings)
             .await
             .unwrap()
     };
-    assert_eq!(
-        run(json!({"dryRun": true, "overwrite": true})).await,
-        [Replaced, Skipped, Skipped, Added]
-    );
+
+    let dry_run = run(json!({"dryRun": true, "overwrite": true})).await;
+    assert_eq!(dry_run, [Replaced, Skipped, Skipped, Added]);
     assert_eq!(run(json!({})).await, [Skipped, Skipped, Skipped, Added]);
     assert_eq!(
         world.saved(),
         json!({"taken": {"command": "mine"}, "fine": {"command": "x"}})
     );
-    assert_eq!(
-        run(json!({"only": ["taken"], "overwrite": true})).await,
-        [Replaced]
-    );
+    let only_taken = run(json!({"only": ["taken"], "overwrite": true})).await;
+    assert_eq!(only_taken, [Replaced]);
 }
 
 #[tokio::test]
@@ -142,13 +172,27 @@ async fn units_switches_and_placeholders_are_translated() {
     for (client, text, expected) in [
         (
             Client::Codex,
-            "[mcp_servers.s]\ncommand = '${X}'\nstartup_timeout_sec = 1.5\nenabled = false\nenabled_tools = []",
-            json!({"command": "$${X}", "connectionTimeoutMs": 1500, "enabled": false, "toolFilter": {"exclude": ["*"]}}),
+            "[mcp_servers.s]
+             command = '${X}'
+             startup_timeout_sec = 1.5
+             enabled = false
+             enabled_tools = []",
+            json!({
+                "command": "$${X}",
+                "connectionTimeoutMs": 1500,
+                "enabled": false,
+                "toolFilter": {"exclude": ["*"]},
+            }),
         ),
         (
             Client::Gemini,
             "{mcp: {excluded: ['s']}, mcpServers: {s: {url: 'https://h/sse', timeout: 20}}}",
-            json!({"url": "https://h/sse", "transport": "sse", "requestTimeoutMs": 20, "enabled": false}),
+            json!({
+                "url": "https://h/sse",
+                "transport": "sse",
+                "requestTimeoutMs": 20,
+                "enabled": false,
+            }),
         ),
         (
             Client::Vscode,
@@ -173,9 +217,12 @@ async fn units_switches_and_placeholders_are_translated() {
 }
 
 #[tokio::test]
-async fn what_stands_beside_an_entry_counts() {
+async fn tools_that_opencode_turns_off_stay_hidden() {
     let world = World::default();
-    let text = "{mcp: {'my-2': {command: ['x']}}, tools: {'*_delete': false, 'other*': false, 'my-?_put': false}}";
+    let text = "{
+        mcp: {'my-2': {command: ['x']}},
+        tools: {'*_delete': false, 'other*': false, 'my-?_put': false},
+    }";
     import(&world, Client::Opencode, text, json!({}))
         .await
         .unwrap();
@@ -183,28 +230,32 @@ async fn what_stands_beside_an_entry_counts() {
         world.saved()["my-2"]["toolFilter"],
         json!({"exclude": ["*_delete", "delete", "put"]})
     );
+}
 
+#[tokio::test]
+async fn a_project_wins_over_the_user_and_its_settings_count() {
     let world = World::default();
-    let servers = "{mcpServers: {own: {command: 'node', args: ['tools/s.js']}, off: {command: 'npx', args: ['a/b']}}}";
-    world.host.set_file("/project/.mcp.json", servers);
-    world.host.set_file("/project/tools/s.js", "");
-    world.host.set_file(
-        "/project/.claude/settings.local.json",
-        "{disabledMcpjsonServers: ['off']}",
-    );
-    world.host.set_file(
-        "/home/user/.claude.json",
-        "{mcpServers: {' own': {command: 'older'}}}",
-    );
-    let report = world
-        .mcp()
+    let project_servers = "{mcpServers: {
+        own: {command: 'node', args: ['tools/s.js']},
+        off: {command: 'npx', args: ['a/b']},
+    }}";
+    let user_servers = "{mcpServers: {' own': {command: 'older'}}}";
+    let settings = "{disabledMcpjsonServers: ['off']}";
+    let host = &world.host;
+    host.set_file("/project/.mcp.json", project_servers);
+    host.set_file("/project/tools/s.js", "");
+    host.set_file("/project/.claude/settings.local.json", settings);
+    host.set_file("/home/user/.claude.json", user_servers);
+
+    let mcp = world.mcp();
+    let report = mcp
         .import(Client::ClaudeCode, &Default::default())
         .await
         .unwrap();
     assert!(report.servers[0].notes[0].contains("more than once"));
-    let own = json!({"command": "node", "args": ["tools/s.js"], "cwd": "/project"});
-    assert_eq!(
-        world.saved(),
-        json!({"own": own, "off": {"command": "npx", "args": ["a/b"], "enabled": false}})
-    );
+    let expected = json!({
+        "own": {"command": "node", "args": ["tools/s.js"], "cwd": "/project"},
+        "off": {"command": "npx", "args": ["a/b"], "enabled": false},
+    });
+    assert_eq!(world.saved(), expected);
 }

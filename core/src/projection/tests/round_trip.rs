@@ -1,53 +1,90 @@
+//! Property tests: hostile text survives an export and an import.
+
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::Client;
-use crate::projection::json_clients::without_blanks;
-use crate::projection::merge::toml_as_json;
+use super::parse_toml;
+use crate::projection::Client;
+use crate::projection::document::without_blanks;
 use crate::testing::{World, options, seeded};
 
 /// Whatever could end a string, a key, a table or an argument.
 const HOSTILE: &str =
     r#"[x-z]([\\"'\[\]{}=.,#; `\n\t\x00\x1b\x7fé🦀\u{2028}]|\$\(x\)|"""|--){0,6}[x-z]"#;
 
+/// The random parts of a definition.
+#[derive(Debug)]
+struct Parts {
+    is_remote: bool,
+    is_sse: bool,
+    text: String,
+    args: Vec<String>,
+    pairs: BTreeMap<String, String>,
+    timeout_ms: u32,
+}
+
+prop_compose! {
+    fn any_parts()(
+        is_remote in any::<bool>(),
+        is_sse in any::<bool>(),
+        text in HOSTILE,
+        args in prop::collection::vec(HOSTILE, 0..3),
+        pairs in prop::collection::btree_map(HOSTILE, HOSTILE, 0..3),
+        timeout_ms in 1000..99_999_u32,
+    ) -> Parts {
+        Parts { is_remote, is_sse, text, args, pairs, timeout_ms }
+    }
+}
+
 /// A definition with all that the client can express.
-fn any_definition(client: Client) -> impl Strategy<Value = Value> {
-    let has = move |clients: &[Client]| clients.contains(&client);
-    let pairs = || prop::collection::btree_map(HOSTILE, HOSTILE, 0..3);
-    let parts = (
-        any::<bool>(),
-        HOSTILE,
-        prop::collection::vec(HOSTILE, 0..3),
-        pairs(),
-        1000..99_999_u32,
-        any::<bool>(),
-    );
-    parts.prop_map(move |(is_remote, text, args, pairs, timeout, is_sse)| {
-        // A header's name has no room for most of them.
-        let usable = |name: String| if is_remote { name.replace(|c: char| !c.is_ascii_alphanumeric(), "-") } else { name };
-        let mut pairs: Value = pairs.into_iter().map(|(name, value)| (usable(name), value)).collect();
-        if client != Client::ClaudeDesktop {
-            pairs["K"] = "${K}".into();
+fn definition_for(client: Client, parts: Parts) -> Value {
+    use Client::{ClaudeCode, ClaudeDesktop, Codex, Gemini, Vscode};
+    let mut pairs = json!({});
+    for (mut name, value) in parts.pairs {
+        if parts.is_remote {
+            // HTTP allows few of the hostile characters in a header's name.
+            name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         }
-        let mut entry = if is_remote && client != Client::ClaudeDesktop {
-            json!({"url": "https://h/mcp", "transport": if is_sse && client != Client::Codex { "sse" } else { "streamable-http" }, "headers": pairs})
-        } else {
-            let cwd = has(&[Client::Codex, Client::Gemini, Client::Vscode]).then(|| format!("/{text}"));
-            json!({"command": text, "args": args, "env": pairs, "cwd": cwd})
-        };
-        entry["requestTimeoutMs"] = json!(has(&[Client::Codex, Client::Gemini, Client::ClaudeCode]).then_some(timeout));
-        entry["toolFilter"] = json!(has(&[Client::Codex, Client::Gemini]).then(|| json!({"exclude": [text]})));
-        if client == Client::Codex {
-            (entry["connectionTimeoutMs"], entry["supportsParallelToolCalls"]) = (timeout.into(), true.into());
-            entry["codex"] = json!({"defaultToolsApprovalMode": "prompt"});
+        pairs[name] = value.into();
+    }
+    if client != ClaudeDesktop {
+        pairs["K"] = "${K}".into();
+    }
+
+    let mut entry = json!({});
+    if parts.is_remote && client != ClaudeDesktop {
+        let is_sse = parts.is_sse && client != Codex;
+        entry["url"] = "https://h/mcp".into();
+        entry["transport"] = if is_sse { "sse" } else { "streamable-http" }.into();
+        entry["headers"] = pairs;
+    } else {
+        entry["command"] = json!(parts.text);
+        entry["args"] = json!(parts.args);
+        entry["env"] = pairs;
+        if matches!(client, Codex | Gemini | Vscode) {
+            entry["cwd"] = format!("/{}", parts.text).into();
         }
-        without_blanks(entry).into()
-    })
+    }
+    if matches!(client, Codex | Gemini | ClaudeCode) {
+        entry["requestTimeoutMs"] = parts.timeout_ms.into();
+    }
+    if matches!(client, Codex | Gemini) {
+        entry["toolFilter"] = json!({"exclude": [parts.text]});
+    }
+    if client == Codex {
+        entry["connectionTimeoutMs"] = parts.timeout_ms.into();
+        entry["supportsParallelToolCalls"] = true.into();
+        entry["codex"] = json!({"defaultToolsApprovalMode": "prompt"});
+    }
+    without_blanks(entry).into()
 }
 
 fn any_registry(clients: &'static [Client]) -> impl Strategy<Value = (Client, Value)> {
     let servers = |client| {
-        prop::collection::btree_map(HOSTILE, any_definition(client), 1..3)
+        let definition = any_parts().prop_map(move |parts| definition_for(client, parts));
+        prop::collection::btree_map(HOSTILE, definition, 1..3)
             .prop_map(move |all| (client, json!(all)))
     };
     prop::sample::select(clients).prop_flat_map(servers)
@@ -65,23 +102,31 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn export_then_import_keeps_all_that_the_client_can_express((client, servers) in any_registry(&Client::TARGETS[1..])) {
+    fn export_then_import_keeps_all_that_the_client_can_express(
+        // The first target is OpenClaw, which cannot be imported from.
+        (client, servers) in any_registry(&Client::TARGETS[1..]),
+    ) {
         let world = World::with_servers(servers.clone());
         run(async {
-            let projection = world.mcp().project(client, &options(json!({"reveal": true}))).await.unwrap();
-            world.mcp().write_projection(&projection, None).await.unwrap();
+            let mcp = world.mcp();
+            let reveal = options(json!({"reveal": true}));
+            let projection = mcp.project(client, &reveal).await.unwrap();
+            mcp.write_projection(&projection, None).await.unwrap();
             world.config.replace(json!({}));
-            world.mcp().import(client, &Default::default()).await.unwrap();
+            mcp.import(client, &Default::default()).await.unwrap();
         });
         prop_assert_eq!(world.saved(), servers);
     }
 
     #[test]
-    fn hostile_text_stays_one_argument_of_codex((client, servers) in any_registry(&[Client::Codex])) {
+    fn hostile_text_stays_one_argument_of_codex(
+        (client, servers) in any_registry(&[Client::Codex]),
+    ) {
         let world = World::with_servers(servers);
         world.host.set_variable("K", "v");
-        let projection = run(async { world.mcp().project(client, &options(json!({"launchDirectory": "/f"}))).await.unwrap() });
-        let read = |text: &str| toml_as_json(text.parse::<toml_edit::DocumentMut>().unwrap().as_item());
-        prop_assert_eq!((projection.arguments.len(), read(&projection.arguments[1])), (2, read(&projection.config)));
+        let launch = options(json!({"launchDirectory": "/f"}));
+        let projection = run(async { world.mcp().project(client, &launch).await.unwrap() });
+        prop_assert_eq!(projection.arguments.len(), 2);
+        prop_assert_eq!(parse_toml(&projection.arguments[1]), parse_toml(&projection.config));
     }
 }
