@@ -1,8 +1,10 @@
+//! `add` saves a new server from flags.
+
 use std::process::ExitCode;
 
 use clap::Args;
 use openclaw_mcp_core::{
-    Error, ErrorKind, OpenClawMcp, Probing, Result, ServerDefinition, Transport,
+    Error, ErrorKind, OpenClawMcp, Probing, Result, Saved, ServerDefinition, ServerPatch, Transport,
 };
 
 use super::flags::{Settings, pairs};
@@ -55,28 +57,19 @@ pub struct Add {
 impl Add {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let mut patch = self.settings.patch();
-        (patch.enabled, patch.parallel) = (
-            self.disabled.then_some(false),
-            self.parallel.then_some(true),
-        );
-        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        let definition = match (given(self.command), given(self.url)) {
+        patch.enabled = self.disabled.then_some(false);
+        patch.parallel = self.parallel.then_some(true);
+        let definition = match (non_blank(self.command), non_blank(self.url)) {
             (Some(command), None) => {
-                let has_http_flags = self
-                    .transport
-                    .is_some_and(|transport| transport != Transport::Stdio)
-                    || !self.header.is_empty();
-                if patch.drop_http_settings() || has_http_flags {
+                let has_http_settings = patch.drop_http_settings();
+                let has_http_transport = !matches!(self.transport, None | Some(Transport::Stdio));
+                if has_http_settings || has_http_transport || !self.header.is_empty() {
                     output::warn(
                         "The flags for HTTP servers do not apply to --command, and were left out.",
                     );
                 }
-                ServerDefinition::stdio(
-                    &command,
-                    self.arg,
-                    pairs("--env", &self.env)?,
-                    self.cwd.as_deref(),
-                )
+                let env = pairs("--env", &self.env)?;
+                ServerDefinition::stdio(&command, self.arg, env, self.cwd.as_deref())
             }
             (None, Some(url)) => {
                 if !self.arg.is_empty() || !self.env.is_empty() || self.cwd.is_some() {
@@ -84,13 +77,12 @@ impl Add {
                         "--arg, --env and --cwd do not apply to --url, and were left out.",
                     );
                 }
-                ServerDefinition::remote(&url, self.transport, pairs("--header", &self.header)?)
+                let headers = pairs("--header", &self.header)?;
+                ServerDefinition::remote(&url, self.transport, headers)
             }
             _ => {
-                return Err(
-                    Error::new(ErrorKind::InvalidInput, "Give either --command or --url.")
-                        .with_hint("`openclaw-mcp add --help` has an example of each."),
-                );
+                let error = Error::new(ErrorKind::InvalidInput, "Give either --command or --url.");
+                return Err(error.with_hint("`openclaw-mcp add --help` has an example of each."));
             }
         };
         let probing = if self.no_probe {
@@ -98,24 +90,24 @@ impl Add {
         } else {
             Probing::First
         };
-        let saved = terminal::waiting(
-            &format!("Starting {}", self.name),
-            mcp.add(&self.name, definition.patched(&patch)?, probing),
-        )
-        .await?;
+        let adding = mcp.add(&self.name, definition.patched(&patch)?, probing);
+        let saved = terminal::waiting(&format!("Starting {}", self.name), adding).await?;
         let code = super::report_saved("Saved", &saved);
-        if patch.oauth {
-            output::suggest("Log in:", &command_for("login", &saved.name, ""));
-        } else if saved.probe.is_some() {
-            output::suggest(
-                "See their arguments:",
-                &command_for("inspect", &saved.name, ""),
-            );
-            output::suggest(
-                "Call one:",
-                &(command_for("call", &saved.name, "") + " TOOL KEY=VALUE"),
-            );
-        }
+        suggest_next_step(&saved, &patch);
         Ok(code)
+    }
+}
+
+fn non_blank(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.trim().is_empty())
+}
+
+fn suggest_next_step(saved: &Saved, patch: &ServerPatch) {
+    let command = |name| command_for(name, &saved.name, "");
+    if patch.oauth {
+        output::suggest("Log in:", &command("login"));
+    } else if saved.probe.is_some() {
+        output::suggest("See their arguments:", &command("inspect"));
+        output::suggest("Call one:", &format!("{} TOOL KEY=VALUE", command("call")));
     }
 }

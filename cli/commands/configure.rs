@@ -1,3 +1,5 @@
+//! `configure` changes single settings of a server.
+
 use std::process::ExitCode;
 
 use clap::Args;
@@ -8,9 +10,9 @@ use crate::terminal;
 
 /// Change single settings of a server, and keep the rest
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  openclaw-mcp configure docs --timeout 20 --include 'search,read_*'\n  openclaw-mcp configure docs --disable"
-)]
+#[command(after_help = "Examples:
+  openclaw-mcp configure docs --timeout 20 --include 'search,read_*'
+  openclaw-mcp configure docs --disable")]
 pub struct Configure {
     /// The server
     name: String,
@@ -47,24 +49,24 @@ pub struct Configure {
 
 impl Configure {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let either = |on: bool, off: bool| (on || off).then_some(on);
         let mut patch = self.settings.patch();
-        (patch.enabled, patch.parallel) = (
-            either(self.enable, self.disable),
-            either(self.parallel, self.no_parallel),
-        );
-        (patch.clear_tools, patch.clear_timeouts) = (self.clear_tools, self.clear_timeouts);
-        (patch.clear_auth, patch.clear_tls) = (self.clear_auth, self.clear_tls);
+        if self.enable || self.disable {
+            patch.enabled = Some(self.enable);
+        }
+        if self.parallel || self.no_parallel {
+            patch.parallel = Some(self.parallel);
+        }
+        patch.clear_tools = self.clear_tools;
+        patch.clear_timeouts = self.clear_timeouts;
+        patch.clear_auth = self.clear_auth;
+        patch.clear_tls = self.clear_tls;
         let probing = if self.probe {
             Probing::First
         } else {
             Probing::Skip
         };
-        let saved = terminal::waiting(
-            &format!("Updating {}", self.name),
-            mcp.configure(&self.name, &patch, probing),
-        )
-        .await?;
+        let updating = mcp.configure(&self.name, &patch, probing);
+        let saved = terminal::waiting(&format!("Updating {}", self.name), updating).await?;
         Ok(super::report_saved("Updated", &saved))
     }
 }

@@ -1,3 +1,5 @@
+//! `doctor` prints what keeps servers from working.
+
 use std::process::ExitCode;
 
 use clap::Args;
@@ -9,9 +11,10 @@ use crate::terminal;
 
 /// Look for what keeps servers from working, and say how to mend it
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  openclaw-mcp doctor --probe\n  openclaw-mcp doctor --gateway\n  openclaw-mcp doctor --fix --move-secrets"
-)]
+#[command(after_help = "Examples:
+  openclaw-mcp doctor --probe
+  openclaw-mcp doctor --gateway
+  openclaw-mcp doctor --fix --move-secrets")]
 pub struct Doctor {
     /// The server; all of them if left out
     name: Option<String>,
@@ -37,14 +40,14 @@ pub struct Doctor {
 impl Doctor {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let mut options = DoctorOptions::default();
-        (
-            options.name,
-            options.probe,
-            options.fix,
-            options.move_secrets,
-        ) = (self.name, self.probe, self.fix, self.move_secrets);
-        let given = self.gateway_flags.options(mcp)?;
-        options.gateway = (self.gateway || given.url.is_some()).then_some(given);
+        options.name = self.name;
+        options.probe = self.probe;
+        options.fix = self.fix;
+        options.move_secrets = self.move_secrets;
+        let gateway = self.gateway_flags.options(mcp)?;
+        if self.gateway || gateway.url.is_some() {
+            options.gateway = Some(gateway);
+        }
         let report = terminal::waiting("Checking", mcp.doctor(&options)).await?;
         if self.json {
             output::json(&report)
@@ -56,13 +59,10 @@ impl Doctor {
 }
 
 fn print(report: &DoctorReport) {
-    report.fixed.iter().for_each(|done| {
-        output::line(format_args!(
-            "{} {}",
-            output::styled(GOOD, "fixed:"),
-            output::styled(PLAIN, done)
-        ))
-    });
+    for done in &report.fixed {
+        let label = output::styled(GOOD, "fixed:");
+        output::line(format_args!("{label} {}", output::styled(PLAIN, done)));
+    }
     if report.servers.is_empty() && report.gateway.is_none() {
         output::no_servers(&report.path);
     }
@@ -76,15 +76,13 @@ fn print(report: &DoctorReport) {
             "{}: {verdict}",
             output::styled(STRONG, &output::plain(&server.name))
         ));
-        server
-            .issues
-            .iter()
-            .for_each(|finding| print_finding(finding, 2));
+        for finding in &server.issues {
+            print_finding(finding, 2);
+        }
     }
-    report
-        .findings
-        .iter()
-        .for_each(|finding| print_finding(finding, 0));
+    for finding in &report.findings {
+        print_finding(finding, 0);
+    }
 }
 
 fn print_finding(finding: &Finding, indent: usize) {
@@ -98,8 +96,7 @@ fn print_finding(finding: &Finding, indent: usize) {
         " ".repeat(indent),
         output::indented(&finding.message, PLAIN, indent).trim_start()
     ));
-    finding
-        .hint
-        .as_ref()
-        .inspect(|hint| output::line(output::indented(hint, COMMAND, indent + 2)));
+    if let Some(hint) = &finding.hint {
+        output::line(output::indented(hint, COMMAND, indent + 2));
+    }
 }

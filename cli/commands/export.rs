@@ -1,8 +1,10 @@
+//! `export` gives the registry to another client.
+
 use std::process::ExitCode;
 
 use clap::Args;
 use openclaw_mcp_core::{
-    Client, Error, ErrorKind, Omission, OpenClawMcp, ProjectionOptions, Result,
+    Client, Error, ErrorKind, MergeReport, Omission, OpenClawMcp, ProjectionOptions, Result,
 };
 
 use super::flags::{client_among, required_items};
@@ -17,7 +19,7 @@ use crate::{output, terminal};
   openclaw-mcp export claude-desktop --via-proxy --write")]
 pub struct Export {
     /// The client
-    #[arg(value_parser = client_among(&Client::TARGETS), ignore_case = true)]
+    #[arg(value_parser = client_among(&Client::targets()), ignore_case = true)]
     target: Client,
     #[command(flatten)]
     selection: Selection,
@@ -48,23 +50,23 @@ pub struct Selection {
 
 impl Selection {
     pub fn options(self) -> Result<ProjectionOptions> {
-        let own_path = || {
-            std::env::current_exe().map_err(|cause| {
-                Error::new(
-                    ErrorKind::Unavailable,
-                    format!("This program's own path is unknown: {cause}."),
-                )
-            })
-        };
         let mut options = ProjectionOptions::default();
-        (options.agent, options.servers) =
-            (self.agent, required_items("--servers", &self.servers)?);
-        options.proxy_program = self
-            .via_proxy
-            .then(own_path)
-            .transpose()?
-            .map(|path| path.to_string_lossy().into());
+        options.agent = self.agent;
+        options.servers = required_items("--servers", &self.servers)?;
+        if self.via_proxy {
+            options.proxy_program = Some(own_path()?);
+        }
         Ok(options)
+    }
+}
+
+fn own_path() -> Result<String> {
+    match std::env::current_exe() {
+        Ok(path) => Ok(path.to_string_lossy().into()),
+        Err(cause) => {
+            let message = format!("This program's own path is unknown: {cause}.");
+            Err(Error::new(ErrorKind::Unavailable, message))
+        }
     }
 }
 
@@ -74,29 +76,12 @@ impl Export {
         options.reveal = self.reveal;
         let projection =
             terminal::waiting("Projecting", mcp.project(self.target, &options)).await?;
-        report(&projection.omissions);
+        warn_of_omissions(&projection.omissions);
         if self.write {
             let merge = mcp
                 .write_projection(&projection, self.file.as_deref())
                 .await?;
-            let path = output::plain(&merge.path);
-            for name in &merge.replaced {
-                output::warn(&format!(
-                    "\"{name}\" was in that file with other settings, which its .bak keeps."
-                ));
-            }
-            for name in &merge.left_behind {
-                output::warn(&format!(
-                    "\"{name}\" is still in that file, as it was. Remove it there if it should go."
-                ));
-            }
-            match projection.servers.len() {
-                0 => output::line(format_args!("There is no server to merge into {path}.")),
-                count => output::line(format_args!(
-                    "Merged {} into {path}.",
-                    counted(count, "server")
-                )),
-            }
+            print_merge(&merge, projection.servers.len());
         } else {
             output::document(&projection.config);
         }
@@ -104,19 +89,37 @@ impl Export {
     }
 }
 
-pub fn report(omissions: &[Omission]) {
-    for Omission {
-        server,
-        field,
-        reason,
-        hint,
-        ..
-    } in omissions
-    {
-        let what = field.as_ref().map_or_else(
-            || format!("\"{server}\" is left out."),
-            |field| format!("\"{server}\" goes without {field}."),
-        );
-        output::warn(format!("{what} {reason} {}", hint.as_deref().unwrap_or_default()).trim_end());
+fn print_merge(merge: &MergeReport, server_count: usize) {
+    for name in &merge.replaced {
+        output::warn(&format!(
+            "\"{name}\" was in that file with other settings, which its .bak keeps."
+        ));
+    }
+    for name in &merge.left_behind {
+        output::warn(&format!(
+            "\"{name}\" is still in that file, as it was. Remove it there if it should go."
+        ));
+    }
+    let path = output::plain(&merge.path);
+    if server_count == 0 {
+        output::line(format_args!("There is no server to merge into {path}."));
+    } else {
+        let servers = counted(server_count, "server");
+        output::line(format_args!("Merged {servers} into {path}."));
+    }
+}
+
+pub fn warn_of_omissions(omissions: &[Omission]) {
+    for omission in omissions {
+        let server = &omission.server;
+        let what = match &omission.field {
+            Some(field) => format!("\"{server}\" goes without {field}."),
+            None => format!("\"{server}\" is left out."),
+        };
+        let reason = &omission.reason;
+        match &omission.hint {
+            Some(hint) => output::warn(&format!("{what} {reason} {hint}")),
+            None => output::warn(&format!("{what} {reason}")),
+        }
     }
 }

@@ -1,3 +1,5 @@
+//! `import` saves another client's servers.
+
 use std::process::ExitCode;
 
 use clap::Args;
@@ -10,12 +12,13 @@ use crate::output::{self, CAUTION, FAINT, GOOD, PLAIN, STRONG, counted};
 
 /// Bring another client's servers into the registry
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  openclaw-mcp import\n  openclaw-mcp import cursor --dry-run\n  openclaw-mcp import vscode --file .vscode/mcp.json --only github"
-)]
+#[command(after_help = "Examples:
+  openclaw-mcp import
+  openclaw-mcp import cursor --dry-run
+  openclaw-mcp import vscode --file .vscode/mcp.json --only github")]
 pub struct Import {
     /// The client. If left out, the ones on this machine are listed
-    #[arg(value_parser = client_among(&Client::SOURCES), ignore_case = true)]
+    #[arg(value_parser = client_among(&Client::sources()), ignore_case = true)]
     client: Option<Client>,
     /// Read this file instead of the client's usual ones
     #[arg(long, value_name = "FILE", requires = "client")]
@@ -46,22 +49,15 @@ impl Import {
             return Ok(ExitCode::SUCCESS);
         };
         let mut options = ImportOptions::default();
-        (
-            options.file,
-            options.only,
-            options.overwrite,
-            options.dry_run,
-        ) = (
-            self.file,
-            required_items("--only", &self.only)?,
-            self.overwrite,
-            self.dry_run,
-        );
+        options.file = self.file;
+        options.only = required_items("--only", &self.only)?;
+        options.overwrite = self.overwrite;
+        options.dry_run = self.dry_run;
         let report = mcp.import(client, &options).await?;
         if self.json {
             output::json(&report)
         } else {
-            print_report(&report, self.dry_run)
+            print_report(&report, &options)
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -69,63 +65,70 @@ impl Import {
 
 fn print_found(found: &[FoundConfig]) {
     let Some(first) = found.first() else {
-        return output::line(
-            "No other client's config was found. Name one with `openclaw-mcp import CLIENT --file FILE`.",
+        output::line(
+            "No other client's config was found. \
+             Name one with `openclaw-mcp import CLIENT --file FILE`.",
         );
+        return;
     };
     for config in found {
-        output::line(format_args!(
-            "{} {}",
-            output::styled(STRONG, &config.client.to_string()),
-            output::styled(FAINT, &output::plain(&config.files.join(", ")))
-        ));
-        let servers = format!(
-            "{} {}",
-            counted(config.servers.len(), "server")
-                + if config.servers.is_empty() { "" } else { ":" },
-            output::plain(&config.servers.join(", "))
-        );
-        output::line(config.problem.as_ref().map_or_else(
-            || output::indented(servers.trim_end(), PLAIN, 2),
-            |problem| output::indented(problem, CAUTION, 2),
-        ));
+        let client = output::styled(STRONG, &config.client.to_string());
+        let files = output::styled(FAINT, &output::plain(&config.files.join(", ")));
+        output::line(format_args!("{client} {files}"));
+        match &config.problem {
+            Some(problem) => output::line(output::indented(problem, CAUTION, 2)),
+            None => output::line(output::indented(&summary(&config.servers), PLAIN, 2)),
+        }
     }
-    output::suggest(
-        "Try:",
-        &format!("openclaw-mcp import {} --dry-run", first.client),
-    );
+    let command = format!("openclaw-mcp import {} --dry-run", first.client);
+    output::suggest("Try:", &command);
 }
 
-fn print_report(report: &ImportReport, is_dry_run: bool) {
+/// The number of servers, and their names.
+fn summary(servers: &[String]) -> String {
+    let count = counted(servers.len(), "server");
+    if servers.is_empty() {
+        count
+    } else {
+        format!("{count}: {}", output::plain(&servers.join(", ")))
+    }
+}
+
+fn print_report(report: &ImportReport, options: &ImportOptions) {
     if report.servers.is_empty() {
-        return output::line(format_args!(
+        let files = report.files.join(" or ");
+        output::line(format_args!(
             "There are no MCP servers in {}.",
-            output::plain(&report.files.join(" or "))
+            output::plain(&files)
         ));
+        return;
     }
     let mut saved = 0;
     for server in &report.servers {
-        let (style, outcome) = match server.outcome {
-            ImportOutcome::Added => (GOOD, "added"),
-            ImportOutcome::Replaced => (GOOD, "replaced"),
-            ImportOutcome::Unchanged => (FAINT, "unchanged"),
-            _ => (CAUTION, "skipped"),
+        let outcome = match server.outcome {
+            ImportOutcome::Added => output::styled(GOOD, "added"),
+            ImportOutcome::Replaced => output::styled(GOOD, "replaced"),
+            ImportOutcome::Unchanged => output::styled(FAINT, "unchanged"),
+            _ => output::styled(CAUTION, "skipped"),
         };
-        saved += usize::from(style == GOOD);
-        output::line(format_args!(
-            "{}: {}",
-            output::styled(STRONG, &output::plain(&server.name)),
-            output::styled(style, outcome)
-        ));
-        server
-            .notes
-            .iter()
-            .for_each(|note| output::line(output::indented(note, PLAIN, 2)));
+        if matches!(
+            server.outcome,
+            ImportOutcome::Added | ImportOutcome::Replaced
+        ) {
+            saved += 1;
+        }
+        let name = output::styled(STRONG, &output::plain(&server.name));
+        output::line(format_args!("{name}: {outcome}"));
+        for note in &server.notes {
+            output::line(output::indented(note, PLAIN, 2));
+        }
     }
-    output::line(format_args!(
-        "{} {} in {}.",
-        if is_dry_run { "Would save" } else { "Saved" },
-        counted(saved, "server"),
-        output::plain(&report.path)
-    ));
+    let verb = if options.dry_run {
+        "Would save"
+    } else {
+        "Saved"
+    };
+    let servers = counted(saved, "server");
+    let path = output::plain(&report.path);
+    output::line(format_args!("{verb} {servers} in {path}."));
 }

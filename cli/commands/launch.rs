@@ -1,3 +1,5 @@
+//! `launch` starts a client with the registry's servers.
+
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -7,18 +9,18 @@ use openclaw_mcp_adapters::files;
 use openclaw_mcp_adapters::process::{Overlay, run_in_foreground};
 use openclaw_mcp_core::{Client, Error, ErrorKind, OpenClawMcp, Result};
 
-use super::export::{Selection, report};
+use super::export::{Selection, warn_of_omissions};
 use super::flags::client_among;
 use crate::{output, terminal};
 
 /// Start a client with the registry's servers, without changing its files
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  openclaw-mcp launch claude-code\n  openclaw-mcp launch codex --agent main -- exec 'list your tools'"
-)]
+#[command(after_help = "Examples:
+  openclaw-mcp launch claude-code
+  openclaw-mcp launch codex --agent main -- exec 'list your tools'")]
 pub struct Launch {
     /// The client
-    #[arg(value_parser = client_among(&[Client::ClaudeCode, Client::Codex, Client::Gemini]), ignore_case = true)]
+    #[arg(value_parser = client_among(&launchable_clients()), ignore_case = true)]
     client: Client,
     #[command(flatten)]
     selection: Selection,
@@ -27,61 +29,78 @@ pub struct Launch {
     args: Vec<OsString>,
 }
 
+fn launchable_clients() -> Vec<Client> {
+    let mut clients = Client::targets();
+    clients.retain(|client| client.program().is_some());
+    clients
+}
+
 impl Launch {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let name = self.client.program().unwrap_or_default();
+        let Some(name) = self.client.program() else {
+            let message = format!("{} cannot be launched.", self.client);
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        };
         let program = which::which(name).map_err(|_| {
-            Error::new(
-                ErrorKind::NotFound,
-                format!("The program {name} is not on the PATH."),
-            )
-            .with_hint(format!("Install {} first.", self.client))
+            let message = format!("The program {name} is not on the PATH.");
+            Error::new(ErrorKind::NotFound, message)
+                .with_hint(format!("Install {} first.", self.client))
         })?;
-        // Gemini keeps its login and its history beside its settings, so its stand-in has to be near those.
-        let own_settings = mcp
-            .file_of(self.client)
-            .await
-            .filter(|_| self.client == Client::Gemini);
-        let own_directory = own_settings.as_deref().and_then(Path::parent);
-        let place = own_directory
-            .and_then(Path::parent)
-            .map_or_else(std::env::temp_dir, Into::into);
-        let directory = tempfile::Builder::new()
-            .prefix(".openclaw-mcp-")
-            .tempdir_in(&place);
-        let directory = directory.map_err(|cause| files::failure("write to", &place, &cause))?;
+        let replaced_file = mcp.file_replaced_at_launch(self.client).await;
+        let own_folder = replaced_file.as_deref().and_then(Path::parent);
+        let directory = temporary_directory(own_folder)?;
 
         let mut options = self.selection.options()?;
-        // That one is created for its owner alone.
-        options.launch_directory = Some(directory.path().join("private").to_string_lossy().into());
+        // `write_private` creates this subdirectory, so that only its owner can enter it.
+        let private = directory.path().join("private");
+        options.launch_directory = Some(private.to_string_lossy().into());
         let projection =
             terminal::waiting("Projecting", mcp.project(self.client, &options)).await?;
-        report(&projection.omissions);
+        warn_of_omissions(&projection.omissions);
+
+        let config = projection.config.as_bytes();
         let file = projection.file.as_deref().map(Path::new);
-        file.map(|file| files::write_private(file, projection.config.as_bytes()))
-            .transpose()?;
-        let overlay = |(real, file)| {
-            Overlay::new(real, file).map_err(|cause| files::failure("link to", real, &cause))
+        if let Some(file) = file {
+            files::write_private(file, config)?;
+        }
+        // The links last until the client has exited.
+        let _overlay = match (own_folder, file) {
+            (Some(folder), Some(file)) => Some(link_neighbours(folder, file)?),
+            _ => None,
         };
-        let _overlay = own_directory.zip(file).map(overlay).transpose()?;
 
         let mut command = tokio::process::Command::new(&program);
-        command.args(&projection.arguments).args(&self.args).envs(
-            projection
-                .environment
-                .iter()
-                .map(|variable| (&variable.name, &variable.value)),
-        );
+        command.args(&projection.arguments).args(&self.args);
+        for variable in &projection.environment {
+            command.env(&variable.name, &variable.value);
+        }
         let code = run_in_foreground(&mut command)
             .await
             .map_err(|cause| files::failure("start", &program, &cause))?;
-        if file.is_some_and(|file| {
-            std::fs::read(file).is_ok_and(|now| now != projection.config.as_bytes())
-        }) {
+        if let Some(file) = file
+            && std::fs::read(file).is_ok_and(|now| now != config)
+        {
             output::warn(&format!(
                 "The settings that {name} changed applied to this run alone."
             ));
         }
         Ok(code.into())
     }
+}
+
+/// A temporary home goes beside the client's own folder, so that files can be moved between them.
+fn temporary_directory(own_folder: Option<&Path>) -> Result<tempfile::TempDir> {
+    let parent = match own_folder.and_then(Path::parent) {
+        Some(parent) => parent.to_owned(),
+        None => std::env::temp_dir(),
+    };
+    tempfile::Builder::new()
+        .prefix(".openclaw-mcp-")
+        .tempdir_in(&parent)
+        .map_err(|cause| files::failure("write to", &parent, &cause))
+}
+
+/// Makes the client's login and history appear beside the projected config file.
+fn link_neighbours(own_folder: &Path, file: &Path) -> Result<Overlay> {
+    Overlay::new(own_folder, file).map_err(|cause| files::failure("link to", own_folder, &cause))
 }

@@ -1,3 +1,5 @@
+//! `list` prints a table of the saved servers.
+
 use std::process::ExitCode;
 
 use clap::Args;
@@ -7,7 +9,9 @@ use crate::output::{self, BAD, FAINT, GOOD, PLAIN, STRONG};
 
 /// List the saved servers
 #[derive(Args)]
-#[command(after_help = "Examples:\n  openclaw-mcp list\n  openclaw-mcp list --json")]
+#[command(after_help = "Examples:
+  openclaw-mcp list
+  openclaw-mcp list --json")]
 pub struct List {
     /// Print the definitions by name, as authored
     #[arg(long)]
@@ -19,16 +23,12 @@ pub struct List {
 
 impl List {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let mut listing = mcp
-            .list(
-                None,
-                if self.reveal {
-                    Secrets::Revealed
-                } else {
-                    Secrets::Masked
-                },
-            )
-            .await?;
+        let secrets = if self.reveal {
+            Secrets::Revealed
+        } else {
+            Secrets::Masked
+        };
+        let mut listing = mcp.list(None, secrets).await?;
         if self.json {
             output::json(&listing.definitions());
         } else if listing.servers.is_empty() {

@@ -1,3 +1,5 @@
+//! `set` saves a server from JSON.
+
 use std::process::ExitCode;
 
 use clap::Args;
@@ -17,10 +19,8 @@ pub struct Set {
 
 impl Set {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        Ok(super::report_saved(
-            "Saved",
-            &mcp.set(&self.name, ServerDefinition::from_json(&self.value)?)
-                .await?,
-        ))
+        let definition = ServerDefinition::from_json(&self.value)?;
+        let saved = mcp.set(&self.name, definition).await?;
+        Ok(super::report_saved("Saved", &saved))
     }
 }

@@ -1,3 +1,5 @@
+//! `show` prints saved definitions.
+
 use std::process::ExitCode;
 
 use clap::Args;
@@ -7,7 +9,9 @@ use crate::output;
 
 /// Print one server's definition, or all of them, as authored
 #[derive(Args)]
-#[command(after_help = "Examples:\n  openclaw-mcp show docs\n  openclaw-mcp show --json --reveal")]
+#[command(after_help = "Examples:
+  openclaw-mcp show docs
+  openclaw-mcp show --json --reveal")]
 pub struct Show {
     /// The server; all of them if left out
     name: Option<String>,

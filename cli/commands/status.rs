@@ -1,3 +1,5 @@
+//! `status` prints how each server would be reached.
+
 use std::process::ExitCode;
 
 use anstyle::Style;
@@ -12,7 +14,9 @@ use crate::output::{self, BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG, counted};
 
 /// Show how each server would be reached, without connecting
 #[derive(Args)]
-#[command(after_help = "Examples:\n  openclaw-mcp status --verbose\n  openclaw-mcp status --json")]
+#[command(after_help = "Examples:
+  openclaw-mcp status --verbose
+  openclaw-mcp status --json")]
 pub struct Status {
     /// Also show timeouts, filters and login details
     #[arg(short, long)]
@@ -25,23 +29,23 @@ pub struct Status {
 impl Status {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let report = mcp.status().await?;
-        let invalid = Error::new(ErrorKind::InvalidConfig, format!("OpenClaw rejects the config at {}.", report.path))
-            .with_issues(report.issues.clone())
-            .with_hint("`openclaw-mcp doctor` says how to mend each entry. The other servers work here meanwhile.");
-        match (self.json, report.issues.is_empty()) {
-            (true, true) => output::json(&report),
-            (true, false) => {
-                let mut failure = output::failure_json(&invalid);
-                (failure["path"], failure["servers"]) = (json!(report.path), json!(report.servers));
-                output::json(&failure);
-            }
-            (false, _) => self.print(&report),
+        let is_valid = report.issues.is_empty();
+        if !self.json {
+            self.print(&report);
+        } else if is_valid {
+            output::json(&report);
+        } else {
+            let mut failure = output::failure_json(&invalid_config(&report));
+            failure["path"] = json!(report.path);
+            failure["servers"] = json!(report.servers);
+            output::json(&failure);
         }
         output::warn_of(&[], &report.warnings);
-        if self.json || report.issues.is_empty() {
-            Ok(output::exit_code(report.issues.is_empty()))
+        // The JSON holds the error already.
+        if is_valid || self.json {
+            Ok(output::exit_code(is_valid))
         } else {
-            Err(invalid)
+            Err(invalid_config(&report))
         }
     }
 
@@ -61,24 +65,28 @@ impl Status {
                     output::indented(&details(server), PLAIN, 2)
                 ));
             }
-            server
-                .auth_error
-                .as_ref()
-                .inspect(|error| output::warn(&format!("{}: {error}", server.name)));
+            if let Some(error) = &server.auth_error {
+                output::warn(&format!("{}: {error}", server.name));
+            }
         }
-        let needs_login = |server: &&ServerStatus| {
-            server.enabled
-                && server
-                    .auth_status
-                    .as_ref()
-                    .is_some_and(|login| login.state != AuthState::Authorized)
-        };
-        report
-            .servers
-            .iter()
-            .filter(needs_login)
-            .for_each(|server| output::suggest("Log in:", &command_for("login", &server.name, "")));
+        for server in &report.servers {
+            if let Some(login) = &server.auth_status
+                && login.state != AuthState::Authorized
+                && server.enabled
+            {
+                output::suggest("Log in:", &command_for("login", &server.name, ""));
+            }
+        }
     }
+}
+
+fn invalid_config(report: &StatusReport) -> Error {
+    let message = format!("OpenClaw rejects the config at {}.", report.path);
+    let hint = "`openclaw-mcp doctor` says how to mend each entry. \
+                The other servers work here meanwhile.";
+    Error::new(ErrorKind::InvalidConfig, message)
+        .with_issues(report.issues.clone())
+        .with_hint(hint)
 }
 
 fn row(server: &ServerStatus) -> [(Style, String); 5] {
@@ -87,77 +95,67 @@ fn row(server: &ServerStatus) -> [(Style, String); 5] {
         (true, false) => (BAD, "unusable"),
         (true, true) => (GOOD, "enabled"),
     };
-    let login = match (&server.auth_status, server.connected_principals) {
-        (Some(login), _) => (
-            if login.state == AuthState::Authorized {
-                GOOD
-            } else {
-                CAUTION
-            },
-            json!(login.state).as_str().unwrap_or_default().into(),
-        ),
-        (None, Some(count)) => (PLAIN, counted(count as usize, "requester")),
-        (None, None) => (
-            BAD,
-            server
-                .auth_error
-                .as_ref()
-                .map(|_| "unreadable".into())
-                .unwrap_or_default(),
-        ),
-    };
-    let transport = server
-        .transport
-        .map(|transport| transport.to_string())
-        .unwrap_or_default();
+    let transport = server.transport.map(|transport| transport.to_string());
     [
         (STRONG, server.name.clone()),
         (style, state.into()),
-        (PLAIN, transport),
-        login,
+        (PLAIN, transport.unwrap_or_default()),
+        login_cell(server),
         (PLAIN, server.launch.clone().unwrap_or_default()),
     ]
 }
 
+fn login_cell(server: &ServerStatus) -> (Style, String) {
+    if let Some(login) = &server.auth_status {
+        let style = if login.state == AuthState::Authorized {
+            GOOD
+        } else {
+            CAUTION
+        };
+        // The table uses the same word as the JSON.
+        let state = json!(login.state);
+        (style, state.as_str().unwrap_or("").into())
+    } else if let Some(count) = server.connected_principals {
+        (PLAIN, counted(count as usize, "requester"))
+    } else if server.auth_error.is_some() {
+        (BAD, "unreadable".into())
+    } else {
+        (PLAIN, String::new())
+    }
+}
+
 fn details(server: &ServerStatus) -> String {
-    let seconds = |timeout: u32| f64::from(timeout) / 1000.0;
+    let seconds = |timeout_ms: u32| f64::from(timeout_ms) / 1000.0;
     let yes_no = |is_so: bool| if is_so { "yes" } else { "no" };
-    let filter = server.tool_filter.clone().unwrap_or_default();
-    let patterns = |label: &str, list: &[String]| {
-        (!list.is_empty()).then(|| format!("{label}: {}", list.join(", ")))
-    };
-    let lines = [
-        server
-            .connection_timeout_ms
-            .zip(server.request_timeout_ms)
-            .map(|(connect, request)| {
-                format!(
-                    "timeouts: {} s to connect, {} s a request",
-                    seconds(connect),
-                    seconds(request)
-                )
-            }),
-        server
-            .supports_parallel_tool_calls
-            .map(|is_parallel| format!("parallel calls: {}", yes_no(is_parallel))),
-        patterns("include", &filter.include),
-        patterns("exclude", &filter.exclude),
-        server
-            .codex
-            .as_ref()
-            .map(|codex| format!("codex: {}", json!(codex))),
-        server.auth_status.as_ref().map(|login| {
-            format!(
-                "oauth: tokens={} client={}",
-                yes_no(login.has_tokens),
-                yes_no(login.has_client_information)
-            )
-        }),
-        server
-            .auth_status
-            .as_ref()
-            .and_then(|login| login.expires_at)
-            .map(|time| format!("token expires: {}", output::timestamp(time))),
-    ];
-    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    let mut lines = Vec::new();
+    if let Some(connect) = server.connection_timeout_ms.map(seconds)
+        && let Some(request) = server.request_timeout_ms.map(seconds)
+    {
+        lines.push(format!(
+            "timeouts: {connect} s to connect, {request} s a request"
+        ));
+    }
+    if let Some(is_parallel) = server.supports_parallel_tool_calls {
+        lines.push(format!("parallel calls: {}", yes_no(is_parallel)));
+    }
+    if let Some(filter) = &server.tool_filter {
+        if !filter.include.is_empty() {
+            lines.push(format!("include: {}", filter.include.join(", ")));
+        }
+        if !filter.exclude.is_empty() {
+            lines.push(format!("exclude: {}", filter.exclude.join(", ")));
+        }
+    }
+    if let Some(codex) = &server.codex {
+        lines.push(format!("codex: {}", json!(codex)));
+    }
+    if let Some(login) = &server.auth_status {
+        let tokens = yes_no(login.has_tokens);
+        let client = yes_no(login.has_client_information);
+        lines.push(format!("oauth: tokens={tokens} client={client}"));
+        if let Some(time) = login.expires_at {
+            lines.push(format!("token expires: {}", output::timestamp(time)));
+        }
+    }
+    lines.join("\n")
 }

@@ -1,3 +1,5 @@
+//! `tools` changes a server's tool filter.
+
 use std::process::ExitCode;
 
 use clap::{ArgGroup, Args};
@@ -9,9 +11,9 @@ use crate::output;
 /// Choose which of a server's tools are offered
 #[derive(Args)]
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
-#[command(
-    after_help = "Examples:\n  openclaw-mcp tools files --include 'read_*,list_*' --exclude read_media_file\n  openclaw-mcp tools files --clear"
-)]
+#[command(after_help = "Examples:
+  openclaw-mcp tools files --include 'read_*,list_*' --exclude read_media_file
+  openclaw-mcp tools files --clear")]
 pub struct Tools {
     /// The server
     name: String,
@@ -32,11 +34,10 @@ impl Tools {
             output::warn("--clear wins over --include and --exclude.");
         }
         let mut selection = ToolSelection::default();
-        (selection.include, selection.exclude, selection.clear) =
-            (items(self.include), items(self.exclude), self.clear);
-        Ok(super::report_saved(
-            "Updated",
-            &mcp.select_tools(&self.name, &selection).await?,
-        ))
+        selection.include = items(self.include);
+        selection.exclude = items(self.exclude);
+        selection.clear = self.clear;
+        let saved = mcp.select_tools(&self.name, &selection).await?;
+        Ok(super::report_saved("Updated", &saved))
     }
 }

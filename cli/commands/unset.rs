@@ -1,3 +1,5 @@
+//! `unset` removes a server.
+
 use std::process::ExitCode;
 
 use clap::Args;
@@ -5,7 +7,8 @@ use openclaw_mcp_core::{OpenClawMcp, Result};
 
 /// Remove a server, and its stored login
 #[derive(Args)]
-#[command(after_help = "Example:\n  openclaw-mcp unset docs")]
+#[command(after_help = "Example:
+  openclaw-mcp unset docs")]
 pub struct Unset {
     /// The server
     name: String,
@@ -13,9 +16,7 @@ pub struct Unset {
 
 impl Unset {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        Ok(super::report_saved(
-            "Removed",
-            &mcp.unset(&self.name).await?,
-        ))
+        let saved = mcp.unset(&self.name).await?;
+        Ok(super::report_saved("Removed", &saved))
     }
 }

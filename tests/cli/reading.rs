@@ -30,14 +30,11 @@ fn a_damaged_file_is_reported_with_its_position() {
 
 #[test]
 fn a_file_as_windows_saves_it_reads_like_a_clean_one() {
-    let (home, text) = (
-        Home::new(),
-        "\u{feff}// mine\r\n{mcp: {servers: {é: {command: 'x',},},},}\r\n",
-    );
-    for bytes in [
-        text.as_bytes().to_vec(),
-        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-    ] {
+    let home = Home::new();
+    let text = "\u{feff}// mine\r\n{mcp: {servers: {é: {command: 'x',},},},}\r\n";
+    let utf8 = text.as_bytes().to_vec();
+    let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [utf8, utf16] {
         home.write(CONFIG, bytes);
         assert_eq!(
             home.run(&["list", "--json"]).succeeds().json(),
@@ -50,7 +47,11 @@ fn a_file_as_windows_saves_it_reads_like_a_clean_one() {
 
 #[test]
 fn tables_align_and_names_stay_text() {
-    let docs = json!({"url": "https://docs.example/mcp?key=s3cret", "auth": "oauth", "toolFilter": {"include": ["search"]}});
+    let docs = json!({
+        "url": "https://docs.example/mcp?key=s3cret",
+        "auth": "oauth",
+        "toolFilter": {"include": ["search"]},
+    });
     let home = Home::with_servers(
         json!({"\u{1b}[2J": {"command": "srv", "enabled": false}, "日本語": docs}),
     );
@@ -67,37 +68,22 @@ fn a_closed_pipe_is_a_quiet_exit() {
             .map(|n| (format!("s{n}"), json!({"command": "x"})))
             .collect(),
     );
-    assert_eq!(
-        home.run(&["status", "--json"]).succeeds().json()["servers"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2000
-    );
+    let status = home.run(&["status", "--json"]).succeeds().json();
+    assert_eq!(status["servers"].as_array().unwrap().len(), 2000);
+
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert_eq!(
-        home.finish(
-            home.command(&["status", "--json"])
-                .stdout(writer)
-                .output()
-                .unwrap()
-        )
-        .succeeds()
-        .stderr,
-        ""
-    );
+    let mut command = home.command(&["status", "--json"]);
+    let output = command.stdout(writer).output().unwrap();
+    assert_eq!(home.finish(output).succeeds().stderr, "");
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn output_that_finds_no_room_is_a_failure() {
-    let (home, full) = (Home::new(), std::fs::File::create("/dev/full").unwrap());
-    home.finish(
-        home.command(&["list", "--json"])
-            .stdout(full)
-            .output()
-            .unwrap(),
-    )
-    .fails_with("Cannot write stdout");
+    let home = Home::new();
+    let full_disk = std::fs::File::create("/dev/full").unwrap();
+    let mut command = home.command(&["list", "--json"]);
+    let output = command.stdout(full_disk).output().unwrap();
+    home.finish(output).fails_with("Cannot write stdout");
 }

@@ -23,10 +23,8 @@ fn fifty_writers_at_once_all_land() {
     for mut writer in (0..50).map(start).collect::<Vec<_>>() {
         assert!(writer.wait().unwrap().success());
     }
-    assert!(
-        home.servers().as_object().unwrap().len() == 50
-            && home.read(CONFIG).starts_with("// mine\n")
-    );
+    assert_eq!(home.servers().as_object().unwrap().len(), 50);
+    assert!(home.read(CONFIG).starts_with("// mine\n"));
 }
 
 #[test]
@@ -39,19 +37,16 @@ fn a_killed_writer_leaves_a_whole_file_and_blocks_nobody() {
             .spawn()
             .unwrap();
         thread::sleep(Duration::from_micros(round * 300));
-        writer.kill().and_then(|()| writer.wait()).unwrap();
+        writer.kill().unwrap();
+        writer.wait().unwrap();
         assert_eq!(home.servers()["kept"]["command"], "x");
     }
     home.run(&["unset", "kept"]).succeeds();
-    let names = fs::read_dir(home.path(".openclaw"))
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    assert_eq!(
-        names
-            .filter(|name| name != "openclaw.json" && !name.starts_with("openclaw.json.bak"))
-            .collect::<Vec<_>>(),
-        [""; 0]
-    );
+    for entry in fs::read_dir(home.path(".openclaw")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        let is_expected = name == "openclaw.json" || name.starts_with("openclaw.json.bak");
+        assert!(is_expected, "{name} was left behind");
+    }
 }
 
 #[test]
@@ -73,10 +68,8 @@ fn a_damaged_or_read_only_file_stays_as_it_is() {
 #[test]
 fn a_write_that_finds_no_room_changes_nothing() {
     let home = Home::with_servers(json!({"kept": {"command": "x"}}));
-    let (before, large) = (
-        home.read(CONFIG),
-        json!({"command": "x".repeat(20_000)}).to_string(),
-    );
+    let before = home.read(CONFIG);
+    let large = json!({"command": "x".repeat(20_000)}).to_string();
     let mut limited = home.program("sh");
     limited.args([
         "-c",
@@ -89,13 +82,8 @@ fn a_write_that_finds_no_room_changes_nothing() {
     ]);
     home.finish(limited.output().unwrap())
         .fails_with("Free some disk space");
-    assert_eq!(
-        (
-            home.read(CONFIG),
-            fs::read_dir(home.path(".openclaw")).unwrap().count()
-        ),
-        (before, 1)
-    );
+    assert_eq!(home.read(CONFIG), before);
+    assert_eq!(fs::read_dir(home.path(".openclaw")).unwrap().count(), 1);
 }
 
 #[cfg(unix)]
@@ -107,7 +95,7 @@ fn a_linked_file_is_written_through_its_link() {
     std::os::unix::fs::symlink("../dotfiles/claw.json", home.path(CONFIG)).unwrap();
     home.run(&["set", "s", ENTRY]).succeeds();
     let text = home.read("dotfiles/claw.json");
-    assert!(
-        home.path(CONFIG).is_symlink() && text.contains("/* mine */") && text.contains("\"s\"")
-    );
+    assert!(home.path(CONFIG).is_symlink());
+    assert!(text.contains("/* mine */"));
+    assert!(text.contains("\"s\""));
 }
