@@ -99,3 +99,26 @@ fn a_linked_file_is_written_through_its_link() {
     assert!(text.contains("/* mine */"));
     assert!(text.contains("\"s\""));
 }
+
+#[cfg(unix)]
+#[test]
+fn secrets_are_not_moved_to_a_dotenv_that_is_a_pipe() {
+    use std::os::unix::fs::FileTypeExt;
+
+    let entry = json!({"command": "x", "timeout": 2, "env": {"API_KEY": "s3cret"}});
+    let home = Home::with_servers(json!({"s": entry}));
+    let before = home.read(CONFIG);
+    let dotenv = home.path(".openclaw/.env");
+    assert!(
+        home.program("mkfifo")
+            .arg(&dotenv)
+            .status()
+            .unwrap()
+            .success()
+    );
+
+    home.run(&["doctor", "--fix", "--move-secrets"])
+        .fails_with("is not a regular file, so nothing");
+    assert!(fs::metadata(&dotenv).unwrap().file_type().is_fifo());
+    assert_eq!(home.read(CONFIG), before);
+}

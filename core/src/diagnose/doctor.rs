@@ -101,6 +101,9 @@ impl OpenClawMcp {
     /// Looks for what keeps servers from working. It connects and writes only as the options ask.
     pub async fn doctor(&self, options: &DoctorOptions) -> Result<DoctorReport> {
         let name = options.name.as_deref();
+        if options.move_secrets {
+            self.check_dotenv_is_file().await?;
+        }
         let mut fixed = Vec::new();
         if options.fix {
             fixed.extend(self.mend_definitions(name).await?);

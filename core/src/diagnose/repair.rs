@@ -10,6 +10,7 @@ use crate::config::Config;
 use crate::definition::variables::{MAX_DOTENV_BYTES, state_dotenv};
 use crate::definition::{SecretSlot, ServerDefinition, dotenv};
 use crate::handle::OpenClawMcp;
+use crate::ports::PathKind;
 use crate::registry::servers_mut;
 
 impl OpenClawMcp {
@@ -32,6 +33,26 @@ impl OpenClawMcp {
             Ok(done)
         })
         .await
+    }
+
+    /// Fails unless the state directory's `.env` is a regular file, or is missing.
+    ///
+    /// Password managers serve it as a pipe. Reading that may block, and a write would replace it.
+    pub(super) async fn check_dotenv_is_file(&self) -> Result<()> {
+        let path = state_dotenv(self.locations());
+        if matches!(
+            self.ports.host.path_kind(&path).await,
+            PathKind::File | PathKind::Missing
+        ) {
+            return Ok(());
+        }
+        let message = format!(
+            "{} is not a regular file, so nothing was changed.",
+            path.display()
+        );
+        let hint = "Add each secret to the program that provides it, \
+                    and write ${NAME} in its place in the config.";
+        Err(Error::new(ErrorKind::InvalidConfig, message).with_hint(hint))
     }
 
     /// Moves literal secrets to the state directory's `.env` file, and leaves references to them.

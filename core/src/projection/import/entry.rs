@@ -68,11 +68,13 @@ pub(super) fn translate(
             keys.join(", ")
         ));
     }
+    let definition = ServerDefinition::from(without_blanks(entry));
+    if let Some(dropped) = definition.dropped_variables() {
+        let hint = config.ports.hint(dropped.action);
+        notes.push(format!("{} {hint}", dropped.message));
+    }
     notes.dedup();
-    Ok(Translation {
-        definition: without_blanks(entry).into(),
-        notes,
-    })
+    Ok(Translation { definition, notes })
 }
 
 fn has_command(reader: &Reader<'_>) -> bool {

@@ -259,3 +259,19 @@ async fn a_project_wins_over_the_user_and_its_settings_count() {
     });
     assert_eq!(world.saved(), expected);
 }
+
+#[tokio::test]
+async fn variables_that_the_safety_filter_drops_are_named() {
+    let world = World::default();
+    let text = "{mcpServers: {s: {command: 'x', env: {PYTHONPATH: '/lib', COLOUR: 'red'}}}}";
+    world.host.set_file("/project/desktop.json", text);
+    let from_file = options(json!({"file": "desktop.json"}));
+    let report = world
+        .mcp()
+        .import(Client::ClaudeDesktop, &from_file)
+        .await
+        .unwrap();
+    let notes = report.servers[0].notes.join(" ");
+    assert!(notes.contains("drops PYTHONPATH from env"), "{notes}");
+    assert_eq!(world.saved()["s"]["env"]["PYTHONPATH"], "/lib");
+}
