@@ -107,7 +107,7 @@ fn can_be_root(certificate: &CertificateDer<'static>) -> bool {
 }
 
 /// The error, its cause, the cause of that, and so on.
-pub(crate) fn causes<'a>(
+fn causes<'a>(
     error: &'a (dyn StdError + 'static),
 ) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
     std::iter::successors(Some(error), |&error| {

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use openclaw_mcp_core::ports::{NetworkSettings, TlsSettings};
+use openclaw_mcp_core::ports::TlsSettings;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
-use reqwest::{Certificate, Client, ClientBuilder, Identity, Proxy, redirect};
+use reqwest::{Certificate, Client, ClientBuilder, Identity, redirect};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 use url::Url;
@@ -31,16 +31,9 @@ pub(crate) struct HttpClients {
 struct BuiltClient {
     /// A client without TLS settings is spared the loading of roots.
     tls: Option<TlsSettings>,
-    proxying: Proxying,
+    proxy: Option<WebProxy>,
     client: Client,
     built_at: Instant,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-enum Proxying {
-    Direct,
-    Through(WebProxy),
-    ByUrl(NetworkSettings),
 }
 
 impl HttpClients {
@@ -59,37 +52,25 @@ impl HttpClients {
             Some(proxy) if proxy.needs_tls() => Some(&tls.for_other_origin()),
             _ => None,
         };
-        let proxying = proxy.clone().map_or(Proxying::Direct, Proxying::Through);
-        let client = self.cached_or_built(tls, proxying).await?;
+        let client = self.cached_or_built(tls, proxy.as_ref()).await?;
         Ok(Route::new(client, url, proxy))
-    }
-
-    /// A client for any URL. Prefer [`Self::route`], whose errors name the proxy.
-    pub(crate) async fn client(
-        &self,
-        settings: Option<&TlsSettings>,
-        needs_tls: bool,
-    ) -> Result<Client> {
-        let settings = settings.cloned().unwrap_or_default();
-        let proxying = Proxying::ByUrl(settings.network.clone());
-        self.cached_or_built(needs_tls.then_some(&settings), proxying)
-            .await
     }
 
     async fn cached_or_built(
         &self,
         tls: Option<&TlsSettings>,
-        proxying: Proxying,
+        proxy: Option<&WebProxy>,
     ) -> Result<Client> {
         let mut built = self.built.lock().await;
         built.retain(BuiltClient::is_fresh);
-        let is_match = |one: &&BuiltClient| one.tls.as_ref() == tls && one.proxying == proxying;
+        let is_match = |one: &&BuiltClient| one.tls.as_ref() == tls && one.proxy.as_ref() == proxy;
         if let Some(cached) = built.iter().find(is_match) {
             return Ok(cached.client.clone());
         }
         let roots = self.roots.clone();
         let tls = tls.cloned();
-        let new = blocking(move || BuiltClient::new(&roots, tls, proxying)).await?;
+        let proxy = proxy.cloned();
+        let new = blocking(move || BuiltClient::new(&roots, tls, proxy)).await?;
         let client = new.client.clone();
         if built.len() >= MAX_CLIENTS {
             built.remove(0);
@@ -101,18 +82,18 @@ impl HttpClients {
 
 impl BuiltClient {
     /// Blocks, because it reads certificates.
-    fn new(roots: &TrustedRoots, tls: Option<TlsSettings>, proxying: Proxying) -> Result<Self> {
+    fn new(
+        roots: &TrustedRoots,
+        tls: Option<TlsSettings>,
+        proxy: Option<WebProxy>,
+    ) -> Result<Self> {
         let builder = Client::builder()
             .user_agent(USER_AGENT)
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT);
-        let builder = match proxying.clone() {
-            Proxying::Direct => builder.no_proxy(),
-            Proxying::Through(proxy) => builder.proxy(proxy.for_reqwest()?),
-            Proxying::ByUrl(network) => builder.proxy(Proxy::custom(move |url| {
-                let proxy = network.proxy_for(url)?;
-                Some(proxy.expose().to_owned())
-            })),
+        let builder = match &proxy {
+            Some(proxy) => builder.proxy(proxy.for_reqwest()?),
+            None => builder.no_proxy(),
         };
         let builder = match &tls {
             Some(settings) => with_tls(builder, roots, settings)?,
@@ -124,7 +105,7 @@ impl BuiltClient {
         })?;
         Ok(Self {
             tls,
-            proxying,
+            proxy,
             client,
             built_at: Instant::now(),
         })

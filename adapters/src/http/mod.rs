@@ -11,7 +11,8 @@ use rmcp::transport::auth::WWWAuthenticateParams;
 use url::Url;
 
 pub(crate) use self::clients::HttpClients;
-pub(crate) use self::route::{failure, proxy_remark};
+use self::route::failure;
+pub(crate) use self::route::proxy_remark;
 
 pub(crate) fn url_of(endpoint: &HttpEndpoint) -> Result<Url> {
     Url::parse(endpoint.url.expose()).map_err(|cause| {

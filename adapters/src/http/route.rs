@@ -87,7 +87,7 @@ impl<'a> Route<'a> {
             return Err(failure(cause));
         }
         match &self.proxy {
-            Some(proxy) => Err(failure_at_proxy(Some(proxy), &cause.without_url())),
+            Some(proxy) => Err(failure_at_proxy(proxy, &cause.without_url())),
             None if is_private(self.url) => Err(failure(cause)),
             None => Err(failure(cause).with_hint(MISSING_PROXY_HINT)),
         }
@@ -95,25 +95,17 @@ impl<'a> Route<'a> {
 }
 
 /// Why a request got no whole response. The error does not hold its URL.
-pub(crate) fn failure(cause: reqwest::Error) -> Error {
-    let cause = cause.without_url();
-    // The libraries do not export the types of these errors.
-    let is_at_proxy = tls::causes(&cause)
-        .map(ToString::to_string)
-        .any(|text| text.starts_with("tunnel error") || text.contains("socks proxy"));
-    if is_at_proxy && !tls::is_tls_failure(&cause) {
-        return failure_at_proxy(None, &cause);
-    }
+pub(super) fn failure(cause: reqwest::Error) -> Error {
     let hint = "If it asks for a client certificate, set clientCert and clientKey.";
-    tls::unreachable(&cause, hint)
+    tls::unreachable(&cause.without_url(), hint)
 }
 
-fn failure_at_proxy(proxy: Option<&WebProxy>, cause: &reqwest::Error) -> Error {
+fn failure_at_proxy(proxy: &WebProxy, cause: &reqwest::Error) -> Error {
     let cause = tls::root_cause(cause);
     if cause.contains("auth") || cause.contains("credentials") {
-        proxy_failure(proxy, &cause, PROXY_LOGIN_HINT)
+        proxy_failure(Some(proxy), &cause, PROXY_LOGIN_HINT)
     } else {
-        proxy_failure(proxy, &cause, CHECK_PROXY_HINT)
+        proxy_failure(Some(proxy), &cause, CHECK_PROXY_HINT)
     }
 }
 

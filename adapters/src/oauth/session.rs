@@ -174,16 +174,14 @@ impl<'a> Session<'a> {
         let origin = url.origin().ascii_serialization();
         tracing::trace!(%method, origin, "OAuth request");
 
-        let needs_tls = url.scheme() == "https";
-        let client = self.clients.client(Some(&tls), needs_tls).await?;
-        let mut request = client.request(method, url.clone()).headers(headers);
+        let route = self.clients.route(&tls, url).await?;
+        let mut request = route.client.request(method, url.clone()).headers(headers);
         if let Some(body) = body {
             request = request.body(body.text.expose().to_owned());
         }
-        match request.send().await {
-            Ok(response) => Ok(response),
-            Err(cause) if self.is_server_origin(url) => Err(web::failure(cause)),
-            Err(cause) => Err(at_other_origin(&origin, &web::failure(cause))),
+        match route.check(request.send().await) {
+            Err(failure) if !self.is_server_origin(url) => Err(at_other_origin(&origin, &failure)),
+            outcome => outcome,
         }
     }
 
