@@ -160,7 +160,11 @@ impl OpenClawMcp {
         (servers, diagnostics)
     }
 
-    fn probe_report(&self, probed: &ServerSet, diagnostics: Vec<Diagnostic>) -> ProbeReport {
+    pub(crate) fn probe_report(
+        &self,
+        probed: &ServerSet,
+        diagnostics: Vec<Diagnostic>,
+    ) -> ProbeReport {
         let mut servers = Vec::new();
         for upstream in probed.upstreams() {
             if let Some(catalog) = upstream.known_catalog() {

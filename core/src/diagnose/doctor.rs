@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::server_checks::ServerChecks;
-use super::{Finding, Severity, checks};
+use super::{Finding, Severity, checks, transport};
 use crate::auth;
 use crate::base::error::Result;
 use crate::base::text::collation_key;
@@ -191,8 +191,17 @@ impl OpenClawMcp {
     }
 
     async fn add_probe_findings(&self, config: &Config, found: &mut ServerFindings) {
-        let usable = std::mem::take(&mut found.usable);
-        let report = self.probe_servers(config, usable).await;
+        let usable = std::mem::take(&mut found.usable)
+            .into_iter()
+            .map(|server| (server.name.clone(), Ok(server)))
+            .collect();
+        let (probed, diagnostics) = self.probed_server_set(config, usable).await;
+        for upstream in probed.upstreams() {
+            if let Some(advice) = transport::advice(upstream) {
+                found.add(&upstream.server().name, advice);
+            }
+        }
+        let report = self.probe_report(&probed, diagnostics);
         for failure in report.diagnostics {
             let finding = Finding {
                 level: Severity::Error,

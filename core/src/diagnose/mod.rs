@@ -8,6 +8,7 @@ mod overview;
 mod repair;
 mod server_checks;
 mod status;
+mod transport;
 
 pub use doctor::{DoctorOptions, DoctorReport, ServerHealth};
 pub use finding::{Finding, Severity};
