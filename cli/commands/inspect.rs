@@ -1,13 +1,17 @@
+//! `inspect` shows a server's tools with their arguments, and its resources and prompts.
+
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_core::text::excerpt;
-use openclaw_mcp_core::{InspectedTool, Inspection, OpenClawMcp, RawJson, Result};
+use openclaw_mcp_core::display::excerpt;
+use openclaw_mcp_core::{InspectedTool, Inspection, OpenClawMcp, RawJson, Result, Runtime};
 use serde_json::Value;
 
 use super::call::with_server;
 use crate::output::{self, CAUTION, COMMAND, FAINT, PLAIN, STRONG};
 use crate::terminal::Spinner;
+
+const MAX_DESCRIPTION_CHARACTERS: usize = 200;
 
 /// Show a server's tools with their arguments, and its resources and prompts
 #[derive(Args)]
@@ -27,171 +31,152 @@ pub struct Inspect {
 
 impl Inspect {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let spinner = Spinner::start(&format!("Starting {}", self.name));
-        if let Some(tool) = &self.tool {
-            let tool = with_server(mcp, &self.name, async |runtime| {
-                runtime.inspect_tool(&self.name, tool).await
-            })
-            .await?;
-            drop(spinner);
-            if self.json {
-                output::json(&tool)
-            } else {
-                print_tool(&tool)
-            }
-        } else {
-            let inspection = with_server(mcp, &self.name, async |runtime| {
-                runtime.inspect(&self.name).await
-            })
-            .await?;
-            drop(spinner);
-            if self.json {
-                output::json(&inspection)
-            } else {
-                print_server(&inspection)
-            }
-            output::warn_of(&[], &inspection.warnings);
+        match &self.tool {
+            Some(tool) => self.show_tool(mcp, tool).await?,
+            None => self.show_server(mcp).await?,
         }
         Ok(ExitCode::SUCCESS)
     }
+
+    async fn show_tool(&self, mcp: &OpenClawMcp, tool: &str) -> Result<()> {
+        let spinner = self.spinner();
+        let inspect = async |runtime: &Runtime| runtime.inspect_tool(&self.name, tool).await;
+        let tool = with_server(mcp, &self.name, inspect).await?;
+        drop(spinner);
+        if self.json {
+            output::json(&tool);
+        } else {
+            print_tool(&tool);
+        }
+        Ok(())
+    }
+
+    async fn show_server(&self, mcp: &OpenClawMcp) -> Result<()> {
+        let spinner = self.spinner();
+        let inspect = async |runtime: &Runtime| runtime.inspect(&self.name).await;
+        let inspection = with_server(mcp, &self.name, inspect).await?;
+        drop(spinner);
+        if self.json {
+            output::json(&inspection);
+        } else {
+            print_server(&inspection);
+        }
+        output::warn_of(&[], &inspection.warnings);
+        Ok(())
+    }
+
+    fn spinner(&self) -> Spinner {
+        Spinner::start(&format!("Starting {}", self.name))
+    }
 }
 
-fn heading(text: &str) {
-    output::line(format_args!("\n{}", output::styled(STRONG, text)));
+/// A field that a server sent, or nothing if it is not a string.
+fn text<'a>(item: &'a Value, key: &str) -> &'a str {
+    item[key].as_str().unwrap_or("")
+}
+
+fn print_heading(heading: &str) {
+    output::line(format_args!("\n{}", output::styled(STRONG, heading)));
 }
 
 fn print_entry(title: &str, remark: &str, description: &str) {
-    output::line(
-        format!(
-            "  {} {}",
-            output::styled(COMMAND, &output::plain(title)),
-            output::styled(CAUTION, remark)
-        )
-        .trim_end(),
-    );
-    if let Some(first) = description.trim().lines().next() {
-        output::line(output::indented(&excerpt(first, 200), PLAIN, 6));
+    let title = output::styled(COMMAND, &output::plain(title));
+    let remark = output::styled(CAUTION, remark);
+    output::line(format!("  {title} {remark}").trim_end());
+    if let Some(first_line) = description.trim().lines().next() {
+        let first_line = excerpt(first_line, MAX_DESCRIPTION_CHARACTERS);
+        output::line(output::indented(&first_line, PLAIN, 6));
     }
 }
 
-fn print_listed(title: &str, items: &[RawJson], name_of: impl Fn(&Value) -> String) {
+fn print_list(heading: &str, items: &[RawJson], title_of: impl Fn(&Value) -> String) {
     if !items.is_empty() {
-        heading(title);
+        print_heading(heading);
     }
-    for item in items.iter().map(RawJson::to_value) {
-        print_entry(
-            &name_of(&item),
-            "",
-            item["description"].as_str().unwrap_or_default(),
-        );
+    for item in items {
+        let item = item.to_value();
+        print_entry(&title_of(&item), "", text(&item, "description"));
     }
 }
 
 fn print_server(inspection: &Inspection) {
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let info = inspection.server_info.to_value();
     let about = format!(
         "{} {}, protocol {}",
-        text(&info["name"]),
-        text(&info["version"]),
+        text(&info, "name"),
+        text(&info, "version"),
         inspection.protocol_version
     );
-    output::line(format_args!(
-        "{} {}",
-        output::styled(STRONG, &output::plain(&inspection.server)),
-        output::styled(FAINT, &output::plain(&about))
-    ));
-    heading("Tools");
+    let name = output::styled(STRONG, &output::plain(&inspection.server));
+    let about = output::styled(FAINT, &output::plain(&about));
+    output::line(format_args!("{name} {about}"));
+
+    print_heading("Tools");
     for tool in &inspection.tools {
-        let remark = [
-            (!tool.allowed, "(hidden by the filter)"),
-            (tool.app_only, "(for its Apps only)"),
-        ]
-        .into_iter()
-        .find(|(is_so, _)| *is_so);
-        print_entry(
-            &tool.signature,
-            remark.map_or("", |(_, remark)| remark),
-            &tool.description,
-        );
+        print_entry(&tool.signature, remark_on(tool), &tool.description);
     }
-    print_listed("Resources", &inspection.resources, |item| {
-        text(&item["uri"])
+    print_list("Resources", &inspection.resources, |resource| {
+        text(resource, "uri").into()
     });
-    print_listed(
-        "Resource templates",
-        &inspection.resource_templates,
-        |item| text(&item["uriTemplate"]),
-    );
-    print_listed("Prompts", &inspection.prompts, |item| {
-        let argument = |argument: &Value| {
-            text(&argument["name"])
-                + if argument["required"] == true {
-                    ""
-                } else {
-                    "?"
-                }
-        };
-        format!(
-            "{}({})",
-            text(&item["name"]),
-            item["arguments"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(argument)
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+    let templates = &inspection.resource_templates;
+    print_list("Resource templates", templates, |template| {
+        text(template, "uriTemplate").into()
     });
+    print_list("Prompts", &inspection.prompts, prompt_signature);
     if !inspection.environment.is_empty() {
-        heading("Environment");
-        output::line(output::indented(
-            &inspection.environment.join(" "),
-            PLAIN,
-            2,
-        ));
+        print_heading("Environment");
+        let names = inspection.environment.join(" ");
+        output::line(output::indented(&names, PLAIN, 2));
     }
 }
 
-fn print_tool(tool: &InspectedTool) {
-    output::line(format_args!(
-        "{}\n{}",
-        output::styled(COMMAND, &output::plain(&tool.signature)),
-        output::indented(&tool.description, PLAIN, 2)
-    ));
-    let row = |parameter: &openclaw_mcp_core::Parameter| {
-        let default = parameter
-            .default_value
-            .as_ref()
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        let default = if parameter.required {
-            (CAUTION, "required".into())
+/// Why a model is not offered the tool. Empty if it is.
+fn remark_on(tool: &InspectedTool) -> &'static str {
+    if !tool.allowed {
+        "(hidden by the filter)"
+    } else if tool.app_only {
+        "(for its Apps only)"
+    } else {
+        ""
+    }
+}
+
+/// `name(required, optional?)`.
+fn prompt_signature(prompt: &Value) -> String {
+    let mut arguments = Vec::new();
+    for argument in prompt["arguments"].as_array().into_iter().flatten() {
+        let name = text(argument, "name");
+        if argument["required"] == true {
+            arguments.push(name.to_owned());
         } else {
-            (FAINT, default)
+            arguments.push(format!("{name}?"));
+        }
+    }
+    format!("{}({})", text(prompt, "name"), arguments.join(", "))
+}
+
+fn print_tool(tool: &InspectedTool) {
+    output::line(output::styled(COMMAND, &output::plain(&tool.signature)));
+    output::line(output::indented(&tool.description, PLAIN, 2));
+    if tool.parameters.is_empty() {
+        return;
+    }
+    let mut rows = Vec::new();
+    for parameter in &tool.parameters {
+        let default = match &parameter.default_value {
+            _ if parameter.required => (CAUTION, "required".into()),
+            Some(value) => (FAINT, value.to_string()),
+            None => (FAINT, String::new()),
         };
-        [
+        let words: Vec<&str> = parameter.description.split_whitespace().collect();
+        rows.push([
             (STRONG, parameter.name.clone()),
             (PLAIN, parameter.type_label()),
             default,
-            (
-                PLAIN,
-                parameter
-                    .description
-                    .split_whitespace()
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            ),
-        ]
-    };
-    if !tool.parameters.is_empty() {
-        output::line(format_args!(
-            "\n{}",
-            output::table(
-                ["ARGUMENT", "TYPE", "DEFAULT", "DESCRIPTION"],
-                tool.parameters.iter().map(row)
-            )
-        ));
+            (PLAIN, words.join(" ")),
+        ]);
     }
+    let headings = ["ARGUMENT", "TYPE", "DEFAULT", "DESCRIPTION"];
+    let table = output::table(headings, rows);
+    output::line(format_args!("\n{table}"));
 }

@@ -107,7 +107,7 @@ fn report_saved(verb: &str, saved: &Saved) -> ExitCode {
     }
     output::warn_of(&[], &saved.warnings);
     if let Some(report) = &saved.probe {
-        probe::print(report, true);
+        probe::print(report, probe::Detail::Tools);
     }
     ExitCode::SUCCESS
 }

@@ -1,7 +1,9 @@
+//! `probe` connects to servers and reports what they offer.
+
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_core::{OpenClawMcp, ProbeReport, ProbedServer, Result};
+use openclaw_mcp_core::{Diagnostic, OpenClawMcp, ProbeReport, ProbedServer, Result};
 
 use crate::output::{self, BAD, COMMAND, GOOD, PLAIN, STRONG, counted};
 use crate::terminal;
@@ -19,70 +21,91 @@ pub struct Probe {
 
 impl Probe {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let activity = format!("Starting {}", self.name.as_deref().unwrap_or("the servers"));
-        let report = terminal::waiting(&activity, mcp.probe(self.name.as_deref())).await?;
+        let name = self.name.as_deref();
+        let activity = format!("Starting {}", name.unwrap_or("the servers"));
+        let report = terminal::waiting(&activity, mcp.probe(name)).await?;
         if self.json {
             output::json(&report);
-            report.servers.iter().for_each(warn_of);
+            for server in &report.servers {
+                print_warnings(server);
+            }
         } else if report.servers.is_empty() && report.diagnostics.is_empty() {
             output::line("No MCP server is enabled.");
             output::suggest("See what is saved:", "openclaw-mcp list");
+        } else if name.is_some() {
+            print(&report, Detail::Tools);
         } else {
-            print(&report, self.name.is_some());
+            print(&report, Detail::Counts);
         }
         Ok(output::exit_code(report.diagnostics.is_empty()))
     }
 }
 
-pub fn print(report: &ProbeReport, with_tools: bool) {
-    let name = |name: &str| output::styled(STRONG, &output::plain(name));
+/// How much is printed about each server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// One line with the number of its tools.
+    Counts,
+    /// That line, and a table of its tools.
+    Tools,
+}
+
+pub fn print(report: &ProbeReport, detail: Detail) {
     for server in &report.servers {
-        let extras = [
-            server
-                .filtered_tools
-                .map(|count| format!("{count} left out")),
-            server.resources.map(|_| "resources".into()),
-            server.prompts.map(|_| "prompts".into()),
-        ];
-        let summary = [counted(server.tools as usize, "tool")]
-            .into_iter()
-            .chain(extras.into_iter().flatten())
-            .collect::<Vec<_>>()
-            .join(", ");
-        output::line(format_args!(
-            "{}: {}",
-            name(&server.name),
-            output::styled(GOOD, &summary)
-        ));
-        if with_tools && !server.tool_summaries.is_empty() {
-            let rows = server.tool_summaries.iter().map(|tool| {
-                [
-                    (PLAIN, String::new()),
-                    (COMMAND, tool.name.clone()),
-                    (PLAIN, tool.summary.clone()),
-                ]
-            });
-            output::line(output::table(["", "TOOL", "DESCRIPTION"], rows));
+        let summary = output::styled(GOOD, &summary(server));
+        output::line(format_args!("{}: {summary}", styled_name(&server.name)));
+        if detail == Detail::Tools && !server.tool_summaries.is_empty() {
+            print_tools(server);
         }
-        warn_of(server);
+        print_warnings(server);
     }
     for failure in &report.diagnostics {
-        output::line(format_args!(
-            "{}: {}\n{}",
-            name(&failure.server_name),
-            output::styled(BAD, "failed"),
-            output::indented(&failure.message, PLAIN, 2)
-        ));
-        failure
-            .hint
-            .as_ref()
-            .inspect(|hint| output::line(output::indented(hint, COMMAND, 2)));
+        print_failure(failure);
     }
 }
 
-fn warn_of(server: &ProbedServer) {
-    server
-        .warnings
-        .iter()
-        .for_each(|warning| output::warn(&format!("{}: {warning}", server.name)));
+fn styled_name(name: &str) -> String {
+    output::styled(STRONG, &output::plain(name))
+}
+
+/// For example "3 tools, 1 left out, prompts".
+fn summary(server: &ProbedServer) -> String {
+    let mut parts = vec![counted(server.tools as usize, "tool")];
+    if let Some(count) = server.filtered_tools {
+        parts.push(format!("{count} left out"));
+    }
+    if server.resources.is_some() {
+        parts.push("resources".into());
+    }
+    if server.prompts.is_some() {
+        parts.push("prompts".into());
+    }
+    parts.join(", ")
+}
+
+fn print_tools(server: &ProbedServer) {
+    // The empty first column indents the table.
+    let rows = server.tool_summaries.iter().map(|tool| {
+        [
+            (PLAIN, String::new()),
+            (COMMAND, tool.name.clone()),
+            (PLAIN, tool.summary.clone()),
+        ]
+    });
+    output::line(output::table(["", "TOOL", "DESCRIPTION"], rows));
+}
+
+fn print_failure(failure: &Diagnostic) {
+    let name = styled_name(&failure.server_name);
+    output::line(format_args!("{name}: {}", output::styled(BAD, "failed")));
+    output::line(output::indented(&failure.message, PLAIN, 2));
+    if let Some(hint) = &failure.hint {
+        output::line(output::indented(hint, COMMAND, 2));
+    }
+}
+
+fn print_warnings(server: &ProbedServer) {
+    for warning in &server.warnings {
+        output::warn(&format!("{}: {warning}", server.name));
+    }
 }

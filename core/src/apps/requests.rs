@@ -6,7 +6,7 @@ use tokio::sync::watch;
 
 use super::Apps;
 use super::views::expired;
-use crate::connections::{Caller, Target, Upstream};
+use crate::connections::{Caller, ToolRoute, Upstream};
 use crate::mcp::ListKind;
 use crate::{Error, ErrorKind, JsonObject, RawJson, RawObject, Result};
 
@@ -134,8 +134,8 @@ impl Apps {
     ) -> Result<RawJson> {
         match request {
             ViewRequest::ListTools => {
-                let offer = upstream.offer().await?;
-                let usable: Vec<RawJson> = offer
+                let catalog = upstream.catalog().await?;
+                let usable: Vec<RawJson> = catalog
                     .tools
                     .iter()
                     .filter(|tool| tool.is_for_apps)
@@ -145,13 +145,13 @@ impl Apps {
                 Ok(list_result("tools", &usable))
             }
             ViewRequest::CallTool { name, arguments } => {
-                let target = Target::own(upstream.clone(), &name).await?;
-                if !target.tool.is_for_apps {
+                let route = ToolRoute::for_anyone(upstream.clone(), &name).await?;
+                if !route.tool.is_for_apps {
                     return Err(forbidden("That tool is not for Apps."));
                 }
                 // Finding the tool can take a while, during which the filter may have changed.
                 self.authorize(view_id, Some(&name))?;
-                target.call_attended(arguments, None).await
+                route.call_with_listener(arguments, None).await
             }
             ViewRequest::ListResources => list(upstream, ListKind::RESOURCES).await,
             ViewRequest::ListResourceTemplates => list(upstream, ListKind::TEMPLATES).await,

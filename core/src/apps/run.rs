@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::resource::AppResource;
 use super::views::{LiveCall, Permission};
 use super::{AppView, Apps, ViewDescriptor};
-use crate::connections::{CallListener, Target, Upstream};
+use crate::connections::{CallListener, ToolRoute, Upstream};
 use crate::definition::ToolFilter;
 use crate::{Error, ErrorKind, JsonObject, RawJson, RawObject, Result};
 
@@ -66,23 +66,25 @@ impl Apps {
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<AppRun> {
         let upstream = self.runtime.upstream(&request.server)?;
-        let target = Target::named(upstream, &request.tool).await?;
+        let route = ToolRoute::for_model(upstream, &request.tool).await?;
         if !request.policy.allows(&request.tool) {
             let message = format!("This run's policy does not allow \"{}\".", request.tool);
             return Err(Error::new(ErrorKind::Forbidden, message));
         }
         let arguments = RawJson::of(&request.arguments);
         let mut run = AppRun {
-            result: target.call_attended(request.arguments, listener).await?,
+            result: route
+                .call_with_listener(request.arguments, listener)
+                .await?,
             view: None,
             view_problem: None,
         };
-        let Some(resource_uri) = target.tool.app_uri.clone() else {
+        let Some(resource_uri) = route.tool.app_uri.clone() else {
             return Ok(run);
         };
 
         let descriptor = ViewDescriptor {
-            server: target.upstream.server().name.clone(),
+            server: route.upstream.server().name.clone(),
             tool: request.tool,
             resource_uri,
             tool_call_id: request.tool_call_id,
@@ -96,13 +98,13 @@ impl Apps {
             arguments,
             result: run.result.clone(),
             permission: Permission {
-                upstream: target.upstream.clone(),
+                upstream: route.upstream.clone(),
                 policy: request.policy,
                 turn,
                 revocation: Default::default(),
             },
         };
-        match self.show(&target.upstream, descriptor, Some(call)).await {
+        match self.show(&route.upstream, descriptor, Some(call)).await {
             Ok(view) => run.view = Some(view),
             Err(error) => run.view_problem = Some(error.with_advice()),
         }

@@ -36,7 +36,6 @@ pub use call_listener::{CallListener, Elicitation, ElicitationAnswer, Progress};
 pub(crate) use caller::{Caller, default_reply};
 pub use catalog::{Catalog, CatalogTool, Diagnostic};
 pub(crate) use context::Context;
-pub(crate) use former_names::Target;
 pub use inspect::{InspectedTool, Inspection};
 pub(crate) use names::Names;
 pub(crate) use observer::{Observer, RuntimeEvent};
