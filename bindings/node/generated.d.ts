@@ -891,7 +891,11 @@ environment: Array<string>,
 /**
  * What had to be repaired or left out.
  */
-warnings: Array<string>, };
+warnings: Array<string>,
+/**
+ * About how many tokens its tools cost a model: the bytes of their text, divided by 4.
+ */
+estimatedTokens?: number, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
@@ -1223,7 +1227,11 @@ toolSummaries: Array<ToolSummary>,
 /**
  * What had to be repaired or left out.
  */
-warnings: Array<string>, };
+warnings: Array<string>,
+/**
+ * About how many tokens its tools cost a model: the bytes of their text, divided by 4.
+ */
+estimatedTokens?: number, };
 
 /**
  * Whether a change is tried on the server before it is saved.

@@ -8,6 +8,7 @@ use openclaw_mcp_core::{InspectedTool, Inspection, OpenClawMcp, RawJson, Result,
 use serde_json::Value;
 
 use super::call::with_server;
+use super::probe::ESTIMATE_METHOD;
 use crate::output::{self, CAUTION, COMMAND, FAINT, PLAIN, STRONG};
 use crate::terminal::Spinner;
 
@@ -114,6 +115,10 @@ fn print_server(inspection: &Inspection) {
     print_heading("Tools");
     for tool in &inspection.tools {
         print_entry(&tool.signature, remark_on(tool), &tool.description);
+    }
+    if let Some(tokens) = inspection.estimated_tokens {
+        let text = format!("The tools cost about {tokens} tokens. {ESTIMATE_METHOD}");
+        output::line(format_args!("\n{}", output::indented(&text, FAINT, 2)));
     }
     print_list("Resources", &inspection.resources, |resource| {
         text(resource, "uri").into()

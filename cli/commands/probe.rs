@@ -5,8 +5,12 @@ use std::process::ExitCode;
 use clap::Args;
 use openclaw_mcp_core::{Diagnostic, OpenClawMcp, ProbeReport, ProbedServer, Result};
 
-use crate::output::{self, BAD, COMMAND, GOOD, PLAIN, STRONG, counted};
+use crate::output::{self, BAD, COMMAND, FAINT, GOOD, PLAIN, STRONG, counted};
 use crate::terminal;
+
+/// How `estimated_tokens` comes about.
+pub const ESTIMATE_METHOD: &str =
+    "That is the bytes of their names, descriptions and input schemas, divided by 4.";
 
 /// Connect to servers and report what they offer
 #[derive(Args)]
@@ -32,10 +36,13 @@ impl Probe {
         } else if report.servers.is_empty() && report.diagnostics.is_empty() {
             output::line("No MCP server is enabled.");
             output::suggest("See what is saved:", "openclaw-mcp list");
-        } else if name.is_some() {
-            print(&report, Detail::Tools);
         } else {
-            print(&report, Detail::Counts);
+            let detail = match name {
+                Some(_) => Detail::Tools,
+                None => Detail::Counts,
+            };
+            print(&report, detail);
+            print_token_estimates(&report);
         }
         Ok(output::exit_code(report.diagnostics.is_empty()))
     }
@@ -61,6 +68,20 @@ pub fn print(report: &ProbeReport, detail: Detail) {
     }
     for failure in &report.diagnostics {
         print_failure(failure);
+    }
+}
+
+fn print_token_estimates(report: &ProbeReport) {
+    let mut estimates = Vec::new();
+    for server in &report.servers {
+        if let Some(tokens) = server.estimated_tokens {
+            estimates.push(format!("{} about {tokens}", output::plain(&server.name)));
+        }
+    }
+    if !estimates.is_empty() {
+        let estimates = estimates.join(", ");
+        let text = format!("Tokens for the tools: {estimates}. {ESTIMATE_METHOD}");
+        output::line(output::styled(FAINT, &text));
     }
 }
 

@@ -30,6 +30,9 @@ pub struct Proxy {
     /// Offer three tools that search, describe and call all others
     #[arg(long)]
     on_demand: bool,
+    /// Shorten tool names to this many characters, to leave room for a prefix that the client adds
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(16..))]
+    max_name_length: Option<u32>,
     /// Append a JSON line for each tool call, without arguments or results
     #[arg(long, value_name = "FILE")]
     log_calls: Option<PathBuf>,
@@ -50,6 +53,7 @@ impl Proxy {
         options.servers = required_items("--servers", &self.servers)?;
         options.no_prefix = self.no_prefix;
         options.on_demand = self.on_demand;
+        options.max_name_length = self.max_name_length;
         options.wait_ms = self.wait * 1000;
         options.is_shared = self.listening.is_shared();
         options.record_calls = call_log.is_some();

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use super::call_router::CallRouter;
 use super::{Caller, default_reply};
 use crate::base::sync::OnDrop;
-use crate::ports::{Listener, Reply};
+use crate::ports::{Listener, Reply, RpcError};
 use crate::{RawJson, RawObject};
 
 static NEXT_CALL_ID: AtomicU64 = AtomicU64::new(1);
@@ -19,6 +19,7 @@ pub(super) struct Call {
     /// A later call has a higher id. The server gets it as the progress token.
     pub id: u64,
     pub caller_id: u64,
+    pub started_ms: u64,
     pub listener: Option<Arc<dyn Listener>>,
     pub router: Arc<CallRouter>,
     /// The progress token that the client chose.
@@ -31,12 +32,14 @@ impl Call {
     /// Replaces the progress token in `params`, since two clients may have chosen the same one.
     pub(super) fn new(router: Arc<CallRouter>, caller: &Caller, params: &mut RawObject) -> Self {
         let id = NEXT_CALL_ID.fetch_add(1, Ordering::Relaxed);
+        let now = router.context.now();
         Self {
             id,
+            started_ms: now,
             caller_id: caller.id,
             listener: caller.listener.clone(),
             progress_token: replace_progress_token(params, id),
-            last_activity_ms: AtomicU64::new(router.context.now()),
+            last_activity_ms: AtomicU64::new(now),
             open_questions: AtomicU32::new(0),
             router,
         }
@@ -45,6 +48,24 @@ impl Call {
     fn restart_timeout(&self) {
         let now = self.router.context.now();
         self.last_activity_ms.store(now, Ordering::Relaxed);
+    }
+
+    /// How long the server has said nothing about this call, though it waited for no answer.
+    pub(super) fn silent_ms(&self) -> u64 {
+        if self.open_questions.load(Ordering::Relaxed) > 0 {
+            return 0;
+        }
+        let last_activity_ms = self.last_activity_ms.load(Ordering::Relaxed);
+        self.router.context.now().saturating_sub(last_activity_ms)
+    }
+
+    /// Remembers the pages that a server's error sends this call's client to.
+    pub(super) fn record_error(&self, error: &RpcError) {
+        if self.router.context.is_shared()
+            && let Some(listener) = &self.listener
+        {
+            self.router.url_questions.record_error(error, listener);
+        }
     }
 
     /// Passes a progress notification to the client, under the client's own token.
@@ -63,6 +84,9 @@ impl Call {
         let Some(listener) = &self.listener else {
             return default_reply(method);
         };
+        if self.router.context.is_shared() {
+            self.router.url_questions.record(&params, listener);
+        }
         self.open_questions.fetch_add(1, Ordering::Relaxed);
         let _close_question = OnDrop::new(|| {
             self.restart_timeout();
@@ -115,6 +139,9 @@ impl Listener for Call {
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
+        if self.router.keeps_roots_apart(method) {
+            return self.router.answer_roots().await;
+        }
         self.ask_client(method, params).await
     }
 }

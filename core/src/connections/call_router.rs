@@ -2,36 +2,51 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, OnceCell};
 
 use super::call::Call;
 use super::printed::PrintedLines;
 use super::recent_callers::RecentCallers;
+use super::roots::{LIST_ROOTS, ROOTS_TIMEOUT, Roots};
+use super::url_questions::{ELICITATION_COMPLETE, UrlQuestions};
 use super::{Caller, Context, RuntimeEvent, default_reply};
-use crate::RawObject;
 use crate::base::sync::Guarded;
 use crate::ports::{Listener, Reply, RpcError};
+use crate::{RawJson, RawObject};
 
 /// How long a server's request waits for the calls of other clients to end.
 const OWNER_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server may ignore a cancellation, so a question this soon after one may be for that call.
 const LATE_QUESTION_MS: u64 = 60_000;
-/// A log message this soon after a cancellation may be about the cancelled call.
-const LATE_LOG_MS: u64 = 1000;
+/// A log message may be about a call that ended this soon before the current one began.
+const LATE_LOG_MS: u64 = 5000;
+/// After this many calls in a row without an answer, a server is pinged.
+const UNANSWERED_BEFORE_PING: u32 = 2;
+/// Clients often give up before our timeout. After this much silence, that counts as one.
+const LONG_SILENCE_MS: u64 = 10_000;
 
 /// The calls in flight on one server. It outlives the server's connections.
 pub(super) struct CallRouter {
     pub context: Arc<Context>,
     pub printed: PrintedLines,
+    pub url_questions: UrlQuestions,
     server: String,
     /// By call id, so the oldest is first.
     calls: Guarded<BTreeMap<u64, Arc<Call>>>,
     call_ended: Notify,
     recently_cancelled: Guarded<RecentCallers>,
+    recently_ended: Guarded<RecentCallers>,
+    /// Whether the server has asked for roots, while several clients share it.
+    uses_roots: AtomicBool,
+    /// The only roots that this instance is ever told.
+    roots: OnceCell<Roots>,
+    asks_outside_calls: AtomicBool,
+    /// How many calls in a row the server has left without a sign of life.
+    unanswered: AtomicU32,
     has_stale_tools: AtomicBool,
     last_used_ms: AtomicU64,
 }
@@ -39,17 +54,39 @@ pub(super) struct CallRouter {
 /// Keeps a call on the router. Dropping it without [`Self::finish`] counts as a cancellation.
 pub(super) struct CallGuard {
     pub call: Arc<Call>,
-    is_answered: bool,
+    ending: Ending,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Answered,
+    TimedOut,
+    Cancelled,
 }
 
 impl CallRouter {
     pub(super) fn new(context: Arc<Context>, server: String) -> Arc<Self> {
+        Self::with_roots(context, server, None)
+    }
+
+    /// With `None`, the roots are those of the client during whose call the server first asks.
+    pub(super) fn with_roots(
+        context: Arc<Context>,
+        server: String,
+        roots: Option<Roots>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             printed: PrintedLines::default(),
             server,
             calls: Guarded::default(),
             call_ended: Notify::new(),
             recently_cancelled: Guarded::default(),
+            recently_ended: Guarded::default(),
+            url_questions: UrlQuestions::default(),
+            uses_roots: AtomicBool::new(false),
+            roots: OnceCell::new_with(roots),
+            asks_outside_calls: AtomicBool::new(false),
+            unanswered: AtomicU32::new(0),
             has_stale_tools: AtomicBool::new(false),
             last_used_ms: AtomicU64::new(context.now()),
             context,
@@ -62,7 +99,7 @@ impl CallRouter {
         self.calls.lock().insert(call.id, call.clone());
         CallGuard {
             call,
-            is_answered: false,
+            ending: Ending::Cancelled,
         }
     }
 
@@ -84,10 +121,58 @@ impl CallRouter {
         self.last_used_ms.store(now, Ordering::Relaxed);
     }
 
+    pub(super) fn last_used_ms(&self) -> u64 {
+        self.last_used_ms.load(Ordering::Relaxed)
+    }
+
+    /// Whether the last calls have all ended without a sign of life from the server.
+    pub(super) fn seems_hung(&self) -> bool {
+        self.unanswered.load(Ordering::Relaxed) >= UNANSWERED_BEFORE_PING
+    }
+
+    pub(super) fn mark_responsive(&self) {
+        self.unanswered.store(0, Ordering::Relaxed);
+    }
+
+    /// Whether the server has asked something without saying for which call.
+    pub(super) fn asks_outside_calls(&self) -> bool {
+        self.asks_outside_calls.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn uses_roots(&self) -> bool {
+        self.uses_roots.load(Ordering::Relaxed)
+    }
+
+    /// The roots of this instance, once they are decided.
+    pub(super) fn roots(&self) -> Option<&Roots> {
+        self.roots.get()
+    }
+
+    /// Whether this request is for [`Self::answer_roots`], and not for a client.
+    pub(super) fn keeps_roots_apart(&self, method: &str) -> bool {
+        method == LIST_ROOTS && self.context.is_shared()
+    }
+
+    /// A server may keep the answer, so it always gets the same one.
+    pub(super) async fn answer_roots(&self) -> Reply {
+        self.uses_roots.store(true, Ordering::Relaxed);
+        let roots = self.roots.get_or_init(|| self.roots_of_owner()).await;
+        Ok(RawJson::of(roots))
+    }
+
+    /// No roots, unless the request is beyond doubt for one client.
+    async fn roots_of_owner(&self) -> Roots {
+        let clock = &self.context.ports.clock;
+        let Some(Some(call)) = clock.timeout(OWNER_TIMEOUT, self.wait_for_owner()).await else {
+            return Roots::default();
+        };
+        let asking = call.ask_client(LIST_ROOTS, RawObject::default());
+        Roots::from_reply(clock.timeout(ROOTS_TIMEOUT, asking).await)
+    }
+
     /// Whether no call has been in flight for that long.
     pub(super) fn is_idle_for(&self, idle_ms: u64) -> bool {
-        let last_used_ms = self.last_used_ms.load(Ordering::Relaxed);
-        let unused_ms = self.context.now().saturating_sub(last_used_ms);
+        let unused_ms = self.context.now().saturating_sub(self.last_used_ms());
         unused_ms >= idle_ms && self.calls.lock().is_empty()
     }
 
@@ -127,6 +212,7 @@ impl CallRouter {
     }
 
     fn route_progress(&self, params: RawObject) {
+        self.mark_responsive();
         let call_id = params.get::<u64>("progressToken");
         let call = call_id.and_then(|id| self.calls.lock().get(&id).cloned());
         match call {
@@ -141,8 +227,26 @@ impl CallRouter {
         let Some(call) = self.sole_owner(u64::MAX, since_ms) else {
             return self.route_to_observer(method, params);
         };
+        if self.follows_another_client(&call) {
+            return self.route_to_observer(method, params);
+        }
         if let Some(listener) = &call.listener {
             listener.notified(method, params);
+        }
+    }
+
+    /// Whether another client's call has ended during this one, or shortly before it.
+    fn follows_another_client(&self, call: &Call) -> bool {
+        let since_ms = call.started_ms.saturating_sub(LATE_LOG_MS);
+        self.recently_ended
+            .lock()
+            .has_other_than(call.caller_id, since_ms)
+    }
+
+    fn route_completion(&self, params: RawObject) {
+        match self.url_questions.complete(&params) {
+            Some(client) => client.notified(ELICITATION_COMPLETE, params),
+            None => self.route_to_observer(ELICITATION_COMPLETE, params),
         }
     }
 
@@ -174,11 +278,16 @@ impl Listener for CallRouter {
         match method {
             "notifications/progress" => self.route_progress(params),
             "notifications/resources/updated" => self.route_to_observer(method, params),
+            ELICITATION_COMPLETE if self.context.is_shared() => self.route_completion(params),
             _ => self.route_to_sole_owner(method, params),
         }
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
+        if self.keeps_roots_apart(method) {
+            return self.answer_roots().await;
+        }
+        self.asks_outside_calls.store(true, Ordering::Relaxed);
         let clock = &self.context.ports.clock;
         let Some(owner) = clock.timeout(OWNER_TIMEOUT, self.wait_for_owner()).await else {
             tracing::warn!(
@@ -207,7 +316,12 @@ impl Listener for CallRouter {
 impl CallGuard {
     /// Takes the call off the router, since the server has answered it.
     pub(super) fn finish(mut self) {
-        self.is_answered = true;
+        self.ending = Ending::Answered;
+    }
+
+    /// Takes the call off the router, since its timeout has passed.
+    pub(super) fn time_out(mut self) {
+        self.ending = Ending::TimedOut;
     }
 }
 
@@ -215,13 +329,21 @@ impl Drop for CallGuard {
     fn drop(&mut self) {
         let call = &self.call;
         let router = &call.router;
-        if !self.is_answered {
+        let now = router.context.now();
+        if self.ending == Ending::Answered {
+            router.mark_responsive();
+        } else {
             // The server may go on working, so its next question could be for this client.
-            let now = router.context.now();
             router.recently_cancelled.lock().record(call.caller_id, now);
+            if self.ending == Ending::TimedOut || call.silent_ms() >= LONG_SILENCE_MS {
+                router.unanswered.fetch_add(1, Ordering::Relaxed);
+            }
+        }
+        if router.context.is_shared() && call.listener.is_some() {
+            router.recently_ended.lock().record(call.caller_id, now);
         }
         router.calls.lock().remove(&call.id);
-        router.mark_used();
+        router.last_used_ms.store(now, Ordering::Relaxed);
         router.call_ended.notify_waiters();
     }
 }

@@ -36,6 +36,14 @@ impl Default for Caller {
     }
 }
 
+impl Caller {
+    /// Whether the client has declared a capability, such as `roots`.
+    pub(super) fn declares(&self, capability: &str) -> bool {
+        let capabilities = self.capabilities.as_ref();
+        capabilities.is_some_and(|capabilities| capabilities.contains_key(capability))
+    }
+}
+
 /// The reply to a server's request when there is no client to ask.
 pub(crate) fn default_reply(method: &str) -> Reply {
     match method {

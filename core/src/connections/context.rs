@@ -1,9 +1,10 @@
 //! What the servers of one runtime share.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 
 use super::{Observer, RuntimeEvent};
 use crate::base::sync::{Background, Guarded};
@@ -14,11 +15,13 @@ const MAX_CONNECTING_AT_ONCE: usize = 64;
 
 /// Why connections are opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     /// To list the tools once and close again.
     Probe,
     /// To stay open for calls, and to hear of changes.
     Calls,
+    /// The same, for several clients that must be kept apart.
+    SharedCalls,
 }
 
 /// The ports, settings and background work of one runtime.
@@ -33,6 +36,8 @@ pub(crate) struct Context {
     /// Limits how many servers start at the same time.
     pub(super) connecting: Semaphore,
     catalog_version: AtomicU64,
+    /// By server name, so that a lock outlives an edit of its server.
+    process_locks: Guarded<HashMap<String, Arc<Mutex<()>>>>,
 }
 
 impl Context {
@@ -50,12 +55,23 @@ impl Context {
             purpose,
             connecting: Semaphore::new(MAX_CONNECTING_AT_ONCE),
             catalog_version: AtomicU64::new(0),
+            process_locks: Guarded::default(),
         })
     }
 
     /// Milliseconds since 1970.
     pub(crate) fn now(&self) -> u64 {
         self.ports.clock.now_ms()
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        self.purpose == Purpose::SharedCalls
+    }
+
+    /// The lock that a server's process holds for as long as it runs.
+    pub(super) fn process_lock(&self, server: &str) -> Arc<Mutex<()>> {
+        let mut locks = self.process_locks.lock();
+        locks.entry(server.into()).or_default().clone()
     }
 
     /// A number that rises whenever the catalog may have changed.

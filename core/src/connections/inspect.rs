@@ -36,6 +36,10 @@ pub struct Inspection {
     pub environment: Vec<String>,
     /// What had to be repaired or left out.
     pub warnings: Vec<String>,
+    /// About how many tokens its tools cost a model: the bytes of their text, divided by 4.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub estimated_tokens: Option<u32>,
 }
 
 /// One tool of an [`Inspection`].
@@ -113,6 +117,7 @@ impl Runtime {
             prompts: items_or_warning(prompts, &mut warnings),
             environment: variable_names(&server),
             warnings,
+            estimated_tokens: Some(catalog.estimated_tokens(&server)),
         })
     }
 

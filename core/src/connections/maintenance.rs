@@ -1,13 +1,17 @@
 //! A runtime's work between calls: following the config, retrying servers, and stopping idle ones.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Runtime, RuntimeEvent, ServerSet};
 use crate::Result;
 use crate::config::Config;
+use crate::ports::PathKind;
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
+/// A file that is missing or empty for less than this changes nothing.
+const MISSING_FILE_GRACE_MS: u64 = 5000;
 
 impl Runtime {
     /// Does the work between calls until [`Self::close`]: it follows the configuration, stops
@@ -46,7 +50,7 @@ impl Runtime {
                     last_warning = Some(warning);
                 }
             }
-            self.retry_and_stop_idle(default_idle_ms);
+            self.check_servers(default_idle_ms);
         }
     }
 
@@ -54,7 +58,7 @@ impl Runtime {
     /// Only a server whose command, URL or login settings changed is reconnected, and its calls in
     /// flight finish first.
     pub async fn reload(&self) -> Result<()> {
-        for upstream in self.server_set().upstreams() {
+        for upstream in self.server_set().instances() {
             upstream.end_pause();
         }
         self.follow_config().await
@@ -63,7 +67,7 @@ impl Runtime {
     /// Like [`Self::reload`], and reconnects every server at its next use.
     pub async fn restart(&self) -> Result<()> {
         tracing::info!("restarting every server");
-        for upstream in self.server_set().upstreams() {
+        for upstream in self.server_set().instances() {
             upstream.router.mark_tools_stale();
             upstream.disconnect();
         }
@@ -74,8 +78,40 @@ impl Runtime {
     /// Reads the configuration, and applies it if it has changed.
     pub(crate) async fn follow_config(&self) -> Result<()> {
         let config = self.inner.mcp.config().await?;
+        if self.may_be_mid_save(&config).await? {
+            let now = self.context().now();
+            let since_ms = *self.inner.file_missing_since_ms.lock().get_or_insert(now);
+            if now.saturating_sub(since_ms) < MISSING_FILE_GRACE_MS {
+                tracing::debug!("a file is missing or empty, so the last config stays for now");
+                return Ok(());
+            }
+        }
+        *self.inner.file_missing_since_ms.lock() = None;
         self.apply_config(config);
         Ok(())
+    }
+
+    /// Whether the config's file or a `.env` file has just gone, as when an editor saves it.
+    async fn may_be_mid_save(&self, config: &Config) -> Result<bool> {
+        let current = self.config();
+        if config.variables.lacks_a_file_of(&current.variables) {
+            return Ok(true);
+        }
+        let snapshot = &config.snapshot;
+        if !snapshot.document.is_empty() || current.snapshot.document.is_empty() {
+            return Ok(false);
+        }
+        // A missing file reads as an empty document, but so does one whose last server was removed.
+        let ports = &self.context().ports;
+        let path = &ports.host.locations().config_path;
+        if Path::new(&snapshot.location) != path {
+            return Ok(false);
+        }
+        if ports.host.path_kind(path).await == PathKind::Missing {
+            return Ok(true);
+        }
+        // The file may have come back since it was read.
+        Ok(ports.config.load().await?.revision != snapshot.revision)
     }
 
     fn apply_config(&self, config: Config) {
@@ -84,6 +120,8 @@ impl Runtime {
         let is_same = loaded.config.snapshot.revision == config.snapshot.revision
             && loaded.config.variables.equals(&config.variables);
         if is_same || *self.inner.is_closed.borrow() {
+            // A `.env` file may have come or gone without changing any variable.
+            loaded.config = Arc::new(config);
             return;
         }
 
@@ -120,11 +158,12 @@ impl Runtime {
         }
     }
 
-    fn retry_and_stop_idle(&self, default_idle_ms: Option<u64>) {
+    fn check_servers(&self, default_idle_ms: Option<u64>) {
         let idle_limit_ms = self.idle_limit_ms(default_idle_ms);
-        for upstream in self.server_set().upstreams() {
+        for upstream in self.server_set().instances() {
+            upstream.restart_if_hung();
+            upstream.poll_tools_if_due();
             if upstream.is_due_for_retry() {
-                let upstream = upstream.clone();
                 self.context().background.start(async move {
                     if upstream.connection().await.is_err() {
                         tracing::debug!(server = upstream.server().name, "a retry failed");

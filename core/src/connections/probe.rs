@@ -82,6 +82,10 @@ pub struct ProbedServer {
     pub tool_summaries: Vec<ToolSummary>,
     /// What had to be repaired or left out.
     pub warnings: Vec<String>,
+    /// About how many tokens its tools cost a model: the bytes of their text, divided by 4.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub estimated_tokens: Option<u32>,
 }
 
 /// Which lists a server announces changes of.
@@ -172,7 +176,7 @@ impl OpenClawMcp {
             }
         }
         servers.sort_by_cached_key(|server| collation_key(&server.name));
-        let routes = ToolRoutes::new(probed, ToolNaming::Prefixed);
+        let routes = ToolRoutes::new(probed, ToolNaming::default());
         let mut tools: Vec<String> = routes.by_name.into_keys().collect();
         tools.sort();
         ProbeReport {
@@ -191,9 +195,7 @@ async fn probe_one(server: EnabledServer) -> Option<Diagnostic> {
         Err(error) => return Some(Diagnostic::new(&server, error)),
     };
     // If the probe is dropped half way, only retiring the server ends its process.
-    let _retire = OnDrop::new(|| {
-        upstream.retire();
-    });
+    let _retire = OnDrop::new(|| upstream.retire());
     let outcome = upstream.catalog().await;
     upstream.close().await;
     outcome.err().map(|error| Diagnostic::new(&server, &error))
@@ -234,6 +236,7 @@ impl ProbedServer {
             protocol_version: catalog.greeting.protocol_version.clone(),
             tool_summaries: summaries.collect(),
             warnings: server.remarks_on(&catalog.warnings),
+            estimated_tokens: Some(catalog.estimated_tokens(server)),
         }
     }
 }

@@ -55,7 +55,7 @@ impl Upstream {
     /// All items of one of the server's lists.
     pub(crate) async fn list(self: &Arc<Self>, kind: ListKind) -> Result<Vec<RawJson>> {
         let mut connection = self.connection().await?;
-        let mut listed = self.list_on(&*connection, kind).await;
+        let mut listed = self.list_on(&connection, kind).await;
         // Listing changes nothing, so it may be repeated after a lost session.
         if listed.is_err() && !connection.is_open() {
             let server = &self.server().name;
@@ -64,10 +64,15 @@ impl Upstream {
                 method = kind.method,
                 "repeating on a new connection"
             );
+            // A new process waits for the old one to be let go of.
+            drop(connection);
             connection = self.connection().await?;
-            listed = self.list_on(&*connection, kind).await;
+            listed = self.list_on(&connection, kind).await;
         }
-        listed.map_err(|error| self.explain(error))
+        match listed {
+            Ok(list) => Ok(list.items),
+            Err(error) => Err(self.explain(error)),
+        }
     }
 
     /// Sends a notification, if the server is connected.
@@ -77,10 +82,15 @@ impl Upstream {
         }
     }
 
+    async fn run_request(self: &Arc<Self>, request: Request, caller: &Caller) -> Result<Reply> {
+        // This connects first, so that what a server asks in its handshake is not taken for a part
+        // of this call.
+        let admission = self.admit(caller, request.method).await?;
+        admission.instance.exchange(request, caller).await
+    }
+
     /// Sends a request, and sends it again with the client's answers while the server needs input.
-    async fn run_request(self: &Arc<Self>, mut request: Request, caller: &Caller) -> Result<Reply> {
-        // What a server asks during its handshake must not be taken for a part of this call.
-        self.connection().await?;
+    async fn exchange(self: &Arc<Self>, mut request: Request, caller: &Caller) -> Result<Reply> {
         let guard = self.router.register(caller, &mut request.params);
         request.capabilities = caller.capabilities.clone();
         request.log_level = caller.log_level;
@@ -98,11 +108,12 @@ impl Upstream {
         for _ in 0..MAX_INPUT_ROUNDS {
             let reply = tokio::select! {
                 biased;
-                reply = self.send(&request) => reply?,
-                () = guard.call.timed_out(timeout) => {
-                    let error = self.too_slow(method, timeout, TimeoutKind::Request);
-                    return Err(self.explain(error));
-                }
+                reply = self.send(&request) => Some(reply?),
+                () = guard.call.timed_out(timeout) => None,
+            };
+            let Some(reply) = reply else {
+                guard.time_out();
+                return Err(self.explain(self.too_slow(method, timeout, TimeoutKind::Request)));
             };
             if !caller.takes_input_required
                 && let Ok(result) = &reply
@@ -110,6 +121,12 @@ impl Upstream {
             {
                 needed.answer(&guard.call, &mut request.params).await?;
                 continue;
+            }
+            if let Err(error) = &reply {
+                guard.call.record_error(error);
+            }
+            if method == crate::mcp::method::CALL_TOOL {
+                self.forget_crashes();
             }
             guard.finish();
             return Ok(reply);
@@ -178,7 +195,11 @@ impl InputRequired {
 
 async fn ask(call: &Call, question: &RawObject) -> Result<RawJson> {
     let method: String = question.get("method").unwrap_or_default();
-    let params = question.get("params").unwrap_or_default();
+    let mut params: RawObject = question.get("params").unwrap_or_default();
+    // Since 2026-07-28 a URL elicitation has no id, and older clients refuse it without one.
+    if params.get("mode") == Some("url") && !params.has("elicitationId") {
+        params.set("elicitationId", &uuid::Uuid::new_v4().to_string());
+    }
     call.ask_client(&method, params).await.map_err(|_| {
         let method = excerpt(&method, 80);
         Error::new(

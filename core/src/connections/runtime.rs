@@ -54,6 +54,8 @@ pub(super) struct Inner {
     pub options: RuntimeOptions,
     pub loaded: Guarded<Loaded>,
     pub is_closed: watch::Sender<bool>,
+    /// Since when the config's file or a `.env` file has been missing or empty.
+    pub file_missing_since_ms: Guarded<Option<u64>>,
     context: Arc<Context>,
     naming: ToolNaming,
     cached_routes: Guarded<Option<CachedRoutes>>,
@@ -81,21 +83,23 @@ impl Drop for Inner {
 
 impl OpenClawMcp {
     /// A runtime for the servers that are enabled now. It starts none of them yet.
-    pub async fn runtime(&self, options: RuntimeOptions) -> Result<Runtime> {
-        self.runtime_with_naming(options, ToolNaming::Prefixed)
-            .await
-    }
-
-    pub(crate) async fn runtime_with_naming(
-        &self,
-        mut options: RuntimeOptions,
-        naming: ToolNaming,
-    ) -> Result<Runtime> {
+    pub async fn runtime(&self, mut options: RuntimeOptions) -> Result<Runtime> {
         let config = self.config().await?;
         for name in &mut options.servers {
             *name = config.enabled_server(name).await?.name;
         }
-        let context = Context::new(&self.ports, options.requester.clone(), Purpose::Calls);
+        Ok(self.new_runtime(config, options, ToolNaming::default(), Purpose::Calls))
+    }
+
+    /// A selected server that is disabled or not saved is left out, until an edit brings it back.
+    pub(crate) fn new_runtime(
+        &self,
+        config: Config,
+        options: RuntimeOptions,
+        naming: ToolNaming,
+        purpose: Purpose,
+    ) -> Runtime {
+        let context = Context::new(&self.ports, options.requester.clone(), purpose);
         if options.elicitation {
             let mut capabilities = context.capabilities.lock();
             capabilities.insert("elicitation".into(), json!({"form": {}, "url": {}}));
@@ -113,10 +117,11 @@ impl OpenClawMcp {
             context,
             naming,
             cached_routes: Guarded::default(),
+            file_missing_since_ms: Guarded::default(),
         };
-        Ok(Runtime {
+        Runtime {
             inner: Arc::new(inner),
-        })
+        }
     }
 }
 
@@ -129,6 +134,19 @@ impl Runtime {
         let tools = routes
             .by_name
             .iter()
+            .map(|(name, route)| CatalogTool::new(name, route))
+            .collect();
+        Catalog { tools, diagnostics }
+    }
+
+    /// Like [`Self::catalog`], with only the tools whose names or descriptions match some of the
+    /// words, best first. It is the search that a model gets from a proxy on demand.
+    pub async fn search_tools(&self, words: &str) -> Catalog {
+        let diagnostics = self.load_catalogs().await;
+        let routes = self.tool_routes();
+        let tools = routes
+            .search(words)
+            .into_iter()
             .map(|(name, route)| CatalogTool::new(name, route))
             .collect();
         Catalog { tools, diagnostics }
@@ -184,8 +202,8 @@ impl Runtime {
     /// Ends every connection and process, and makes [`Self::run`] return.
     pub async fn close(&self) {
         self.inner.is_closed.send_replace(true);
-        let servers = self.server_set();
-        join_all(servers.upstreams().map(|upstream| upstream.close())).await;
+        let instances = self.server_set().instances();
+        join_all(instances.iter().map(|instance| instance.close())).await;
     }
 
     pub(crate) fn context(&self) -> &Arc<Context> {
@@ -212,8 +230,15 @@ impl Runtime {
 
     /// Brings every server's catalog up to date, and says which servers have none.
     pub(crate) async fn load_catalogs(&self) -> Vec<Diagnostic> {
+        let wait_ms = self.inner.options.catalog_wait_ms;
+        let wait = wait_ms.map(|wait_ms| Duration::from_millis(wait_ms.into()));
+        self.load_catalogs_within(wait).await
+    }
+
+    /// Like [`Self::load_catalogs`]. With no `wait`, each server's own timeouts apply.
+    pub(crate) async fn load_catalogs_within(&self, wait: Option<Duration>) -> Vec<Diagnostic> {
         let servers = self.server_set();
-        let outcomes = join_all(servers.iter().map(|server| self.load_catalog(server))).await;
+        let outcomes = join_all(servers.iter().map(|server| load_catalog(server, wait))).await;
         let mut diagnostics = Vec::new();
         for (server, outcome) in servers.iter().zip(outcomes) {
             if let Err(error) = outcome {
@@ -221,18 +246,6 @@ impl Runtime {
             }
         }
         diagnostics
-    }
-
-    async fn load_catalog(&self, server: &EnabledServer) -> Result<()> {
-        let upstream = server.upstream.clone()?;
-        match self.inner.options.catalog_wait_ms {
-            Some(wait_ms) => {
-                let wait = Duration::from_millis(wait_ms.into());
-                upstream.catalog_within(wait).await?
-            }
-            None => upstream.catalog().await?,
-        };
-        Ok(())
     }
 
     /// The routes of the tools that are known now. It starts no server.
@@ -254,19 +267,14 @@ impl Runtime {
 
     /// The servers that could have a tool or a prompt of this name, judging by its prefix.
     pub(crate) fn possible_owners(&self, name: &str) -> Vec<EnabledServer> {
-        let could_own = |server: &&EnabledServer| match self.inner.naming {
-            ToolNaming::Unchanged => true,
-            ToolNaming::Prefixed => name
-                .strip_prefix(&server.safe_name)
-                .is_some_and(|rest| rest.starts_with("__")),
-        };
+        let could_own = |server: &&EnabledServer| self.inner.naming.could_name(server, name);
         let servers = self.server_set();
         servers.iter().filter(could_own).cloned().collect()
     }
 
     /// The route of a name in the catalog. Only the servers that could own it are started.
     pub(crate) async fn route(&self, name: &str) -> Result<ToolRoute> {
-        if let Some(route) = self.tool_routes().by_name.get(name)
+        if let Some(route) = self.tool_routes().get(name)
             && !route.upstream.router.has_stale_tools()
         {
             return Ok(route.clone());
@@ -274,7 +282,7 @@ impl Runtime {
         let owners = self.possible_owners(name);
         let outcomes = join_all(owners.iter().map(require_catalog)).await;
         let routes = self.tool_routes();
-        if let Some(route) = routes.by_name.get(name) {
+        if let Some(route) = routes.get(name) {
             return Ok(route.clone());
         }
         // A server that failed may well have the tool, so its error is the better one.
@@ -286,6 +294,15 @@ impl Runtime {
         let hint = suggestion(name, names, "List the tools again.");
         Err(Error::new(ErrorKind::NotFound, message).with_hint(hint))
     }
+}
+
+async fn load_catalog(server: &EnabledServer, wait: Option<Duration>) -> Result<()> {
+    let upstream = server.upstream.clone()?;
+    match wait {
+        Some(wait) => upstream.catalog_within(wait).await?,
+        None => upstream.catalog().await?,
+    };
+    Ok(())
 }
 
 /// Waits for a server's catalog as long as the server's own timeouts allow.

@@ -1,6 +1,6 @@
 //! Ranks tools by how well their names and descriptions match a few words, with BM25.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Bound;
 
 const MAX_QUERY_WORDS: usize = 32;
@@ -67,10 +67,10 @@ impl SearchIndex {
         let mut scores = vec![0.0; tool_count];
         for term in words(query).iter().take(MAX_QUERY_WORDS) {
             let frequencies = self.frequencies(term);
-            let with_term = frequencies.len() as f64;
+            let with_term = frequencies.iter().filter(|count| **count > 0.0).count() as f64;
             let without_term = tool_count as f64 - with_term;
             let rarity = (1.0 + (without_term + 0.5) / (with_term + 0.5)).ln();
-            for (tool, frequency) in frequencies {
+            for (tool, frequency) in frequencies.into_iter().enumerate() {
                 let relative_length = self.lengths[tool] / average_length;
                 let damping = 1.0 - LENGTH_PENALTY + LENGTH_PENALTY * relative_length;
                 let share = frequency / (frequency + SATURATION * damping);
@@ -82,9 +82,9 @@ impl SearchIndex {
         ranked
     }
 
-    /// How often each tool has the term, for the tools that have it.
-    fn frequencies(&self, term: &str) -> HashMap<usize, f64> {
-        let mut frequencies = HashMap::new();
+    /// How often each tool has the term.
+    fn frequencies(&self, term: &str) -> Vec<f64> {
+        let mut frequencies = vec![0.0; self.lengths.len()];
         let from_term = (Bound::Included(term), Bound::Unbounded);
         for (word, occurrences) in self.by_word.range::<str, _>(from_term) {
             let factor = if word == term {
@@ -95,7 +95,7 @@ impl SearchIndex {
                 break;
             };
             for occurrence in occurrences {
-                *frequencies.entry(occurrence.tool).or_default() += occurrence.weight * factor;
+                frequencies[occurrence.tool] += occurrence.weight * factor;
             }
         }
         frequencies

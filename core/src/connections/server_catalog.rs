@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::paging::Pages;
 use super::tool::usable_tools;
+use super::upstream::LiveConnection;
 use super::{Tool, Upstream};
 use crate::mcp::ListKind;
-use crate::ports::{Greeting, HttpFlavor, McpConnection, Request, RpcError, TimeoutKind};
+use crate::ports::{Greeting, HttpFlavor, Request, RpcError, TimeoutKind};
 use crate::{RawJson, RawObject, Result};
 
 /// What one server had when it was last asked.
@@ -24,6 +26,23 @@ pub(crate) struct ServerCatalog {
     pub listed_count: usize,
     /// A sentence on each tool that was repaired or left out.
     pub warnings: Vec<String>,
+    /// How long the list of tools may be kept, if the server says.
+    pub ttl_ms: Option<u64>,
+}
+
+/// All pages of one list.
+#[derive(Default)]
+pub(super) struct WholeList {
+    pub items: Vec<RawJson>,
+    /// The shortest `ttlMs` of any page.
+    ttl_ms: Option<u64>,
+}
+
+/// What a page says about keeping it.
+#[derive(Deserialize)]
+struct CacheHint {
+    #[serde(rename = "ttlMs")]
+    ttl_ms: f64,
 }
 
 /// The lists that a server declares. `None` for one that it does not.
@@ -75,20 +94,21 @@ impl ServerCapabilities {
 impl Upstream {
     pub(super) async fn read_catalog(
         &self,
-        connection: &dyn McpConnection,
+        connection: &LiveConnection,
     ) -> Result<Arc<ServerCatalog>> {
         // This comes first, so that a change during the listing marks the tools stale again.
         self.router.mark_tools_fresh();
         let greeting = connection.greeting().clone();
         let listed = self.list_on(connection, ListKind::TOOLS).await?;
         let server = self.server();
-        let usable = usable_tools(&listed, &greeting, &server);
+        let usable = usable_tools(&listed.items, &greeting, &server);
         Ok(Arc::new(ServerCatalog {
             capabilities: ServerCapabilities::parse(&greeting.capabilities),
             greeting,
             http_flavor: connection.http_flavor(),
             tools: usable.tools.into_iter().map(Arc::new).collect(),
-            listed_count: listed.len(),
+            listed_count: listed.items.len(),
+            ttl_ms: listed.ttl_ms,
             warnings: usable.warnings,
         }))
     }
@@ -96,9 +116,9 @@ impl Upstream {
     /// Every page of a list, under one deadline. A list that the server does not have is empty.
     pub(super) async fn list_on(
         &self,
-        connection: &dyn McpConnection,
+        connection: &LiveConnection,
         kind: ListKind,
-    ) -> Result<Vec<RawJson>> {
+    ) -> Result<WholeList> {
         let timeout = self.server().request_timeout;
         let clock = &self.context.ports.clock;
         let listing = self.read_pages(connection, kind);
@@ -108,21 +128,21 @@ impl Upstream {
         }
     }
 
-    async fn read_pages(
-        &self,
-        connection: &dyn McpConnection,
-        kind: ListKind,
-    ) -> Result<Vec<RawJson>> {
+    async fn read_pages(&self, connection: &LiveConnection, kind: ListKind) -> Result<WholeList> {
         let capabilities = ServerCapabilities::parse(&connection.greeting().capabilities);
         if !capabilities.may_have(kind) {
-            return Ok(Vec::new());
+            return Ok(WholeList::default());
         }
         let mut pages = Pages::new(kind);
+        let mut ttl_ms = None;
         let mut next_params = Some(RawObject::default());
         while let Some(params) = next_params {
             let request = Request::new(kind.method, params);
             let added = match connection.request(request).await? {
-                Ok(page) => pages.add(page),
+                Ok(page) => {
+                    ttl_ms = ttl_ms.into_iter().chain(ttl_of(&page)).min();
+                    pages.add(page)
+                }
                 Err(_) if pages.may_be_complete() => break,
                 Err(refusal) if is_optional_list_missing(kind, &refusal) => break,
                 Err(refusal) => Err(self.refusal(kind.method, &refusal)),
@@ -137,11 +157,31 @@ impl Upstream {
                 }
             };
         }
-        Ok(pages.items)
+        Ok(WholeList {
+            items: pages.items,
+            ttl_ms,
+        })
     }
 }
 
 /// Many servers that declare resources have no method for templates, for example.
 fn is_optional_list_missing(kind: ListKind, refusal: &RpcError) -> bool {
     kind != ListKind::TOOLS && refusal.code == RpcError::METHOD_NOT_FOUND
+}
+
+/// A negative `ttlMs` counts as 0.
+fn ttl_of(page: &RawJson) -> Option<u64> {
+    let hint: CacheHint = page.parse()?;
+    Some(hint.ttl_ms as u64)
+}
+
+#[cfg(test)]
+#[test]
+fn a_ttl_is_any_number_of_milliseconds() {
+    use serde_json::json;
+
+    let ttl = |value: Value| ttl_of(&json!({"tools": [], "ttlMs": value}).into());
+    assert_eq!(ttl(json!(1500.5)), Some(1500));
+    assert_eq!(ttl(json!(-1)), Some(0));
+    assert_eq!(ttl(json!("soon")), None);
 }

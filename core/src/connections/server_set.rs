@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::upstream::AppSupport;
-use super::{Context, Names, Upstream};
+use super::{Context, Names, ServerCatalog, Upstream};
 use crate::config::Config;
 use crate::definition::{ResolvedServer, ServerDefinition};
 use crate::ports::ServerAction;
@@ -21,6 +21,13 @@ pub(crate) struct EnabledServer {
     pub safe_name: String,
     /// An error if its definition is invalid.
     pub upstream: Result<Arc<Upstream>>,
+}
+
+impl EnabledServer {
+    /// The catalog as it was last listed, if it ever was.
+    pub(crate) fn known_catalog(&self) -> Option<Arc<ServerCatalog>> {
+        self.upstream.as_ref().ok()?.known_catalog()
+    }
 }
 
 /// The enabled servers, in file order.
@@ -53,7 +60,7 @@ impl Config {
         Ok(server)
     }
 
-    pub(super) fn disabled_error(&self, name: &str) -> Error {
+    pub(crate) fn disabled_error(&self, name: &str) -> Error {
         let message = format!("\"{name}\" is disabled, or was not selected.");
         let hint = self.ports.hint(ServerAction::Enable {
             server: name.into(),
@@ -123,6 +130,11 @@ impl ServerSet {
     /// The named server, if it is enabled and valid.
     pub(crate) fn upstream(&self, name: &str) -> Option<&Arc<Upstream>> {
         self.get(name)?.upstream.as_ref().ok()
+    }
+
+    /// Every instance of every valid server.
+    pub(super) fn instances(&self) -> Vec<Arc<Upstream>> {
+        self.upstreams().flat_map(Upstream::instances).collect()
     }
 
     /// The servers whose definitions are valid.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::upstream::LiveConnection;
 use super::{Caller, Upstream};
 use crate::base::sync::Guarded;
-use crate::ports::{McpConnection, Reply, Request};
+use crate::ports::{Reply, Request};
 use crate::{RawObject, Result};
 
 /// The resources of one server that clients have subscribed to.
@@ -83,14 +84,14 @@ impl Upstream {
                 && let Some(connection) = upstream.current_connection()
             {
                 upstream
-                    .change_subscription(&*connection, "resources/unsubscribe", &uri)
+                    .change_subscription(&connection, "resources/unsubscribe", &uri)
                     .await;
             }
         });
     }
 
     /// Repeats every subscription on a new connection.
-    pub(super) async fn resubscribe(&self, connection: &dyn McpConnection) {
+    pub(super) async fn resubscribe(&self, connection: &LiveConnection) {
         let uris: Vec<String> = self.subscriptions.counts.lock().keys().cloned().collect();
         for uri in uris {
             self.change_subscription(connection, "resources/subscribe", &uri)
@@ -101,7 +102,7 @@ impl Upstream {
     /// No client waits for this request, so a failure is only logged.
     async fn change_subscription(
         &self,
-        connection: &dyn McpConnection,
+        connection: &LiveConnection,
         method: &'static str,
         uri: &str,
     ) {

@@ -1,5 +1,7 @@
 //! Tests of a runtime against fake servers.
 
+mod recovery;
+
 use std::sync::Arc;
 
 use futures::future::try_join_all;

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+use super::mending::{OutputSchema, mend_item};
 use super::mirrored_arguments::MirroredArguments;
 use crate::base::text::{collation_key, excerpt};
 use crate::definition::ResolvedServer;
+use crate::mcp::ListKind;
 use crate::ports::Greeting;
 use crate::{RawJson, RawObject};
 
@@ -33,6 +35,9 @@ pub(crate) struct Tool {
     /// The `ui://` resource that shows its results.
     pub app_uri: Option<String>,
     pub(super) mirrored_arguments: MirroredArguments,
+    /// The definition without the parts that the official SDK rejects, if it has any.
+    mended: Option<RawObject>,
+    output_schema: OutputSchema,
 }
 
 /// What the `type` of an input schema says.
@@ -49,6 +54,7 @@ struct ToolFields<'a> {
     description: &'a str,
     input_schema: &'a Value,
     input_type: SchemaType,
+    output_schema: Option<&'a Value>,
     runs_only_as_task: bool,
     has_safety_hints: bool,
     /// Who may call the tool. `None` means everyone.
@@ -70,6 +76,7 @@ impl<'a> ToolFields<'a> {
                 kind if kind == "object" => SchemaType::Object,
                 _ => SchemaType::Other,
             },
+            output_schema: definition.get("outputSchema"),
             runs_only_as_task: text("/execution/taskSupport") == Some("required"),
             has_safety_hints: SAFETY_HINTS
                 .iter()
@@ -130,7 +137,30 @@ impl UsableTools<'_> {
             let schema = schema.with("type", &"object");
             tool.definition.set("inputSchema", &schema);
         }
+        self.mend(&mut tool);
         self.tools.push(tool);
+    }
+
+    /// Prepares the definition that the proxy offers, since one odd tool costs a client all.
+    fn mend(&mut self, tool: &mut Tool) {
+        let mut mended = tool.definition.clone();
+        let changed = mend_item(ListKind::TOOLS, &mut mended);
+        if !changed.is_empty() {
+            let fields = changed.join(", ");
+            let remark =
+                format!("has fields that clients would reject, which the proxy mends: {fields}");
+            self.warn(&tool.name, &remark);
+            tool.mended = Some(mended);
+        }
+        let rejecting = match tool.output_schema {
+            OutputSchema::Accepted => return,
+            OutputSchema::StatelessOnly => "clients before 2026-07-28",
+            OutputSchema::Invalid => "clients",
+        };
+        let remark = format!(
+            "has an outputSchema that {rejecting} would reject, which the proxy leaves out"
+        );
+        self.warn(&tool.name, &remark);
     }
 
     fn warn(&mut self, tool_name: &str, remark: &str) {
@@ -192,6 +222,8 @@ impl Tool {
             is_for_apps: fields.is_visible_to("app"),
             app_uri: app_uri.map(String::from),
             mirrored_arguments,
+            mended: None,
+            output_schema: OutputSchema::of(fields.output_schema),
         })
     }
 
@@ -212,7 +244,27 @@ impl Tool {
             is_for_apps: false,
             app_uri: None,
             mirrored_arguments: MirroredArguments::default(),
+            mended: None,
+            output_schema: OutputSchema::Accepted,
         }
+    }
+
+    /// The definition that a client of 2026-07-28 or later accepts.
+    pub(crate) fn definition_for_stateless(&self) -> RawObject {
+        let mut definition = self.mended.as_ref().unwrap_or(&self.definition).clone();
+        if self.output_schema == OutputSchema::Invalid {
+            definition.remove("outputSchema");
+        }
+        definition
+    }
+
+    /// The definition that an older client accepts.
+    pub(crate) fn definition_for_sessions(&self) -> RawObject {
+        let mut definition = self.definition_for_stateless();
+        if self.output_schema == OutputSchema::StatelessOnly {
+            definition.remove("outputSchema");
+        }
+        definition
     }
 
     /// The JSON Schema of its arguments. Null if that is nested too deeply to be read.

@@ -1,22 +1,69 @@
 //! Which server and which tool each offered name stands for.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
+use sha2::{Digest, Sha256};
 
+use super::search::SearchIndex;
 use super::utility::Utility;
-use super::{Caller, Names, ServerCatalog, ServerSet, Tool, Upstream};
+use super::{Caller, EnabledServer, Names, ServerCatalog, ServerSet, Tool, Upstream};
 use crate::base::text::suggestion;
 use crate::ports::{Reply, ServerAction};
 use crate::{Error, ErrorKind, RawObject, Result};
 
+/// How many hex digits end a shortened name.
+const HASH_LENGTH: usize = 6;
+
+/// Whether a tool's name starts with its server's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Prefix {
+    /// Tools are named `server__tool`.
+    #[default]
+    Server,
+    /// Tools are named as the runtime's only server names them.
+    None,
+}
+
 /// How the tools of a runtime are named.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ToolNaming {
-    /// `server__tool`.
-    Prefixed,
-    /// As the runtime's only server names them.
-    Unchanged,
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ToolNaming {
+    pub prefix: Prefix,
+    /// Longer names are shortened to this many characters. The long ones can still be called.
+    pub max_length: Option<usize>,
+}
+
+impl ToolNaming {
+    /// Whether a name could be that of a tool of this server.
+    pub(super) fn could_name(self, server: &EnabledServer, name: &str) -> bool {
+        if self.prefix == Prefix::None {
+            return true;
+        }
+        let prefix = format!("{}__", server.safe_name);
+        // A shortened name may have lost a part of its prefix.
+        let kept_length = self.kept_length().unwrap_or(usize::MAX);
+        name.starts_with(&prefix[..prefix.len().min(kept_length)])
+    }
+
+    /// How many characters of a long name stay, before the dash and the hash.
+    fn kept_length(self) -> Option<usize> {
+        Some(self.max_length?.saturating_sub(HASH_LENGTH + 1))
+    }
+
+    /// The name's start, and a hash that depends on no other tool. `None` if it is short enough.
+    fn shorten(self, name: &str, route: &ToolRoute, attempt: u32) -> Option<String> {
+        if name.chars().count() <= self.max_length? {
+            return None;
+        }
+        let start: String = name.chars().take(self.kept_length()?).collect();
+        let server = &route.upstream.server().name;
+        let digest = Sha256::digest(format!("{server}\0{}\0{attempt}", route.tool.name));
+        Some(format!(
+            "{start}-{}",
+            hex::encode(&digest[..HASH_LENGTH / 2])
+        ))
+    }
 }
 
 /// A tool, and the server that runs it.
@@ -115,7 +162,12 @@ impl Upstream {
 /// The tools that models are offered. A call is routed by these, never by taking its name apart.
 #[derive(Default)]
 pub(crate) struct ToolRoutes {
+    /// By the name that is offered.
     pub by_name: IndexMap<String, ToolRoute>,
+    /// The offered names of the tools that were shortened, by their long names.
+    short_names: HashMap<String, String>,
+    /// Built at the first search.
+    search_index: OnceLock<SearchIndex>,
 }
 
 /// A server whose tools are known.
@@ -148,9 +200,9 @@ impl ToolRoutes {
             if !tool.is_for_models || !server.upstream.server().allows_tool(&tool.name) {
                 return;
             }
-            let name = match naming {
-                ToolNaming::Prefixed => names.claim_tool(server.safe_name, &tool.name),
-                ToolNaming::Unchanged => tool.name.clone(),
+            let name = match naming.prefix {
+                Prefix::Server => names.claim_tool(server.safe_name, &tool.name),
+                Prefix::None => tool.name.clone(),
             };
             routes.by_name.insert(name, route);
         };
@@ -161,7 +213,7 @@ impl ToolRoutes {
             }
         }
         // The built-in tools come last, so that a server's own tool keeps a name that both want.
-        if naming == ToolNaming::Prefixed {
+        if naming.prefix == Prefix::Server {
             for server in &listed {
                 for utility in Utility::all_for(&server.catalog) {
                     let route = ToolRoute::to_utility(server.upstream.clone(), utility);
@@ -169,6 +221,57 @@ impl ToolRoutes {
                 }
             }
         }
+        if naming.max_length.is_some() {
+            routes.shorten_names(naming);
+        }
         routes
+    }
+
+    fn shorten_names(&mut self, naming: ToolNaming) {
+        let long_routes = std::mem::take(&mut self.by_name);
+        for (name, route) in &long_routes {
+            let mut attempt = 0;
+            let mut short_name = naming.shorten(name, route, attempt);
+            while let Some(taken) = &short_name
+                && (long_routes.contains_key(taken) || self.by_name.contains_key(taken))
+            {
+                attempt += 1;
+                short_name = naming.shorten(name, route, attempt);
+            }
+            if let Some(short_name) = &short_name {
+                self.short_names.insert(name.clone(), short_name.clone());
+            }
+            let offered_name = short_name.unwrap_or_else(|| name.clone());
+            self.by_name.insert(offered_name, route.clone());
+        }
+    }
+
+    /// The route of an offered name, or of the long name that it stands for.
+    pub(super) fn get(&self, name: &str) -> Option<&ToolRoute> {
+        match self.short_names.get(name) {
+            Some(short_name) => self.by_name.get(short_name),
+            None => self.by_name.get(name),
+        }
+    }
+
+    /// The tools that match some of the words, best first.
+    pub(crate) fn search(&self, words: &str) -> Vec<(&String, &ToolRoute)> {
+        let index = self.search_index.get_or_init(|| self.build_search_index());
+        let positions = index.rank(words).into_iter();
+        positions
+            .filter_map(|position| self.by_name.get_index(position))
+            .collect()
+    }
+
+    /// A tool is found by its long name, since shortening may have cut its most telling words.
+    fn build_search_index(&self) -> SearchIndex {
+        let mut long_names = HashMap::new();
+        for (long_name, short_name) in &self.short_names {
+            long_names.insert(short_name, long_name);
+        }
+        SearchIndex::new(self.by_name.iter().map(|(name, route)| {
+            let name = long_names.get(name).copied().unwrap_or(name);
+            (name.as_str(), route.tool.description.as_str())
+        }))
     }
 }

@@ -1,34 +1,42 @@
 //! One server's connection: opened on demand, shared, and paused after a failure.
 
 mod connect;
+mod freshness;
+mod health;
+mod isolation;
+mod last_lists;
+mod live_connection;
 
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
+use tokio::sync::{Mutex, watch};
 
-use self::connect::Opened;
+use self::connect::{Failed, Opened};
+use self::freshness::Freshness;
+use self::last_lists::LastLists;
+pub(super) use self::live_connection::LiveConnection;
 use super::call_router::CallRouter;
-use super::context::Purpose;
 use super::subscriptions::Subscriptions;
+use super::turns::Turns;
 use super::{Context, RuntimeEvent, ServerCatalog};
 use crate::auth::Tokens;
 use crate::base::backoff::Backoff;
-use crate::base::sync::{Guarded, OnDrop};
+use crate::base::sync::Guarded;
 use crate::definition::ResolvedServer;
-use crate::ports::McpConnection;
 use crate::{Error, ErrorKind, Result};
 
-const RECONNECT_BACKOFF: Backoff = Backoff {
+const RETRY_BACKOFF: Backoff = Backoff {
     first: Duration::from_secs(1),
     longest: Duration::from_secs(60),
 };
 
-pub(super) type Connection = Arc<dyn McpConnection>;
+pub(super) type Connection = Arc<LiveConnection>;
 
 /// One attempt to connect, which any number of callers can await.
-type Attempt = Shared<BoxFuture<'static, Result<Opened>>>;
+type Attempt = Shared<BoxFuture<'static, Result<Opened, Failed>>>;
 
 /// Whether servers are told that their MCP Apps can be shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,8 +74,9 @@ struct State {
     failures: Option<Failures>,
     /// Whether a list went out without this server, so that its arrival has to be announced.
     was_left_out: bool,
-    /// Whether the server was removed, replaced or closed. It never connects again.
-    is_retired: bool,
+    freshness: Freshness,
+    /// How many connections in a row have ended soon after they were opened.
+    crashes: u32,
 }
 
 impl State {
@@ -82,10 +91,10 @@ impl State {
 
     /// Returns whether clients hold a list that is now out of date.
     fn replace_catalog(&mut self, catalog: Option<Arc<ServerCatalog>>) -> bool {
-        let previous = std::mem::replace(&mut self.catalog, catalog);
-        if previous == self.catalog {
+        if self.catalog == catalog {
             return false;
         }
+        let previous = std::mem::replace(&mut self.catalog, catalog);
         previous.is_some() || std::mem::take(&mut self.was_left_out)
     }
 }
@@ -101,7 +110,17 @@ pub(crate) struct Upstream {
     server: Guarded<Arc<ResolvedServer>>,
     state: Guarded<State>,
     /// Held while the tools are listed, so that callers share one listing.
-    listing_tools: tokio::sync::Mutex<()>,
+    listing_tools: Mutex<()>,
+    last_lists: Guarded<LastLists>,
+    /// Held by the server's process, so that a new one waits for the old one to end.
+    process_lock: Arc<Mutex<()>>,
+    /// Held while a server that seems hung is pinged.
+    pinging: Arc<Mutex<()>>,
+    turns: Turns,
+    /// The instances for clients with other roots. Only a server's first instance has any.
+    extra_instances: Guarded<Vec<Arc<Self>>>,
+    /// Whether the server was removed, replaced or closed. It never connects again.
+    is_retired: watch::Sender<bool>,
 }
 
 impl Upstream {
@@ -110,15 +129,32 @@ impl Upstream {
         server: ResolvedServer,
         app_support: AppSupport,
     ) -> Arc<Self> {
+        let router = CallRouter::new(context.clone(), server.name.clone());
+        let process_lock = context.process_lock(&server.name);
+        Self::with_router(router, Arc::new(server), app_support, process_lock)
+    }
+
+    fn with_router(
+        router: Arc<CallRouter>,
+        server: Arc<ResolvedServer>,
+        app_support: AppSupport,
+        process_lock: Arc<Mutex<()>>,
+    ) -> Arc<Self> {
         Arc::new(Self {
-            context: context.clone(),
-            router: CallRouter::new(context.clone(), server.name.clone()),
+            context: router.context.clone(),
+            router,
             app_support,
             tokens: Guarded::default(),
             subscriptions: Subscriptions::default(),
-            server: Guarded::new(Arc::new(server)),
+            server: Guarded::new(server),
             state: Guarded::default(),
-            listing_tools: tokio::sync::Mutex::default(),
+            listing_tools: Mutex::default(),
+            last_lists: Guarded::default(),
+            process_lock,
+            pinging: Arc::default(),
+            turns: Turns::default(),
+            extra_instances: Guarded::default(),
+            is_retired: watch::Sender::new(false),
         })
     }
 
@@ -128,71 +164,18 @@ impl Upstream {
     }
 
     /// Takes a definition that needs no new connection.
-    pub(super) fn redefine(&self, server: ResolvedServer) {
-        *self.server.lock() = Arc::new(server);
-        self.end_pause();
+    pub(super) fn redefine(self: &Arc<Self>, server: ResolvedServer) {
+        let server = Arc::new(server);
+        for instance in self.instances() {
+            *instance.server.lock() = server.clone();
+            instance.end_pause();
+        }
     }
 
     /// Lets a failed server be tried again at once.
     pub(super) fn end_pause(&self) {
         if let ConnectionState::Paused { until_ms } = &mut self.state.lock().connection {
             *until_ms = 0;
-        }
-    }
-
-    /// The catalog as it was last listed, which may be out of date.
-    pub(crate) fn known_catalog(&self) -> Option<Arc<ServerCatalog>> {
-        self.state.lock().catalog.clone()
-    }
-
-    /// The current catalog. The server is asked only if that is unknown or has changed.
-    pub(crate) async fn catalog(self: &Arc<Self>) -> Result<Arc<ServerCatalog>> {
-        let _listing = self.listing_tools.lock().await;
-        if let Some(catalog) = self.known_catalog()
-            && !self.router.has_stale_tools()
-        {
-            return Ok(catalog);
-        }
-        // A new connection lists the tools by itself.
-        let connection = self.connection().await?;
-        if let Some(catalog) = self.known_catalog()
-            && (!self.router.has_stale_tools() || self.context.purpose == Purpose::Probe)
-        {
-            return Ok(catalog);
-        }
-        let stay_stale = OnDrop::new(|| self.router.mark_tools_stale());
-        let listed = self.read_catalog(&*connection).await;
-        let catalog = listed.map_err(|error| self.explain(error))?;
-        stay_stale.disarm();
-        self.state.lock().catalog = Some(catalog.clone());
-        self.context.mark_catalog_changed();
-        Ok(catalog)
-    }
-
-    /// Like [`Self::catalog`], but waits only until `wait` after the server began to connect. If
-    /// the server is late or fails, its last catalog is used.
-    pub(super) async fn catalog_within(
-        self: &Arc<Self>,
-        wait: Duration,
-    ) -> Result<Arc<ServerCatalog>> {
-        let remaining = wait.saturating_sub(self.time_spent_opening());
-        let clock = &self.context.ports.clock;
-        let error = match clock.timeout(remaining, self.catalog()).await {
-            Some(Ok(catalog)) => return Ok(catalog),
-            Some(Err(error)) => error,
-            None => Error::new(ErrorKind::Timeout, "It is still starting."),
-        };
-        let mut state = self.state.lock();
-        state.was_left_out = true;
-        state.catalog.clone().ok_or(error)
-    }
-
-    fn time_spent_opening(&self) -> Duration {
-        match self.state.lock().connection {
-            ConnectionState::Opening { since_ms, .. } => {
-                Duration::from_millis(self.context.now().saturating_sub(since_ms))
-            }
-            _ => Duration::ZERO,
         }
     }
 
@@ -205,11 +188,11 @@ impl Upstream {
                     return Ok(connection.clone());
                 }
                 (ConnectionState::Paused { until_ms }, Some(failures))
-                    if self.context.now() < *until_ms =>
+                    if self.context.now() < *until_ms && !self.awaits_login(&failures.last) =>
                 {
                     return Err(failures.last.clone());
                 }
-                _ if state.is_retired => return Err(retired()),
+                _ if self.is_retired() => return Err(retired()),
                 (ConnectionState::Opening { attempt, .. }, _) => attempt.clone(),
                 _ => self.start_attempt(&mut state),
             }
@@ -218,7 +201,12 @@ impl Upstream {
     }
 
     fn start_attempt(self: &Arc<Self>, state: &mut State) -> Attempt {
-        let attempt = self.clone().open().boxed().shared();
+        let mut pause = Duration::ZERO;
+        if let ConnectionState::Open(ended) = &state.connection {
+            let lifetime_ms = self.context.now().saturating_sub(ended.opened_ms);
+            pause = state.record_end(lifetime_ms);
+        }
+        let attempt = self.clone().open(pause).boxed().shared();
         state.connection = ConnectionState::Opening {
             attempt: attempt.clone(),
             since_ms: self.context.now(),
@@ -236,67 +224,85 @@ impl Upstream {
     async fn finish_attempt(&self, attempt: Attempt) -> Result<Connection> {
         let outcome = attempt.clone().await;
         self.record_outcome(&attempt, &outcome);
-        outcome.map(|opened| opened.connection)
+        match outcome {
+            Ok(opened) => Ok(opened.connection),
+            Err(failed) => Err(failed.error),
+        }
     }
 
     /// Everyone who awaited the attempt calls this. Only the first call has an effect.
-    fn record_outcome(&self, attempt: &Attempt, outcome: &Result<Opened>) {
-        let mut state = self.state.lock();
+    fn record_outcome(&self, attempt: &Attempt, outcome: &Result<Opened, Failed>) {
+        let state = self.state.lock();
         if !state.is_running(attempt) {
             return;
         }
-        let earlier = state.failures.take();
-        let mut warning = None;
-        let lists_changed;
-        match outcome {
-            Ok(opened) => {
-                lists_changed = state.replace_catalog(Some(opened.catalog.clone()));
-                state.connection = ConnectionState::Open(opened.connection.clone());
-            }
-            Err(error) => {
-                lists_changed = state.replace_catalog(None);
-                state.was_left_out |= lists_changed;
-                let earlier_count = earlier.as_ref().map_or(0, |failures| failures.count);
-                self.pause(&mut state, error, earlier_count);
-                if earlier.is_none_or(|failures| failures.last.kind() != error.kind()) {
-                    warning = Some(format!("{}: {}", self.server().name, error.with_advice()));
-                }
-            }
-        }
-        drop(state);
-
         self.router.mark_used();
-        self.context.mark_catalog_changed();
-        if let Some(warning) = warning {
-            self.context.announce(RuntimeEvent::Warning(warning));
-        }
+        let lists_changed = match outcome {
+            Ok(opened) => self.record_success(state, opened),
+            Err(failed) => self.record_failure(state, failed),
+        };
         if lists_changed {
             self.context.announce_every_list();
         }
     }
 
-    fn pause(&self, state: &mut State, error: &Error, earlier_failures: u32) {
+    /// Returns whether clients hold a list that is now out of date.
+    fn record_success(&self, mut state: MutexGuard<'_, State>, opened: &Opened) -> bool {
+        let previous = state.catalog.clone();
+        let lists_changed = state.replace_catalog(Some(opened.catalog.clone()));
+        state.connection = ConnectionState::Open(opened.connection.clone());
+        state.freshness = Freshness::new(&opened.catalog, self.context.now());
+        state.failures = None;
+        drop(state);
+
+        self.router.mark_responsive();
+        if previous.as_ref() != Some(&opened.catalog) {
+            self.publish_catalog(previous.as_deref(), &opened.catalog);
+        }
+        lists_changed
+    }
+
+    /// Returns whether clients hold a list that is now out of date.
+    fn record_failure(&self, mut state: MutexGuard<'_, State>, failed: &Failed) -> bool {
         let server = self.server();
-        // Looking for a login is a local matter, and a new login should count at once.
-        let awaits_login = error.kind() == ErrorKind::Unauthorized && server.oauth.is_some();
-        let pause_ms = if awaits_login {
+        let error = &failed.error;
+        let lists_changed = state.replace_catalog(None);
+        state.was_left_out |= lists_changed;
+        let earlier = state.failures.take();
+        let earlier_count = earlier.as_ref().map_or(0, |failures| failures.count);
+        // Looking for a login asks no server, and a new login should count at once.
+        let pause_ms = if failed.lacks_login {
             0
         } else {
-            RECONNECT_BACKOFF.pause(earlier_failures).as_millis() as u64
+            RETRY_BACKOFF.pause(earlier_count).as_millis() as u64
         };
-        tracing::debug!(
-            server = server.name,
-            kind = ?error.kind(),
-            pause_ms,
-            "pausing before the next attempt to connect"
-        );
         state.connection = ConnectionState::Paused {
             until_ms: self.context.now() + pause_ms,
         };
         state.failures = Some(Failures {
             last: error.clone(),
-            count: earlier_failures.saturating_add(1),
+            count: earlier_count.saturating_add(1),
         });
+        drop(state);
+
+        tracing::debug!(
+            server = server.name,
+            pause_ms,
+            "pausing before the next attempt"
+        );
+        if lists_changed {
+            self.context.mark_catalog_changed();
+        }
+        if earlier.is_none_or(|failures| failures.last.kind() != error.kind()) {
+            let warning = format!("{}: {}", server.name, error.with_advice());
+            self.context.announce(RuntimeEvent::Warning(warning));
+        }
+        lists_changed
+    }
+
+    /// Whether a login may have ended this failure, so that a caller need not wait out the pause.
+    fn awaits_login(&self, error: &Error) -> bool {
+        error.kind() == ErrorKind::Unauthorized && self.server().oauth.is_some()
     }
 
     /// Whether a client waits for this server to come back, and its pause is over.
@@ -328,26 +334,52 @@ impl Upstream {
     }
 
     /// Lets go of the connection, which ends with its last call. The next use opens another.
-    pub(super) fn disconnect(&self) -> Option<Connection> {
+    pub(super) fn disconnect(&self) {
         let previous = std::mem::take(&mut self.state.lock().connection);
-        match previous {
-            ConnectionState::Open(connection) => Some(connection),
-            _ => None,
+        // An attempt holds this server, so it is dropped only after the state is unlocked.
+        drop(previous);
+    }
+
+    fn is_opening(&self) -> bool {
+        matches!(
+            self.state.lock().connection,
+            ConnectionState::Opening { .. }
+        )
+    }
+
+    /// Whether the server is not connected, and has not failed either.
+    fn is_stopped(&self) -> bool {
+        matches!(self.state.lock().connection, ConnectionState::Closed)
+    }
+
+    fn is_retired(&self) -> bool {
+        *self.is_retired.borrow()
+    }
+
+    /// Like [`Self::disconnect`], for every instance and for good. One that is starting ends.
+    pub(super) fn retire(&self) {
+        self.is_retired.send_replace(true);
+        self.disconnect();
+        for instance in self.extra_instances.lock().iter() {
+            instance.retire();
         }
     }
 
-    /// Like [`Self::disconnect`], but the server never connects again.
-    pub(super) fn retire(&self) -> Option<Connection> {
-        self.state.lock().is_retired = true;
-        self.disconnect()
-    }
-
-    /// Ends the connection now, with its calls.
+    /// Ends this instance now, with its calls, and also if it is still starting.
     pub(super) async fn close(&self) {
-        if let Some(connection) = self.retire() {
-            tracing::info!(server = self.server().name, "closing the connection");
-            connection.close().await;
-        }
+        self.is_retired.send_replace(true);
+        let previous = std::mem::take(&mut self.state.lock().connection);
+        let connection = match previous {
+            ConnectionState::Open(connection) => connection,
+            // The attempt sees that the server is retired, and drops what it has started.
+            ConnectionState::Opening { attempt, .. } => match attempt.await {
+                Ok(opened) => opened.connection,
+                Err(_) => return,
+            },
+            _ => return,
+        };
+        tracing::info!(server = self.server().name, "closing the connection");
+        connection.close().await;
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Caller, ServerCatalog, Tool, Upstream};
+use super::{Caller, ServerCatalog, Tool, Upstream, structured_result};
 use crate::mcp::ListKind;
 use crate::{RawJson, RawObject, Result};
 
@@ -78,17 +78,12 @@ impl Utility {
         };
         let request = |method| upstream.result_of(method, arguments, &caller);
         let found = match self {
-            Self::ListResources => whole_list(upstream, ListKind::RESOURCES).await?,
-            Self::ListPrompts => whole_list(upstream, ListKind::PROMPTS).await?,
+            Self::ListResources => whole_list(upstream, ListKind::RESOURCES, &caller).await?,
+            Self::ListPrompts => whole_list(upstream, ListKind::PROMPTS, &caller).await?,
             Self::ReadResource => request("resources/read").await?,
             Self::GetPrompt => request("prompts/get").await?,
         };
-        let found = found.to_value();
-        let result = json!({
-            "content": [{"type": "text", "text": found.to_string()}],
-            "structuredContent": found,
-        });
-        Ok(result.into())
+        structured_result(&found.to_value())
     }
 }
 
@@ -101,7 +96,7 @@ fn closed_object(properties: Value, required: &[&str]) -> Value {
     })
 }
 
-async fn whole_list(upstream: &Arc<Upstream>, kind: ListKind) -> Result<RawJson> {
-    let items = upstream.list(kind).await?;
+async fn whole_list(upstream: &Arc<Upstream>, kind: ListKind, caller: &Caller) -> Result<RawJson> {
+    let items = upstream.instance_for(caller).await?.list(kind).await?;
     Ok(RawJson::of(&RawObject::default().with(kind.field, &items)))
 }

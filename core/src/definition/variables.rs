@@ -32,6 +32,8 @@ pub(crate) struct Variables {
     pub network: NetworkVariables,
     /// The `.env` files that are pipes or devices. Reading one could wait forever.
     skipped_files: Vec<PathBuf>,
+    /// The `.env` files that were read and are not blank.
+    read_files: Vec<PathBuf>,
 }
 
 impl Variables {
@@ -80,9 +82,11 @@ impl Variables {
         match host.path_kind(path).await {
             PathKind::File => {
                 let text = host.read_text(path, MAX_DOTENV_BYTES).await?;
-                Ok(dotenv::parse(&text.unwrap_or_default())
-                    .into_iter()
-                    .collect())
+                let text = text.unwrap_or_default();
+                if !text.trim().is_empty() {
+                    self.read_files.push(path.into());
+                }
+                Ok(dotenv::parse(&text).into_iter().collect())
             }
             PathKind::Other => {
                 if !self.skipped_files.iter().any(|known| known == path) {
@@ -104,6 +108,12 @@ impl Variables {
             )
         };
         self.skipped_files.iter().map(remark).collect()
+    }
+
+    /// Whether a `.env` file that the other has read is now missing, blank or unreadable.
+    pub(crate) fn lacks_a_file_of(&self, other: &Self) -> bool {
+        let is_lost = |path| !self.read_files.contains(path);
+        other.read_files.iter().any(is_lost)
     }
 
     /// Whether every variable has the same value in both.

@@ -1,16 +1,19 @@
 //! One attempt to connect: the login, the handshake, and the first list of tools.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use async_trait::async_trait;
 use serde_json::json;
+use tokio::sync::OwnedMutexGuard;
 
-use super::{AppSupport, Connection, Upstream};
+use super::{AppSupport, Connection, LiveConnection, Upstream, retired};
 use crate::auth::Tokens;
 use crate::connections::context::Purpose;
 use crate::connections::{APP_MIME_TYPE, ServerCatalog};
 use crate::definition::ResolvedServer;
-use crate::ports::{Bearer, Introduction, TimeoutKind};
-use crate::{Error, JsonObject, Result};
+use crate::ports::{Bearer, Challenge, Introduction, TimeoutKind};
+use crate::{Error, ErrorKind, JsonObject, Result, Secret};
 
 /// A new connection, with what the server listed on it.
 #[derive(Clone)]
@@ -19,54 +22,87 @@ pub(super) struct Opened {
     pub catalog: Arc<ServerCatalog>,
 }
 
+/// Why an attempt has failed.
+#[derive(Clone)]
+pub(super) struct Failed {
+    pub error: Error,
+    /// Whether no usable login is stored, so that no server was asked.
+    pub lacks_login: bool,
+}
+
+impl From<Error> for Failed {
+    fn from(error: Error) -> Self {
+        Self {
+            error,
+            lacks_login: false,
+        }
+    }
+}
+
 impl Upstream {
-    pub(super) async fn open(self: Arc<Self>) -> Result<Opened> {
+    /// Connects after the pause, unless the server is retired first.
+    pub(super) async fn open(self: Arc<Self>, pause: Duration) -> Result<Opened, Failed> {
         let server = self.server();
-        tracing::info!(server = server.name, "connecting");
-        let outcome = self.connect(&server).await;
+        let mut is_retired = self.is_retired.subscribe();
+        let outcome = tokio::select! {
+            biased;
+            _ = is_retired.wait_for(|is_retired| *is_retired) => Err(retired().into()),
+            outcome = self.connect(&server, pause) => outcome,
+        };
         match &outcome {
             Ok(opened) => {
                 let tools = opened.catalog.tools.len();
                 tracing::info!(server = server.name, tools, "connected");
             }
-            Err(error) => {
-                tracing::info!(server = server.name, kind = ?error.kind(), "could not connect");
+            Err(failed) => {
+                let kind = failed.error.kind();
+                tracing::info!(server = server.name, ?kind, "could not connect");
             }
         }
         outcome
     }
 
-    async fn connect(&self, server: &ResolvedServer) -> Result<Opened> {
+    async fn connect(&self, server: &ResolvedServer, pause: Duration) -> Result<Opened, Failed> {
+        if !pause.is_zero() {
+            tracing::warn!(
+                server = server.name,
+                ?pause,
+                "the server keeps ending, so it waits"
+            );
+            self.context.ports.clock.sleep(pause).await;
+        }
+        tracing::info!(server = server.name, "connecting");
         let ports = &self.context.ports;
         let endpoint = server.connectable()?;
         let Some(transport) = &ports.transport else {
-            return Err(Error::unsupported("connections to servers"));
+            return Err(Error::unsupported("connections to servers").into());
         };
         let introduction = Introduction {
             bearer: self.bearer(server).await?,
             capabilities: Arc::new(self.client_capabilities()),
-            wants_updates: self.context.purpose == Purpose::Calls,
+            wants_updates: self.context.purpose != Purpose::Probe,
             listener: self.router.clone(),
             connection_timeout: server.connection_timeout,
             request_timeout: server.request_timeout,
         };
 
+        let process_lock = self.wait_for_old_process(server).await;
         let _permit = self.context.connecting.acquire().await;
         self.router.printed.clear();
         let timeout = server.connection_timeout;
         let handshake = transport.connect(endpoint, introduction);
         let connection: Connection = match ports.clock.timeout(timeout, handshake).await {
-            Some(Ok(connection)) => connection.into(),
-            Some(Err(error)) => return Err(self.explain(error)),
+            Some(Ok(connection)) => LiveConnection::new(connection, process_lock, &self.context),
+            Some(Err(error)) => return Err(self.explain(error).into()),
             None => {
                 let error = self.too_slow("the handshake", timeout, TimeoutKind::Connection);
-                return Err(self.explain(error));
+                return Err(self.explain(error).into());
             }
         };
 
-        match self.read_catalog(&*connection).await {
+        match self.read_catalog(&connection).await {
             Ok(catalog) => {
-                self.resubscribe(&*connection).await;
+                self.resubscribe(&connection).await;
                 Ok(Opened {
                     connection,
                     catalog,
@@ -74,21 +110,39 @@ impl Upstream {
             }
             Err(error) => {
                 connection.close().await;
-                Err(self.explain(error))
+                Err(self.explain(error).into())
             }
         }
     }
 
     /// The source of access tokens, if the server uses OAuth. Fails if a login is needed.
-    async fn bearer(&self, server: &ResolvedServer) -> Result<Option<Arc<dyn Bearer>>> {
+    async fn bearer(&self, server: &ResolvedServer) -> Result<Option<Arc<dyn Bearer>>, Failed> {
         let requester = self.context.requester.as_ref();
         let tokens = Tokens::of(&self.context.ports, server, requester)?.map(Arc::new);
         self.tokens.lock().clone_from(&tokens);
         let Some(tokens) = tokens else {
             return Ok(None);
         };
-        tokens.check().await?;
-        Ok(Some(tokens))
+        if let Err(error) = tokens.check().await {
+            let lacks_login = error.kind() == ErrorKind::Unauthorized;
+            return Err(Failed { error, lacks_login });
+        }
+        Ok(Some(Arc::new(ConflictFreeBearer { tokens })))
+    }
+
+    /// The server's process lock. `None` if it is no process, or the old one takes too long.
+    async fn wait_for_old_process(&self, server: &ResolvedServer) -> Option<OwnedMutexGuard<()>> {
+        server.stdio()?;
+        let clock = &self.context.ports.clock;
+        let locking = self.process_lock.clone().lock_owned();
+        let lock = clock.timeout(server.connection_timeout, locking).await;
+        if lock.is_none() {
+            tracing::warn!(
+                server = server.name,
+                "starting while the old process still has calls"
+            );
+        }
+        lock
     }
 
     fn client_capabilities(&self) -> JsonObject {
@@ -101,5 +155,32 @@ impl Upstream {
             }
         }
         capabilities
+    }
+}
+
+/// Keeps a `Conflict` of the credential store from reaching the transport.
+///
+/// From a connection, that kind means that the request may be sent again. But a token is also
+/// fetched to resume the stream of a call that the server has already run.
+struct ConflictFreeBearer {
+    tokens: Arc<Tokens>,
+}
+
+#[async_trait]
+impl Bearer for ConflictFreeBearer {
+    async fn token(&self) -> Result<Secret> {
+        self.tokens.token().await.map_err(without_conflict)
+    }
+
+    async fn rejected(&self, token: &Secret, challenge: &Challenge) -> Result<()> {
+        let outcome = self.tokens.rejected(token, challenge).await;
+        outcome.map_err(without_conflict)
+    }
+}
+
+fn without_conflict(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Conflict => Error::new(ErrorKind::Unavailable, error.with_advice()),
+        _ => error,
     }
 }

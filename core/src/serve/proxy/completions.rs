@@ -8,9 +8,10 @@ use crate::{RawJson, RawObject};
 
 impl Proxy {
     pub(super) async fn complete(&self, client: &ServedClient, params: RawObject) -> Reply {
+        let caller = client.caller();
         let mut reference: RawObject = params.get("ref").unwrap_or_default();
         let upstream = if let Some(uri) = reference.get::<String>("uri") {
-            let route = self.route_resource(&uri).await;
+            let route = self.route_resource(&uri, &caller).await;
             reference.set("uri", &route.own_uri);
             let Some(upstream) = route.candidates.into_iter().next() else {
                 return Ok(no_completions());
@@ -18,13 +19,12 @@ impl Proxy {
             upstream
         } else {
             let name = required_text(&reference, "name")?;
-            let route = self.route_prompt(&name).await?;
+            let route = self.route_prompt(&name, &caller).await?;
             reference.set("name", &route.own_name);
             route.upstream
         };
 
         let params = params.with("ref", &reference);
-        let caller = client.caller();
         let reply = upstream.request("completion/complete", params, &caller);
         match reply.await? {
             // The proxy declares completions for all servers, also for those without them.

@@ -56,8 +56,13 @@ impl Observer for EventForwarder {
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
-        let proxy = self.proxy.upgrade();
-        match proxy.and_then(|proxy| proxy.events.sole_client()) {
+        let Some(proxy) = self.proxy.upgrade() else {
+            return default_reply(method);
+        };
+        if !proxy.options.is_shared {
+            proxy.wait_for_handshake().await;
+        }
+        match proxy.events.sole_client() {
             Some(client) => client.asked(method, params).await,
             None => default_reply(method),
         }
@@ -65,6 +70,14 @@ impl Observer for EventForwarder {
 }
 
 impl Proxy {
+    /// Servers start during the client's handshake, and many ask for its roots at once.
+    async fn wait_for_handshake(&self) {
+        let mut is_ready = self.is_client_ready.subscribe();
+        if is_ready.wait_for(|is_ready| *is_ready).await.is_err() {
+            tracing::debug!("the proxy ended during a handshake");
+        }
+    }
+
     fn forward_list_changed(&self, list: &str) {
         // An edit of the config may be the cause, and that changes the registry's fingerprint.
         self.declare_registry();

@@ -1,14 +1,19 @@
 //! Accepts a client, and decides what the servers are told about their client.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Proxy, ServedClient, on_demand};
+use super::{Proxy, ServedClient};
+use crate::JsonObject;
 use crate::mcp::RpcError;
 
 /// The experimental capability by which a proxy recognizes a connection that it made itself.
 const PROXY_CAPABILITY: &str = "openclaw-mcp/proxy";
 const RELAYED_CAPABILITIES: [&str; 4] = ["sampling", "elicitation", "roots", "extensions"];
+/// The extensions that add no method, so that they work through the proxy as they are.
+const CARRIED_EXTENSIONS: [&str; 1] = ["io.modelcontextprotocol/ui"];
 
 impl Proxy {
     pub(super) fn declare_initial_capabilities(&self) {
@@ -41,12 +46,8 @@ impl Proxy {
         hex::encode(&digest[..8])
     }
 
-    /// Takes a new client, unless it is a proxy of the same registry. Gives the instructions for
-    /// its model.
-    pub(super) async fn accept_client(
-        &self,
-        client: &ServedClient,
-    ) -> Result<Option<String>, RpcError> {
+    /// Takes a new client, unless it is a proxy of the same registry.
+    pub(super) async fn accept_client(&self, client: &ServedClient) -> Result<(), RpcError> {
         if self.is_own_connection(client).await {
             return Err(RpcError::new(
                 RpcError::INVALID_PARAMS,
@@ -54,16 +55,13 @@ impl Proxy {
             ));
         }
         if !self.options.is_shared {
-            for (capability, settings) in client.capabilities.iter() {
+            for (capability, settings) in without_unknown_extensions(&client.capabilities).iter() {
                 if RELAYED_CAPABILITIES.contains(&capability.as_str()) {
                     self.declare(capability, settings.clone());
                 }
             }
         }
-        if self.options.on_demand {
-            return Ok(Some(on_demand::INSTRUCTIONS.into()));
-        }
-        Ok(None)
+        Ok(())
     }
 
     async fn is_own_connection(&self, client: &ServedClient) -> bool {
@@ -85,4 +83,18 @@ fn declared_registry(client: &ServedClient) -> Option<&str> {
         .get(PROXY_CAPABILITY)?
         .get("registry")?
         .as_str()
+}
+
+/// A server must not be told of an extension whose requests the proxy would not pass on. Under
+/// the tasks extension, for one, it could answer with a task whose result nobody can fetch.
+pub(super) fn without_unknown_extensions(capabilities: &Arc<JsonObject>) -> Arc<JsonObject> {
+    if !capabilities.contains_key("extensions") && !capabilities.contains_key("tasks") {
+        return capabilities.clone();
+    }
+    let mut carried = JsonObject::clone(capabilities);
+    carried.shift_remove("tasks");
+    if let Some(Value::Object(extensions)) = carried.get_mut("extensions") {
+        extensions.retain(|name, _| CARRIED_EXTENSIONS.contains(&name.as_str()));
+    }
+    Arc::new(carried)
 }

@@ -1,14 +1,11 @@
 //! Joins the lists of prompts, resources or templates of all servers.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::HashSet;
 
 use futures::future::join_all;
 
 use super::Proxy;
-use crate::base::sync::Guarded;
-use crate::connections::{EnabledServer, RuntimeEvent, Upstream};
+use crate::connections::{Caller, EnabledServer, RuntimeEvent, mend_item};
 use crate::mcp::ListKind;
 use crate::{RawJson, RawObject};
 
@@ -18,49 +15,26 @@ pub(super) struct ListedItem {
     pub fields: RawObject,
 }
 
-impl ListedItem {
-    /// An item that is no object is left out.
-    pub(super) fn all_of(server: &EnabledServer, items: &[RawJson]) -> Vec<Self> {
-        let objects = items.iter().filter_map(RawJson::parse);
-        objects
-            .map(|fields| Self {
-                server: server.clone(),
-                fields,
-            })
-            .collect()
-    }
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct ListKey {
-    server: String,
-    method: &'static str,
-}
-
-/// The lists that arrived after the client had got its answer.
+/// The items of all servers.
 #[derive(Default)]
-pub(super) struct LateLists {
-    lists: Guarded<HashMap<ListKey, Vec<RawJson>>>,
-}
-
-impl LateLists {
-    fn get(&self, key: &ListKey) -> Vec<RawJson> {
-        self.lists.lock().get(key).cloned().unwrap_or_default()
-    }
-
-    /// Returns whether the list differs from the one before.
-    fn replace(&self, key: ListKey, items: Vec<RawJson>) -> bool {
-        let mut lists = self.lists.lock();
-        let list = lists.entry(key).or_default();
-        let has_changed = *list != items;
-        *list = items;
-        has_changed
-    }
+pub(super) struct JoinedList {
+    pub items: Vec<ListedItem>,
+    /// The names of the servers whose lists are in it.
+    pub servers: HashSet<String>,
 }
 
 /// The result of a list request.
 pub(super) fn result(kind: ListKind, items: &[RawObject]) -> RawJson {
     RawJson::of(&RawObject::default().with(kind.field, &items))
+}
+
+/// The field by which clients ask for an item.
+pub(super) fn key_of(kind: ListKind) -> &'static str {
+    match kind {
+        ListKind::RESOURCES => "uri",
+        ListKind::TEMPLATES => "uriTemplate",
+        _ => "name",
+    }
 }
 
 impl Proxy {
@@ -69,8 +43,7 @@ impl Proxy {
         self.runtime.load_catalogs().await;
         let mut servers = Vec::new();
         for server in self.runtime.server_set().iter() {
-            if let Ok(upstream) = &server.upstream
-                && let Some(catalog) = upstream.known_catalog()
+            if let Some(catalog) = server.known_catalog()
                 && catalog.capabilities.declares(kind)
             {
                 servers.push(server.clone());
@@ -79,47 +52,64 @@ impl Proxy {
         servers
     }
 
-    /// The items of all servers. A server that fails is left out.
-    pub(super) async fn list_all(&self, kind: ListKind) -> Vec<ListedItem> {
+    /// A server that has never given its list is left out, and announced once it has.
+    pub(super) async fn list_all(&self, kind: ListKind, caller: &Caller) -> JoinedList {
         let servers = self.servers_with(kind).await;
-        let lists = join_all(servers.iter().map(|server| self.list_one(server, kind))).await;
-        lists.into_iter().flatten().collect()
-    }
-
-    async fn list_one(&self, server: &EnabledServer, kind: ListKind) -> Vec<ListedItem> {
-        let Ok(upstream) = server.upstream.clone() else {
-            return Vec::new();
-        };
-        ListedItem::all_of(server, &self.list_in_time(upstream, kind).await)
-    }
-
-    /// A slow server's last list is used while it answers, and a change is announced afterwards.
-    async fn list_in_time(&self, upstream: Arc<Upstream>, kind: ListKind) -> Vec<RawJson> {
-        let context = self.runtime.context().clone();
-        let key = ListKey {
-            server: upstream.server().name.clone(),
-            method: kind.method,
-        };
-        let wait = Duration::from_millis(self.options.wait_ms.into());
-        let mut listing = Box::pin(list_or_nothing(upstream, kind));
-        if let Some(items) = context.ports.clock.timeout(wait, &mut listing).await {
-            return items;
-        }
-        let last_items = self.late_lists.get(&key);
-        let late_lists = self.late_lists.clone();
-        self.runtime.context().background.start(async move {
-            if late_lists.replace(key, listing.await) {
-                context.announce(RuntimeEvent::ListChanged(kind.capability));
-            }
+        let listings = servers.iter().map(|server| async move {
+            let upstream = server.upstream.as_ref().ok()?;
+            upstream.list_or_last(kind, caller, self.wait()).await
         });
-        last_items
+        let lists = join_all(listings).await;
+        let mut joined = JoinedList::default();
+        for (server, items) in servers.iter().zip(lists) {
+            if let Some(items) = items {
+                joined.items.extend(self.usable_items(server, kind, &items));
+                joined.servers.insert(server.name.clone());
+            }
+        }
+        joined
     }
-}
 
-async fn list_or_nothing(upstream: Arc<Upstream>, kind: ListKind) -> Vec<RawJson> {
-    upstream.list(kind).await.unwrap_or_else(|error| {
-        let server = &upstream.server().name;
-        tracing::warn!(server, method = kind.method, kind = ?error.kind(), "a list failed");
-        Vec::new()
-    })
+    /// Mends the items that a client would reject, and leaves out those that none could ask for.
+    pub(super) fn usable_items(
+        &self,
+        server: &EnabledServer,
+        kind: ListKind,
+        items: &[RawJson],
+    ) -> Vec<ListedItem> {
+        let mut usable = Vec::new();
+        let mut mended = 0;
+        for mut fields in items.iter().filter_map(RawJson::parse::<RawObject>) {
+            if fields.get::<String>(key_of(kind)).is_none() {
+                continue;
+            }
+            if !mend_item(kind, &mut fields).is_empty() {
+                mended += 1;
+            }
+            usable.push(ListedItem {
+                server: server.clone(),
+                fields,
+            });
+        }
+        let left_out = items.len() - usable.len();
+        if mended + left_out > 0 {
+            self.warn_once(format!(
+                "{}: Its {} has items that clients would reject: \
+                 {mended} mended, {left_out} left out.",
+                server.name, kind.method,
+            ));
+        }
+        usable
+    }
+
+    /// Lists are asked for again and again, and a warning should not be repeated each time.
+    fn warn_once(&self, warning: String) {
+        const MAX_REMEMBERED: usize = 1024;
+        let mut given = self.list_warnings.lock();
+        if given.len() < MAX_REMEMBERED && given.insert(warning.clone()) {
+            self.runtime
+                .context()
+                .announce(RuntimeEvent::Warning(warning));
+        }
+    }
 }

@@ -4,30 +4,34 @@ mod call_recorder;
 mod completions;
 mod events;
 mod handshake;
+mod instructions;
 mod lists;
 mod on_demand;
 mod options;
 mod prompts;
 mod resource_routes;
 mod resources;
+mod results;
+mod selection;
 mod service;
 mod stateless_questions;
 mod tools;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::watch;
+
 use self::events::{EventForwarder, ProxyEvents};
-use self::lists::LateLists;
 pub use self::options::ProxyOptions;
 use self::resource_routes::ResourceRoutes;
 use self::stateless_questions::SuspendedRequests;
 use super::client::ServedClient;
 use crate::base::sync::Guarded;
-use crate::connections::{Caller, Runtime, RuntimeOptions, ToolNaming};
-use crate::mcp::{ListKind, Reply, RpcError};
-use crate::ports::ProxyAction;
-use crate::{Error, OpenClawMcp, RawObject, Result};
+use crate::connections::{Caller, Purpose, Runtime, RuntimeOptions};
+use crate::mcp::{ListKind, Reply, RpcError, method};
+use crate::{OpenClawMcp, RawObject, Result};
 
 const DEFAULT_IDLE_MS: u64 = 30 * 60 * 1000;
 const EXPIRY_CHECK_INTERVAL: Duration = Duration::from_secs(10);
@@ -39,7 +43,10 @@ struct Proxy {
     options: ProxyOptions,
     events: Arc<dyn ProxyEvents>,
     resource_routes: Guarded<ResourceRoutes>,
-    late_lists: Arc<LateLists>,
+    /// The warnings about lists that have been given.
+    list_warnings: Guarded<HashSet<String>>,
+    /// False during a client's handshake, when it must not be asked anything yet.
+    is_client_ready: watch::Sender<bool>,
     suspended: SuspendedRequests,
 }
 
@@ -56,7 +63,7 @@ impl ServedClient {
         Caller {
             id: self.id,
             listener: Some(self.listener.clone()),
-            capabilities: Some(self.capabilities.clone()),
+            capabilities: Some(handshake::without_unknown_extensions(&self.capabilities)),
             log_level: self.log_level,
             takes_input_required: self.is_stateless,
         }
@@ -70,23 +77,28 @@ impl Proxy {
         options: ProxyOptions,
         events: Arc<dyn ProxyEvents>,
     ) -> Result<Arc<Self>> {
-        let mut runtime_options = RuntimeOptions {
-            servers: options.servers.clone(),
+        let config = mcp.config().await?;
+        let selection = selection::select(&config, &options)?;
+        for warning in &selection.warnings {
+            events.warning(warning);
+        }
+        let runtime_options = RuntimeOptions {
+            servers: selection.servers,
             catalog_wait_ms: Some(options.wait_ms),
             ..RuntimeOptions::default()
         };
-        let mut naming = ToolNaming::Prefixed;
-        if options.no_prefix {
-            // The one server is fixed now, so that adding a second cannot make names clash.
-            runtime_options.servers = vec![only_server(mcp, &options).await?];
-            naming = ToolNaming::Unchanged;
-        }
+        let purpose = if options.is_shared {
+            Purpose::SharedCalls
+        } else {
+            Purpose::Calls
+        };
         let proxy = Arc::new(Self {
-            runtime: mcp.runtime_with_naming(runtime_options, naming).await?,
+            runtime: mcp.new_runtime(config, runtime_options, options.naming()?, purpose),
             options,
             events,
             resource_routes: Guarded::default(),
-            late_lists: Arc::default(),
+            list_warnings: Guarded::default(),
+            is_client_ready: watch::Sender::new(true),
             suspended: SuspendedRequests::default(),
         });
         let forwarder = Arc::new(EventForwarder::new(&proxy));
@@ -118,6 +130,8 @@ impl Proxy {
         method: &str,
         params: RawObject,
     ) -> Reply {
+        // Not every client sends `notifications/initialized`.
+        self.mark_client_ready();
         let request = match method {
             "tools/call" => InteractiveRequest::CallTool,
             "prompts/get" => InteractiveRequest::GetPrompt,
@@ -155,36 +169,35 @@ impl Proxy {
             _ => return Err(RpcError::unknown_method(method)),
         };
         let items = match kind {
-            ListKind::TOOLS => self.list_tools().await,
-            ListKind::PROMPTS => self.list_prompts().await,
-            _ => self.list_resources(kind).await,
+            ListKind::TOOLS => self.list_tools(client).await,
+            ListKind::PROMPTS => self.list_prompts(&client.caller()).await,
+            _ => self.list_resources(kind, &client.caller()).await,
         };
         Ok(lists::result(kind, &items))
     }
 
+    /// How long a list waits for a server.
+    fn wait(&self) -> Duration {
+        Duration::from_millis(self.options.wait_ms.into())
+    }
+
+    fn mark_client_ready(&self) {
+        if !*self.is_client_ready.borrow() {
+            self.is_client_ready.send_replace(true);
+        }
+    }
+
     /// Passes on a client's notification, if it concerns the servers.
     fn notified(&self, method: &str) {
+        if method == method::INITIALIZED {
+            self.mark_client_ready();
+        }
         if method == ROOTS_CHANGED && !self.options.is_shared {
             for upstream in self.runtime.server_set().upstreams() {
                 upstream.notify(ROOTS_CHANGED);
             }
         }
     }
-}
-
-/// The name of the one server that is selected, or else enabled.
-async fn only_server(mcp: &OpenClawMcp, options: &ProxyOptions) -> Result<String> {
-    let mut names = options.servers.clone();
-    if names.is_empty() {
-        let enabled = mcp.config().await?.enabled_servers(&[]);
-        names.extend(enabled.into_iter().map(|(name, _)| name));
-    }
-    if let [name] = names.as_slice() {
-        return Ok(name.clone());
-    }
-    let count = names.len();
-    let message = format!("Names without a prefix need exactly one server, and there are {count}.");
-    Err(Error::invalid_input(message).with_hint(mcp.ports.hint(ProxyAction::ChooseOneServer)))
 }
 
 /// A string that the request must have.

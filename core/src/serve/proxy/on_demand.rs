@@ -4,13 +4,11 @@ use serde_json::{Value, json};
 
 use super::{Proxy, ServedClient};
 use crate::base::text::excerpt;
-use crate::connections::{Parameter, SearchIndex, Tool, signature};
+use crate::connections::{Parameter, Tool, signature, structured_result};
 use crate::mcp::{Reply, RpcError};
 use crate::serve::service::tool_error;
 use crate::{RawJson, RawObject};
 
-pub(super) const INSTRUCTIONS: &str = "Many more tools are available than are listed. \
-    Find one with search_tools, read its schema with describe_tool, and run it with call_tool.";
 const DEFAULT_MATCHES: u64 = 8;
 const MAX_MATCHES: u64 = 50;
 const MAX_DESCRIPTION_CHARACTERS: usize = 240;
@@ -98,23 +96,22 @@ impl Proxy {
         let limit = arguments.get("limit").unwrap_or(DEFAULT_MATCHES);
         let unavailable = self.runtime.load_catalogs().await;
         let routes = self.runtime.tool_routes();
-        let texts = routes
-            .by_name
-            .iter()
-            .map(|(name, route)| (name.as_str(), route.tool.description.as_str()));
-        let ranked = SearchIndex::new(texts).rank(&query);
+        let ranked = routes.search(&query);
         let best: Vec<Value> = ranked
             .iter()
             .take(limit.clamp(1, MAX_MATCHES) as usize)
-            .filter_map(|position| routes.by_name.get_index(*position))
             .map(|(name, route)| summary(name, &route.tool))
             .collect();
         let mut found = json!({"tools": best, "matches": ranked.len()});
+        // Some clients never show the instructions, and those may predate a server.
+        if ranked.is_empty() || query.trim().is_empty() {
+            found["servers"] = self.server_overview().into();
+        }
         if !unavailable.is_empty() {
             let names = unavailable.into_iter().map(|server| server.server_name);
             found["unavailableServers"] = names.collect();
         }
-        structured_result(found)
+        result_of(&found)
     }
 
     async fn describe_tool(&self, arguments: &RawObject) -> RawJson {
@@ -124,7 +121,7 @@ impl Proxy {
         match self.runtime.route(&name).await {
             Ok(route) => {
                 let definition = route.tool.definition.clone().with("name", &name);
-                structured_result(RawJson::of(&definition).to_value())
+                result_of(&RawJson::of(&definition).to_value())
             }
             Err(error) => tool_error(&error.with_advice()),
         }
@@ -157,10 +154,6 @@ fn missing_argument(name: &str) -> RawJson {
     tool_error(&format!("The argument \"{name}\" is missing."))
 }
 
-fn structured_result(value: Value) -> RawJson {
-    let result = json!({
-        "content": [{"type": "text", "text": value.to_string()}],
-        "structuredContent": value,
-    });
-    result.into()
+fn result_of(value: &Value) -> RawJson {
+    structured_result(value).unwrap_or_else(|error| tool_error(error.message()))
 }

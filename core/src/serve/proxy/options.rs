@@ -1,5 +1,10 @@
 //! The settings of a proxy.
 
+use crate::connections::{Prefix, ToolNaming};
+use crate::{Error, Result};
+
+const MIN_NAME_LENGTH: u32 = 16;
+
 /// What a proxy offers.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -16,6 +21,9 @@ pub struct ProxyOptions {
     pub is_shared: bool,
     /// Reports each tool call to [`crate::ServerObserver::tool_called`].
     pub record_calls: bool,
+    /// Shortens tool names to this many characters, at least 16, to leave room for a prefix that
+    /// the client adds. The long names can still be called.
+    pub max_name_length: Option<u32>,
 }
 
 impl Default for ProxyOptions {
@@ -27,6 +35,28 @@ impl Default for ProxyOptions {
             wait_ms: 5000,
             is_shared: false,
             record_calls: false,
+            max_name_length: None,
         }
+    }
+}
+
+impl ProxyOptions {
+    pub(super) fn naming(&self) -> Result<ToolNaming> {
+        if self
+            .max_name_length
+            .is_some_and(|length| length < MIN_NAME_LENGTH)
+        {
+            let message = format!("Tool names need at least {MIN_NAME_LENGTH} characters.");
+            return Err(Error::invalid_input(message));
+        }
+        let prefix = if self.no_prefix {
+            Prefix::None
+        } else {
+            Prefix::Server
+        };
+        Ok(ToolNaming {
+            prefix,
+            max_length: self.max_name_length.map(|length| length as usize),
+        })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::lists::ListedItem;
 use super::{Proxy, ServedClient, required_text};
 use crate::RawObject;
-use crate::connections::{Names, Upstream};
+use crate::connections::{Caller, Names, Upstream};
 use crate::mcp::{ListKind, Reply, RpcError};
 
 struct NamedPrompt {
@@ -44,8 +44,8 @@ impl Proxy {
         prompts
     }
 
-    pub(super) async fn list_prompts(&self) -> Vec<RawObject> {
-        let items = self.list_all(ListKind::PROMPTS).await;
+    pub(super) async fn list_prompts(&self, caller: &Caller) -> Vec<RawObject> {
+        let items = self.list_all(ListKind::PROMPTS, caller).await.items;
         self.name_prompts(items)
             .into_iter()
             .map(|prompt| prompt.item.fields.with("name", &prompt.offered_name))
@@ -53,7 +53,11 @@ impl Proxy {
     }
 
     /// Only the servers that could own the name are started.
-    pub(super) async fn route_prompt(&self, name: &str) -> Result<PromptRoute, RpcError> {
+    pub(super) async fn route_prompt(
+        &self,
+        name: &str,
+        caller: &Caller,
+    ) -> Result<PromptRoute, RpcError> {
         let servers = self.runtime.possible_owners(name);
         if self.options.no_prefix
             && let [server] = servers.as_slice()
@@ -65,8 +69,9 @@ impl Proxy {
         }
         let mut items = Vec::new();
         for server in &servers {
-            let listed = server.upstream.clone()?.list(ListKind::PROMPTS).await?;
-            items.extend(ListedItem::all_of(server, &listed));
+            let instance = server.upstream.clone()?.instance_for(caller).await?;
+            let listed = instance.list(ListKind::PROMPTS).await?;
+            items.extend(self.usable_items(server, ListKind::PROMPTS, &listed));
         }
         let mut prompts = self.name_prompts(items).into_iter();
         let Some(prompt) = prompts.find(|prompt| prompt.offered_name == name) else {
@@ -81,9 +86,10 @@ impl Proxy {
 
     pub(super) async fn get_prompt(&self, client: &ServedClient, params: RawObject) -> Reply {
         let name = required_text(&params, "name")?;
-        let PromptRoute { upstream, own_name } = self.route_prompt(&name).await?;
-        let params = params.with("name", &own_name);
         let caller = client.caller();
-        upstream.request("prompts/get", params, &caller).await?
+        let PromptRoute { upstream, own_name } = self.route_prompt(&name, &caller).await?;
+        let params = params.with("name", &own_name);
+        let result = upstream.request("prompts/get", params, &caller).await??;
+        Ok(self.with_routed_links(&upstream, result))
     }
 }

@@ -3,16 +3,17 @@
 //! A resource keeps its URI, since results link to it. Where two servers have the same one, the
 //! later to list it offers it under an alias: `openclaw-mcp://<server>/<uri>`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::lists::ListedItem;
+use super::lists::{JoinedList, ListedItem, key_of};
 use crate::RawObject;
-use crate::connections::EnabledServer;
+use crate::connections::{EnabledServer, ServerSet};
 use crate::definition::glob_matches;
 use crate::mcp::ListKind;
 
 const ALIAS_SCHEME: &str = "openclaw-mcp://";
 const MAX_CLAIMS: usize = 100_000;
+const MAX_CLAIMED_BYTES: usize = 16 << 20;
 
 /// The URI that reaches this server's resource, whoever else has the same one.
 pub(super) fn alias(server: &EnabledServer, own_uri: &str) -> String {
@@ -29,15 +30,33 @@ pub(super) fn parse_alias(uri: &str) -> Option<(&str, &str)> {
 pub(super) struct ResourceRoutes {
     listed: HashMap<String, String>,
     templates: HashMap<String, String>,
-    /// The URIs that clients have subscribed to. They need not be in any list.
+    /// The URIs that results have linked to, or clients subscribed to. They need not be listed.
     claimed: HashMap<String, String>,
+    claimed_bytes: usize,
 }
 
 impl ResourceRoutes {
-    pub(super) fn claim(&mut self, uri: &str, server: &str) {
-        if self.claimed.len() < MAX_CLAIMS {
-            self.claimed.insert(uri.into(), server.into());
+    /// Makes a URI lead to this server from now on. Returns false if it belongs to another, or if
+    /// there is no room to remember it.
+    pub(super) fn claim(&mut self, uri: &str, server: &str) -> bool {
+        if self.owner(uri).is_some_and(|owner| owner != server) {
+            return false;
         }
+        if self.claimed.contains_key(uri) {
+            return true;
+        }
+        let bytes = self.claimed_bytes + uri.len();
+        if self.claimed.len() >= MAX_CLAIMS || bytes > MAX_CLAIMED_BYTES {
+            return false;
+        }
+        self.claimed.insert(uri.into(), server.into());
+        self.claimed_bytes = bytes;
+        true
+    }
+
+    fn forget_claims_of_removed(&mut self, servers: &ServerSet) {
+        self.claimed.retain(|_, owner| servers.get(owner).is_some());
+        self.claimed_bytes = self.claimed.keys().map(String::len).sum();
     }
 
     /// The name of the server that a URI or a URI template belongs to, if that is known.
@@ -63,29 +82,40 @@ impl ResourceRoutes {
     }
 
     /// Takes a new list of resources or templates, and gives it as clients are to see it.
-    pub(super) fn update(&mut self, kind: ListKind, items: Vec<ListedItem>) -> Vec<RawObject> {
-        let (key, owners) = match kind {
-            ListKind::RESOURCES => ("uri", &mut self.listed),
-            _ => ("uriTemplate", &mut self.templates),
+    pub(super) fn update(
+        &mut self,
+        kind: ListKind,
+        list: JoinedList,
+        servers: &ServerSet,
+    ) -> Vec<RawObject> {
+        self.forget_claims_of_removed(servers);
+        let key = key_of(kind);
+        let owners = match kind {
+            ListKind::RESOURCES => &mut self.listed,
+            _ => &mut self.templates,
         };
-        let items: Vec<(String, ListedItem)> = items
+        let items: Vec<(String, ListedItem)> = list
+            .items
             .into_iter()
             .filter_map(|item| Some((item.fields.get(key)?, item)))
             .collect();
 
-        // A URI stays with its server for as long as that lists it.
-        let previous_owners = std::mem::take(owners);
-        for (uri, item) in &items {
-            if previous_owners.get(uri) == Some(&item.server.name) {
-                owners.insert(uri.clone(), item.server.name.clone());
-            }
-        }
+        // A URI stays with its server until that gives a list without it, or is removed.
+        let still_listed: HashSet<(&str, &str)> = items
+            .iter()
+            .map(|(uri, item)| (uri.as_str(), item.server.name.as_str()))
+            .collect();
+        owners.retain(|uri, owner| {
+            let is_silent = servers.get(owner).is_some() && !list.servers.contains(owner.as_str());
+            is_silent || still_listed.contains(&(uri.as_str(), owner.as_str()))
+        });
 
         let mut offered = Vec::new();
         for (uri, ListedItem { server, mut fields }) in items {
+            let first_owner = self.claimed.get(&uri).unwrap_or(&server.name);
             let owner = owners
                 .entry(uri.clone())
-                .or_insert_with(|| server.name.clone());
+                .or_insert_with(|| first_owner.clone());
             if *owner != server.name {
                 fields.set(key, &alias(&server, &uri));
             }

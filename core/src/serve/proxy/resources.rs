@@ -36,18 +36,19 @@ impl Drop for Subscription {
 
 impl Proxy {
     /// `kind` is that of resources or of templates.
-    pub(super) async fn list_resources(&self, kind: ListKind) -> Vec<RawObject> {
-        let items = self.list_all(kind).await;
-        self.resource_routes.lock().update(kind, items)
+    pub(super) async fn list_resources(&self, kind: ListKind, caller: &Caller) -> Vec<RawObject> {
+        let list = self.list_all(kind, caller).await;
+        let servers = self.runtime.server_set();
+        self.resource_routes.lock().update(kind, list, &servers)
     }
 
-    pub(super) async fn route_resource(&self, uri: &str) -> ResourceRoute {
+    pub(super) async fn route_resource(&self, uri: &str, caller: &Caller) -> ResourceRoute {
         if let Some(route) = self.route_alias(uri) {
             return route;
         }
         let candidates = match self.known_owner(uri) {
             Some(owner) => vec![owner],
-            None => self.find_candidates(uri).await,
+            None => self.find_candidates(uri, caller).await,
         };
         ResourceRoute {
             candidates,
@@ -73,12 +74,12 @@ impl Proxy {
     }
 
     /// The owner that fresh lists show, or else every server with resources.
-    async fn find_candidates(&self, uri: &str) -> Vec<Arc<Upstream>> {
+    async fn find_candidates(&self, uri: &str, caller: &Caller) -> Vec<Arc<Upstream>> {
         let servers = self.servers_with(ListKind::RESOURCES).await;
         if servers.len() > 1 {
             tokio::join!(
-                self.list_resources(ListKind::RESOURCES),
-                self.list_resources(ListKind::TEMPLATES),
+                self.list_resources(ListKind::RESOURCES, caller),
+                self.list_resources(ListKind::TEMPLATES, caller),
             );
         }
         if let Some(owner) = self.known_owner(uri) {
@@ -106,9 +107,9 @@ impl Proxy {
     /// Gives the first result of a server that may have the resource, or else the last error.
     pub(super) async fn read_resource(&self, client: &ServedClient, params: RawObject) -> Reply {
         let uri = required_text(&params, "uri")?;
-        let route = self.route_resource(&uri).await;
-        let params = params.with("uri", &route.own_uri);
         let caller = client.caller();
+        let route = self.route_resource(&uri, &caller).await;
+        let params = params.with("uri", &route.own_uri);
         let mut last_error = not_found(&uri);
         for upstream in route.candidates {
             let request = upstream.request("resources/read", params.clone(), &caller);
@@ -122,10 +123,11 @@ impl Proxy {
 
     /// Subscribes at the first server that may have the resource and agrees.
     pub(super) async fn subscribe(&self, uri: &str) -> Result<Subscription, RpcError> {
-        let route = self.route_resource(uri).await;
+        let caller = Caller::default();
+        let route = self.route_resource(uri, &caller).await;
         let mut last_error = not_found(uri);
         for upstream in route.candidates {
-            let outcome = upstream.subscribe(&route.own_uri, &Caller::default()).await;
+            let outcome = upstream.subscribe(&route.own_uri, &caller).await;
             if let Err(error) = flatten(outcome) {
                 last_error = error;
                 continue;

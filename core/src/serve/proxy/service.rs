@@ -73,7 +73,8 @@ impl Service for ProxyService {
     }
 
     async fn accept_client(&self, client: &ServedClient) -> Result<Option<String>, RpcError> {
-        self.proxy.accept_client(client).await
+        self.proxy.accept_client(client).await?;
+        Ok(self.proxy.instructions(client).await)
     }
 
     async fn handle(&self, client: &ServedClient, method: &str, params: RawObject) -> Reply {

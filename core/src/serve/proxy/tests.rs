@@ -1,5 +1,8 @@
 //! Tests of the proxy against fake servers.
 
+mod isolation;
+mod usable_lists;
+
 use std::sync::Arc;
 use std::time::Duration;
 

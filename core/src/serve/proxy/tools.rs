@@ -1,14 +1,15 @@
 //! Lists and calls the tools of all servers.
 
 use super::call_recorder::CallRecorder;
+use super::results::with_structured_object_only;
 use super::{Proxy, ServedClient, on_demand, required_text};
-use crate::connections::ToolRoute;
+use crate::connections::{Tool, ToolRoute};
 use crate::mcp::Reply;
 use crate::serve::service::tool_error;
 use crate::{ErrorKind, RawObject, Result};
 
 impl Proxy {
-    pub(super) async fn list_tools(&self) -> Vec<RawObject> {
+    pub(super) async fn list_tools(&self, client: &ServedClient) -> Vec<RawObject> {
         if self.options.on_demand {
             return on_demand::tools();
         }
@@ -17,7 +18,7 @@ impl Proxy {
         routes
             .by_name
             .iter()
-            .map(|(name, route)| route.tool.definition.clone().with("name", name))
+            .map(|(name, route)| offered_definition(client, name, &route.tool))
             .collect()
     }
 
@@ -68,9 +69,29 @@ impl Proxy {
         route: &ToolRoute,
         params: RawObject,
     ) -> Result<Reply> {
-        route.call(params, &client.caller()).await.map_err(|error| {
-            let server = &route.upstream.server().name;
-            error.map_message(|cause| format!("The call to \"{server}\" failed. {cause}"))
-        })
+        let reply = route
+            .call(params, &client.caller())
+            .await
+            .map_err(|error| {
+                let server = &route.upstream.server().name;
+                error.map_message(|cause| format!("The call to \"{server}\" failed. {cause}"))
+            })?;
+        let Ok(mut result) = reply else {
+            return Ok(reply);
+        };
+        if !client.is_stateless {
+            result = with_structured_object_only(result);
+        }
+        Ok(Ok(self.with_routed_links(&route.upstream, result)))
     }
+}
+
+/// A tool's definition under its offered name, without what this client would reject.
+fn offered_definition(client: &ServedClient, name: &str, tool: &Tool) -> RawObject {
+    let definition = if client.is_stateless {
+        tool.definition_for_stateless()
+    } else {
+        tool.definition_for_sessions()
+    };
+    definition.with("name", &name)
 }

@@ -1,0 +1,26 @@
+//! About how much of a model's context some tools take up.
+
+use super::ServerCatalog;
+use crate::RawJson;
+use crate::definition::ResolvedServer;
+
+/// The usual rule of thumb. Each model has a tokenizer of its own, so no count is exact for all.
+const BYTES_PER_TOKEN: usize = 4;
+
+impl ServerCatalog {
+    /// Counts what clients show a model of each offered tool: name, description and input schema.
+    pub(super) fn estimated_tokens(&self, server: &ResolvedServer) -> u32 {
+        let mut bytes = 0;
+        for tool in &self.tools {
+            if !tool.is_for_models || !server.allows_tool(&tool.name) {
+                continue;
+            }
+            bytes += tool.name.len() + tool.description.len();
+            if let Some(schema) = tool.definition.get::<RawJson>("inputSchema") {
+                // The schema is written anew, so that a server's white space does not count.
+                bytes += schema.to_value().to_string().len();
+            }
+        }
+        u32::try_from(bytes.div_ceil(BYTES_PER_TOKEN)).unwrap_or(u32::MAX)
+    }
+}

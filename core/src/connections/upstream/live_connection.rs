@@ -1,0 +1,61 @@
+//! An open connection, and the lock that keeps its server from running twice.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use tokio::sync::OwnedMutexGuard;
+
+use crate::connections::Context;
+use crate::mcp::ProtocolVersion;
+use crate::ports::McpConnection;
+
+/// A connection that ends when its last user drops it.
+pub(crate) struct LiveConnection {
+    inner: Arc<dyn McpConnection>,
+    /// Held until the process has ended, since that may have locked its data or a port.
+    process_lock: Option<OwnedMutexGuard<()>>,
+    context: Arc<Context>,
+    pub(super) opened_ms: u64,
+}
+
+impl LiveConnection {
+    pub(super) fn new(
+        inner: Box<dyn McpConnection>,
+        process_lock: Option<OwnedMutexGuard<()>>,
+        context: &Arc<Context>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            inner: inner.into(),
+            process_lock,
+            context: context.clone(),
+            opened_ms: context.now(),
+        })
+    }
+
+    /// Whether the server's questions come within its results, and not as requests of its own.
+    pub(super) fn is_stateless(&self) -> bool {
+        let version = ProtocolVersion::named(&self.greeting().protocol_version);
+        version.is_some_and(|version| !version.has_sessions())
+    }
+}
+
+impl Deref for LiveConnection {
+    type Target = dyn McpConnection;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.inner
+    }
+}
+
+impl Drop for LiveConnection {
+    fn drop(&mut self) {
+        let Some(process_lock) = self.process_lock.take() else {
+            return;
+        };
+        let connection = self.inner.clone();
+        self.context.background.start(async move {
+            connection.close().await;
+            drop(process_lock);
+        });
+    }
+}

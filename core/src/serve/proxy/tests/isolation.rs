@@ -1,0 +1,169 @@
+//! Tests that nothing of one client reaches another.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::{TestClient, TestProxy};
+use crate::RawObject;
+use crate::base::sync::Guarded;
+use crate::mcp::Reply;
+use crate::ports::Listener;
+use crate::testing::{FakeServer, World, object, pass};
+
+async fn one_server() -> (Arc<Guarded<FakeServer>>, TestProxy) {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let server = world.servers.add("x", &["t"]);
+    (server, TestProxy::start(&world).await)
+}
+
+/// Makes a request as the server's connection with this number.
+async fn ask_as(
+    server: &Guarded<FakeServer>,
+    connection: usize,
+    method: &str,
+    params: Value,
+) -> Value {
+    let listener = server.lock().clients().remove(connection).listener;
+    let reply = listener.asked(method, RawObject::of(&params)).await;
+    reply.unwrap().to_value()
+}
+
+struct FixedRoots {
+    uri: &'static str,
+}
+
+#[async_trait]
+impl Listener for FixedRoots {
+    fn notified(&self, _method: &str, _params: RawObject) {}
+
+    async fn asked(&self, _method: &str, _params: RawObject) -> Reply {
+        Ok(roots(self.uri).into())
+    }
+}
+
+fn roots(uri: &str) -> Value {
+    json!({"roots": [{"uri": uri}]})
+}
+
+fn client_in(proxy: &TestProxy, uri: &'static str) -> TestClient {
+    let mut client = proxy.client();
+    client.served.capabilities = Arc::new(object(json!({"roots": {}})));
+    client.served.listener = Arc::new(FixedRoots { uri });
+    client
+}
+
+#[tokio::test(start_paused = true)]
+async fn two_clients_that_are_asked_at_once_each_get_their_own_question() {
+    let (_, proxy) = one_server().await;
+    let first = proxy.client();
+    let second = proxy.client();
+    tokio::join!(
+        first.call("s__t", json!({"ms": 100, "ask": "First?"})),
+        second.call("s__t", json!({"ms": 100, "ask": "Second?"})),
+    );
+    assert_eq!(first.inbox.take(), [json!({"message": "First?"})]);
+    assert_eq!(second.inbox.take(), [json!({"message": "Second?"})]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_set_of_roots_gets_one_instance() {
+    let (server, proxy) = one_server().await;
+    let first = client_in(&proxy, "file:///first");
+    let ask_during_call = async {
+        pass(100).await;
+        ask_as(&server, 0, "roots/list", json!({})).await
+    };
+    let (_, told) = tokio::join!(first.call("s__t", json!({"ms": 500})), ask_during_call);
+    assert_eq!(told, roots("file:///first"));
+
+    for uri in ["file:///second", "file:///first", "file:///second"] {
+        client_in(&proxy, uri).call("s__t", json!({})).await;
+    }
+    proxy.client().call("s__t", json!({})).await;
+    assert_eq!(server.lock().starts, 3);
+    let expected = [
+        roots("file:///first"),
+        roots("file:///second"),
+        json!({"roots": []}),
+    ];
+    for (connection, expected) in expected.into_iter().enumerate() {
+        assert_eq!(
+            ask_as(&server, connection, "roots/list", json!({})).await,
+            expected
+        );
+    }
+
+    proxy.proxy.runtime.close().await;
+    assert!(server.lock().clients().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_log_message_that_may_be_about_another_clients_call_is_dropped() {
+    let (server, proxy) = one_server().await;
+    let mut listening = proxy.client();
+    let mut other = proxy.client();
+    listening.served.capabilities = Arc::default();
+    other.served.capabilities = Arc::default();
+    let log = |text: &str| {
+        server
+            .lock()
+            .notify("notifications/message", json!({"data": text}))
+    };
+    let meanwhile = async {
+        pass(100).await;
+        log("own");
+        other.call("s__t", json!({})).await;
+        pass(10_000).await;
+        log("late");
+    };
+    tokio::join!(listening.call("s__t", json!({"ms": 20_000})), meanwhile);
+    assert_eq!(listening.inbox.take(), [json!({"data": "own"})]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_completion_goes_to_the_client_that_was_sent_to_the_page() {
+    let (server, proxy) = one_server().await;
+    let asked = proxy.client();
+    let other = proxy.client();
+    let params = json!({"elicitationId": "one"});
+    let ask = async {
+        pass(100).await;
+        ask_as(&server, 0, "elicitation/create", params.clone()).await;
+    };
+    tokio::join!(asked.call("s__t", json!({"ms": 500})), ask);
+    assert_eq!(asked.inbox.take().len(), 1);
+
+    pass(60_000).await;
+    let complete = async {
+        pass(100).await;
+        server
+            .lock()
+            .notify("notifications/elicitation/complete", params.clone());
+    };
+    tokio::join!(other.call("s__t", json!({"ms": 500})), complete);
+    assert_eq!(asked.inbox.take(), [params]);
+    assert!(other.inbox.take().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_link_is_read_from_the_server_that_gave_it() {
+    let world = World::with_servers(json!({"a": {"command": "a"}, "b": {"command": "b"}}));
+    for name in ["a", "b"] {
+        let link = json!({"type": "resource_link", "uri": "run://1", "name": "run"});
+        world.servers.add(name, &[]).lock().answers = [
+            ("prompts/list", json!({"prompts": [{"name": "p"}]})),
+            ("prompts/get", json!({"messages": [{"content": link}]})),
+            ("resources/read", json!({"from": name})),
+        ]
+        .into();
+    }
+    let client = TestProxy::start(&world).await.client();
+    for (server, expected_uri) in [("b", "run://1"), ("a", "openclaw-mcp://a/run://1")] {
+        let params = json!({"name": format!("{server}__p")});
+        let prompt = client.request("prompts/get", params).await;
+        assert_eq!(prompt["messages"][0]["content"]["uri"], expected_uri);
+        assert_eq!(client.reader_of(expected_uri).await, server);
+    }
+}
