@@ -8,7 +8,6 @@ mod caller;
 mod catalog;
 mod context;
 mod faults;
-mod former_names;
 mod inspect;
 mod maintenance;
 mod mending;

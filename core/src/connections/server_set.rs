@@ -32,7 +32,9 @@ impl EnabledServer {
 
 /// The enabled servers, in file order.
 #[derive(Default)]
-pub(crate) struct ServerSet(pub IndexMap<String, EnabledServer>);
+pub(crate) struct ServerSet {
+    by_name: IndexMap<String, EnabledServer>,
+}
 
 impl Config {
     /// The enabled servers by name, valid or not. `only` selects some, unless it is empty.
@@ -116,15 +118,15 @@ impl ServerSet {
             };
             by_name.insert(name, server);
         }
-        Self(by_name)
+        Self { by_name }
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&EnabledServer> {
-        self.0.get(name)
+        self.by_name.get(name)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &EnabledServer> {
-        self.0.values()
+        self.by_name.values()
     }
 
     /// The named server, if it is enabled and valid.
