@@ -61,6 +61,11 @@ pub(super) trait Profile: Sync {
         FilterSupport::None
     }
 
+    /// Whether the client ignores `list_changed`, and so misses a server that joins a proxy late.
+    fn keeps_first_tool_list(&self) -> bool {
+        false
+    }
+
     /// Whether `codex.agents` decides which servers the client gets.
     fn runs_as_agent(&self) -> bool {
         false

@@ -14,6 +14,12 @@ use crate::ports::ClientAction;
 
 /// The name `openclaw` is avoided, since it is usual for an entry that runs the bridge.
 const ENTRY_NAME: &str = "openclaw-proxy";
+/// Clients refuse a tool name past 64 characters. The longest prefix is `mcp__<entry>__`.
+const MAX_NAME_LENGTH: usize = 64 - "mcp____".len() - ENTRY_NAME.len();
+/// How long the proxy waits for servers, for a client that keeps its first list of tools.
+const FIRST_LIST_WAIT_SECONDS: u64 = 25;
+/// How long that client is told to wait for the proxy.
+const FIRST_LIST_TIMEOUT_MS: u64 = 30_000;
 /// The variables that tell the proxy where the registry is.
 const LOCATION_VARIABLES: [&str; 4] = [
     "OPENCLAW_HOME",
@@ -39,6 +45,12 @@ impl Draft<'_> {
             }
             args.push(format!("--servers={}", names.join(",")));
         }
+        args.push(format!("--max-name-length={MAX_NAME_LENGTH}"));
+        let mut connection_timeout_ms = None;
+        if self.client.profile().keeps_first_tool_list() {
+            args.push(format!("--wait={FIRST_LIST_WAIT_SECONDS}"));
+            connection_timeout_ms = Some(FIRST_LIST_TIMEOUT_MS);
+        }
         let env = self.proxy_environment(chosen);
         match export {
             Export::Unchanged => {
@@ -52,7 +64,11 @@ impl Draft<'_> {
                     env,
                     cwd: None,
                 };
-                self.add_translated(&Portable::plain(ENTRY_NAME, link), write_entry, Vec::new());
+                let entry = Portable {
+                    connection_timeout_ms,
+                    ..Portable::plain(ENTRY_NAME, link)
+                };
+                self.add_translated(&entry, write_entry, Vec::new());
             }
         }
     }

@@ -46,6 +46,10 @@ impl Profile for Codex {
         FilterSupport::IncludeAndExclude
     }
 
+    fn keeps_first_tool_list(&self) -> bool {
+        true
+    }
+
     fn runs_as_agent(&self) -> bool {
         true
     }

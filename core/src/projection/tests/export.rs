@@ -246,3 +246,19 @@ async fn the_proxy_entry_finds_the_registry_from_any_directory() {
     );
     assert_eq!(left_out(&projection), ["the value of UNSET"]);
 }
+
+#[tokio::test]
+async fn the_proxy_entry_leaves_room_for_a_prefix_and_time_for_codex() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let claude = project(&world, Client::ClaudeCode, json!({"proxyProgram": "p"})).await;
+    let args = json!(["proxy", "--max-name-length=43"]);
+    assert_eq!(entries(&claude)["openclaw-proxy"]["args"], args);
+
+    let codex = project(&world, Client::Codex, json!({"proxyProgram": "p"})).await;
+    let codex = entries(&codex);
+    assert_eq!(codex["openclaw-proxy"]["args"][2], "--wait=25");
+    assert_eq!(
+        codex["openclaw-proxy"]["startup_timeout_sec"].as_f64(),
+        Some(30.0)
+    );
+}
