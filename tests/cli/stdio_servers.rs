@@ -147,3 +147,11 @@ fn a_stubborn_server_and_its_child_end_on_ctrl_c() {
     assert_eq!(call.child.wait().unwrap().code(), Some(130));
     assert_all_end(&home, "silent");
 }
+
+#[test]
+fn a_person_can_search_the_tools() {
+    let home = Home::with_servers(json!({"s": fixture(&[])}));
+    let found = home.run(&["tools", "--search", "echo"]).succeeds().stdout;
+    let best: Vec<&str> = found.lines().nth(1).unwrap().split_whitespace().collect();
+    assert_eq!(best[..2], ["s", "echo"]);
+}
