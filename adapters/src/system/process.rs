@@ -1,5 +1,6 @@
 //! Starts a configured program, never through a shell.
 
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use openclaw_mcp_core::ports::StdioEndpoint;
@@ -23,7 +24,7 @@ pub(crate) fn start(endpoint: &StdioEndpoint) -> Result<(Child, ProcessTree)> {
             return Err(Error::new(ErrorKind::Unavailable, message)
                 .with_hint("Create it, or correct the path."));
         }
-        None => std::env::current_dir().unwrap_or_default(),
+        None => default_cwd(),
     };
     // This also finds `npx.cmd` for `npx` on Windows.
     let Ok(program) = which::which_in(name, endpoint.search_path(), &cwd) else {
@@ -41,13 +42,21 @@ pub(crate) fn start(endpoint: &StdioEndpoint) -> Result<(Child, ProcessTree)> {
     for (name, value) in endpoint.inherited_env.iter().chain(&endpoint.env) {
         command.env(name, value.expose());
     }
-    if endpoint.cwd.is_some() {
+    if cwd.is_dir() {
         command.current_dir(cwd);
     }
     ProcessTree::start(&mut command).map_err(|cause| {
         let message = format!("The command \"{name}\" cannot be started: {cause}.");
         Error::new(ErrorKind::Unavailable, message)
     })
+}
+
+/// The directory that this process started in, or the home if that is gone.
+fn default_cwd() -> PathBuf {
+    match std::env::current_dir() {
+        Ok(directory) if directory.is_dir() => directory,
+        _ => std::env::home_dir().unwrap_or_default(),
+    }
 }
 
 /// What the program prints for this input, if it succeeds. Nothing that it prints reaches an error.
