@@ -47,9 +47,10 @@ fn edit_object(object: &CstObject, before: &JsonObject, after: &JsonObject) {
             _ => removed.push(field),
         }
     }
+    let mut added = Vec::new();
     for (name, new) in after {
         let (Some(field), Some(old)) = (kept.get(name), before.get(name)) else {
-            object.append(name, input(new));
+            added.push((name.clone(), input(new)));
             continue;
         };
         if old == new {
@@ -62,8 +63,45 @@ fn edit_object(object: &CstObject, before: &JsonObject, after: &JsonObject) {
             field.set_value(input(new));
         }
     }
+    append_fields(object, added);
     for field in removed {
         field.remove();
+    }
+}
+
+/// One `append` walks over all fields before it, so many fields are appended as one.
+///
+/// They are laid out as a nested object, whose text from the first value on then takes its place.
+fn append_fields(object: &CstObject, fields: Vec<(String, CstInputValue)>) {
+    const MAX_APPENDED_SINGLY: usize = 64;
+    if fields.len() <= MAX_APPENDED_SINGLY {
+        for (name, value) in fields {
+            object.append(&name, value);
+        }
+        return;
+    }
+    let first_name = fields[0].0.clone();
+    let holder = object.append(&first_name, CstInputValue::Object(fields));
+    // Without the text the nested object stays, and the check of the edit then refuses it.
+    if let Some(text) = holder.value().and_then(|node| text_from_first_value(&node)) {
+        // The parser writes a number's text as it is.
+        holder.set_value(CstInputValue::Number(text));
+    }
+}
+
+/// An object's fields without its braces and its first key, indented one level less.
+fn text_from_first_value(node: &CstNode) -> Option<String> {
+    let first_field = node.as_object()?.properties().into_iter().next()?;
+    let first_value = first_field.value()?.to_string();
+    let text = node.to_string();
+    let (opening, other_fields) = text.split_once(&first_field.to_string())?;
+    let other_fields = other_fields.strip_suffix('}')?;
+    let fields = first_value + other_fields.trim_end().trim_end_matches(',');
+    match (opening.rfind('\n'), other_fields.rfind('\n')) {
+        (Some(inner), Some(outer)) => {
+            Some(fields.replace(&opening[inner..], &other_fields[outer..]))
+        }
+        _ => Some(fields),
     }
 }
 

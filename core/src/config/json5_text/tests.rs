@@ -160,3 +160,23 @@ proptest! {
         prop_assert_eq!(&quoted.restore(&quoted.text), &text);
     }
 }
+
+#[test]
+fn many_new_fields_are_laid_out_as_they_would_be_one_by_one() {
+    let add = |root: &mut JsonObject, n: u32| root["s"][format!("n{n}")] = json!({"a": [n, 1]});
+    for text in [
+        "{\n  // mine\n  \"s\": {\n    \"own\": 1\n  }\n}\n",
+        "{\r\n\ts: {\r\n\t\town: 1, // mine\r\n\t},\r\n}\r\n",
+    ] {
+        let mut one_by_one = text.to_owned();
+        for n in 0..70 {
+            one_by_one = edited(&one_by_one, |root| add(root, n));
+        }
+        let at_once = edited(text, |root| {
+            for n in 0..70 {
+                add(root, n);
+            }
+        });
+        assert_eq!(at_once, one_by_one);
+    }
+}
