@@ -8,7 +8,6 @@ use openclaw_mcp_core::{CatalogTool, OpenClawMcp, Result, RuntimeOptions, ToolSe
 
 use super::flags::items;
 use crate::output::{self, COMMAND, PLAIN};
-use crate::signals::interruptible;
 use crate::terminal;
 
 const MAX_MATCHES: usize = 20;
@@ -66,7 +65,7 @@ async fn search(mcp: &OpenClawMcp, words: &str, server: Option<String>) -> Resul
     let mut options = RuntimeOptions::default();
     options.servers.extend(server);
     let runtime = mcp.runtime(options).await?;
-    let searching = interruptible(async { Ok(runtime.search_tools(words).await) });
+    let searching = async { Ok(runtime.search_tools(words).await) };
     let outcome = terminal::waiting("Starting the servers", searching).await;
     runtime.close().await;
     let found = outcome?;
