@@ -1,10 +1,12 @@
 //! The guards and limits that `serve --http` and `proxy --http` share.
 
+use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Client, RequestBuilder};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Home, Peer, fixture};
 
+/// A running `proxy --http`.
 struct Listener {
     _process: Peer,
     url: String,
@@ -14,18 +16,11 @@ struct Listener {
 
 impl Listener {
     fn start(home: &Home) -> Self {
-        let process = Peer::start(home.command(&[
-            "proxy",
-            "--http",
-            "0",
-            "--http-allow-host",
-            "mine.example",
-        ]));
-        let [url, _, authorization] = [(); 3].map(|()| process.remark());
-        let (url, authorization) = (
-            url.replace("Serving MCP at ", ""),
-            authorization.replace("Authorization: ", ""),
-        );
+        let arguments = ["proxy", "--http", "0", "--http-allow-host", "mine.example"];
+        let process = Peer::start(home.command(&arguments));
+        let url = process.remark().replace("Serving MCP at ", "");
+        assert_eq!(process.remark(), "Clients must send this header:");
+        let authorization = process.remark().replace("Authorization: ", "");
         Self {
             _process: process,
             url,
@@ -34,8 +29,8 @@ impl Listener {
         }
     }
 
-    fn post(&self, id: usize, method: &str, params: serde_json::Value) -> RequestBuilder {
-        let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+    fn post(&self, method: &str, params: Value) -> RequestBuilder {
+        let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         self.client
             .post(&self.url)
             .header("authorization", &self.authorization)
@@ -43,16 +38,29 @@ impl Listener {
     }
 
     fn initialize(&self) -> RequestBuilder {
-        self.post(
-            0,
-            "initialize",
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}}),
-        )
+        let params = json!({"protocolVersion": "2025-11-25", "capabilities": {}});
+        self.post("initialize", params)
+    }
+
+    async fn open_session(&self) -> HeaderValue {
+        let response = self.initialize().send().await.unwrap();
+        response.headers()["mcp-session-id"].clone()
+    }
+
+    /// A call whose result has this many bytes of text.
+    fn echo(&self, session: &HeaderValue, bytes: usize) -> RequestBuilder {
+        let params = json!({"name": "s__echo", "arguments": {"text": "x", "times": bytes}});
+        self.post("tools/call", params)
+            .header("mcp-session-id", session)
     }
 }
 
 async fn status(request: RequestBuilder) -> u16 {
     request.send().await.unwrap().status().as_u16()
+}
+
+async fn text(request: RequestBuilder) -> String {
+    request.send().await.unwrap().text().await.unwrap()
 }
 
 #[tokio::test]
@@ -68,67 +76,42 @@ async fn only_the_token_under_a_known_name_from_no_other_page_gets_in() {
         ("authorization", "Bearer wrong", 401),
         ("authorization", "", 401),
     ] {
-        let header = [(name.parse().unwrap(), value.parse().unwrap())]
-            .into_iter()
-            .collect();
-        assert_eq!(
-            status(listener.initialize().headers(header)).await,
-            expected,
-            "{name}: {value}"
-        );
+        let mut replaced = HeaderMap::new();
+        replaced.insert(name, HeaderValue::from_static(value));
+        let request = listener.initialize().headers(replaced);
+        assert_eq!(status(request).await, expected, "{name}: {value}");
     }
+}
+
+#[tokio::test]
+async fn a_bad_body_or_an_unknown_session_is_refused() {
+    let home = Home::new();
+    let listener = Listener::start(&home);
     assert_eq!(status(listener.initialize().body("not json")).await, 400);
-    assert_eq!(
-        status(listener.initialize().body(" ".repeat((16 << 20) + 1))).await,
-        413
-    );
-    assert_eq!(
-        status(
-            listener
-                .post(1, "ping", json!({}))
-                .header("mcp-session-id", "unknown")
-        )
-        .await,
-        404
-    );
+
+    let too_large = " ".repeat((16 << 20) + 1);
+    assert_eq!(status(listener.initialize().body(too_large)).await, 413);
+
+    let ping = listener.post("ping", json!({}));
+    assert_eq!(status(ping.header("mcp-session-id", "unknown")).await, 404);
 }
 
 #[tokio::test]
 async fn clients_are_bounded_and_one_that_stops_reading_delays_nobody() {
     let home = Home::with_servers(json!({"s": fixture(&[])}));
-    let (listener, mut sessions) = (Listener::start(&home), Vec::new());
-    for _ in 0..256 {
-        sessions
-            .push(listener.initialize().send().await.unwrap().headers()["mcp-session-id"].clone());
+    let listener = Listener::start(&home);
+    let stalled = listener.open_session().await;
+    let other = listener.open_session().await;
+    for _ in 2..256 {
+        listener.open_session().await;
     }
     assert_eq!(status(listener.initialize()).await, 503);
-    let echo = |client: usize, times| {
-        let params = json!({"name": "s__echo", "arguments": {"text": "x", "times": times}});
-        listener
-            .post(1, "tools/call", params)
-            .header("mcp-session-id", &sessions[client])
-            .send()
-    };
+
     let mut unread = Vec::new();
-    for _ in 0..5 {
-        unread.push(echo(0, 15 << 20).await.unwrap());
+    for _ in 0..4 {
+        unread.push(listener.echo(&stalled, 15 << 20).send().await.unwrap());
     }
-    assert!(
-        unread
-            .pop()
-            .unwrap()
-            .text()
-            .await
-            .unwrap()
-            .contains("64 MiB of replies are unread")
-    );
-    assert!(
-        echo(1, 2)
-            .await
-            .unwrap()
-            .text()
-            .await
-            .unwrap()
-            .contains("\"xx\"")
-    );
+    let dropped = text(listener.echo(&stalled, 15 << 20)).await;
+    assert!(dropped.contains("64 MiB of replies are unread"));
+    assert!(text(listener.echo(&other, 2)).await.contains("\"xx\""));
 }
