@@ -97,21 +97,41 @@ async fn a_bad_body_or_an_unknown_session_is_refused() {
 }
 
 #[tokio::test]
-async fn clients_are_bounded_and_one_that_stops_reading_delays_nobody() {
+async fn a_client_that_stops_reading_waits_alone_until_it_reads() {
     let home = Home::with_servers(json!({"s": fixture(&[])}));
     let listener = Listener::start(&home);
     let stalled = listener.open_session().await;
     let other = listener.open_session().await;
-    for _ in 2..256 {
-        listener.open_session().await;
-    }
-    assert_eq!(status(listener.initialize()).await, 503);
-
     let mut unread = Vec::new();
-    for _ in 0..4 {
+    for _ in 0..5 {
         unread.push(listener.echo(&stalled, 15 << 20).send().await.unwrap());
     }
-    let dropped = text(listener.echo(&stalled, 15 << 20)).await;
-    assert!(dropped.contains("64 MiB of replies are unread"));
-    assert!(text(listener.echo(&other, 2)).await.contains("\"xx\""));
+
+    let held_back = tokio::spawn(text(listener.echo(&stalled, 3)));
+    for _ in 0..20 {
+        assert!(text(listener.echo(&other, 2)).await.contains("\"xx\""));
+    }
+    assert!(!held_back.is_finished());
+
+    for response in unread {
+        assert!(response.bytes().await.unwrap().len() > 15 << 20);
+    }
+    assert!(held_back.await.unwrap().contains("\"xxx\""));
+}
+
+#[tokio::test]
+async fn a_batch_is_answered_with_an_event_for_each_request() {
+    let home = Home::new();
+    let listener = Listener::start(&home);
+    let session = listener.open_session().await;
+    let batch = json!([
+        {"jsonrpc": "2.0", "id": 1, "method": "ping"},
+        {"jsonrpc": "2.0", "id": 2, "method": "ping"},
+    ]);
+    let request = listener.initialize().header("mcp-session-id", session);
+    let events = text(request.json(&batch)).await;
+    for id in [1, 2] {
+        let response = json!({"jsonrpc": "2.0", "id": id, "result": {}});
+        assert!(events.contains(&format!("event: message\ndata: {response}\n\n")));
+    }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::sync::mpsc;
 
+use super::outbox::Outbox;
 use super::questions::OpenQuestions;
 use crate::base::sync::OnDrop;
 use crate::base::text::excerpt;
@@ -90,15 +90,7 @@ impl ClientProfile {
 pub(super) struct ClientListener {
     pub profile: ClientProfile,
     pub questions: Arc<OpenQuestions>,
-    pub outbox: mpsc::Sender<String>,
-}
-
-impl ClientListener {
-    fn send_or_drop(&self, text: String) {
-        if self.outbox.try_send(text).is_err() {
-            tracing::warn!("dropped a notification for a client that is not reading");
-        }
-    }
+    pub outbox: Outbox,
 }
 
 #[async_trait]
@@ -107,7 +99,7 @@ impl Listener for ClientListener {
         if method == method::LOG_MESSAGE && !self.profile.wants_log(&params) {
             return;
         }
-        self.send_or_drop(mcp::notification(method, &params));
+        self.outbox.send_or_drop(mcp::notification(method, &params));
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
@@ -116,11 +108,16 @@ impl Listener for ClientListener {
         }
         let mut question = self.questions.open()?;
         let id = question.id;
+        let request = mcp::request(id, method, &params);
+        if !self.outbox.fits(&request) {
+            let message = "The request is larger than the client can read.";
+            return Err(RpcError::new(RpcError::INTERNAL, message));
+        }
         let cancel_question = OnDrop::new(|| {
             let params = json!({"requestId": id});
-            self.send_or_drop(mcp::notification(method::CANCELLED, &params));
+            self.outbox
+                .send_or_drop(mcp::notification(method::CANCELLED, &params));
         });
-        let request = mcp::request(id, method, &params);
         if self.outbox.send(request).await.is_err() {
             return Err(OpenQuestions::client_left());
         }

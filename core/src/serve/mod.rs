@@ -4,9 +4,11 @@
 //! protocol's own rules for one client. `transport/` fits sessions to a pair of streams and to
 //! streamable HTTP, and leaves the reading, writing and spawning to the adapters.
 
-mod backlog;
 mod bridge;
+mod budget;
 mod client;
+mod outbox;
+mod pages;
 mod proxy;
 mod questions;
 mod requests;

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::FutureExt;
-use futures::future::{AbortHandle, Abortable, BoxFuture};
+use futures::future::{AbortHandle, AbortRegistration, Abortable, BoxFuture};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::RawJson;
-use crate::base::sync::{Guarded, OnDrop};
-use crate::mcp::RpcError;
+use crate::base::sync::Guarded;
+use crate::mcp::{Reply, RpcError};
 
 /// How many of a client's requests are worked on at once.
 pub(super) const MAX_OPEN_REQUESTS: usize = 1024;
@@ -16,15 +17,10 @@ pub(super) const MAX_OPEN_REQUESTS: usize = 1024;
 /// Work that the transport must run to its end, beside all other work. Core never spawns.
 pub type Task = BoxFuture<'static, ()>;
 
-/// The work on one request, and the handle that cancels it.
-pub(super) struct StartedRequest {
-    pub task: Task,
-    pub abort: AbortHandle,
-}
-
 /// A client's requests, by the JSON text of their ids.
-#[derive(Default)]
 pub(super) struct OpenRequests {
+    /// A request holds a place until its response is queued.
+    places: Arc<Semaphore>,
     state: Guarded<State>,
 }
 
@@ -41,48 +37,57 @@ struct OpenRequest {
     abort: AbortHandle,
 }
 
+/// A request's entry among the open ones.
+pub(super) struct Registration {
+    id: HeldId,
+    place: OwnedSemaphorePermit,
+    abort: AbortRegistration,
+}
+
+/// Keeps other requests from using an id, until it is dropped.
+struct HeldId {
+    requests: Arc<OpenRequests>,
+    key: String,
+    serial: u64,
+}
+
+impl Default for OpenRequests {
+    fn default() -> Self {
+        Self {
+            places: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)),
+            state: Guarded::default(),
+        }
+    }
+}
+
 impl OpenRequests {
-    /// Makes the work cancellable. Fails if too many requests are open, or one with this id is.
-    pub fn start(
-        self: &Arc<Self>,
-        id: &RawJson,
-        work: impl Future<Output = ()> + Send + 'static,
-    ) -> Result<StartedRequest, RpcError> {
+    /// Fails if too many requests are open, or one with this id is.
+    pub fn register(self: &Arc<Self>, id: &RawJson) -> Result<Registration, RpcError> {
+        let refusal = || {
+            let message = "Too many requests are under way, or one with this id is.";
+            RpcError::new(RpcError::INTERNAL, message)
+        };
+        let place = self.places.clone().try_acquire_owned();
+        let place = place.map_err(|_| refusal())?;
         let key = id.as_str().to_owned();
         let mut state = self.state.lock();
-        let is_id_taken = state
-            .by_id
-            .get(&key)
-            .is_some_and(|open| !open.abort.is_aborted());
-        if state.has_ended || state.by_id.len() >= MAX_OPEN_REQUESTS || is_id_taken {
-            return Err(RpcError::new(
-                RpcError::INTERNAL,
-                "Too many requests are under way, or one with this id is.",
-            ));
+        if state.has_ended || state.by_id.contains_key(&key) {
+            return Err(refusal());
         }
         state.last_serial += 1;
         let serial = state.last_serial;
         let (abort, registration) = AbortHandle::new_pair();
-        let open = OpenRequest {
-            serial,
-            abort: abort.clone(),
-        };
+        let open = OpenRequest { serial, abort };
         state.by_id.insert(key.clone(), open);
-
-        let requests = self.clone();
-        let forget = OnDrop::new(move || requests.forget(&key, serial));
-        let task = Abortable::new(work, registration).map(move |_| drop(forget));
-        Ok(StartedRequest {
-            task: task.boxed(),
-            abort,
+        Ok(Registration {
+            id: HeldId {
+                requests: self.clone(),
+                key,
+                serial,
+            },
+            place,
+            abort: registration,
         })
-    }
-
-    fn forget(&self, key: &str, serial: u64) {
-        let by_id = &mut self.state.lock().by_id;
-        if by_id.get(key).is_some_and(|open| open.serial == serial) {
-            by_id.remove(key);
-        }
     }
 
     /// Drops the work on a request that the client has cancelled.
@@ -94,7 +99,7 @@ impl OpenRequests {
 
     /// Whether no request is being worked on.
     pub fn is_empty(&self) -> bool {
-        self.state.lock().by_id.is_empty()
+        self.places.available_permits() == MAX_OPEN_REQUESTS
     }
 
     /// Cancels every request, and refuses later ones.
@@ -103,6 +108,36 @@ impl OpenRequests {
         state.has_ended = true;
         for (_, open) in state.by_id.drain() {
             open.abort.abort();
+        }
+    }
+}
+
+impl Registration {
+    /// The task that does the work and hands its reply to `finish`, unless it is cancelled.
+    pub fn into_task<F: Future<Output = ()> + Send + 'static>(
+        self,
+        work: impl Future<Output = Reply> + Send + 'static,
+        finish: impl FnOnce(Reply) -> F + Send + 'static,
+    ) -> Task {
+        let Self { id, place, abort } = self;
+        let task = Abortable::new(work, abort).then(|outcome| async move {
+            // A client may use the id again as soon as it has the response.
+            drop(id);
+            if let Ok(reply) = outcome {
+                finish(reply).await;
+            }
+            drop(place);
+        });
+        task.boxed()
+    }
+}
+
+impl Drop for HeldId {
+    fn drop(&mut self) {
+        let by_id = &mut self.requests.state.lock().by_id;
+        let open = by_id.get(&self.key);
+        if open.is_some_and(|open| open.serial == self.serial) {
+            by_id.remove(&self.key);
         }
     }
 }

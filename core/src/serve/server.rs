@@ -8,6 +8,7 @@ use super::service::Service;
 use super::subscribers::Subscribers;
 use crate::Runtime;
 use crate::base::sync::Guarded;
+use crate::mcp::SDK_MAX_MESSAGE_BYTES;
 use crate::ports::{Listener, Ports};
 
 /// Hears what a running [`McpServer`] has to tell its operator. No method may block.
@@ -47,6 +48,8 @@ pub(super) struct ServerContext {
     pub observer: Arc<dyn ServerObserver>,
     /// Whether several clients may use the server.
     pub is_shared: bool,
+    /// No client is sent a message that is larger than this, with its line end.
+    pub max_message_bytes: usize,
     pub subscribers: Subscribers,
     /// Reaches the client of a server that is not shared, outside any of its requests.
     pub sole_client: Guarded<Option<Arc<dyn Listener>>>,
@@ -59,6 +62,7 @@ impl ServerContext {
             ports,
             observer,
             is_shared: false,
+            max_message_bytes: SDK_MAX_MESSAGE_BYTES,
             subscribers: Subscribers::default(),
             sole_client: Guarded::default(),
         }

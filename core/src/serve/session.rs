@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use futures::FutureExt;
 use futures::future::{AbortHandle, abortable};
 use serde_json::json;
-use tokio::sync::mpsc;
 
 use super::client::{ClientListener, ClientProfile, ServedClient};
+use super::outbox::Outbox;
+use super::pages::PageRequest;
 use super::questions::OpenQuestions;
-use super::requests::{OpenRequests, StartedRequest, Task};
+use super::requests::{OpenRequests, Registration, Task};
 use super::service::SubscriptionGuard;
 use super::subscribers::{LISTS, MAX_SUBSCRIPTIONS, Subscriber};
 use super::{McpServer, stateless};
@@ -25,7 +26,7 @@ pub(super) struct Session {
     pub id: u64,
     pub server: McpServer,
     /// Takes the messages that belong to no request.
-    pub outbox: mpsc::Sender<String>,
+    pub outbox: Outbox,
     requests: Arc<OpenRequests>,
     questions: Arc<OpenQuestions>,
     profile: Guarded<ClientProfile>,
@@ -43,11 +44,33 @@ pub(super) struct ClientRequest {
     pub method: String,
     pub params: RawObject,
     /// Takes the notifications and questions that belong to this request.
-    pub outbox: mpsc::Sender<String>,
+    pub outbox: Outbox,
+}
+
+/// A request that its session has taken on.
+pub(super) struct AdmittedRequest {
+    session: Arc<Session>,
+    request: ClientRequest,
+    registration: Registration,
+}
+
+impl AdmittedRequest {
+    /// The task that answers the request, and hands the reply to `finish`.
+    pub fn into_task<F: Future<Output = ()> + Send + 'static>(
+        self,
+        finish: impl FnOnce(Reply) -> F + Send + 'static,
+    ) -> Task {
+        let answering = AssertUnwindSafe(self.session.answer(self.request));
+        let work = answering.catch_unwind().map(|outcome| {
+            let broke_off = |_| Err(RpcError::new(RpcError::INTERNAL, "The request broke off."));
+            outcome.unwrap_or_else(broke_off)
+        });
+        self.registration.into_task(work, finish)
+    }
 }
 
 impl Session {
-    pub fn new(server: McpServer, outbox: mpsc::Sender<String>) -> Arc<Self> {
+    pub fn new(server: McpServer, outbox: Outbox) -> Arc<Self> {
         Arc::new(Self {
             id: ServedClient::new_id(),
             server,
@@ -75,26 +98,18 @@ impl Session {
         self.background.start(work);
     }
 
-    /// The work on a request, which hands the reply to `finish`. Fails if too many are under way.
-    pub fn start<F: Future<Output = ()> + Send>(
-        self: &Arc<Self>,
-        request: ClientRequest,
-        finish: impl FnOnce(Reply) -> F + Send + 'static,
-    ) -> Result<StartedRequest, RpcError> {
+    /// Takes a request on. Fails if too many are under way, or one with the same id is.
+    pub fn admit(self: &Arc<Self>, request: ClientRequest) -> Result<AdmittedRequest, RpcError> {
         tracing::trace!(
             session = self.id,
             method = ?request.method,
             id = ?request.id,
             "a client made a request"
         );
-        let session = self.clone();
-        let id = request.id.clone();
-        self.requests.start(&id, async move {
-            let answering = AssertUnwindSafe(session.answer(request));
-            let reply = answering.catch_unwind().await.unwrap_or_else(|_| {
-                Err(RpcError::new(RpcError::INTERNAL, "The request broke off."))
-            });
-            finish(reply).await;
+        Ok(AdmittedRequest {
+            session: self.clone(),
+            registration: self.requests.register(&request.id)?,
+            request,
         })
     }
 
@@ -103,7 +118,7 @@ impl Session {
         !self.requests.is_empty()
     }
 
-    /// Takes a response or a notification. A request goes to [`Self::start`].
+    /// Takes a response or a notification. A request goes to [`Self::admit`].
     pub fn receive(self: &Arc<Self>, message: Message) {
         match message {
             Message::Response { id, reply } => self.questions.answer(&id, reply),
@@ -139,7 +154,7 @@ impl Session {
     }
 
     /// The client with this profile, reached through `outbox`.
-    pub fn client(&self, profile: ClientProfile, outbox: mpsc::Sender<String>) -> ServedClient {
+    pub fn client(&self, profile: ClientProfile, outbox: Outbox) -> ServedClient {
         ServedClient {
             id: self.id,
             name: profile.name.clone(),
@@ -175,10 +190,25 @@ impl Session {
             method => {
                 let profile = self.profile.lock().clone();
                 let client = self.client(profile, request.outbox);
-                return self.server.service.handle(&client, method, params).await;
+                return self.ask_service(&client, method, params).await;
             }
         }
         Ok(json!({}).into())
+    }
+
+    /// The service's reply. Of a long list, that is the page which the client asked for.
+    pub async fn ask_service(
+        &self,
+        client: &ServedClient,
+        method: &str,
+        params: RawObject,
+    ) -> Reply {
+        let page = PageRequest::of(method, &params);
+        let result = self.server.service.handle(client, method, params).await?;
+        Ok(match page {
+            Some(page) => page.cut(result, self.server.context.max_message_bytes),
+            None => result,
+        })
     }
 
     async fn initialize(&self, params: &RawObject) -> Reply {

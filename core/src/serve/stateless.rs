@@ -81,7 +81,7 @@ pub(super) async fn answer(session: &Session, mut request: ClientRequest) -> Rep
         method::DISCOVER => discover(service, instructions),
         method::LISTEN => listen(session, &request).await,
         _ => {
-            let reply = service.handle(&client, method, request.params).await;
+            let reply = session.ask_service(&client, method, request.params).await;
             reply.map_err(with_stateless_code)?
         }
     };

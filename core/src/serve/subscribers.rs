@@ -6,8 +6,9 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::Notify;
 
+use super::outbox::Outbox;
 use crate::base::sync::Guarded;
 use crate::mcp::{self, meta, method};
 use crate::{RawJson, RawObject};
@@ -17,6 +18,8 @@ pub(super) const MAX_SUBSCRIPTIONS: usize = 1024;
 /// The lists whose changes a client can be told of.
 pub(super) const LISTS: [&str; 3] = ["tools", "prompts", "resources"];
 const MAX_WAITING: usize = 2 * MAX_SUBSCRIPTIONS;
+/// How much may wait for one subscriber, before it gets a place in the client's outbox.
+const MAX_WAITING_BYTES: usize = 1 << 20;
 
 /// Everyone who wants to hear of changes.
 #[derive(Default)]
@@ -113,7 +116,8 @@ impl Subscriber {
         if waiting.contains(&text) {
             return;
         }
-        if waiting.len() >= MAX_WAITING {
+        let waiting_bytes: usize = waiting.iter().map(String::len).sum();
+        if waiting.len() >= MAX_WAITING || waiting_bytes >= MAX_WAITING_BYTES {
             tracing::warn!(method, "dropped a change for a client that is not reading");
             return;
         }
@@ -122,7 +126,7 @@ impl Subscriber {
     }
 
     /// Sends the notifications on, until the client is gone.
-    pub async fn deliver(&self, outbox: &mpsc::Sender<String>) {
+    pub async fn deliver(&self, outbox: &Outbox) {
         loop {
             self.has_waiting.notified().await;
             let texts = std::mem::take(&mut *self.waiting.lock());

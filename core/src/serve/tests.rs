@@ -13,7 +13,9 @@ use super::client::ServedClient;
 use super::server::ServerContext;
 use super::service::{Service, SubscriptionGuard};
 use super::session::Session;
-use super::transport::{HttpAnswer, HttpBody, HttpPost, StreamSession, StreamableHttp};
+use super::transport::{
+    HttpAnswer, HttpBody, HttpPost, MAX_SESSIONS, QueuedMessage, StreamSession, StreamableHttp,
+};
 use super::{McpServer, ServerObserver};
 use crate::RawObject;
 use crate::base::sync::{Guarded, OnDrop};
@@ -60,6 +62,16 @@ impl Service for TestService {
         match method {
             "log" => client.listener.notified("notifications/message", params),
             "ask" => return client.listener.asked("roots/list", params).await,
+            "tools/call" => return Ok(json!({"text": filler(&params)}).into()),
+            "fail" => return Err(RpcError::new(1, filler(&params))),
+            "flood" => {
+                let params = RawObject::default().with("data", &filler(&params));
+                for _ in 0..20 {
+                    client
+                        .listener
+                        .notified("notifications/message", params.clone());
+                }
+            }
             "work" => {
                 let note_cancellation = OnDrop::new(|| self.notes.add("cancelled"));
                 pass(60_000).await;
@@ -83,6 +95,11 @@ impl Service for TestService {
     async fn run(&self) {}
 
     async fn close(&self) {}
+}
+
+/// A text of as many MiB as the request asks for.
+fn filler(params: &RawObject) -> String {
+    "x".repeat(params.get::<usize>("mib").unwrap() << 20)
 }
 
 fn shared_server() -> (McpServer, Arc<Notes>) {
@@ -113,9 +130,13 @@ fn stateless_meta(version: &str) -> Value {
     json!({meta::PROTOCOL_VERSION: version, meta::CLIENT_CAPABILITIES: {}})
 }
 
+fn parsed(message: QueuedMessage) -> Value {
+    serde_json::from_slice(message.as_ref()).unwrap()
+}
+
 struct StreamClient {
     session: StreamSession,
-    outgoing: mpsc::Receiver<String>,
+    outgoing: mpsc::Receiver<QueuedMessage>,
 }
 
 impl StreamClient {
@@ -144,7 +165,7 @@ impl StreamClient {
     async fn read(&mut self) -> Vec<Value> {
         let mut messages = Vec::new();
         while let Ok(Some(text)) = timeout(Duration::from_millis(5), self.outgoing.recv()).await {
-            messages.push(serde_json::from_str(&text).unwrap());
+            messages.push(parsed(text));
         }
         messages
     }
@@ -177,11 +198,11 @@ async fn post(
     }
     match started.response.body().await {
         HttpBody::Json { status, body } => {
-            let message = serde_json::from_slice(body.as_ref()).unwrap();
+            let message = parsed(body);
             (status, started.new_session_id, vec![message])
         }
         HttpBody::Events(events) => {
-            let messages = events.map(|text| serde_json::from_str::<Value>(&text).unwrap());
+            let messages = events.map(parsed);
             (200, started.new_session_id, messages.collect().await)
         }
     }
@@ -335,4 +356,151 @@ async fn an_http_response_holds_its_notifications_and_then_its_reply() {
     let (_, _, messages) = post(&http, Some(&session_id), request(7, "log", json!({}))).await;
     assert_eq!(messages[0]["method"], "notifications/message");
     assert_eq!(messages[1]["id"], 7);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_batch_gets_a_response_for_each_request_in_it() {
+    let (server, notes) = shared_server();
+    let http = StreamableHttp::new(&server).unwrap();
+    let session_id = open_session(&http).await;
+    let send = async |batch| post(&http, Some(&session_id), batch).await;
+    let note = notification("notifications/initialized", json!({}));
+
+    let (status, ..) = send(json!([note, note])).await;
+    assert_eq!(status, 202);
+    assert_eq!(notes.take(), ["notifications/initialized"]);
+
+    let (_, _, mut responses) = send(json!([
+        request(1, "work", json!({})),
+        note,
+        request(2, "ping", json!({})),
+        request(3, "initialize", json!({})),
+    ]))
+    .await;
+    responses.sort_by_key(|response| response["id"].as_u64());
+    assert_eq!(responses.len(), 3);
+    assert_eq!(responses[0]["result"], json!({}));
+    assert_eq!(responses[1]["result"], json!({}));
+    assert_eq!(responses[2]["error"]["code"], RpcError::INVALID_REQUEST);
+
+    for bad in [json!([]), json!([note, 1])] {
+        let (status, ..) = send(bad).await;
+        assert_eq!(status, 400);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn hanging_up_cancels_only_a_stateless_request() {
+    let (server, notes) = shared_server();
+    let http = StreamableHttp::new(&server).unwrap();
+    let session_id = open_session(&http).await;
+    let in_session = post(&http, Some(&session_id), request(1, "work", json!({})));
+    assert!(timeout(Duration::from_secs(1), in_session).await.is_err());
+    pass(61_000).await;
+    assert_eq!(notes.take(), ["finished"]);
+
+    let body = request(1, "work", json!({"_meta": stateless_meta("2026-07-28")})).to_string();
+    let answer = http.post(&HttpPost {
+        version: Some("2026-07-28".into()),
+        method: Some("work".into()),
+        body: body.as_bytes(),
+        ..HttpPost::default()
+    });
+    let Ok(HttpAnswer::Started(started)) = answer else {
+        panic!("the request was not started")
+    };
+    for task in started.tasks {
+        tokio::spawn(task);
+    }
+    pass(1).await;
+    drop(started.response);
+    pass(1).await;
+    assert_eq!(notes.take(), ["cancelled"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_session_unused_for_longest_gives_way_unless_it_is_connected() {
+    let (server, _) = shared_server();
+    let http = StreamableHttp::new(&server).unwrap();
+    let listening = open_session(&http).await;
+    let mut streams = vec![http.get(Some(&listening)).unwrap()];
+    let active = open_session(&http).await;
+    let abandoned = open_session(&http).await;
+    for _ in 0..MAX_SESSIONS {
+        pass(1).await;
+        assert_eq!(ping_status(&http, Some(&active)).await, 200);
+        open_session(&http).await;
+    }
+    assert_eq!(ping_status(&http, Some(&abandoned)).await, 404);
+    assert_eq!(ping_status(&http, Some(&listening)).await, 200);
+
+    for _ in 1..MAX_SESSIONS {
+        let session_id = open_session(&http).await;
+        streams.push(http.get(Some(&session_id)).unwrap());
+    }
+    let (status, ..) = post(&http, None, request(0, "initialize", json!({}))).await;
+    assert_eq!(status, 503);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_past_its_budget_is_not_read_until_it_reads() {
+    let (server, _) = shared_server();
+    let mut client = StreamClient::connect(&server, json!({})).await;
+    let mut other = StreamClient::connect(&server, json!({})).await;
+    client.send(request(1, "flood", json!({"mib": 5}))).await;
+
+    let ping = request(2, "ping", json!({}));
+    let sent = timeout(Duration::from_secs(60), client.send(ping)).await;
+    assert!(sent.is_err());
+    assert_eq!(other.ask("ping", json!({})).await.len(), 1);
+
+    let logs_and_response = client.read().await;
+    assert!((2..=14).contains(&logs_and_response.len()));
+    assert_eq!(logs_and_response.last().unwrap()["id"], 1);
+    assert_eq!(client.ask("ping", json!({})).await.len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn large_errors_count_against_the_budget_as_results_do() {
+    let (server, _) = shared_server();
+    let mut client = StreamClient::connect(&server, json!({})).await;
+    let batch = (0..10).map(|id| request(id, "fail", json!({"mib": 9})));
+    client.send(batch.collect()).await;
+    let responses = client.read().await;
+    assert_eq!(responses.len(), 10);
+    let message = responses[9]["error"]["message"].as_str().unwrap();
+    assert!(message.contains("64 MiB of replies are unread"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_five_minutes_past_the_budget_without_a_read_close_a_client() {
+    let (server, _) = shared_server();
+    let mut client = StreamClient::connect(&server, json!({})).await;
+    let closing = tokio::spawn(client.session.stopped_reading());
+    client.send(request(1, "ping", json!({}))).await;
+    pass(20 * 60_000).await;
+    assert!(!closing.is_finished());
+
+    client.send(request(2, "flood", json!({"mib": 5}))).await;
+    pass(4 * 60_000).await;
+    // This small message leaves the budget full.
+    client.outgoing.recv().await;
+    pass(4 * 60_000).await;
+    assert!(!closing.is_finished());
+    pass(2 * 60_000).await;
+    assert!(closing.is_finished());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_message_that_the_client_cannot_read_fails_alone() {
+    let (server, _) = shared_server();
+    let mut client = StreamClient::connect(&server, json!({"roots": {}})).await;
+    let failed = client.ask("tools/call", json!({"mib": 10})).await.remove(0);
+    assert_eq!(failed["result"]["isError"], true);
+    assert!(failed.to_string().contains("limit of 10 MiB"));
+
+    let large = json!({"data": "x".repeat(10 << 20)});
+    assert_eq!(client.ask("log", large.clone()).await.len(), 1);
+    let unasked = client.ask("ask", large).await;
+    assert_eq!(unasked[0]["error"]["code"], RpcError::INTERNAL);
 }

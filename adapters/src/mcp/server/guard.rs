@@ -4,9 +4,7 @@
 use std::io;
 use std::net::SocketAddr;
 
-use axum::Router;
 use axum::http::HeaderMap;
-use axum::serve::ListenerExt;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
@@ -47,19 +45,6 @@ pub async fn bind(address: &str) -> Result<(TcpListener, SocketAddr)> {
     let local = listener.local_addr().map_err(failure)?;
     tracing::info!(address = %local, "listening");
     Ok((listener, local))
-}
-
-/// Answers the listener's connections, until this future is dropped.
-pub(super) async fn serve(listener: TcpListener, routes: Router) -> Result<()> {
-    let listener = listener.tap_io(|stream| {
-        if let Err(cause) = stream.set_nodelay(true) {
-            tracing::debug!(%cause, "could not set TCP_NODELAY");
-        }
-    });
-    axum::serve(listener, routes).await.map_err(|cause| {
-        let message = format!("The listener failed: {cause}.");
-        Error::new(ErrorKind::Unavailable, message)
-    })
 }
 
 /// A header's value, if it is there and is text.

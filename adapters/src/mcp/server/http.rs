@@ -3,24 +3,31 @@
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
-use axum::response::sse::{Event, KeepAlive};
-use axum::response::{IntoResponse, Response, Sse};
+use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use futures::stream::{self, BoxStream, StreamExt};
 use openclaw_mcp_core::mcp::MAX_MESSAGE_BYTES;
-use openclaw_mcp_core::transport::{HttpAnswer, HttpBody, HttpPost, HttpRefusal, StreamableHttp};
-use openclaw_mcp_core::{McpServer, Result, Secret, random_token};
+use openclaw_mcp_core::transport::{
+    HttpAnswer, HttpBody, HttpPost, HttpRefusal, QueuedMessage, StreamableHttp,
+};
+use openclaw_mcp_core::{Error, ErrorKind, McpServer, Result, Secret, random_token};
 use tokio::net::TcpListener;
+use tokio::time::timeout;
 
+use super::connection::ClientListener;
 use super::guard::{self, Token, text_of};
 use crate::mcp::wire::headers::{
     self, HEADER_MCP_METHOD, HEADER_MCP_NAME, HEADER_MCP_PROTOCOL_VERSION, HEADER_SESSION_ID,
 };
+
+/// A quiet stream gets a comment this often, so that nothing on its way closes it.
+const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(15);
 
 /// Where an [`HttpListener`] listens, and whom it lets in.
 #[derive(Clone, Debug)]
@@ -91,8 +98,15 @@ impl HttpListener {
             .route("/mcp", any(respond))
             .route("/", any(respond))
             .with_state(handler.clone());
+        let listener = ClientListener {
+            socket: self.listener,
+        };
+        let failure = |cause| {
+            let message = format!("The listener failed: {cause}.");
+            Error::new(ErrorKind::Unavailable, message)
+        };
         tokio::select! {
-            outcome = guard::serve(self.listener, routes) => outcome,
+            outcome = axum::serve(listener, routes) => outcome.map_err(failure),
             () = handler.mcp.run() => Ok(()),
         }
     }
@@ -152,6 +166,8 @@ impl Handler {
     }
 
     async fn post(&self, headers: &HeaderMap, body: Body) -> Result<Response, HttpRefusal> {
+        let session_id = text_of(headers, HEADER_SESSION_ID);
+        self.mcp.wait_for_room(session_id).await;
         let Ok(body) = axum::body::to_bytes(body, MAX_MESSAGE_BYTES).await else {
             let limit = MAX_MESSAGE_BYTES >> 20;
             let message = format!("The body is past the limit of {limit} MiB.");
@@ -159,7 +175,7 @@ impl Handler {
         };
         let decoded = |name| text_of(headers, name).and_then(headers::decode);
         let answer = self.mcp.post(&HttpPost {
-            session_id: text_of(headers, HEADER_SESSION_ID),
+            session_id,
             version: decoded(HEADER_MCP_PROTOCOL_VERSION),
             method: decoded(HEADER_MCP_METHOD),
             name: decoded(HEADER_MCP_NAME),
@@ -196,11 +212,28 @@ fn json_response(status: u16, body: Bytes) -> Response {
     (status, content_type, body).into_response()
 }
 
-fn event_stream(messages: BoxStream<'static, String>) -> Response {
-    // The comment makes the headers go out at once.
-    let comment = stream::iter([Event::default().comment("")]);
-    let events = messages.map(|text| Event::default().event("message").data(text));
-    Sse::new(comment.chain(events).map(Ok::<_, Infallible>))
-        .keep_alive(KeepAlive::default())
-        .into_response()
+/// Sends each message as an event.
+///
+/// axum's `Sse` would copy it, and the copy would not count against the client's budget.
+fn event_stream(messages: BoxStream<'static, QueuedMessage>) -> Response {
+    const COMMENT: &[u8] = b":\n\n";
+    let events = stream::unfold(messages, |mut messages| async {
+        let chunks = match timeout(KEEP_ALIVE_INTERVAL, messages.next()).await {
+            Ok(message) => vec![
+                Bytes::from_static(b"event: message\ndata: "),
+                Bytes::from_owner(message?),
+                Bytes::from_static(b"\n\n"),
+            ],
+            Err(_elapsed) => vec![Bytes::from_static(COMMENT)],
+        };
+        Some((stream::iter(chunks), messages))
+    });
+    // The first comment makes the headers go out at once.
+    let chunks = stream::iter([Bytes::from_static(COMMENT)]).chain(events.flatten());
+    let headers = [
+        (header::CONTENT_TYPE, "text/event-stream"),
+        (header::CACHE_CONTROL, "no-cache"),
+    ];
+    let body = Body::from_stream(chunks.map(Ok::<_, Infallible>));
+    (headers, body).into_response()
 }

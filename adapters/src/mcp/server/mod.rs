@@ -1,6 +1,7 @@
 //! Hosts the proxy or the bridge for MCP clients, on a pair of streams or on HTTP.
 
 mod call_log;
+mod connection;
 pub mod guard;
 mod http;
 mod streams;

@@ -1,19 +1,22 @@
 //! Serves one client on a pair of byte streams, with one message a line.
 
+use std::io;
 use std::time::Duration;
 
 use openclaw_mcp_core::mcp::MAX_MESSAGE_BYTES;
-use openclaw_mcp_core::transport::StreamSession;
+use openclaw_mcp_core::transport::{QueuedMessage, StreamSession};
 use openclaw_mcp_core::{McpServer, Result};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufWriter};
+use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::mcp::wire::lines::{Line, LineReader, write_lines};
+use crate::mcp::wire::lines::{Line, LineReader};
 use crate::system::standard_streams;
 
 /// How long the last messages may take to be written, once the session has ended.
 const LAST_WRITE_TIMEOUT: Duration = Duration::from_secs(1);
+const WRITE_BUFFER_BYTES: usize = 32 << 10;
 
 /// Serves the client that started this process. Nothing else may write to stdout meanwhile.
 pub async fn serve_stdio(server: &McpServer) -> Result<()> {
@@ -23,7 +26,8 @@ pub async fn serve_stdio(server: &McpServer) -> Result<()> {
 
 /// Serves one client, until it closes either stream or this future is dropped.
 ///
-/// Fails if the server is not shared and has a client already.
+/// Fails if the server is not shared and has a client already, or if the client lets its messages
+/// pile up and reads none for five minutes.
 ///
 /// ```no_run
 /// use std::sync::Arc;
@@ -56,11 +60,18 @@ pub async fn serve_streams(
     let opened = StreamSession::open(server)?;
     let session = opened.session;
     tokio::spawn(opened.task);
-    let mut writer = AbortOnDropHandle::new(tokio::spawn(write_lines(opened.outgoing, output)));
+    let mut writer = AbortOnDropHandle::new(tokio::spawn(async {
+        if let Err(cause) = write_all(opened.outgoing, output).await {
+            tracing::debug!(%cause, "the client takes no more messages");
+        }
+    }));
+    // In a task of its own, this check costs nothing when a message arrives.
+    let stopped_reading = AbortOnDropHandle::new(tokio::spawn(session.stopped_reading()));
     tokio::select! {
         biased;
         () = read_all(&session, input) => {}
         _ = &mut writer => return Ok(()),
+        Ok(error) = stopped_reading => return Err(error),
     }
     drop(session);
     if timeout(LAST_WRITE_TIMEOUT, writer).await.is_err() {
@@ -85,4 +96,21 @@ async fn read_all(session: &StreamSession, input: impl AsyncRead + Unpin) {
         }
     }
     session.finish_requests().await;
+}
+
+/// Writes each message as a line. Small ones that have queued up go out in one write.
+async fn write_all(
+    mut messages: mpsc::Receiver<QueuedMessage>,
+    output: impl AsyncWrite + Unpin,
+) -> io::Result<()> {
+    let mut output = BufWriter::with_capacity(WRITE_BUFFER_BYTES, output);
+    while let Some(message) = messages.recv().await {
+        output.write_all(message.as_ref()).await?;
+        output.write_all(b"\n").await?;
+        drop(message);
+        if messages.is_empty() {
+            output.flush().await?;
+        }
+    }
+    output.flush().await
 }

@@ -21,6 +21,9 @@ pub struct ProxyOptions {
     pub is_shared: bool,
     /// Reports each tool call to [`crate::ServerObserver::tool_called`].
     pub record_calls: bool,
+    /// The largest message that a client is sent. A call with a larger result fails alone.
+    /// Without it, results are relayed up to the 16 MiB that we read.
+    pub max_message_bytes: Option<usize>,
     /// Shortens tool names to this many characters, at least 16, to leave room for a prefix that
     /// the client adds. The long names can still be called.
     pub max_name_length: Option<u32>,
@@ -35,6 +38,7 @@ impl Default for ProxyOptions {
             wait_ms: 5000,
             is_shared: false,
             record_calls: false,
+            max_message_bytes: None,
             max_name_length: None,
         }
     }

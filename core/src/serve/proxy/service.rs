@@ -24,6 +24,7 @@ impl OpenClawMcp {
     ) -> Result<McpServer> {
         let context = Arc::new(ServerContext {
             is_shared: options.is_shared,
+            max_message_bytes: options.max_message_bytes.unwrap_or(usize::MAX),
             ..ServerContext::new(self.ports.clone(), observer)
         });
         let proxy = Proxy::new(self, options, context.clone()).await?;

@@ -2,17 +2,22 @@
 
 use std::sync::Arc;
 
-use futures::stream::BoxStream;
-use tokio::sync::{Semaphore, mpsc, oneshot};
+use futures::stream::{self, BoxStream, StreamExt};
+use serde_json::value::RawValue;
+use tokio::sync::{Semaphore, oneshot};
 
+use super::http_response::{FinalResponse, OnHangUp, PendingRequest, PendingRequests};
 use super::http_sessions::{HttpSession, HttpSessions};
-use super::{PendingResponse, Task};
-use crate::mcp::{self, Message, RpcError, method};
-use crate::serve::backlog::Backlog;
+use super::{PendingResponse, QueuedMessage, Task};
+use crate::mcp::{self, Message, Reply, RpcError, method};
+use crate::serve::budget::Budget;
+use crate::serve::outbox::{Addressee, Outbox};
+use crate::serve::requests::MAX_OPEN_REQUESTS;
 use crate::serve::session::{ClientRequest, Session};
 use crate::serve::{McpServer, stateless};
 use crate::{Error, RawJson, RawObject, Result};
 
+const OK: u16 = 200;
 /// How many requests of all clients are worked on at once.
 const MAX_REQUESTS: usize = 2048;
 /// How many notifications and questions may wait for the stream of one request.
@@ -23,8 +28,8 @@ pub struct StreamableHttp {
     server: McpServer,
     sessions: HttpSessions,
     request_places: Arc<Semaphore>,
-    /// The clients that have no session share this backlog.
-    stateless_backlog: Backlog,
+    /// The clients that have no session cannot be told apart, so they share this budget.
+    stateless_budget: Arc<Budget>,
 }
 
 /// A POST that has passed the listener's guards. The headers are decoded.
@@ -60,6 +65,13 @@ pub struct StartedPost {
     pub response: PendingResponse,
 }
 
+/// The parts of a JSON-RPC request.
+struct PostedRequest {
+    id: RawJson,
+    method: String,
+    params: RawObject,
+}
+
 /// A request that is not taken.
 #[derive(Debug)]
 pub struct HttpRefusal {
@@ -89,6 +101,11 @@ impl HttpRefusal {
         }
     }
 
+    fn unreadable(message: &str) -> Self {
+        let error = RpcError::new(RpcError::PARSE_ERROR, message);
+        Self::with_error(Self::BAD_REQUEST, error)
+    }
+
     /// The JSON-RPC error that is the response's body.
     pub fn into_body(self) -> String {
         mcp::response(&self.id, &Err(self.error))
@@ -115,7 +132,7 @@ impl StreamableHttp {
             server: server.clone(),
             sessions: HttpSessions::new(server.clone()),
             request_places: Arc::new(Semaphore::new(MAX_REQUESTS)),
-            stateless_backlog: Backlog::default(),
+            stateless_budget: Arc::default(),
         })
     }
 
@@ -125,7 +142,10 @@ impl StreamableHttp {
     }
 
     /// Answers a GET with the session's messages that belong to no request.
-    pub fn get(&self, session_id: Option<&str>) -> Result<BoxStream<'static, String>, HttpRefusal> {
+    pub fn get(
+        &self,
+        session_id: Option<&str>,
+    ) -> Result<BoxStream<'static, QueuedMessage>, HttpRefusal> {
         Ok(self.sessions.find(session_id)?.open_stream())
     }
 
@@ -136,23 +156,39 @@ impl StreamableHttp {
         Ok(())
     }
 
-    /// Takes the message in a POST.
-    pub fn post(&self, post: &HttpPost<'_>) -> Result<HttpAnswer, HttpRefusal> {
-        let Some(message) = str::from_utf8(post.body).ok().and_then(Message::parse) else {
-            let message = "The body is not one JSON-RPC message.";
-            let error = RpcError::new(RpcError::PARSE_ERROR, message);
-            return Err(HttpRefusal::with_error(HttpRefusal::BAD_REQUEST, error));
+    /// Returns once the session's budget has room. Read the body of its POST only then.
+    pub async fn wait_for_room(&self, session_id: Option<&str>) {
+        // A POST without a known session is stateless, or is refused once it has been read.
+        let Ok(owner) = self.sessions.find(session_id) else {
+            return;
         };
+        let budget = owner.session.outbox.budget.clone();
+        drop(owner);
+        budget.wait_for_room().await;
+    }
+
+    /// Takes the message in a POST, or its batch of messages.
+    pub fn post(&self, post: &HttpPost<'_>) -> Result<HttpAnswer, HttpRefusal> {
+        let not_a_message = || HttpRefusal::unreadable("The body is not a JSON-RPC message.");
+        let text = str::from_utf8(post.body).map_err(|_| not_a_message())?;
+        let text = text.trim_start_matches('\u{feff}').trim_start();
+        if text.starts_with('[') {
+            return self.post_batch(post, text);
+        }
+        let message = Message::parse(text).ok_or_else(not_a_message)?;
         let Message::Request { id, method, params } = message else {
             if !post.names_stateless_version() || post.session_id.is_some() {
-                self.sessions
-                    .find(post.session_id)?
-                    .session
-                    .receive(message);
+                let owner = self.sessions.find(post.session_id)?;
+                owner.session.receive(message);
             }
             return Ok(HttpAnswer::Accepted);
         };
-        match self.post_request(post, id.clone(), method, params) {
+        let request = PostedRequest {
+            id: id.clone(),
+            method,
+            params,
+        };
+        match self.post_request(post, request) {
             Ok(started) => Ok(HttpAnswer::Started(started)),
             Err(refusal) => Err(HttpRefusal { id, ..refusal }),
         }
@@ -161,27 +197,81 @@ impl StreamableHttp {
     fn post_request(
         &self,
         post: &HttpPost<'_>,
-        id: RawJson,
-        method: String,
-        params: RawObject,
+        request: PostedRequest,
     ) -> Result<StartedPost, HttpRefusal> {
-        let is_handshake = method == method::INITIALIZE;
-        let is_stateless = stateless::is_stateless(&method, &params)
+        let is_handshake = request.method == method::INITIALIZE;
+        let is_stateless = stateless::is_stateless(&request.method, &request.params)
             || (post.names_stateless_version() && !is_handshake);
-        if is_stateless {
-            self.check_stateless(post, &method, &params)
+        let mut tasks = Vec::new();
+        let mut new_session_id = None;
+        let owner = if is_stateless {
+            self.check_stateless(post, &request.method, &request.params)
                 .map_err(|error| HttpRefusal::with_error(HttpRefusal::BAD_REQUEST, error))?;
-            return self.start(None, id, method, params);
+            None
+        } else if is_handshake {
+            let (opened, background) = self.sessions.open()?;
+            tasks.push(background);
+            new_session_id = Some(opened.id.clone());
+            Some(opened)
+        } else {
+            Some(self.sessions.find(post.session_id)?)
+        };
+        let (task, pending) = self
+            .start(owner.as_deref(), request)
+            .map_err(|error| HttpRefusal::with_error(HttpRefusal::TOO_MANY_REQUESTS, error))?;
+        tasks.push(task);
+        Ok(StartedPost {
+            new_session_id,
+            tasks,
+            response: self.response_to(PendingRequests::One(pending)),
+        })
+    }
+
+    /// The protocol of 2025-03-26 lets a client send several messages of its session at once.
+    fn post_batch(&self, post: &HttpPost<'_>, text: &str) -> Result<HttpAnswer, HttpRefusal> {
+        let messages = parse_batch(text)?;
+        let owner = self.sessions.find(post.session_id)?;
+        let mut tasks = Vec::new();
+        let mut responses = Vec::new();
+        for message in messages {
+            let Message::Request { id, method, params } = message else {
+                owner.session.receive(message);
+                continue;
+            };
+            let addressee = Addressee::new(id.clone(), &method);
+            let started =
+                if method == method::INITIALIZE || stateless::is_stateless(&method, &params) {
+                    let message = "This request cannot be part of a batch.";
+                    Err(RpcError::new(RpcError::INVALID_REQUEST, message))
+                } else {
+                    self.start(Some(&owner), PostedRequest { id, method, params })
+                };
+            match started {
+                Ok((task, pending)) => {
+                    tasks.push(task);
+                    responses.push(pending.into_stream());
+                }
+                Err(error) => {
+                    let refusal = owner.session.outbox.response(&addressee, Err(error));
+                    responses.push(stream::iter([refusal]).boxed());
+                }
+            }
         }
-        if !is_handshake {
-            let session = self.sessions.find(post.session_id)?;
-            return self.start(Some(&session), id, method, params);
+        if responses.is_empty() {
+            return Ok(HttpAnswer::Accepted);
         }
-        let (session, background) = self.sessions.open()?;
-        let mut started = self.start(Some(&session), id, method, params)?;
-        started.new_session_id = Some(session.id.clone());
-        started.tasks.push(background);
-        Ok(started)
+        Ok(HttpAnswer::Started(StartedPost {
+            new_session_id: None,
+            tasks,
+            response: self.response_to(PendingRequests::Batch(responses)),
+        }))
+    }
+
+    fn response_to(&self, requests: PendingRequests) -> PendingResponse {
+        PendingResponse {
+            requests,
+            clock: self.server.context.ports.clock.clone(),
+        }
     }
 
     fn check_stateless(
@@ -201,54 +291,93 @@ impl StreamableHttp {
         Ok(())
     }
 
-    /// Starts a request of a session, or a stateless one.
+    /// Starts a request of a session, or a stateless one. Fails if too many are under way.
     fn start(
         &self,
         owner: Option<&HttpSession>,
-        id: RawJson,
-        method: String,
-        params: RawObject,
-    ) -> Result<StartedPost, HttpRefusal> {
-        let too_many = |error| HttpRefusal::with_error(HttpRefusal::TOO_MANY_REQUESTS, error);
+        request: PostedRequest,
+    ) -> Result<(Task, PendingRequest), RpcError> {
         let Ok(place) = self.request_places.clone().try_acquire_owned() else {
             let message = format!("{MAX_REQUESTS} requests are under way already.");
-            return Err(too_many(RpcError::new(RpcError::INTERNAL, message)));
+            return Err(RpcError::new(RpcError::INTERNAL, message));
         };
-        let (outbox, related) = mpsc::channel(QUEUED_MESSAGES);
+        let is_stateless = owner.is_none();
+        let budget = match owner {
+            Some(owner) => owner.session.outbox.budget.clone(),
+            None => self.stateless_budget.clone(),
+        };
+        let (outbox, related) = Outbox::new(&self.server.context, budget, QUEUED_MESSAGES);
         let session = match owner {
             Some(owner) => owner.session.clone(),
             None => Session::new(self.server.clone(), outbox.clone()),
         };
-        let backlog = match owner {
-            Some(owner) => owner.backlog.clone(),
-            None => self.stateless_backlog.clone(),
-        };
-        let request = ClientRequest {
-            id: id.clone(),
-            method,
-            params,
-            outbox,
-        };
-        let (reply_sender, reply) = oneshot::channel();
-        let finish = move |reply| async move {
-            if reply_sender.send(backlog.admit(reply)).is_err() {
-                tracing::debug!("dropped a reply whose client has hung up");
+        let addressee = Addressee::new(request.id.clone(), &request.method);
+        let admitted = session.admit(ClientRequest {
+            id: request.id,
+            method: request.method,
+            params: request.params,
+            outbox: outbox.clone(),
+        })?;
+
+        let (response_sender, response) = oneshot::channel();
+        let task = admitted.into_task(move |reply| async move {
+            let status = if is_stateless {
+                stateless_status(&reply)
+            } else {
+                OK
+            };
+            let message = outbox.response(&addressee, reply);
+            drop(place);
+            let sent = response_sender.send(FinalResponse { status, message });
+            if sent.is_err() {
+                tracing::warn!("dropped a response whose client has hung up");
             }
-        };
-        let started = session.start(request, finish).map_err(too_many)?;
-        Ok(StartedPost {
-            new_session_id: None,
-            tasks: vec![started.task],
-            response: PendingResponse {
-                id,
-                is_stateless: owner.is_none(),
-                clock: self.server.context.ports.clock.clone(),
-                related,
-                reply,
-                abort: started.abort,
-                _place: place,
+        });
+        let on_hang_up = match owner {
+            Some(owner) => OnHangUp::Continue {
+                _connected: owner.connect(),
             },
-        })
+            None => OnHangUp::Cancel(session),
+        };
+        let pending = PendingRequest {
+            related,
+            response,
+            _on_hang_up: on_hang_up,
+        };
+        Ok((task, pending))
+    }
+}
+
+/// A batch with a part that is no message is refused whole, so that nothing is lost unnoticed.
+fn parse_batch(text: &str) -> Result<Vec<Message>, HttpRefusal> {
+    let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(text) else {
+        return Err(HttpRefusal::unreadable("The body is not JSON."));
+    };
+    if items.is_empty() || items.len() > MAX_OPEN_REQUESTS {
+        let message = format!("A batch must hold 1 to {MAX_OPEN_REQUESTS} messages.");
+        return Err(HttpRefusal::new(HttpRefusal::BAD_REQUEST, &message));
+    }
+    let messages: Option<Vec<Message>> = items
+        .iter()
+        .map(|item| Message::parse(item.get()))
+        .collect();
+    messages.ok_or_else(|| {
+        let message = "A part of the batch is not a JSON-RPC message.";
+        HttpRefusal::new(HttpRefusal::BAD_REQUEST, message)
+    })
+}
+
+/// The stateless protocol gives some errors an HTTP status of their own.
+fn stateless_status(reply: &Reply) -> u16 {
+    let Err(error) = reply else {
+        return OK;
+    };
+    match error.code {
+        RpcError::METHOD_NOT_FOUND => HttpRefusal::NOT_FOUND,
+        RpcError::HEADER_MISMATCH
+        | RpcError::MISSING_CLIENT_CAPABILITY
+        | RpcError::UNSUPPORTED_VERSION => HttpRefusal::BAD_REQUEST,
+        _ => OK,
     }
 }
 

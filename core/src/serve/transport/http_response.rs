@@ -3,124 +3,121 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::AbortHandle;
 use futures::stream::{self, BoxStream, StreamExt};
-use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot};
 
-use super::HttpRefusal;
-use crate::RawJson;
-use crate::mcp::{self, Reply, RpcError};
+use super::QueuedMessage;
+use super::http_sessions::Connected;
 use crate::ports::Clock;
-use crate::serve::backlog::AdmittedReply;
+use crate::serve::session::Session;
 
 /// A reply that takes longer is sent as a stream, whose comments keep the connection alive.
 const JSON_TIMEOUT: Duration = Duration::from_secs(15);
-const OK: u16 = 200;
 
-/// The body of a response.
+/// The body of a response. Drop each message once it is written.
 pub enum HttpBody {
     /// One JSON text, with its HTTP status.
     Json {
         /// The HTTP status.
         status: u16,
         /// The JSON-RPC response.
-        body: JsonBody,
+        body: QueuedMessage,
     },
     /// Server-sent events, one for each message.
-    Events(BoxStream<'static, String>),
+    Events(BoxStream<'static, QueuedMessage>),
 }
 
-/// JSON text that counts as unread until it is dropped.
-pub struct JsonBody {
-    text: String,
-    _permit: Option<OwnedSemaphorePermit>,
-}
-
-impl AsRef<[u8]> for JsonBody {
-    fn as_ref(&self) -> &[u8] {
-        self.text.as_bytes()
-    }
-}
-
-/// A request that is being worked on. Dropping this, as when the client hangs up, cancels it.
+/// The response to a POST whose requests are being worked on. Drop it if the client hangs up.
 pub struct PendingResponse {
-    pub(super) id: RawJson,
-    pub(super) is_stateless: bool,
+    pub(super) requests: PendingRequests,
     pub(super) clock: Arc<dyn Clock>,
-    /// The notifications and questions that belong to the request.
-    pub(super) related: mpsc::Receiver<String>,
-    pub(super) reply: oneshot::Receiver<AdmittedReply>,
-    pub(super) abort: AbortHandle,
-    /// The request's place among all that the listener works on.
-    pub(super) _place: OwnedSemaphorePermit,
 }
 
-impl Drop for PendingResponse {
+pub(super) enum PendingRequests {
+    One(PendingRequest),
+    Batch(Vec<BoxStream<'static, QueuedMessage>>),
+}
+
+/// The messages of one request, as they come.
+pub(super) struct PendingRequest {
+    /// The notifications and questions that belong to the request.
+    pub related: mpsc::Receiver<QueuedMessage>,
+    pub response: oneshot::Receiver<FinalResponse>,
+    pub _on_hang_up: OnHangUp,
+}
+
+/// The JSON-RPC response, and the status that it has if it is the whole body.
+pub(super) struct FinalResponse {
+    pub status: u16,
+    pub message: QueuedMessage,
+}
+
+/// What it means for a request that its connection is lost.
+pub(super) enum OnHangUp {
+    /// In the stateless protocol, that is how a client cancels.
+    Cancel(Arc<Session>),
+    /// In a session it is no cancellation. The session only has one connection less.
+    Continue { _connected: Connected },
+}
+
+impl Drop for OnHangUp {
     fn drop(&mut self) {
-        self.abort.abort();
+        if let Self::Cancel(session) = self {
+            session.end();
+        }
     }
 }
 
 /// What happened next to a request.
 enum Step {
-    Related(String),
-    Replied(AdmittedReply),
+    Related(QueuedMessage),
+    Answered(FinalResponse),
     Cancelled,
 }
 
 impl PendingResponse {
     /// Waits until it is known which kind of body the response has.
-    pub async fn body(mut self) -> HttpBody {
-        let clock = self.clock.clone();
-        let first = match clock.timeout(JSON_TIMEOUT, self.next_step()).await {
-            Some(Step::Replied(admitted)) => return self.json(admitted),
+    pub async fn body(self) -> HttpBody {
+        let mut request = match self.requests {
+            PendingRequests::One(request) => request,
+            PendingRequests::Batch(all) => {
+                return HttpBody::Events(stream::select_all(all).boxed());
+            }
+        };
+        let first = match self.clock.timeout(JSON_TIMEOUT, request.next_step()).await {
+            Some(Step::Answered(response)) => {
+                return HttpBody::Json {
+                    status: response.status,
+                    body: response.message,
+                };
+            }
             Some(Step::Cancelled) => return HttpBody::Events(stream::empty().boxed()),
-            Some(Step::Related(text)) => Some(text),
+            Some(Step::Related(message)) => Some(message),
             None => None,
         };
-        let rest = stream::unfold(Some(self), |pending| async {
-            let mut pending = pending?;
-            match pending.next_step().await {
-                Step::Related(text) => Some((text, Some(pending))),
-                Step::Replied(last) => Some((mcp::response(&pending.id, &last.reply), None)),
-                Step::Cancelled => None,
-            }
-        });
-        HttpBody::Events(stream::iter(first).chain(rest).boxed())
-    }
-
-    async fn next_step(&mut self) -> Step {
-        tokio::select! {
-            biased;
-            Some(text) = self.related.recv() => Step::Related(text),
-            reply = &mut self.reply => reply.map_or(Step::Cancelled, Step::Replied),
-        }
-    }
-
-    fn json(&self, admitted: AdmittedReply) -> HttpBody {
-        let status = if self.is_stateless {
-            stateless_status(&admitted.reply)
-        } else {
-            OK
-        };
-        let body = JsonBody {
-            text: mcp::response(&self.id, &admitted.reply),
-            _permit: admitted.permit,
-        };
-        HttpBody::Json { status, body }
+        HttpBody::Events(stream::iter(first).chain(request.into_stream()).boxed())
     }
 }
 
-/// The stateless protocol gives some errors an HTTP status of their own.
-fn stateless_status(reply: &Reply) -> u16 {
-    let Err(error) = reply else {
-        return OK;
-    };
-    match error.code {
-        RpcError::METHOD_NOT_FOUND => HttpRefusal::NOT_FOUND,
-        RpcError::HEADER_MISMATCH
-        | RpcError::MISSING_CLIENT_CAPABILITY
-        | RpcError::UNSUPPORTED_VERSION => HttpRefusal::BAD_REQUEST,
-        _ => OK,
+impl PendingRequest {
+    async fn next_step(&mut self) -> Step {
+        tokio::select! {
+            biased;
+            Some(message) = self.related.recv() => Step::Related(message),
+            response = &mut self.response => response.map_or(Step::Cancelled, Step::Answered),
+        }
+    }
+
+    /// The remaining messages. The response is the last.
+    pub fn into_stream(self) -> BoxStream<'static, QueuedMessage> {
+        let messages = stream::unfold(Some(self), |request| async {
+            let mut request = request?;
+            match request.next_step().await {
+                Step::Related(message) => Some((message, Some(request))),
+                Step::Answered(response) => Some((response.message, None)),
+                Step::Cancelled => None,
+            }
+        });
+        messages.boxed()
     }
 }

@@ -7,17 +7,15 @@ use std::time::Duration;
 use futures::stream::{self, AbortHandle, BoxStream, StreamExt};
 use tokio::sync::{Mutex, mpsc};
 
-use super::{HttpRefusal, Task};
+use super::{HttpRefusal, QueuedMessage, Task};
 use crate::base::secret::random_token;
 use crate::base::sync::Guarded;
 use crate::serve::McpServer;
-use crate::serve::backlog::Backlog;
+use crate::serve::outbox::Outbox;
 use crate::serve::session::Session;
 
-const MAX_SESSIONS: usize = 256;
+pub(in crate::serve) const MAX_SESSIONS: usize = 1024;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
-/// When there are [`MAX_SESSIONS`], one that has been idle this long gives way to a new one.
-const CROWDED_IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(60);
 
 /// All sessions of one listener.
@@ -30,11 +28,18 @@ pub(super) struct HttpSessions {
 pub(super) struct HttpSession {
     pub id: String,
     pub session: Arc<Session>,
-    pub backlog: Backlog,
+    /// Each open connection of the client holds a clone.
+    connected: Connected,
     /// An open GET stream holds this lock.
-    waiting: Arc<Mutex<mpsc::Receiver<String>>>,
+    waiting: Arc<Mutex<mpsc::Receiver<QueuedMessage>>>,
     stop_stream: Guarded<Option<AbortHandle>>,
     last_used_ms: Guarded<u64>,
+}
+
+/// Shows that a session's client is waiting on a connection, until it is dropped.
+#[derive(Clone, Default)]
+pub(super) struct Connected {
+    holders: Arc<()>,
 }
 
 impl HttpSessions {
@@ -51,22 +56,23 @@ impl HttpSessions {
 
     /// Opens a session, and gives its background work with it.
     pub fn open(&self) -> Result<(Arc<HttpSession>, Task), HttpRefusal> {
-        if self.by_id.lock().len() >= MAX_SESSIONS {
-            self.end_idle(CROWDED_IDLE_TIMEOUT);
-        }
         let mut by_id = self.by_id.lock();
         if by_id.len() >= MAX_SESSIONS {
-            let message = format!("The limit of {MAX_SESSIONS} clients is reached.");
-            return Err(HttpRefusal::new(HttpRefusal::UNAVAILABLE, &message));
+            let Some(abandoned) = most_likely_abandoned(&by_id) else {
+                let message = format!("The limit of {MAX_SESSIONS} connected clients is reached.");
+                return Err(HttpRefusal::new(HttpRefusal::UNAVAILABLE, &message));
+            };
+            tracing::debug!("an unused HTTP session gave way to a new one");
+            by_id.remove(&abandoned);
         }
         // Many clients never open their stream. With no queue here, repeated notifications merge.
-        let (outbox, waiting) = mpsc::channel(1);
+        let (outbox, waiting) = Outbox::new(&self.server.context, Arc::default(), 1);
         let session = Session::new(self.server.clone(), outbox);
         let task = session.background_task();
         let opened = Arc::new(HttpSession {
             id: random_token(),
             session,
-            backlog: Backlog::default(),
+            connected: Connected::default(),
             waiting: Arc::new(waiting.into()),
             stop_stream: Guarded::default(),
             last_used_ms: Guarded::new(self.now_ms()),
@@ -100,31 +106,56 @@ impl HttpSessions {
         loop {
             let clock = &self.server.context.ports.clock;
             clock.sleep(IDLE_CHECK_INTERVAL).await;
-            self.end_idle(IDLE_TIMEOUT);
+            self.end_idle();
         }
     }
 
-    fn end_idle(&self, timeout: Duration) {
+    fn end_idle(&self) {
         let now_ms = self.now_ms();
         self.by_id.lock().retain(|_, session| {
-            let idle_ms = now_ms.saturating_sub(*session.last_used_ms.lock());
-            Duration::from_millis(idle_ms) < timeout || session.is_in_use()
+            let mut last_used_ms = session.last_used_ms.lock();
+            if session.is_connected() || session.session.has_open_requests() {
+                *last_used_ms = now_ms;
+            }
+            Duration::from_millis(now_ms.saturating_sub(*last_used_ms)) < IDLE_TIMEOUT
         });
     }
 }
 
+/// Of the sessions without a connection, the one unused for longest. One that still works is last.
+fn most_likely_abandoned(by_id: &HashMap<String, Arc<HttpSession>>) -> Option<String> {
+    let abandoned = by_id
+        .values()
+        .filter(|candidate| !candidate.is_connected())
+        .min_by_key(|candidate| {
+            let last_used_ms = *candidate.last_used_ms.lock();
+            let session = &candidate.session;
+            (session.has_open_requests(), last_used_ms, session.id)
+        })?;
+    Some(abandoned.id.clone())
+}
+
 impl HttpSession {
-    fn is_in_use(&self) -> bool {
-        let has_stream = self.waiting.try_lock().is_err();
-        has_stream || self.session.has_open_requests()
+    /// Counts a connection on which the client waits.
+    pub fn connect(&self) -> Connected {
+        self.connected.clone()
+    }
+
+    fn is_connected(&self) -> bool {
+        Arc::strong_count(&self.connected.holders) > 1
     }
 
     /// The messages that belong to no request.
     ///
     /// The stream replaces an earlier one, which the client may have lost without our knowing.
-    pub fn open_stream(&self) -> BoxStream<'static, String> {
+    pub fn open_stream(&self) -> BoxStream<'static, QueuedMessage> {
+        let connected = self.connect();
         let messages = stream::once(self.waiting.clone().lock_owned())
-            .flat_map(|mut waiting| stream::poll_fn(move |context| waiting.poll_recv(context)));
+            .flat_map(|mut waiting| stream::poll_fn(move |context| waiting.poll_recv(context)))
+            .map(move |message| {
+                let _held_by_the_stream = &connected;
+                message
+            });
         let (messages, stop) = stream::abortable(messages);
         if let Some(earlier) = self.stop_stream.lock().replace(stop) {
             earlier.abort();

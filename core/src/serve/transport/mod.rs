@@ -6,7 +6,10 @@ mod http_sessions;
 mod stream;
 
 pub use http::{HttpAnswer, HttpPost, HttpRefusal, StartedPost, StreamableHttp};
-pub use http_response::{HttpBody, JsonBody, PendingResponse};
+pub use http_response::{HttpBody, PendingResponse};
+#[cfg(test)]
+pub(super) use http_sessions::MAX_SESSIONS;
 pub use stream::{OpenedStream, StreamSession};
 
+pub use super::budget::{QueuedMessage, UNREAD_TIMEOUT};
 pub use super::requests::Task;

@@ -5,30 +5,30 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 
-use super::Task;
-use crate::mcp::{self, MAX_MESSAGE_BYTES, Message, Reply};
+use super::{QueuedMessage, Task, UNREAD_TIMEOUT};
+use crate::mcp::{MAX_MESSAGE_BYTES, Message, Reply};
 use crate::serve::McpServer;
-use crate::serve::backlog::Backlog;
+use crate::serve::outbox::{Addressee, Outbox};
 use crate::serve::session::{ClientRequest, Session};
-use crate::{Error, ErrorKind, RawJson, Result};
+use crate::{Error, ErrorKind, Result};
 
 const QUEUED_MESSAGES: usize = 1024;
 /// How long requests may take after the input has ended, for a script that pipes them in.
 const LAST_REQUESTS_TIMEOUT: Duration = Duration::from_secs(1);
 const LAST_REQUESTS_CHECK_INTERVAL: Duration = Duration::from_millis(2);
+const UNREAD_CHECK_INTERVAL: Duration = Duration::from_secs(10);
 
 /// The session of a client on a pair of streams. It ends when this is dropped.
 pub struct StreamSession {
     session: Arc<Session>,
-    backlog: Backlog,
 }
 
 /// A new session, and what its transport must look after.
 pub struct OpenedStream {
     /// Takes what the client sends.
     pub session: StreamSession,
-    /// The messages to write to the client.
-    pub outgoing: mpsc::Receiver<String>,
+    /// The messages to write to the client. Drop each one once it is written.
+    pub outgoing: mpsc::Receiver<QueuedMessage>,
     /// The session's background work.
     pub task: Task,
 }
@@ -36,7 +36,7 @@ pub struct OpenedStream {
 impl StreamSession {
     /// Fails if the server is not shared and has a client already.
     pub fn open(server: &McpServer) -> Result<OpenedStream> {
-        let (outbox, outgoing) = mpsc::channel(QUEUED_MESSAGES);
+        let (outbox, outgoing) = Outbox::new(&server.context, Arc::default(), QUEUED_MESSAGES);
         let session = Session::new(server.clone(), outbox);
         if !server.context.is_shared {
             let mut sole_client = server.context.sole_client.lock();
@@ -50,10 +50,7 @@ impl StreamSession {
         }
         Ok(OpenedStream {
             task: session.background_task(),
-            session: Self {
-                session,
-                backlog: Backlog::default(),
-            },
+            session: Self { session },
             outgoing,
         })
     }
@@ -76,22 +73,26 @@ impl StreamSession {
     }
 
     /// Takes one message. A request gives the task that answers it.
+    ///
+    /// A request waits here while the client's budget is full. Read nothing more meanwhile.
     pub async fn receive(&self, message: Message) -> Option<Task> {
         let Message::Request { id, method, params } = message else {
             self.session.receive(message);
             return None;
         };
+        let outbox = self.session.outbox.clone();
+        outbox.budget.wait_for_room().await;
+        let addressee = Addressee::new(id.clone(), &method);
         let request = ClientRequest {
-            id: id.clone(),
+            id,
             method,
             params,
-            outbox: self.session.outbox.clone(),
+            outbox: outbox.clone(),
         };
-        let responder = self.responder(id.clone());
-        match self.session.start(request, |reply| responder.send(reply)) {
-            Ok(started) => Some(started.task),
+        match self.session.admit(request) {
+            Ok(admitted) => Some(admitted.into_task(|reply| respond(outbox, addressee, reply))),
             Err(refusal) => {
-                self.responder(id).send(Err(refusal)).await;
+                respond(outbox, addressee, Err(refusal)).await;
                 None
             }
         }
@@ -113,11 +114,26 @@ impl StreamSession {
         }
     }
 
-    fn responder(&self, id: RawJson) -> Responder {
-        Responder {
-            id,
-            outbox: self.session.outbox.clone(),
-            backlog: self.backlog.clone(),
+    /// Returns once the client's outbox has been full for [`UNREAD_TIMEOUT`] without a read.
+    /// The transport then closes the session with this error.
+    pub fn stopped_reading(&self) -> impl Future<Output = Error> + Send + use<> {
+        let clock = self.session.server.context.ports.clock.clone();
+        let outbox = self.session.outbox.clone();
+        async move {
+            let mut unread_for = Duration::ZERO;
+            while unread_for < UNREAD_TIMEOUT {
+                let was_full = outbox.is_full();
+                let taken_before = outbox.budget.messages_taken();
+                clock.sleep(UNREAD_CHECK_INTERVAL).await;
+                if was_full && outbox.budget.messages_taken() == taken_before {
+                    unread_for += UNREAD_CHECK_INTERVAL;
+                } else {
+                    unread_for = Duration::ZERO;
+                }
+            }
+            let minutes = UNREAD_TIMEOUT.as_secs() / 60;
+            let message = format!("The client has read nothing for {minutes} minutes.");
+            Error::new(ErrorKind::Timeout, message).with_hint("Start the client again.")
         }
     }
 
@@ -133,25 +149,9 @@ impl Drop for StreamSession {
     }
 }
 
-/// Queues the response to one request.
-struct Responder {
-    id: RawJson,
-    outbox: mpsc::Sender<String>,
-    backlog: Backlog,
-}
-
-impl Responder {
-    async fn send(self, reply: Reply) {
-        let admitted = self.backlog.admit(reply);
-        // A large reply counts against the backlog until the queue is nearly empty.
-        let free_places = match admitted.permit {
-            Some(_) => QUEUED_MESSAGES - 2,
-            None => 1,
-        };
-        if let Ok(mut places) = self.outbox.reserve_many(free_places).await
-            && let Some(place) = places.next()
-        {
-            place.send(mcp::response(&self.id, &admitted.reply));
-        }
+async fn respond(outbox: Outbox, addressee: Addressee, reply: Reply) {
+    let response = outbox.response(&addressee, reply);
+    if outbox.send_charged(response).await.is_err() {
+        tracing::debug!("dropped a response for a client that has left");
     }
 }
