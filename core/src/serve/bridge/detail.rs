@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::table;
 use crate::RawJson;
 use crate::bridge::{ChatMessage, Conversation, Event, EventKind};
 
@@ -64,13 +65,15 @@ impl Detail {
     }
 
     /// A tool's result. Some clients show a model only the text, so that always holds the data.
-    ///
-    /// A compact result has no second copy of it as structured content.
     pub fn result(self, data: &impl Serialize) -> ToolResult {
         let data = RawJson::of(data);
+        let text = match self {
+            Self::Compact => table::as_text(&data.to_value()),
+            Self::Full => data.as_str().into(),
+        };
         ToolResult {
-            content: vec![json!({"type": "text", "text": data.as_str()})],
-            structured_content: (self == Self::Full).then_some(data),
+            content: vec![json!({"type": "text", "text": text})],
+            structured_content: data,
         }
     }
 }
@@ -80,8 +83,7 @@ impl Detail {
 #[serde(rename_all = "camelCase")]
 pub(super) struct ToolResult {
     pub content: Vec<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    structured_content: Option<RawJson>,
+    structured_content: RawJson,
 }
 
 fn without_nulls(mut object: Value) -> RawJson {

@@ -6,6 +6,7 @@ mod channel;
 mod detail;
 mod resources;
 mod schemas;
+mod table;
 #[cfg(test)]
 mod tests;
 mod tools;

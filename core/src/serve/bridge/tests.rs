@@ -145,7 +145,9 @@ async fn twenty_compact_events_or_messages_take_at_most_6000_bytes() {
     for (tool, list) in [("events_poll", "events"), ("messages_read", "messages")] {
         let compact = client.call(tool, json!({"session_key": SHARED})).await;
         assert!(compact.to_string().len() <= 6000, "{tool}");
-        let last = &shown(&compact)[list][19];
+        let text = compact["content"][0]["text"].as_str().unwrap();
+        assert_eq!(text.matches("short message").count(), 20);
+        let last = &compact["structuredContent"][list][19];
         assert_eq!(last["text"], "short message 19");
         assert_eq!(last["to"], "telegram:1234567890");
 
