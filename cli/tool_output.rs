@@ -1,4 +1,5 @@
-//! Prints the result of a tool, a resource or a prompt. Binary content goes to files, and only on request.
+//! Prints the result of a tool, a resource or a prompt.
+//! Binary content goes to files, and only on request.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

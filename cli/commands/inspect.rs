@@ -16,9 +16,8 @@ const MAX_DESCRIPTION_CHARACTERS: usize = 200;
 
 /// Show a server's tools with their arguments, and its resources and prompts
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  openclaw-mcp inspect memory\n  openclaw-mcp inspect memory search_nodes --json"
-)]
+#[command(after_help = "Examples:\n  openclaw-mcp inspect memory\n  \
+                  openclaw-mcp inspect memory search_nodes --json")]
 pub struct Inspect {
     /// The server
     #[arg(value_name = "SERVER")]

@@ -37,7 +37,12 @@ pub struct Proxy {
     #[arg(long, value_name = "FILE")]
     log_calls: Option<PathBuf>,
     /// How long a list waits for a server that is starting. A later one joins with a notice
-    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = clap::value_parser!(u32).range(1..=600))]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        default_value = "5",
+        value_parser = clap::value_parser!(u32).range(1..=600)
+    )]
     wait: u32,
     #[command(flatten)]
     listening: Listening,

@@ -18,7 +18,9 @@ pub const SANDBOX_PAGE: &str = concat!(
 );
 
 macro_rules! files {
-    ($($name:literal),*) => { [$((concat!("/assets/", $name), include_str!(concat!("assets/", $name)))),*] };
+    ($($name:literal),*) => {
+        [$((concat!("/assets/", $name), include_str!(concat!("assets/", $name)))),*]
+    };
 }
 
 pub fn routes() -> Router<Arc<Ui>> {

@@ -1,6 +1,7 @@
 //! Checks that every signature of the released Rust API is still in the source.
 //!
-//! cargo-semver-checks, in the suite `api`, does not compare the types of fields, parameters and results. This does.
+//! cargo-semver-checks, in the suite `api`, does not compare the types of fields, parameters and
+//! results. This does.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,8 @@ use syn::{
     parse_quote,
 };
 
-/// Names a checkout of a release. The test then writes that release's signatures to the stored list.
+/// Names a checkout of a release.
+/// The test then writes that release's signatures to the stored list.
 const RECORD_FROM: &str = "RECORD_RELEASED_API";
 
 /// One fact about an item, such as the type of one of its fields.

@@ -83,8 +83,9 @@ fn remove_if_abandoned(path: &Path) {
     let Some(abandoned) = abandoned_content(path) else {
         return;
     };
-    // Otherwise two of us could both find it abandoned, and the slower would remove the faster one's new lock. It is
-    // read again because its holder may have released it and exited since, and another taken it.
+    // Otherwise two of us could both find it abandoned, and the slower would remove the faster
+    // one's new lock. It is read again because its holder may have released it and exited since,
+    // and another taken it.
     if let Some(_claim) = platform::claim_directory(files::directory_of(path))
         && abandoned_content(path) == Some(abandoned)
     {

@@ -10,7 +10,8 @@ use super::tree::{INCLUDE, ROOT_FILE, Tree, include_fault};
 
 /// OpenClaw's own limit.
 const MAX_INCLUDE_DEPTH: usize = 10;
-/// A file counts each time that it is included, so that a few small files cannot multiply into a huge document.
+/// A file counts each time that it is included, so that a few small files cannot multiply into a
+/// huge document.
 const MAX_MERGED_BYTES: usize = 32 << 20;
 /// Even an empty file takes work to merge.
 const LEAST_BYTES_COUNTED: usize = 1024;

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::tree::{INCLUDE, ROOT_FILE, Tree};
 
-/// `mcp` and `mcp.servers`. Emptying one that is included empties its file, so the user's layout stays.
+/// `mcp` and `mcp.servers`.
+/// Emptying one that is included empties its file, so the user's layout stays.
 const CONTAINER_LEVELS: usize = 2;
 
 /// A value as written in one file.
@@ -60,7 +61,8 @@ impl<'a> Places<'a> {
         });
     }
 
-    /// Adds the place after those that it includes. A place that only includes holds nothing itself.
+    /// Adds the place after those that it includes.
+    /// A place that only includes holds nothing itself.
     fn add(&mut self, place: Place<'a>) {
         if let Some(object) = place.value.as_object() {
             let included = self.tree.included_by(place.file, object);

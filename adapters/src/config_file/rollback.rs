@@ -1,11 +1,13 @@
-//! A starting Gateway that finds its config at under half of the last size it saw takes it for damaged, and puts `.bak`
-//! back. After a deliberate removal the ring of backups therefore starts at `.bak.1`, and there is no `.bak` to put back.
+//! A starting Gateway that finds its config at under half of the last size it saw takes it for
+//! damaged, and puts `.bak` back. After a deliberate removal the ring of backups therefore starts
+//! at `.bak.1`, and there is no `.bak` to put back.
 
 use std::path::Path;
 
 const SMALLEST_WATCHED_SIZE: usize = 512;
 
-/// Whether a Gateway would undo the step from `old_size` to `new_size`. It may last have seen a larger file still.
+/// Whether a Gateway would undo the step from `old_size` to `new_size`.
+/// It may last have seen a larger file still.
 pub(super) fn risks_rollback(
     config: &Path,
     state_dir: &Path,

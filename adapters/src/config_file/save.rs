@@ -1,4 +1,5 @@
-//! Writes a new `mcp` section: under OpenClaw's lock, only where it differs, and all or nothing for each file.
+//! Writes a new `mcp` section: under OpenClaw's lock, only where it differs, and all or nothing for
+//! each file.
 
 use openclaw_mcp_core::internal::json5_text;
 use openclaw_mcp_core::ports::Revision;

@@ -50,7 +50,8 @@ impl SourceFile {
 /// The config file, and each file that it includes directly or through another.
 pub(super) struct Tree {
     pub files: Vec<SourceFile>,
-    /// The index of each included file, by the index of the file that includes it and the path written there.
+    /// The index of each included file, by the index of the file that includes it and the path
+    /// written there.
     targets: HashMap<(usize, String), usize>,
 }
 

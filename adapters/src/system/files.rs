@@ -64,7 +64,8 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<Option<String>> {
         .transpose()
 }
 
-/// UTF-8, or what a byte-order mark names. Other bytes are refused, since writing them back would lose them.
+/// UTF-8, or what a byte-order mark names.
+/// Other bytes are refused, since writing them back would lose them.
 pub fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
     let (text, _encoding, had_errors) = encoding_rs::UTF_8.decode(bytes);
     if had_errors {
@@ -128,7 +129,8 @@ pub(crate) fn stage_at(target: PathBuf, bytes: &[u8]) -> Result<StagedFile> {
     Ok(StagedFile { temporary, target })
 }
 
-/// An owner-only file that holds the bytes, in the directory of `target`, which is created if need be.
+/// An owner-only file that holds the bytes, in the directory of `target`, which is created if need
+/// be.
 pub fn temporary_beside(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let directory = directory_of(target);
     platform::create_private_directories(directory)?;
@@ -150,7 +152,8 @@ impl StagedFile {
         Ok(())
     }
 
-    /// Puts the new content in place, leaving a later [`Self::commit`] in the same directory to make that durable.
+    /// Puts the new content in place, leaving a later [`Self::commit`] in the same directory to
+    /// make that durable.
     pub(crate) fn rename(self) -> Result<PathBuf> {
         let Self { temporary, target } = self;
         temporary
@@ -160,7 +163,8 @@ impl StagedFile {
     }
 }
 
-/// Removes what killed writers staged for this file. The caller must hold the lock that its writers take.
+/// Removes what killed writers staged for this file.
+/// The caller must hold the lock that its writers take.
 pub(crate) fn remove_abandoned(target: &Path) {
     let prefix = temporary_prefix(target);
     for path in list(directory_of(target)) {

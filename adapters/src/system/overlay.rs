@@ -1,11 +1,13 @@
-//! A directory that stands in for another during one run of a program: links to all in it, and one file of its own.
+//! A directory that stands in for another during one run of a program: links to all in it, and one
+//! file of its own.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{files, platform};
 
-/// A directory of links to a real one. When it is dropped, whatever the program has added moves to the real one.
+/// A directory of links to a real one.
+/// When it is dropped, whatever the program has added moves to the real one.
 pub struct Overlay {
     real: PathBuf,
     own_file: PathBuf,

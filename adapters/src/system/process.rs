@@ -12,7 +12,8 @@ use super::platform::ProcessTree;
 
 const MAX_SECRET_OUTPUT_BYTES: u64 = 1 << 20;
 
-/// The child with its three streams piped, and the handle whose drop ends it and all that it starts.
+/// The child with its three streams piped, and the handle whose drop ends it and all that it
+/// starts.
 ///
 /// Fails with `NotFound` if there is no such command.
 pub(crate) fn start(endpoint: &StdioEndpoint) -> Result<(Child, ProcessTree)> {

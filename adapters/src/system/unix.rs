@@ -49,7 +49,8 @@ pub(crate) fn link(target: &Path, at: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, at)
 }
 
-/// Keeps `sudo` from taking a user's file away from them. Only root may do this, and only root needs to.
+/// Keeps `sudo` from taking a user's file away from them.
+/// Only root may do this, and only root needs to.
 pub(crate) fn keep_owner(file: &File, replaced: &Metadata) {
     if let Err(cause) = std::os::unix::fs::fchown(file, Some(replaced.uid()), Some(replaced.gid()))
     {
@@ -64,7 +65,8 @@ pub(crate) fn sync_directory(path: &Path) {
     }
 }
 
-/// Keeps other callers out until the handle is dropped or this process dies. `None` if another holds it.
+/// Keeps other callers out until the handle is dropped or this process dies.
+/// `None` if another holds it.
 pub(crate) fn claim_directory(path: &Path) -> Option<File> {
     let directory = File::open(path).ok()?;
     match directory.try_lock() {
@@ -74,7 +76,8 @@ pub(crate) fn claim_directory(path: &Path) -> Option<File> {
     }
 }
 
-/// Whether the process runs. `started` is its [`process_start_time`], if known, which exposes a reused id.
+/// Whether the process runs.
+/// `started` is its [`process_start_time`], if known, which exposes a reused id.
 pub(crate) fn is_running(pid: u32, started: Option<u64>) -> bool {
     let Some(id) = to_pid(pid) else { return false };
     if rustix::process::test_kill_process(id) == Err(Errno::SRCH) {

@@ -30,7 +30,8 @@ pub(crate) const INHERITED_VARIABLES: &[&str] = &[
 #[cfg(any(feature = "http", feature = "gateway"))]
 pub(crate) const CERTIFICATE_DIRECTORIES: &[&str] = &[];
 
-/// A child and all that it starts, in a job that the system ends when this handle closes, for whatever reason.
+/// A child and all that it starts, in a job that the system ends when this handle closes, for
+/// whatever reason.
 #[cfg(feature = "stdio")]
 pub(crate) struct ProcessTree {
     _job: win32job::Job,
@@ -93,7 +94,8 @@ pub(crate) fn keep_owner(_file: &File, _replaced: &Metadata) {}
 /// NTFS journals a rename, and a directory cannot be opened to sync it.
 pub(crate) fn sync_directory(_path: &Path) {}
 
-/// Keeps other callers out until the handle is dropped or this process dies. `None` if another holds it.
+/// Keeps other callers out until the handle is dropped or this process dies.
+/// `None` if another holds it.
 pub(crate) fn claim_directory(path: &Path) -> Option<File> {
     const NO_SHARING: u32 = 0;
     const DELETE_ON_CLOSE: u32 = 0x0400_0000;

@@ -14,7 +14,8 @@ pub struct Backoff {
 impl Backoff {
     /// The pause after a failure that followed `earlier_failures` others in a row.
     ///
-    /// It is up to a tenth shorter at random, so that clients that failed together do not retry together.
+    /// It is up to a tenth shorter at random, so that clients that failed together do not retry
+    /// together.
     pub fn pause(&self, earlier_failures: u32) -> Duration {
         let factor = 2_u32.saturating_pow(earlier_failures);
         let full = self.first.saturating_mul(factor).min(self.longest);

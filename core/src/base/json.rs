@@ -36,7 +36,8 @@ impl RawJson {
         serde_json::from_str(self.as_str()).ok()
     }
 
-    /// The value as a tree. A part that no tree can hold, for its depth or the size of a number, is `null`.
+    /// The value as a tree.
+    /// A part that no tree can hold, for its depth or the size of a number, is `null`.
     pub fn to_value(&self) -> Value {
         salvage(&self.0, SALVAGED_LEVELS)
     }
@@ -65,7 +66,8 @@ fn salvage(raw: &RawValue, levels: usize) -> Value {
     }
 }
 
-/// JSON text with U+FFFD for each escape of half a character, which JavaScript writes when it cuts an emoji.
+/// JSON text with U+FFFD for each escape of half a character, which JavaScript writes when it cuts
+/// an emoji.
 pub fn well_formed(json: &str) -> Cow<'_, str> {
     /// The length of an escape such as `\ud83d`.
     const ESCAPE_LENGTH: usize = 6;
@@ -114,7 +116,8 @@ impl From<Value> for RawJson {
     }
 }
 
-/// A JSON object whose fields can be read and replaced one by one, while the others stay raw and in order.
+/// A JSON object whose fields can be read and replaced one by one, while the others stay raw and in
+/// order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct RawObject(IndexMap<String, RawJson>);

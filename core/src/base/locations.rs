@@ -19,7 +19,8 @@ pub struct Locations {
 }
 
 impl Locations {
-    /// Applies the path variables, and falls back on the names of OpenClaw's predecessor where only those exist.
+    /// Applies the path variables, and falls back on the names of OpenClaw's predecessor where only
+    /// those exist.
     pub fn find(
         user_home: PathBuf,
         working_dir: PathBuf,
@@ -53,7 +54,8 @@ impl Locations {
         }
     }
 
-    /// A path as a user wrote it, made absolute: `~` is the home, and the rest starts at the working directory.
+    /// A path as a user wrote it, made absolute: `~` is the home, and the rest starts at the
+    /// working directory.
     pub fn absolute(&self, path: &str) -> PathBuf {
         absolute(path, &self.home, &self.working_dir)
     }

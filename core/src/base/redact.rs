@@ -1,4 +1,5 @@
-//! Finds the secrets in URLs, argument lists and free text, so that they can be hidden, masked or moved.
+//! Finds the secrets in URLs, argument lists and free text, so that they can be hidden, masked or
+//! moved.
 
 use std::ops::Range;
 
@@ -135,7 +136,8 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
     }
 }
 
-/// Whether an `env` or `headers` key holds a secret. There, any `..._KEY` is likelier a secret than not.
+/// Whether an `env` or `headers` key holds a secret.
+/// There, any `..._KEY` is likelier a secret than not.
 pub(crate) fn is_secret_key(name: &str) -> bool {
     if is_secret_name(name) {
         return true;
@@ -191,8 +193,8 @@ pub(crate) fn after_scheme(value: &str) -> usize {
     }
 }
 
-/// The secrets in any text, in order: URL users and passwords, secret parameters, values assigned to secret names,
-/// bearer tokens, private keys, and tokens of well-known shapes.
+/// The secrets in any text, in order: URL users and passwords, secret parameters, values assigned
+/// to secret names, bearer tokens, private keys, and tokens of well-known shapes.
 pub(crate) fn spans_in_text(text: &str) -> Vec<Span> {
     let in_word = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let mut spans = Vec::new();
@@ -288,7 +290,8 @@ fn value_named_by(text: &str, word: Span) -> Option<Span> {
     Some(span_until(text, start, ends_value))
 }
 
-/// The text after the sign or space by which `rest` gives the name a value. `None` if it gives none.
+/// The text after the sign or space by which `rest` gives the name a value.
+/// `None` if it gives none.
 fn assigned_text<'a>(name: &str, rest: &'a str) -> Option<&'a str> {
     // In `@scope/auth:latest` and `auth:8080` the colon assigns nothing.
     let is_header =

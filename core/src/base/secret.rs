@@ -4,7 +4,8 @@ use std::fmt;
 
 use secrecy::{ExposeSecret, SecretString};
 
-/// A token, a password, or anything that may hold one. It cannot be displayed or serialized, and is wiped on drop.
+/// A token, a password, or anything that may hold one.
+/// It cannot be displayed or serialized, and is wiped on drop.
 #[derive(Clone)]
 pub struct Secret(SecretString);
 

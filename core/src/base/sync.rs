@@ -46,7 +46,8 @@ impl<F: FnOnce()> Drop for OnDrop<F> {
     }
 }
 
-/// Work that nobody waits for. It is done while someone drives [`Self::run`], and dropped otherwise.
+/// Work that nobody waits for.
+/// It is done while someone drives [`Self::run`], and dropped otherwise.
 #[derive(Default)]
 pub(crate) struct Background(Guarded<Option<mpsc::UnboundedSender<BoxFuture<'static, ()>>>>);
 

@@ -106,7 +106,8 @@ impl Config {
         }
     }
 
-    /// One saved server, ready to use. It may be disabled; an invalid one fails with its faults and their lines.
+    /// One saved server, ready to use.
+    /// It may be disabled; an invalid one fails with its faults and their lines.
     pub(crate) async fn server(&self, name: &str) -> Result<ResolvedServer> {
         let (name, entry) = self.entry(name)?;
         match self.resolve_entry(name, entry) {

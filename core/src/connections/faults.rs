@@ -91,7 +91,8 @@ impl Upstream {
         lines
     }
 
-    /// The failure without the server's secrets. For a process, it adds what that last printed, and the likely cause.
+    /// The failure without the server's secrets.
+    /// For a process, it adds what that last printed, and the likely cause.
     pub(super) fn explain(&self, error: Error) -> Error {
         let error = error.map_message(|message| excerpt(&self.scrub(message), LONGEST_MESSAGE));
         let server = self.server();

@@ -6,7 +6,8 @@ use crate::base::redact;
 use crate::base::sync::Guarded;
 
 const LINES_KEPT: usize = 20;
-/// A private key of 16,384 bits has about 200 lines. Past this, its end line is taken to be missing.
+/// A private key of 16,384 bits has about 200 lines.
+/// Past this, its end line is taken to be missing.
 const LONGEST_KEY_LINES: usize = 256;
 
 /// The lines may hold secrets, except for private keys.
@@ -23,7 +24,8 @@ struct State {
 }
 
 impl PrintedLines {
-    /// A private key is left out here. Once its first line has left the tail, nothing would recognize the rest.
+    /// A private key is left out here.
+    /// Once its first line has left the tail, nothing would recognize the rest.
     pub(super) fn push(&self, line: &str) {
         let mut state = self.state.lock();
         if state.key_lines_to_skip > 0 {

@@ -1,5 +1,5 @@
-//! `.env` files in the dialect of Node's dotenv, which OpenClaw reads. Rust's dotenv crates speak another: they
-//! expand `$NAME` and refuse unquoted spaces, which would change stored secrets.
+//! `.env` files in the dialect of Node's dotenv, which OpenClaw reads. Rust's dotenv crates speak
+//! another: they expand `$NAME` and refuse unquoted spaces, which would change stored secrets.
 
 const QUOTES: [char; 3] = ['\'', '`', '"'];
 

@@ -1,4 +1,5 @@
-//! Masks the literal secrets of a definition for display, and puts them back when it returns in an edit.
+//! Masks the literal secrets of a definition for display, and puts them back when it returns in an
+//! edit.
 
 use serde_json::Value;
 
@@ -25,7 +26,8 @@ pub(crate) struct SecretSlot<'a> {
 }
 
 impl ServerDefinition {
-    /// The definition as authored, with [`REDACTED`] for each literal secret. `${VAR}` references stay.
+    /// The definition as authored, with [`REDACTED`] for each literal secret.
+    /// `${VAR}` references stay.
     #[must_use]
     pub fn masked(&self) -> Self {
         self.rewrite_secrets(|slot| match slot.field {
@@ -148,7 +150,8 @@ pub(crate) fn is_literal(text: &str) -> bool {
     })
 }
 
-/// Puts saved secrets back into `value`. `shown` is `saved` as it was shown, with its secrets masked.
+/// Puts saved secrets back into `value`.
+/// `shown` is `saved` as it was shown, with its secrets masked.
 fn restore(
     path: &str,
     value: &mut Value,
@@ -157,7 +160,8 @@ fn restore(
 ) -> Result<()> {
     match value {
         Value::String(text) if text.contains(REDACTED) => {
-            // A partly masked string must come back unchanged, or a stored secret could follow an edited URL.
+            // A partly masked string must come back unchanged, or a stored secret could follow an
+            // edited URL.
             let is_unchanged =
                 text == REDACTED || shown.is_some_and(|shown| shown == text.as_str());
             match saved {
@@ -199,7 +203,8 @@ fn restore(
     Ok(())
 }
 
-/// Which saved argument a masked one stands for. Arguments may have moved, so it is known by the flag before it.
+/// Which saved argument a masked one stands for.
+/// Arguments may have moved, so it is known by the flag before it.
 fn origin_of(sent: &[Value], index: usize, shown: &[Value]) -> Option<usize> {
     let indexes_of_alike = |args: &[Value]| -> Vec<usize> {
         let is_alike = |at: &usize| {
@@ -213,7 +218,8 @@ fn origin_of(sent: &[Value], index: usize, shown: &[Value]) -> Option<usize> {
         let nth = in_sent.iter().position(|at| *at == index)?;
         return Some(in_shown[nth]);
     }
-    // With its flag edited, an argument is known by its place, as long as none was added or removed.
+    // With its flag edited, an argument is known by its place, as long as none was added or
+    // removed.
     (sent.len() == shown.len()).then_some(index)
 }
 
@@ -234,8 +240,15 @@ mod tests {
 
     fn saved() -> ServerDefinition {
         definition(json!({
-            "command": "srv", "args": ["--token", "s3cret-a", "--api-key=s3cret-b", "--password", "s3cret-c"],
-            "env": {"OPENAI_KEY": "s3cret-d", "DB": "pg://u:s3cret-e@h", "PIN": 1234, "LEVEL": "debug", "TOKEN": "${T}"},
+            "command": "srv",
+            "args": ["--token", "s3cret-a", "--api-key=s3cret-b", "--password", "s3cret-c"],
+            "env": {
+                "OPENAI_KEY": "s3cret-d",
+                "DB": "pg://u:s3cret-e@h",
+                "PIN": 1234,
+                "LEVEL": "debug",
+                "TOKEN": "${T}",
+            },
             "url": "https://h/mcp?key=s3cret-f&token=${T}", "auth": "oauth", "clientKey": "/k.pem",
             "headers": {"Authorization": "Bearer ${T}", "X-Auth": "Bearer s3cret-g"},
             "vendor": {"accounts": [{"clientSecret": "s3cret-h"}]},

@@ -45,7 +45,8 @@ impl ServerDefinition {
     pub fn from_json(text: &str) -> Result<Self> {
         const EXAMPLE: &str =
             r#"Give one JSON object, such as '{"command":"uvx","args":["context7-mcp"]}'."#;
-        // Reading any value first keeps serde's messages from quoting the input, which may hold a secret.
+        // Reading any value first keeps serde's messages from quoting the input, which may hold a
+        // secret.
         match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
             Ok(Value::Object(fields)) => Ok(Self(fields)),
             Ok(_) => {
@@ -58,7 +59,8 @@ impl ServerDefinition {
         }
     }
 
-    /// A server that runs as a child process. `env` holds variables for it, and `cwd` its working directory.
+    /// A server that runs as a child process.
+    /// `env` holds variables for it, and `cwd` its working directory.
     pub fn stdio(
         command: &str,
         args: Vec<String>,

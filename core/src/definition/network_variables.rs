@@ -1,7 +1,7 @@
 //! The variables that name the user's web proxy and certificate authorities.
 //!
-//! A server needs them to download or reach anything on a company network. Variables that turn certificate checks
-//! off, or that hold a client's own key, are not among them.
+//! A server needs them to download or reach anything on a company network.
+//! Variables that turn certificate checks off, or that hold a client's own key, are not among them.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -57,7 +57,8 @@ pub(crate) struct NetworkVariables {
 }
 
 impl NetworkVariables {
-    /// Adds the variables of one source, unless an earlier source has set them in either letter case.
+    /// Adds the variables of one source, unless an earlier source has set them in either letter
+    /// case.
     pub(crate) fn add_source(
         &mut self,
         source: impl Fn(&str) -> Option<String>,
@@ -130,7 +131,8 @@ impl NetworkVariables {
     }
 }
 
-/// A URL parser would miss it where the scheme is left out, or the password has a `/` that is not escaped.
+/// A URL parser would miss it where the scheme is left out, or the password has a `/` that is not
+/// escaped.
 fn password_in(address: &str) -> Option<&str> {
     let after_scheme = address.split_once("://").map_or(address, |(_, rest)| rest);
     let (user_and_password, _host) = after_scheme.rsplit_once('@')?;

@@ -65,7 +65,8 @@ pub(crate) fn milliseconds(seconds: f64) -> Option<u64> {
 }
 
 impl ServerDefinition {
-    /// The same server with canonical keys only. A canonical key that is already there wins over its alias.
+    /// The same server with canonical keys only.
+    /// A canonical key that is already there wins over its alias.
     #[must_use]
     pub fn normalized(&self) -> Self {
         let mut fields = self.0.clone();
@@ -84,7 +85,8 @@ impl ServerDefinition {
         Self(fields)
     }
 
-    /// The keys for which OpenClaw rejects the whole file, though we can read them, each with its replacement.
+    /// The keys for which OpenClaw rejects the whole file, though we can read them, each with its
+    /// replacement.
     pub(crate) fn retired_keys(&self) -> Vec<(&'static str, &'static str)> {
         let mut found = retired_keys_in(self.fields(), SERVER_ALIASES);
         if let Some(Value::Object(codex)) = self.fields().get("codex") {
@@ -93,7 +95,8 @@ impl ServerDefinition {
         found
     }
 
-    /// The keys that OpenClaw ignores for their letter case alone, each with the field that was meant.
+    /// The keys that OpenClaw ignores for their letter case alone, each with the field that was
+    /// meant.
     pub(crate) fn miscased_keys(&self) -> Vec<(&str, &'static str)> {
         self.0
             .keys()
@@ -101,7 +104,8 @@ impl ServerDefinition {
             .collect()
     }
 
-    /// Like [`Self::normalized`], and also corrects what OpenClaw would misread: letter case, and `disabled`.
+    /// Like [`Self::normalized`], and also corrects what OpenClaw would misread: letter case, and
+    /// `disabled`.
     pub(crate) fn mended(&self) -> Self {
         let mut fields = self.0.clone();
         for (key, field) in self.miscased_keys() {
@@ -164,10 +168,22 @@ mod tests {
 
     #[test]
     fn aliases_become_canonical_keys() {
-        let authored = json!({"type": "HTTP", "url": "u", "timeout": 1.5, "connect_timeout": 2, "ssl_verify": false,
-            "codex": {"default_tools_approval_mode": "approve"}});
-        let canonical = json!({"url": "u", "transport": "streamable-http", "requestTimeoutMs": 1500,
-            "connectionTimeoutMs": 2000, "sslVerify": false, "codex": {"defaultToolsApprovalMode": "approve"}});
+        let authored = json!({
+            "type": "HTTP",
+            "url": "u",
+            "timeout": 1.5,
+            "connect_timeout": 2,
+            "ssl_verify": false,
+            "codex": {"default_tools_approval_mode": "approve"},
+        });
+        let canonical = json!({
+            "url": "u",
+            "transport": "streamable-http",
+            "requestTimeoutMs": 1500,
+            "connectionTimeoutMs": 2000,
+            "sslVerify": false,
+            "codex": {"defaultToolsApprovalMode": "approve"},
+        });
         assert_eq!(
             definition(authored.clone()).normalized(),
             definition(canonical)
@@ -177,7 +193,13 @@ mod tests {
 
     #[test]
     fn a_canonical_key_wins_and_an_unknown_type_stays() {
-        let authored = json!({"type": "websocket", "cwd": "/a", "workingDirectory": "/b", "timeout": 9, "requestTimeoutMs": 1});
+        let authored = json!({
+            "type": "websocket",
+            "cwd": "/a",
+            "workingDirectory": "/b",
+            "timeout": 9,
+            "requestTimeoutMs": 1,
+        });
         let canonical = json!({"type": "websocket", "cwd": "/a", "requestTimeoutMs": 1});
         assert_eq!(definition(authored).normalized(), definition(canonical));
     }

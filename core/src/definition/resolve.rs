@@ -14,7 +14,8 @@ use crate::{Error, ErrorKind, Result};
 const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_CONNECTION_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// A valid server with its variables expanded. It cannot be serialized, so an expanded secret cannot be saved.
+/// A valid server with its variables expanded.
+/// It cannot be serialized, so an expanded secret cannot be saved.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ResolvedServer {
     pub name: String,
@@ -135,7 +136,8 @@ impl ResolvedServer {
             && self.unresolved == other.unresolved
     }
 
-    /// A remark on the variables that it did not get, if any, and then these remarks without its secrets.
+    /// A remark on the variables that it did not get, if any, and then these remarks without its
+    /// secrets.
     pub(crate) fn remarks_on(&self, tool_remarks: &[String]) -> Vec<String> {
         let mut remarks = Vec::new();
         if let Some(process) = self.stdio()
@@ -149,12 +151,14 @@ impl ResolvedServer {
         remarks
     }
 
-    /// Text from or about this server, without its own secrets or anything else that looks like one.
+    /// Text from or about this server, without its own secrets or anything else that looks like
+    /// one.
     pub(crate) fn scrub(&self, text: &str) -> String {
         redact::redact_text(&self.hide_own_secrets(text))
     }
 
-    /// The text without the secrets of this server's definition. What only looks like a secret stays.
+    /// The text without the secrets of this server's definition.
+    /// What only looks like a secret stays.
     pub(crate) fn hide_own_secrets(&self, text: &str) -> String {
         self.secrets.hide_in(text)
     }

@@ -1,4 +1,5 @@
-//! Expands the variables of one definition, and notes the secrets and the unset variables that it meets.
+//! Expands the variables of one definition, and notes the secrets and the unset variables that it
+//! meets.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -126,7 +127,8 @@ impl<'a> Resolver<'a> {
             inherited.push((name, Secret::new(value)));
         }
         for (name, value) in self.variables.network.iter() {
-            // An inherited `https_proxy` would win over the entry's own `HTTPS_PROXY` in most programs.
+            // An inherited `https_proxy` would win over the entry's own `HTTPS_PROXY` in most
+            // programs.
             let is_overridden = own_env
                 .iter()
                 .any(|(own, _)| own.eq_ignore_ascii_case(name));
@@ -207,7 +209,8 @@ impl<'a> Resolver<'a> {
         self.variables.expand(text)
     }
 
-    /// A command may be a shell with placeholders of its own. Nothing expands one in a URL or a header.
+    /// A command may be a shell with placeholders of its own.
+    /// Nothing expands one in a URL or a header.
     fn is_mistaken(&self, placeholder: &str) -> bool {
         self.definition.text("command").is_none()
             || placeholder.starts_with("${env:")

@@ -345,7 +345,8 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// The field that a key differs from by letter case alone. OpenClaw keeps such a key and ignores it.
+/// The field that a key differs from by letter case alone.
+/// OpenClaw keeps such a key and ignores it.
 pub(crate) fn miscased_field(key: &str) -> Option<&'static str> {
     let Shape::Open(fields) = SERVER else {
         return None;

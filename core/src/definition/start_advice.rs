@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::ports::StdioEndpoint;
 
-/// What Node, Python, uv, curl, git, Go and Java print for an unknown certificate authority, in lower case.
+/// What Node, Python, uv, curl, git, Go and Java print for an unknown certificate authority, in
+/// lower case.
 const CERTIFICATE_SIGNS: &[&str] = &[
     "self_signed_cert",
     "self-signed certificate",
@@ -53,14 +54,19 @@ const MISSING_PROGRAM_SIGNS: &[&str] = &[
     ": no such file or directory",
 ];
 
-const CERTIFICATE_ADVICE: &str = "It does not trust a certificate, as happens behind a company's own certificate authority. \
-    Name that authority's PEM file in NODE_EXTRA_CA_CERTS (for Node), and a bundle that holds it in SSL_CERT_FILE and \
-    REQUESTS_CA_BUNDLE (for uv and Python). Set them in the environment, or in the .env file of the state directory.";
+const CERTIFICATE_ADVICE: &str = "It does not trust a certificate, as happens behind a company's \
+    own certificate authority. Name that authority's PEM file in NODE_EXTRA_CA_CERTS (for Node), \
+    and a bundle that holds it in SSL_CERT_FILE and REQUESTS_CA_BUNDLE (for uv and Python). \
+    Set them in the environment, or in the .env file of the state directory.";
 
-const PROXY_ADVICE: &str = "It could not reach the network. If you are behind a web proxy, check HTTPS_PROXY and NO_PROXY, \
-    in the environment or in the .env file of the state directory.";
+const PROXY_ADVICE: &str = "It could not reach the network. If you are behind a web proxy, check \
+    HTTPS_PROXY and NO_PROXY, in the environment or in the .env file of the state directory.";
 
-const DOCKER_ADVICE: &str = "Start Docker, and check that you may use it. If you set DOCKER_HOST or DOCKER_CONTEXT, add that to its env.";
+const DOCKER_ADVICE: &str = "Start Docker, and check that you may use it. \
+    If you set DOCKER_HOST or DOCKER_CONTEXT, add that to its env.";
+
+const SPLIT_ADVICE: &str =
+    "No shell splits a command: keep the program in command, and put the rest in args.";
 
 pub(crate) const TILDE_ADVICE: &str =
     "No shell expands ~ here: write ${HOME} or the full path in its place.";
@@ -109,7 +115,7 @@ impl StdioEndpoint {
             return advice;
         }
         if command.contains(' ') {
-            return "No shell splits a command: keep the program in command, and put the rest in args.".into();
+            return SPLIT_ADVICE.into();
         }
         "Install it, or give its full path.".into()
     }
@@ -132,15 +138,16 @@ impl StdioEndpoint {
         }
     }
 
-    /// Why the process may be silent for long. A download that cannot get out prints nothing for minutes.
+    /// Why the process may be silent for long.
+    /// A download that cannot get out prints nothing for minutes.
     pub(crate) fn advice_for_slow_start(&self) -> Option<String> {
         let program = self.program_name();
         if !DOWNLOADERS.contains(&program.as_str()) {
             return None;
         }
         Some(format!(
-            "At its first start {program} downloads the server. Behind a web proxy, that needs HTTPS_PROXY, \
-             in the environment or in the .env file of the state directory."
+            "At its first start {program} downloads the server. Behind a web proxy, that needs \
+             HTTPS_PROXY, in the environment or in the .env file of the state directory."
         ))
     }
 
@@ -182,7 +189,8 @@ fn advice_to_install(program: &str) -> Option<String> {
         .iter()
         .find(|runtime| runtime.programs.contains(&program))?;
     Some(format!(
-        "{program} comes with {}. Install it, or, if it is installed, give its full path or add its directory to PATH.",
+        "{program} comes with {}. Install it, or, if it is installed, \
+         give its full path or add its directory to PATH.",
         runtime.package
     ))
 }

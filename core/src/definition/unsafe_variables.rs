@@ -1,4 +1,5 @@
-//! Variables that change what a program loads or where it connects, and so may not come from just anywhere.
+//! Variables that change what a program loads or where it connects, and so may not come from just
+//! anywhere.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -24,7 +25,8 @@ pub(crate) fn steers_programs(name: &str) -> bool {
         || name.ends_with("_PROXY")
 }
 
-/// Whether a `.env` in the working directory, which any cloned project may bring, is barred from setting this name.
+/// Whether a `.env` in the working directory, which any cloned project may bring, is barred from
+/// setting this name.
 pub(super) fn is_unsafe_from_working_directory(name: &str) -> bool {
     const ENDINGS: [&str; 4] = ["_API_HOST", "_BASE_URL", "_ENDPOINT", "_HOMESERVER"];
     let name = name.to_ascii_uppercase();

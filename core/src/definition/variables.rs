@@ -22,7 +22,8 @@ pub(crate) fn state_dotenv(locations: &Locations) -> PathBuf {
     locations.state_dir.join(".env")
 }
 
-/// The process's variables, then those of `./.env`, `<state>/.env`, `gateway.env` and the config's `env`.
+/// The process's variables, then those of `./.env`, `<state>/.env`, `gateway.env` and the config's
+/// `env`.
 #[derive(Default)]
 pub(crate) struct Variables {
     host: Option<Arc<dyn Host>>,
@@ -228,7 +229,8 @@ mod tests {
         );
         host.set_file(
             STATE_DOTENV,
-            "https_proxy=state.example\nall_proxy=socks5://state.example\nNODE_EXTRA_CA_CERTS=~/ca.pem",
+            "https_proxy=state.example\nall_proxy=socks5://state.example\n\
+             NODE_EXTRA_CA_CERTS=~/ca.pem",
         );
         let variables = Variables::load(host, &JsonObject::new()).await.unwrap();
         let settings = variables.network.settings();

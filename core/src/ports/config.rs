@@ -31,11 +31,12 @@ pub struct Position {
 /// Keeps the configuration, of which core changes only the `mcp` section.
 #[async_trait]
 pub trait ConfigStore: Send + Sync {
-    /// Reads the configuration and creates nothing. A store that was never written gives an empty document; a damaged
-    /// one fails with `InvalidConfig`.
+    /// Reads the configuration and creates nothing. A store that was never written gives an empty
+    /// document; a damaged one fails with `InvalidConfig`.
     async fn load(&self) -> Result<ConfigSnapshot>;
 
-    /// Replaces the `mcp` section, or removes it if `mcp` is empty, and leaves every other setting as it was.
+    /// Replaces the `mcp` section, or removes it if `mcp` is empty, and leaves every other setting
+    /// as it was.
     ///
     /// Fails with `Conflict`, writing nothing, if the store has changed since `base`.
     async fn save(&self, mcp: &JsonObject, base: &Revision) -> Result<Revision>;

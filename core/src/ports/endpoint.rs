@@ -82,7 +82,8 @@ pub struct TlsSettings {
 }
 
 impl TlsSettings {
-    /// The settings for any origin but the server's own: certificates are checked, and ours is not shown.
+    /// The settings for any origin but the server's own: certificates are checked, and ours is not
+    /// shown.
     #[must_use]
     pub fn for_other_origin(&self) -> Self {
         Self {

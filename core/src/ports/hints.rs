@@ -2,7 +2,8 @@
 
 use super::Action;
 
-/// Words the hints of errors and reports. A command line names its flags, and an app its own screens.
+/// Words the hints of errors and reports.
+/// A command line names its flags, and an app its own screens.
 pub trait Hints: Send + Sync {
     /// One or more whole sentences that tell the user how to take the action.
     fn hint(&self, action: &Action) -> String;

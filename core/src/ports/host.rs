@@ -36,11 +36,12 @@ pub trait Host: Send + Sync {
     /// A text file without its byte-order mark, or `None` if there is none. Fails past `max_bytes`.
     async fn read_text(&self, path: &Path, max_bytes: u64) -> Result<Option<String>>;
 
-    /// Replaces a file in one durable step, for its owner alone to read. Creates missing directories.
+    /// Replaces a file in one durable step, for its owner alone to read.
+    /// Creates missing directories.
     async fn write_private(&self, path: &Path, text: &str) -> Result<()>;
 
-    /// Replaces another program's file, keeping its byte-order mark, and its old content as `.bak`. Fails with
-    /// `Conflict` unless it still holds `old`, or with `None` does not exist.
+    /// Replaces another program's file, keeping its byte-order mark, and its old content as `.bak`.
+    /// Fails with `Conflict` unless it still holds `old`, or with `None` does not exist.
     async fn revise(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()>;
 
     /// Whether both paths lead to one file.
@@ -65,8 +66,8 @@ pub trait Host: Send + Sync {
         cwd: &Path,
     ) -> Option<PathBuf>;
 
-    /// Runs the program of a secret provider with `input` on its stdin, and returns its stdout. Dropping the future
-    /// ends the program.
+    /// Runs the program of a secret provider with `input` on its stdin, and returns its stdout.
+    /// Dropping the future ends the program.
     async fn run_secret_provider(&self, _program: &StdioEndpoint, _input: &str) -> Result<Secret> {
         Err(Error::unsupported("secret providers that run a program"))
     }

@@ -38,7 +38,8 @@ pub use crate::base::network_settings::NetworkSettings;
 pub use crate::mcp::{LogLevel, Reply, RpcError};
 use crate::{Error, Result};
 
-/// One implementation of each port. Without an optional one, what needs it fails with `Unsupported`.
+/// One implementation of each port.
+/// Without an optional one, what needs it fails with `Unsupported`.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Ports {

@@ -22,7 +22,8 @@ const FIRST_START_TIMEOUT: Duration = Duration::from_secs(300);
 #[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum Probing {
-    /// Connect first, and save nothing if that fails. A disabled server or one that uses OAuth is saved untried.
+    /// Connect first, and save nothing if that fails.
+    /// A disabled server or one that uses OAuth is saved untried.
     First,
     /// Just save.
     Skip,

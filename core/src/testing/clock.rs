@@ -7,7 +7,8 @@ use tokio::time::Instant;
 
 use crate::ports::Clock;
 
-/// Starts at a fixed date and follows tokio's time, so under `start_paused` it leaps to the next deadline.
+/// Starts at a fixed date and follows tokio's time, so under `start_paused` it leaps to the next
+/// deadline.
 pub struct FakeClock {
     started: Instant,
 }

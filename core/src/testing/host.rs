@@ -11,7 +11,8 @@ use crate::{Error, ErrorKind, Result};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// A machine with the home `/home/user`, the working directory `/project`, and `/bin` as its `PATH`.
+/// A machine with the home `/home/user`, the working directory `/project`, and `/bin` as its
+/// `PATH`.
 ///
 /// A file that starts with `#!` is executable. A directory exists if it holds a file.
 pub struct FakeHost {

@@ -1,4 +1,5 @@
-//! In-memory ports, and the contract suites that real stores must pass too. Not covered by the stability promise.
+//! In-memory ports, and the contract suites that real stores must pass too.
+//! Not covered by the stability promise.
 
 #![expect(missing_docs, clippy::unwrap_used, reason = "test support")]
 

@@ -15,8 +15,8 @@ const WATCHDOG_SCRIPT: &str = "trap '' TERM HUP INT; read _; kill -s KILL 0";
 
 /// A child and all that it starts, in one process group, which ends when this is dropped.
 ///
-/// The group's leader is a shell that waits on a pipe from us and then kills the group. So the group ends even if
-/// this process is killed outright.
+/// The group's leader is a shell that waits on a pipe from us and then kills the group.
+/// So the group ends even if this process is killed outright.
 pub(crate) struct ProcessTree {
     group: Option<Pid>,
     _watchdog: Option<Child>,
@@ -78,7 +78,8 @@ fn pid_of(child: &Child) -> Option<Pid> {
     to_pid(child.id()?)
 }
 
-/// Runs a program on our terminal, passes signals on to it, and gives its exit code as a shell would.
+/// Runs a program on our terminal, passes signals on to it, and gives its exit code as a shell
+/// would.
 pub async fn run_in_foreground(command: &mut Command) -> io::Result<u8> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut quit = signal(SignalKind::quit())?;

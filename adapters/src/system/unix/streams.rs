@@ -1,4 +1,5 @@
-//! Stdin and stdout where they are Unix sockets. Node gives its children sockets where others give pipes.
+//! Stdin and stdout where they are Unix sockets.
+//! Node gives its children sockets where others give pipes.
 
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -31,7 +32,8 @@ fn as_socket(stream: BorrowedFd<'_>) -> Option<UnixStream> {
     Some(socket)
 }
 
-/// Watches its socket only while that is full. A socket that is always watched wakes us whenever its peer reads.
+/// Watches its socket only while that is full.
+/// A socket that is always watched wakes us whenever its peer reads.
 struct SocketWriter {
     socket: UnixStream,
     /// The same socket, registered with the runtime.

@@ -15,7 +15,8 @@ struct Search<'a> {
     remaining_keys: &'a [String],
 }
 
-/// For each key path, the line of its value, or of the nearest enclosing one that exists. Lines count from 1.
+/// For each key path, the line of its value, or of the nearest enclosing one that exists.
+/// Lines count from 1.
 pub fn lines_of(text: &str, paths: &[&[String]]) -> Vec<Option<u32>> {
     let text = QuotedKeys::new(text).text;
     let Some(root) = syntax_tree(&text) else {
@@ -39,7 +40,8 @@ pub fn lines_of(text: &str, paths: &[&[String]]) -> Vec<Option<u32>> {
     offsets.into_iter().map(line_at).collect()
 }
 
-/// Records `start` for each search, and follows those that go deeper. All paths share one walk of the tree.
+/// Records `start` for each search, and follows those that go deeper.
+/// All paths share one walk of the tree.
 fn descend(value: &Value<'_>, start: usize, searches: Vec<Search<'_>>, offsets: &mut [usize]) {
     let mut by_key: HashMap<&str, Vec<Search<'_>>> = HashMap::new();
     for search in searches {

@@ -1,7 +1,7 @@
 //! JSON5 as text: reads it, finds the line of a value, and edits it in place.
 //!
-//! No crate both reads all of JSON5 and edits it. So `json5` reads, `jsonc-parser` edits, and an edit counts only if
-//! `json5` then reads what was intended.
+//! No crate both reads all of JSON5 and edits it. So `json5` reads, `jsonc-parser` edits, and an
+//! edit counts only if `json5` then reads what was intended.
 
 mod edit;
 mod lines;

@@ -1,4 +1,5 @@
-//! Quotes the bare keys that JSON5 allows and `jsonc-parser` rejects, and unquotes them after an edit.
+//! Quotes the bare keys that JSON5 allows and `jsonc-parser` rejects, and unquotes them after an
+//! edit.
 
 use std::ops::Range;
 
@@ -7,7 +8,8 @@ use serde_json::Value;
 use super::tokens::tokens;
 use crate::JsonObject;
 
-/// Marks the comment that follows a quoted key. Unicode sets this code point aside for a program's internal use.
+/// Marks the comment that follows a quoted key.
+/// Unicode sets this code point aside for a program's internal use.
 const MARK: char = '\u{fdd0}';
 /// `jsonc-parser` takes a word that starts with one of these for a value.
 const KEYWORDS: [&str; 5] = ["true", "false", "null", "Infinity", "NaN"];

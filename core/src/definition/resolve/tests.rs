@@ -15,7 +15,12 @@ async fn resolve(entry: Value) -> Result<ResolvedServer> {
 
 #[tokio::test]
 async fn a_command_wins_over_a_url_and_shows_no_secret() {
-    let entry = json!({"command": "srv", "args": ["${DIR}", "${API_TOKEN}", "--pin", "1"], "cwd": "w", "url": "http://h"});
+    let entry = json!({
+        "command": "srv",
+        "args": ["${DIR}", "${API_TOKEN}", "--pin", "1"],
+        "cwd": "w",
+        "url": "http://h",
+    });
     let server = resolve(entry).await.unwrap();
     assert_eq!(
         (server.transport(), server.launch.as_str()),
