@@ -55,7 +55,7 @@ fn a_pending_pairing_names_its_command_and_is_one_device_across_starts() {
 #[test]
 fn tls_is_checked_against_the_roots_or_a_pin() {
     let home = Home::new();
-    let gateway = Gateway::start(Some(tls::acceptor(&home, false)));
+    let gateway = Gateway::start(Some(tls::acceptor(&home)));
     let doctor = |settings: Value, roots_file: &str| {
         home.write(CONFIG, json!({"gateway": settings}).to_string());
         let mut command = home.command(&["doctor", "--gateway"]);
@@ -83,7 +83,7 @@ fn tls_is_checked_against_the_roots_or_a_pin() {
 #[test]
 fn a_proxy_in_front_of_the_gateway_gets_its_headers() {
     let home = Home::new();
-    let gateway = Gateway::start(Some(tls::acceptor(&home, false)));
+    let gateway = Gateway::start(Some(tls::acceptor(&home)));
     let remote = json!({"url": gateway.url, "edgeAuth": {"Access-Token": "${EDGE}"}});
     let config = json!({"gateway": {"mode": "remote", "remote": remote}});
     home.write(CONFIG, config.to_string());

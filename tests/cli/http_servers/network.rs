@@ -79,7 +79,7 @@ fn a_socks_proxy_is_used() {
 #[test]
 fn a_failure_at_the_proxy_names_it_and_the_way_out_but_not_its_password() {
     let plain = HttpServer::start(None, |_| Answer::Usual);
-    let secure = HttpServer::start(Some(tls::acceptor(&Home::new(), false)), |_| Answer::Usual);
+    let secure = HttpServer::start(Some(tls::acceptor(&Home::new())), |_| Answer::Usual);
     let demanding = HttpServer::start(None, |_| with(status(407)));
     let blocking = HttpServer::start(None, |_| with(status(502)));
     let gone = HttpServer::start(None, |_| Answer::Usual);
@@ -114,7 +114,7 @@ fn an_unusable_proxy_is_not_gone_around() {
 #[test]
 fn each_certificate_variable_adds_a_private_ca() {
     let files = Home::new();
-    let server = HttpServer::start(Some(tls::acceptor(&files, false)), |_| Answer::Usual);
+    let server = HttpServer::start(Some(tls::acceptor(&files)), |_| Answer::Usual);
     let home = home_for(&server);
     home.write("roots/ca.pem", files.read("ca.pem"));
     probe_with(&home, &[]).fails_with("name that CA's certificate in SSL_CERT_FILE");
@@ -128,7 +128,7 @@ fn each_certificate_variable_adds_a_private_ca() {
 #[test]
 fn mutual_tls_works_under_a_private_ca_and_each_lack_is_named() {
     let home = Home::new();
-    let server = HttpServer::start(Some(tls::acceptor(&home, true)), |_| Answer::Usual);
+    let server = HttpServer::start(Some(tls::mutual_acceptor(&home)), |_| Answer::Usual);
     let add = |name: &str, flags: &str, roots: &str| {
         let mut command = home.command(&["add", name, "--url", &server.url]);
         command.args(["--transport", "streamable-http"]);

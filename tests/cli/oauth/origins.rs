@@ -90,7 +90,7 @@ fn a_refresh_token_follows_a_redirect_within_its_origin_only() {
 #[test]
 fn ssl_verify_false_covers_the_servers_own_endpoints_only() {
     let home = Home::new();
-    let acceptor = tls::acceptor(&home, false);
+    let acceptor = tls::acceptor(&home);
     let server = Provider::start_with(Some(acceptor.clone()));
     let provider = Provider::start_with(Some(acceptor));
     let mut entry = entry(&server);
@@ -112,7 +112,7 @@ fn ssl_verify_false_covers_the_servers_own_endpoints_only() {
 #[test]
 fn a_client_certificate_is_shown_to_the_servers_own_endpoints_only() {
     let home = Home::new();
-    let acceptor = tls::acceptor(&home, true);
+    let acceptor = tls::mutual_acceptor(&home);
     let server = Provider::start_with(Some(acceptor.clone()));
     let provider = Provider::start_with(Some(acceptor));
     let mut entry = entry(&server);
@@ -134,7 +134,7 @@ fn a_client_certificate_is_shown_to_the_servers_own_endpoints_only() {
 #[test]
 fn a_server_with_tls_cannot_name_a_provider_without() {
     let home = Home::new();
-    let server = Provider::start_with(Some(tls::acceptor(&home, false)));
+    let server = Provider::start_with(Some(tls::acceptor(&home)));
     let provider = Provider::start();
     server.delegate_to(&provider);
     let mut entry = entry(&server);

@@ -16,8 +16,24 @@ use super::Home;
 
 type Authority = CertifiedIssuer<'static, KeyPair>;
 
+/// Whether a server demands a certificate from its clients.
+#[derive(PartialEq)]
+enum ClientCertificate {
+    NotAsked,
+    Required,
+}
+
 /// Writes `ca.pem`, `server.pem`, `client.pem` and `client.key` to the home.
-pub fn acceptor(home: &Home, wants_client_certificate: bool) -> TlsAcceptor {
+pub fn acceptor(home: &Home) -> TlsAcceptor {
+    build_acceptor(home, ClientCertificate::NotAsked)
+}
+
+/// Like [`acceptor`], and refuses a client that does not show `client.pem`.
+pub fn mutual_acceptor(home: &Home) -> TlsAcceptor {
+    build_acceptor(home, ClientCertificate::Required)
+}
+
+fn build_acceptor(home: &Home, client_certificate: ClientCertificate) -> TlsAcceptor {
     let authority = authority();
     let (server, server_key) = issue("127.0.0.1", &authority);
     let (client, client_key) = issue("client.example", &authority);
@@ -27,7 +43,7 @@ pub fn acceptor(home: &Home, wants_client_certificate: bool) -> TlsAcceptor {
     home.write("client.key", client_key.serialize_pem());
 
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let verifier = if wants_client_certificate {
+    let verifier = if client_certificate == ClientCertificate::Required {
         let mut roots = RootCertStore::empty();
         roots.add(authority.der().clone()).unwrap();
         WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
