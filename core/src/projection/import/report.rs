@@ -33,7 +33,7 @@ pub struct ImportOptions {
 #[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum ImportOutcome {
-    /// It is new.
+    /// The registry had no server of this name.
     Added,
     /// It took the place of another.
     Replaced,
