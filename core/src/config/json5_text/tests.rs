@@ -14,6 +14,12 @@ fn edited(text: &str, change: impl FnOnce(&mut JsonObject)) -> String {
     edit(Path::new("f"), text, &before, &after).unwrap()
 }
 
+fn without(text: &str, key: &str) -> String {
+    edited(text, |root| {
+        root.shift_remove(key);
+    })
+}
+
 #[test]
 fn new_text_follows_the_layout_of_the_file() {
     let text = "// top\r\n{\r\n\tport: 0x4A37, // hex\r\n\ts: {\r\n\t\ta: 'one',\r\n\t},\r\n}\r\n";
@@ -43,7 +49,7 @@ fn rare_bare_keys_stay_as_written() {
         edited(text, |root| root["c"] = json!(7)),
         text.replace(": 3", ": 7")
     );
-    assert!(!edited(text, |root| drop(root.shift_remove("null_a"))).contains(['\u{fdd0}', '"']));
+    assert!(!without(text, "null_a").contains(['\u{fdd0}', '"']));
 }
 
 #[test]
@@ -52,7 +58,7 @@ fn the_last_of_two_equal_keys_is_edited_and_both_are_removed() {
         edited("{a: 1, a: 2}", |root| root["a"] = json!(3)),
         "{a: 1, a: 3}"
     );
-    assert!(!edited("{a: 1, b: 0, a: 2}", |root| drop(root.shift_remove("a"))).contains('a'));
+    assert!(!without("{a: 1, b: 0, a: 2}", "a").contains('a'));
 }
 
 #[test]
