@@ -83,11 +83,15 @@ impl Subscribers {
 
     /// Announces a change of the resource that `params` name.
     pub fn resource_updated(&self, params: &RawObject) {
-        let Some(uri) = params.get::<String>("uri") else {
-            return;
-        };
+        if let Some(uri) = params.get::<String>("uri") {
+            self.updated_within(&uri, params);
+        }
+    }
+
+    /// Tells the subscribers of `subscribed_uri` of a change of that resource, or of a part of it.
+    pub fn updated_within(&self, subscribed_uri: &str, params: &RawObject) {
         for subscriber in self.current() {
-            if subscriber.uris.lock().contains(&uri) {
+            if subscriber.uris.lock().contains(subscribed_uri) {
                 subscriber.notify(method::RESOURCE_UPDATED, params.clone());
             }
         }

@@ -15,8 +15,8 @@ use crate::serve::CallRecord;
 pub(super) trait ProxyEvents: Send + Sync {
     /// The list of `tools`, `prompts` or `resources` has changed.
     fn list_changed(&self, list: &str);
-    /// The resource that `params` name has changed.
-    fn resource_updated(&self, params: RawObject);
+    /// The resource that `params` name has changed. It is the subscribed one, or a part of that.
+    fn resource_updated(&self, subscribed_uri: &str, params: RawObject);
     /// Reaches the only client, if the proxy is not shared.
     fn sole_client(&self) -> Option<Arc<dyn Listener>>;
     /// A problem that the operator should know of.
@@ -106,9 +106,9 @@ impl Proxy {
             tracing::warn!(server, "dropped a resource update without a URI");
             return;
         };
-        for uri in self.offered_uris(server, &own_uri) {
-            self.events
-                .resource_updated(params.clone().with("uri", &uri));
+        for update in self.subscribed.covering(server, &own_uri) {
+            let params = params.clone().with("uri", &update.updated_uri);
+            self.events.resource_updated(&update.subscribed_uri, params);
         }
     }
 }

@@ -15,6 +15,7 @@ mod results;
 mod selection;
 mod service;
 mod stateless_questions;
+mod subscriptions;
 mod tools;
 
 use std::collections::HashSet;
@@ -27,6 +28,7 @@ use self::events::{EventForwarder, ProxyEvents};
 pub use self::options::ProxyOptions;
 use self::resource_routes::ResourceRoutes;
 use self::stateless_questions::SuspendedRequests;
+use self::subscriptions::SubscribedResources;
 use super::client::ServedClient;
 use crate::base::sync::Guarded;
 use crate::connections::{Caller, Purpose, Runtime, RuntimeOptions};
@@ -43,6 +45,7 @@ struct Proxy {
     options: ProxyOptions,
     events: Arc<dyn ProxyEvents>,
     resource_routes: Guarded<ResourceRoutes>,
+    subscribed: SubscribedResources,
     /// The warnings about lists that have been given.
     list_warnings: Guarded<HashSet<String>>,
     /// False during a client's handshake, when it must not be asked anything yet.
@@ -97,6 +100,7 @@ impl Proxy {
             options,
             events,
             resource_routes: Guarded::default(),
+            subscribed: SubscribedResources::default(),
             list_warnings: Guarded::default(),
             is_client_ready: watch::Sender::new(true),
             suspended: SuspendedRequests::default(),

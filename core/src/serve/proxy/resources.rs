@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::resource_routes::{alias, parse_alias};
+use super::resource_routes::parse_alias;
+use super::subscriptions::{CountedSubscription, SubscribedResource};
 use super::{Proxy, ServedClient, required_text};
 use crate::RawObject;
 use crate::connections::{Caller, Runtime, Upstream};
@@ -23,6 +24,7 @@ pub(super) struct Subscription {
     runtime: Runtime,
     server: String,
     own_uri: String,
+    _counted: CountedSubscription,
 }
 
 impl Drop for Subscription {
@@ -91,19 +93,6 @@ impl Proxy {
             .collect()
     }
 
-    /// The URIs under which clients may know a server's resource.
-    pub(super) fn offered_uris(&self, server: &str, own_uri: &str) -> Vec<String> {
-        let mut uris = Vec::new();
-        if let Some(server) = self.runtime.server_set().get(server) {
-            uris.push(alias(server, own_uri));
-        }
-        let routes = self.resource_routes.lock();
-        if routes.owner(own_uri).is_none_or(|owner| owner == server) {
-            uris.push(own_uri.into());
-        }
-        uris
-    }
-
     /// Gives the first result of a server that may have the resource, or else the last error.
     pub(super) async fn read_resource(&self, client: &ServedClient, params: RawObject) -> Reply {
         let uri = required_text(&params, "uri")?;
@@ -127,12 +116,18 @@ impl Proxy {
         let route = self.route_resource(uri, &caller).await;
         let mut last_error = not_found(uri);
         for upstream in route.candidates {
+            let server = upstream.server().name.clone();
+            // It is counted first, since a server may announce a change before it has answered.
+            let counted = self.subscribed.add(SubscribedResource {
+                server: server.clone(),
+                own_uri: route.own_uri.clone(),
+                exposed_uri: uri.into(),
+            });
             let outcome = upstream.subscribe(&route.own_uri, &caller).await;
             if let Err(error) = flatten(outcome) {
                 last_error = error;
                 continue;
             }
-            let server = upstream.server().name.clone();
             if route.own_uri == uri {
                 self.resource_routes.lock().claim(uri, &server);
             }
@@ -140,6 +135,7 @@ impl Proxy {
                 runtime: self.runtime.clone(),
                 server,
                 own_uri: route.own_uri,
+                _counted: counted,
             });
         }
         Err(last_error)

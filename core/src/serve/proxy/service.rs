@@ -40,8 +40,8 @@ impl ProxyEvents for ServerContext {
         self.subscribers.list_changed(list);
     }
 
-    fn resource_updated(&self, params: RawObject) {
-        self.subscribers.resource_updated(&params);
+    fn resource_updated(&self, subscribed_uri: &str, params: RawObject) {
+        self.subscribers.updated_within(subscribed_uri, &params);
     }
 
     fn sole_client(&self) -> Option<Arc<dyn Listener>> {

@@ -38,7 +38,7 @@ impl ProxyEvents for Inbox {
         self.push(list.into());
     }
 
-    fn resource_updated(&self, params: RawObject) {
+    fn resource_updated(&self, _subscribed_uri: &str, params: RawObject) {
         self.push(json!(params));
     }
 

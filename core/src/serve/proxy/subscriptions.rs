@@ -1,0 +1,110 @@
+//! Which resources clients have subscribed to at which server, and who hears of an update.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::base::sync::Guarded;
+
+/// A resource that at least one client has subscribed to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct SubscribedResource {
+    pub server: String,
+    /// The server's own URI for the resource.
+    pub own_uri: String,
+    /// The URI that the client used. It is `own_uri`, or that with a prefix that names the server.
+    pub exposed_uri: String,
+}
+
+/// An update as the subscribers of one URI must get it.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct ExposedUpdate {
+    pub subscribed_uri: String,
+    /// The URI of what has changed, with the prefix of `subscribed_uri` if that has one.
+    pub updated_uri: String,
+}
+
+/// Counts the subscriptions of all clients. Clones share the counts.
+#[derive(Clone, Default)]
+pub(super) struct SubscribedResources {
+    counts: Arc<Guarded<HashMap<SubscribedResource, usize>>>,
+}
+
+/// One subscription, which counts until it is dropped.
+pub(super) struct CountedSubscription {
+    all: SubscribedResources,
+    resource: SubscribedResource,
+}
+
+impl SubscribedResources {
+    pub fn add(&self, resource: SubscribedResource) -> CountedSubscription {
+        *self.counts.lock().entry(resource.clone()).or_default() += 1;
+        CountedSubscription {
+            all: self.clone(),
+            resource,
+        }
+    }
+
+    /// The subscriptions at this server that cover the URI: to it, or to a resource above it.
+    pub fn covering(&self, server: &str, uri: &str) -> Vec<ExposedUpdate> {
+        let mut updates = Vec::new();
+        for resource in self.counts.lock().keys() {
+            if resource.server == server
+                && let Some(rest) = part_below(&resource.own_uri, uri)
+            {
+                updates.push(ExposedUpdate {
+                    subscribed_uri: resource.exposed_uri.clone(),
+                    updated_uri: format!("{}{rest}", resource.exposed_uri),
+                });
+            }
+        }
+        updates
+    }
+}
+
+impl Drop for CountedSubscription {
+    fn drop(&mut self) {
+        let mut counts = self.all.counts.lock();
+        if let Some(count) = counts.get_mut(&self.resource) {
+            *count -= 1;
+            if *count == 0 {
+                counts.remove(&self.resource);
+            }
+        }
+    }
+}
+
+/// What `uri` adds to `parent`, if it names that resource or a part of it.
+fn part_below<'a>(parent: &str, uri: &'a str) -> Option<&'a str> {
+    let rest = uri.strip_prefix(parent)?;
+    let is_at_boundary =
+        rest.is_empty() || parent.ends_with('/') || rest.starts_with(['/', '?', '#']);
+    is_at_boundary.then_some(rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subscription_covers_what_is_below_it_at_its_own_server() {
+        let all = SubscribedResources::default();
+        let folder = SubscribedResource {
+            server: "b".into(),
+            own_uri: "file:///docs".into(),
+            exposed_uri: "openclaw-mcp://b/file:///docs".into(),
+        };
+        let first = all.add(folder.clone());
+        let second = all.add(folder);
+        drop(first);
+
+        let expected = ExposedUpdate {
+            subscribed_uri: "openclaw-mcp://b/file:///docs".into(),
+            updated_uri: "openclaw-mcp://b/file:///docs/a.txt".into(),
+        };
+        assert_eq!(all.covering("b", "file:///docs/a.txt"), [expected]);
+        assert_eq!(all.covering("a", "file:///docs/a.txt"), []);
+        assert_eq!(all.covering("b", "file:///docs-private/a.txt"), []);
+        drop(second);
+        assert_eq!(all.covering("b", "file:///docs"), []);
+    }
+}
