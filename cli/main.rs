@@ -7,6 +7,7 @@ mod logs;
 mod output;
 mod running;
 mod signals;
+mod stderr;
 mod terminal;
 mod tool_output;
 mod web;
@@ -43,13 +44,15 @@ fn main() -> ExitCode {
         .complete();
     let arguments = arguments();
     let format = failure_format(&arguments);
-    match parse(arguments) {
+    let code = match parse(arguments) {
         Ok((cli, matches)) => match run(cli, &matches) {
             Ok(code) => code,
             Err(error) => output::report_failure(&error, format),
         },
         Err(usage) => output::report_usage(&usage, format),
-    }
+    };
+    stderr::flush();
+    code
 }
 
 fn parse(arguments: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {

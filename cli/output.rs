@@ -102,8 +102,7 @@ pub fn line(text: impl Display) {
 
 /// Prints a line to stderr.
 pub fn remark(text: impl Display) {
-    // A failure to write to stderr cannot be reported anywhere.
-    let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+    crate::stderr::write(format!("{text}\n"));
 }
 
 fn labelled_remark(style: Style, label: &str, message: &str) {

@@ -33,6 +33,7 @@ impl Listening {
 
     /// Runs the server until its client leaves or the process is told to end, and then closes it.
     pub async fn serve(&self, mcp: &OpenClawMcp, server: &McpServer) -> Result<()> {
+        crate::stderr::stop_blocking();
         tokio::spawn(server.run());
         let serving = async {
             match &self.http {

@@ -33,6 +33,9 @@ pub struct Proxy {
     /// Shorten tool names to this many characters, to leave room for a prefix that the client adds
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(16..))]
     max_name_length: Option<u32>,
+    /// Fail a call alone if its result is larger than this, for a client that would disconnect
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u8).range(1..=16))]
+    max_message_size: Option<u8>,
     /// Append a JSON line for each tool call, without arguments or results
     #[arg(long, value_name = "FILE")]
     log_calls: Option<PathBuf>,
@@ -50,6 +53,8 @@ pub struct Proxy {
 
 impl Proxy {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
+        // The selection of servers can already give warnings.
+        crate::stderr::stop_blocking();
         let call_log = match &self.log_calls {
             Some(path) => Some(CallLog::open(path, output::warn).await?),
             None => None,
@@ -59,6 +64,7 @@ impl Proxy {
         options.no_prefix = self.no_prefix;
         options.on_demand = self.on_demand;
         options.max_name_length = self.max_name_length;
+        options.max_message_bytes = self.max_message_size.map(|mib| usize::from(mib) << 20);
         options.wait_ms = self.wait * 1000;
         options.is_shared = self.listening.is_shared();
         options.record_calls = call_log.is_some();

@@ -84,3 +84,63 @@ fn a_large_result_passes_through_sockets_whole() {
     let reply: Value = serde_json::from_str(&line).unwrap();
     assert!(reply["result"]["content"][0]["text"] == "x".repeat(LENGTH));
 }
+
+#[test]
+fn a_result_past_the_chosen_size_fails_alone() {
+    let home = Home::with_servers(json!({"s": fixture(&[])}));
+    let mut proxy = Peer::initialized(home.command(&["proxy", "--max-message-size", "1"]));
+    let failure = proxy.call("s__echo", json!({"text": "x", "times": 1 << 20}));
+    assert!(failure.contains("past the limit of 1 MiB"));
+    assert_eq!(proxy.call("s__echo", json!({"text": "small"})), "small");
+}
+
+/// The command, started by a shell that runs `setup` first.
+#[cfg(unix)]
+fn after_shell(setup: &str, command: &std::process::Command) -> std::process::Command {
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.args(["-c", &format!("{setup} && exec \"$@\""), "sh"]);
+    shell.arg(command.get_program()).args(command.get_args());
+    shell.env_clear();
+    for (name, value) in command.get_envs() {
+        if let Some(value) = value {
+            shell.env(name, value);
+        }
+    }
+    shell.current_dir(command.get_current_dir().unwrap());
+    shell
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_that_was_ignored_at_the_start_stays_ignored() {
+    let home = Home::with_servers(json!({"s": fixture(&[])}));
+    let mut proxy = Peer::initialized(after_shell("trap '' HUP", &home.command(&["proxy"])));
+    proxy.signal("HUP");
+    assert_eq!(proxy.call("s__echo", json!({"text": "alive"})), "alive");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_low_limit_of_open_files_is_raised() {
+    let names: Vec<String> = (0..12).map(|index| format!("s{index}")).collect();
+    let servers = names.iter().map(|name| (name.clone(), fixture(&[])));
+    let home = Home::with_servers(servers.collect());
+    let command = after_shell("ulimit -S -n 32", &home.command(&["proxy"]));
+    let mut proxy = Peer::initialized(command);
+    for name in names {
+        let answer = proxy.call(&format!("{name}__echo"), json!({"text": "up"}));
+        assert_eq!(answer, "up");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stderr_that_nobody_reads_blocks_nothing() {
+    let home = Home::new();
+    let setup = "mkfifo unread && exec 2<>unread";
+    let mut proxy = Peer::initialized(after_shell(setup, &home.command(&["proxy"])));
+    // Each line earns a warning, and together those are more than a pipe holds.
+    proxy.send("?\n".repeat(5000));
+    assert_eq!(proxy.request("ping", json!({}))["result"], json!({}));
+    proxy.finish();
+}

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "stdio")]
 mod children;
+mod signals;
 mod streams;
 
 use std::fs::{self, DirBuilder, File, Metadata};
@@ -16,7 +17,9 @@ pub use children::run_in_foreground;
 use rustix::io::Errno;
 use rustix::process::Pid;
 pub(crate) use streams::standard_sockets;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::SignalKind;
+
+use self::signals::SignalListener;
 
 pub(crate) const INHERITED_VARIABLES: &[&str] =
     &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
@@ -97,15 +100,38 @@ pub(crate) fn process_start_time(pid: u32) -> Option<u64> {
 }
 
 pub(crate) async fn termination_signal() -> io::Result<()> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut hangup = signal(SignalKind::hangup())?;
+    let mut interrupt = SignalListener::new(SignalKind::interrupt())?;
+    let mut terminate = SignalListener::new(SignalKind::terminate())?;
+    let mut hangup = SignalListener::new(SignalKind::hangup())?;
     tokio::select! {
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}
         _ = hangup.recv() => {}
     }
     Ok(())
+}
+
+/// Lets this process open as many files as many servers and clients need, if the system allows it.
+#[cfg(feature = "server")]
+pub(crate) fn raise_open_file_limit() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    let limit = getrlimit(Resource::Nofile);
+    // macOS refuses more than 10,240 in some versions, whatever its hard limit says.
+    for wanted in [65_536, 10_240] {
+        let wanted = limit.maximum.unwrap_or(u64::MAX).min(wanted);
+        if limit.current.is_none_or(|current| current >= wanted) {
+            return;
+        }
+        let raised = Rlimit {
+            current: Some(wanted),
+            maximum: limit.maximum,
+        };
+        match setrlimit(Resource::Nofile, raised) {
+            Ok(()) => return,
+            Err(cause) => tracing::debug!(%cause, wanted, "could not raise the open file limit"),
+        }
+    }
 }
 
 fn to_pid(id: u32) -> Option<Pid> {

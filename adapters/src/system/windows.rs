@@ -130,3 +130,7 @@ pub(crate) async fn termination_signal() -> io::Result<()> {
     }
     Ok(())
 }
+
+/// Windows has no limit of open files that a process would have to raise.
+#[cfg(feature = "server")]
+pub(crate) fn raise_open_file_limit() {}

@@ -62,7 +62,10 @@ pub struct HttpListener {
 
 impl HttpListener {
     /// Takes the port. No request is answered before [`Self::serve`].
+    ///
+    /// It raises this process's soft limit of open files, since each server and client takes some.
     pub async fn bind(options: HttpOptions) -> Result<Self> {
+        crate::system::platform::raise_open_file_limit();
         let (listener, address) = guard::bind(&options.address).await?;
         Ok(Self {
             listener,

@@ -19,7 +19,10 @@ const LAST_WRITE_TIMEOUT: Duration = Duration::from_secs(1);
 const WRITE_BUFFER_BYTES: usize = 32 << 10;
 
 /// Serves the client that started this process. Nothing else may write to stdout meanwhile.
+///
+/// It raises this process's soft limit of open files, since each server and client takes some.
 pub async fn serve_stdio(server: &McpServer) -> Result<()> {
+    crate::system::platform::raise_open_file_limit();
     let (stdin, stdout) = standard_streams();
     serve_streams(server, stdin, stdout).await
 }

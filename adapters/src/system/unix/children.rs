@@ -6,7 +6,9 @@ use std::process::{ExitStatus, Stdio};
 
 use rustix::process::{Pid, Signal};
 use tokio::process::{Child, Command};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::SignalKind;
+
+use super::signals::SignalListener;
 
 use super::to_pid;
 
@@ -81,10 +83,10 @@ fn pid_of(child: &Child) -> Option<Pid> {
 /// Runs a program on our terminal, passes signals on to it, and gives its exit code as a shell
 /// would.
 pub async fn run_in_foreground(command: &mut Command) -> io::Result<u8> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut quit = signal(SignalKind::quit())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut hangup = signal(SignalKind::hangup())?;
+    let mut interrupt = SignalListener::new(SignalKind::interrupt())?;
+    let mut quit = SignalListener::new(SignalKind::quit())?;
+    let mut terminate = SignalListener::new(SignalKind::terminate())?;
+    let mut hangup = SignalListener::new(SignalKind::hangup())?;
     let mut child = command.spawn()?;
     loop {
         let received = tokio::select! {
