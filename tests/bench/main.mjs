@@ -5,6 +5,7 @@ import { measureCommands } from "./cli.mjs";
 import { measureNode } from "./node.mjs";
 import { measureProxy } from "./proxy.mjs";
 import { measureScale } from "./scale.mjs";
+import { measureSharing } from "./sharing.mjs";
 import { stress } from "./stress.mjs";
 
 const OPENCLAW = ["openclaw", "mcp"];
@@ -36,6 +37,7 @@ const benchmarks = {
   proxy: () => compareWith(["mcporter"], measureProxy),
   node: () => measureNode(OPENCLAW),
   scale: measureScale,
+  sharing: measureSharing,
   stress,
 };
 
