@@ -113,7 +113,7 @@ impl Upstream {
         let printed = self.router.printed.text();
         let mut message = error.message().to_owned();
         let mut hints = Vec::new();
-        hints.extend(process.advice_for_output(&printed));
+        hints.extend(self.router.printed.advice());
         hints.extend(error.hint().map(str::to_owned));
         if !process.dropped_env.is_empty() {
             message = format!(

@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use settings::OAuthSettings;
 pub use settings::{ApprovalMode, CodexSettings, Transport};
-pub(crate) use start_advice::TILDE_ADVICE;
+pub(crate) use start_advice::{TILDE_ADVICE, advice_for_output};
 pub use tool_filter::ToolFilter;
 pub(crate) use tool_filter::glob_matches;
 pub(crate) use variables::Variables;

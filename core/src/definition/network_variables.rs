@@ -6,6 +6,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use percent_encoding::percent_decode_str;
+
 use crate::Secret;
 use crate::ports::{Locations, NetworkSettings};
 
@@ -91,12 +95,15 @@ impl NetworkVariables {
         self.values.iter()
     }
 
-    /// The password in each proxy's address, as it is written there.
-    pub(crate) fn proxy_passwords(&self) -> impl Iterator<Item = &str> {
-        self.values
-            .iter()
-            .filter(|(name, _)| PROXY_ADDRESSES.contains(&name.to_ascii_uppercase().as_str()))
-            .filter_map(|(_, address)| password_in(address.expose()))
+    /// The password in each proxy's address, and the form in which a request sends it.
+    pub(crate) fn proxy_secrets(&self) -> Vec<String> {
+        let mut secrets = Vec::new();
+        for (name, address) in &self.values {
+            if PROXY_ADDRESSES.contains(&name.to_ascii_uppercase().as_str()) {
+                secrets.extend(secrets_in(address.expose()));
+            }
+        }
+        secrets
     }
 
     /// The settings for this program's own requests.
@@ -131,11 +138,16 @@ impl NetworkVariables {
     }
 }
 
-/// A URL parser would miss it where the scheme is left out, or the password has a `/` that is not
+/// A URL parser would miss the password where the scheme is left out, or where it has a `/` that is not
 /// escaped.
-fn password_in(address: &str) -> Option<&str> {
+fn secrets_in(address: &str) -> Vec<String> {
     let after_scheme = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let (user_and_password, _host) = after_scheme.rsplit_once('@')?;
-    let (_user, password) = user_and_password.split_once(':')?;
-    Some(password)
+    let Some((credentials, _host)) = after_scheme.rsplit_once('@') else {
+        return Vec::new();
+    };
+    let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+    let decoded: Vec<u8> = percent_decode_str(&format!("{user}:{password}")).collect();
+    // A user without a password is a token.
+    let secret = if password.is_empty() { user } else { password };
+    vec![secret.into(), BASE64_STANDARD.encode(decoded)]
 }

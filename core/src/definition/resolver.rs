@@ -52,8 +52,8 @@ impl<'a> Resolver<'a> {
     /// `None` with neither a command nor a URL. A command wins over a URL.
     pub(super) fn endpoint(&mut self) -> Option<ResolvedEndpoint> {
         let resolved = self.stdio().or_else(|| self.http());
-        for password in self.variables.network.proxy_passwords() {
-            self.secrets.add_secret(password);
+        for secret in self.variables.network.proxy_secrets() {
+            self.secrets.add_secret(&secret);
         }
         resolved
     }

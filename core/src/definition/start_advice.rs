@@ -120,24 +120,6 @@ impl StdioEndpoint {
         "Install it, or give its full path.".into()
     }
 
-    /// What to do about a failure after which the process had printed this.
-    pub(crate) fn advice_for_output(&self, printed: &str) -> Option<String> {
-        let printed = printed.to_ascii_lowercase();
-        let shows = |signs: &[&str]| signs.iter().any(|sign| printed.contains(sign));
-        if shows(CERTIFICATE_SIGNS) {
-            Some(CERTIFICATE_ADVICE.into())
-        } else if shows(PROXY_SIGNS) {
-            Some(PROXY_ADVICE.into())
-        } else if shows(DOCKER_SIGNS) {
-            Some(DOCKER_ADVICE.into())
-        } else {
-            printed
-                .lines()
-                .filter_map(missing_program_in)
-                .find_map(advice_to_install)
-        }
-    }
-
     /// Why the process may be silent for long.
     /// A download that cannot get out prints nothing for minutes.
     pub(crate) fn advice_for_slow_start(&self) -> Option<String> {
@@ -168,6 +150,24 @@ impl StdioEndpoint {
         stem.unwrap_or_default()
             .to_string_lossy()
             .to_ascii_lowercase()
+    }
+}
+
+/// What to do about a failure after which a process had printed this.
+pub(crate) fn advice_for_output(printed: &str) -> Option<String> {
+    let printed = printed.to_ascii_lowercase();
+    let shows = |signs: &[&str]| signs.iter().any(|sign| printed.contains(sign));
+    if shows(CERTIFICATE_SIGNS) {
+        Some(CERTIFICATE_ADVICE.into())
+    } else if shows(PROXY_SIGNS) {
+        Some(PROXY_ADVICE.into())
+    } else if shows(DOCKER_SIGNS) {
+        Some(DOCKER_ADVICE.into())
+    } else {
+        printed
+            .lines()
+            .filter_map(missing_program_in)
+            .find_map(advice_to_install)
     }
 }
 

@@ -200,15 +200,19 @@ async fn the_password_of_a_proxy_is_hidden_in_every_spelling() {
     world
         .host
         .set_variable("https_proxy", "user:pa%40ss/word@proxy.example:3128");
-    let server = world
-        .mcp()
-        .config()
-        .await
-        .unwrap()
-        .server("s")
-        .await
-        .unwrap();
-    assert_eq!(server.scrub("pa%40ss/word or pa@ss/word"), "*** or ***");
+    world
+        .host
+        .set_variable("ALL_PROXY", "socks5://only-a-token@proxy.example");
+    let config = world.mcp().config().await.unwrap();
+    let server = config.server("s").await.unwrap();
+    for form in [
+        "pa%40ss/word",
+        "pa@ss/word",
+        "dXNlcjpwYUBzcy93b3Jk",
+        "only-a-token",
+    ] {
+        assert_eq!(server.scrub(form), "***");
+    }
 }
 
 #[tokio::test]
