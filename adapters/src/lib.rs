@@ -35,6 +35,7 @@ mod oauth;
 pub mod reload;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+mod system;
 #[cfg(any(feature = "http", feature = "gateway"))]
 mod tls;
 
@@ -46,11 +47,11 @@ pub mod process {
     pub use crate::system::{Overlay, has_desktop, logins_settled, termination_requested};
 }
 
-// Shared with the command line, and not covered by the stability promise.
+/// What our own benchmarks and fuzz targets need. It may change in any release.
 #[doc(hidden)]
-pub mod system;
-#[doc(hidden)]
-pub use mcp::wire;
+pub mod internal {
+    pub use crate::mcp::wire;
+}
 
 pub use compose::{Options, open, ports};
 #[cfg(feature = "server")]

@@ -79,7 +79,7 @@ impl ReloadListener {
                 if let Err(error) = outcome {
                     on_failure(error);
                 }
-                remove_if_present(&path);
+                files::remove_or_log(&path);
             }
         }
     }
@@ -99,17 +99,9 @@ fn create_locked(path: &Path) -> io::Result<File> {
 }
 
 fn remove_process_files(lock_path: &Path) {
-    remove_if_present(lock_path);
+    files::remove_or_log(lock_path);
     for request in Request::ALL {
-        remove_if_present(&request.path(lock_path));
-    }
-}
-
-fn remove_if_present(path: &Path) {
-    if let Err(cause) = fs::remove_file(path)
-        && cause.kind() != io::ErrorKind::NotFound
-    {
-        tracing::warn!(?path, %cause, "cannot remove a file");
+        files::remove_or_log(&request.path(lock_path));
     }
 }
 

@@ -15,9 +15,8 @@ mod diagnose;
 #[cfg(feature = "uniffi")]
 mod ffi;
 mod handle;
-// Shared with the adapters, and not covered by the stability promise.
-#[doc(hidden)]
-pub mod mcp;
+#[expect(missing_docs, reason = "its names are those of the MCP specification")]
+mod mcp;
 pub mod ports;
 mod projection;
 mod registry;
@@ -37,12 +36,12 @@ pub mod display {
 pub mod internal {
     pub use crate::base::{backoff, network, sync, text};
     pub use crate::config::json5_text;
-}
+    pub use crate::serve::transport;
 
-#[doc(hidden)]
-pub use internal::{backoff, json5_text, network, sync, text};
-#[doc(hidden)]
-pub use serve::transport;
+    pub mod mcp {
+        pub use crate::mcp::*;
+    }
+}
 
 pub use apps::{
     AppRun, AppRunRequest, AppView, Apps, ChatReply, Exposure, LaunchButton, OpenedTicket,

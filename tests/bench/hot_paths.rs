@@ -7,7 +7,7 @@ use std::hint::black_box;
 use std::path::Path;
 
 use criterion::Criterion;
-use openclaw_mcp_adapters::wire::{self, Message};
+use openclaw_mcp_adapters::internal::wire::{self, Message};
 use openclaw_mcp_core::display::without_secrets;
 use openclaw_mcp_core::internal::json5_text;
 use openclaw_mcp_core::ports::GatewayEvent;

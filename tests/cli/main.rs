@@ -9,6 +9,7 @@ mod launching;
 mod logging;
 mod oauth;
 mod proxying;
+mod public_api;
 mod reading;
 mod rust_api;
 mod secrets;

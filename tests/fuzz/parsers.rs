@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use futures::{FutureExt, stream};
-use openclaw_mcp_adapters::wire::Message;
-use openclaw_mcp_adapters::wire::events::Events;
+use openclaw_mcp_adapters::internal::wire::Message;
+use openclaw_mcp_adapters::internal::wire::events::Events;
 use openclaw_mcp_core::internal::{json5_text, text};
 use openclaw_mcp_core::ports::GatewayEvent;
 use openclaw_mcp_core::testing::{World, definition, options};

@@ -19,9 +19,11 @@ pub(crate) use clock::SystemClock;
 pub(crate) use host::SystemHost;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 pub use overlay::Overlay;
+pub use platform::has_desktop;
 #[cfg(feature = "stdio")]
 pub use platform::run_in_foreground;
-pub use platform::{has_desktop, standard_streams};
+#[cfg(feature = "server")]
+pub(crate) use platform::standard_streams;
 
 /// Counts the leases on logins that this process holds.
 pub(crate) static LOGIN_CHANGES: LazyLock<tokio_util::task::TaskTracker> =

@@ -14,6 +14,7 @@ pub type StandardStreams = (
 );
 
 /// Where they are pipes or sockets, they are served without a hop to another thread for each message.
+#[cfg_attr(not(feature = "server"), expect(dead_code))]
 pub fn standard_streams() -> StandardStreams {
     if let Some(sockets) = standard_sockets() {
         return sockets;

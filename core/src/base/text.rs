@@ -44,23 +44,6 @@ fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
     escaped.into()
 }
 
-/// A command line that a user can paste into a POSIX shell: `openclaw-mcp <command> <server> <flags>`.
-pub fn command_for(command: &str, server: &str, flags: &str) -> String {
-    let quoted = shell_word(server);
-    // A name that starts with a dash would be taken for a flag.
-    let words = if server.starts_with('-') {
-        [flags, "--", &quoted]
-    } else {
-        [&quoted, flags, ""]
-    };
-    words
-        .iter()
-        .filter(|word| !word.is_empty())
-        .fold(format!("openclaw-mcp {command}"), |line, word| {
-            line + " " + word
-        })
-}
-
 /// The text as one word of a POSIX shell.
 pub(crate) fn shell_word(text: &str) -> String {
     let quoter = shlex::Quoter::new().allow_nul(true);
@@ -94,11 +77,6 @@ pub fn timestamp(milliseconds: u64) -> String {
     let time =
         std::time::UNIX_EPOCH + std::time::Duration::from_millis(milliseconds.min(END_OF_9999));
     humantime::format_rfc3339_millis(time).to_string()
-}
-
-/// "1 tool", "2 tools".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The candidate that the user most likely meant.
@@ -223,18 +201,6 @@ mod tests {
             "a\\u{1b}[2J\\r\n\\u{202e}é"
         );
         assert_eq!(printable_line("a\nb"), "a\\nb");
-    }
-
-    #[test]
-    fn any_name_is_one_argument_of_a_suggested_command() {
-        for name in ["docs", "a'b\"<img> $(x) `y`", "two words"] {
-            let words = shlex::split(&command_for("configure", name, "--enable")).unwrap();
-            assert_eq!(words, ["openclaw-mcp", "configure", name, "--enable"]);
-        }
-        assert_eq!(
-            command_for("configure", "-x", "--enable"),
-            "openclaw-mcp configure --enable -- -x"
-        );
     }
 
     #[test]

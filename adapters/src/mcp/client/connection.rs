@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use openclaw_mcp_core::internal::backoff::Backoff;
+use openclaw_mcp_core::internal::mcp::method;
 use openclaw_mcp_core::internal::sync::Guarded;
-use openclaw_mcp_core::mcp::method;
 use openclaw_mcp_core::ports::{
     Greeting, HttpFlavor, Introduction, LogLevel, McpConnection, Reply, Request, RpcError,
 };

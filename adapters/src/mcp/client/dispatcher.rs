@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
-use openclaw_mcp_core::mcp::{self, Message, ProtocolVersion, meta, method};
+use openclaw_mcp_core::internal::mcp::{self, Message, ProtocolVersion, meta, method};
 use openclaw_mcp_core::ports::{Listener, Reply, RpcError};
 use openclaw_mcp_core::{Error, RawJson, RawObject, Result};
 use serde_json::json;

@@ -7,7 +7,7 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use openclaw_mcp_core::mcp::{self, ProtocolVersion, meta, method};
+use openclaw_mcp_core::internal::mcp::{self, ProtocolVersion, meta, method};
 use openclaw_mcp_core::ports::{Greeting, Introduction, Request, RpcError};
 use openclaw_mcp_core::{Error, ErrorKind, RawJson, RawObject, Result};
 use serde_json::{Value, json};

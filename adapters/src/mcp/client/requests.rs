@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use openclaw_mcp_core::internal::mcp::{self, ProtocolVersion, meta, method};
 use openclaw_mcp_core::internal::sync::OnDrop;
-use openclaw_mcp_core::mcp::{self, ProtocolVersion, meta, method};
 use openclaw_mcp_core::ports::{HttpFlavor, Reply, Request};
 use openclaw_mcp_core::{Error, JsonObject, RawObject, Result};
 use serde::Serialize;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use openclaw_mcp_core::Result;
-use openclaw_mcp_core::mcp;
+use openclaw_mcp_core::internal::mcp;
 use openclaw_mcp_core::ports::{HttpFlavor, Listener};
 use serde::Serialize;
 

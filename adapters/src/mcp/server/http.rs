@@ -12,8 +12,8 @@ use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use futures::stream::{self, BoxStream, StreamExt};
-use openclaw_mcp_core::mcp::MAX_MESSAGE_BYTES;
-use openclaw_mcp_core::transport::{
+use openclaw_mcp_core::internal::mcp::MAX_MESSAGE_BYTES;
+use openclaw_mcp_core::internal::transport::{
     HttpAnswer, HttpBody, HttpPost, HttpRefusal, QueuedMessage, StreamableHttp,
 };
 use openclaw_mcp_core::{Error, ErrorKind, McpServer, Result, Secret, random_token};

@@ -3,8 +3,8 @@
 use std::io;
 use std::time::Duration;
 
-use openclaw_mcp_core::mcp::MAX_MESSAGE_BYTES;
-use openclaw_mcp_core::transport::{QueuedMessage, StreamSession};
+use openclaw_mcp_core::internal::mcp::MAX_MESSAGE_BYTES;
+use openclaw_mcp_core::internal::transport::{QueuedMessage, StreamSession};
 use openclaw_mcp_core::{McpServer, Result};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufWriter};
 use tokio::sync::mpsc;

@@ -13,7 +13,7 @@ pub mod lines;
 #[cfg(any(feature = "stdio", feature = "http"))]
 pub(crate) use exchange::parse_id;
 pub use exchange::{Exchange, Expected};
-pub use openclaw_mcp_core::mcp::{MAX_MESSAGE_BYTES, Message, response};
+pub use openclaw_mcp_core::internal::mcp::{MAX_MESSAGE_BYTES, Message, response};
 use openclaw_mcp_core::{Error, ErrorKind};
 
 /// The error for a peer past [`MAX_MESSAGE_BYTES`].

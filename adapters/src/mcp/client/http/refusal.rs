@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use http::StatusCode;
-use openclaw_mcp_core::mcp::method;
+use openclaw_mcp_core::internal::mcp::method;
 use openclaw_mcp_core::ports::{Reply, RpcError};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use reqwest::Response;

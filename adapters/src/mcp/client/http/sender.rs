@@ -8,7 +8,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
-use openclaw_mcp_core::mcp::method;
+use openclaw_mcp_core::internal::mcp::method;
 use openclaw_mcp_core::ports::{Bearer, HttpEndpoint, Introduction, TlsSettings};
 use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
 use reqwest::Response;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::StatusCode;
-use openclaw_mcp_core::mcp::method;
+use openclaw_mcp_core::internal::mcp::method;
 use openclaw_mcp_core::ports::{HttpFlavor, Introduction};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use reqwest::Response;
