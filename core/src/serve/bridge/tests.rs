@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use super::BridgeServerOptions;
 use crate::base::sync::Guarded;
 use crate::serve::ServerObserver;
-use crate::serve::transport::StreamSession;
+use crate::serve::transport::{QueuedMessage, StreamSession};
 use crate::testing::{Inbound, World, options, pass};
 
 const SHARED: &str = Inbound::SHARED_SESSION;
@@ -28,7 +28,7 @@ impl ServerObserver for Warnings {
 
 struct Client {
     session: StreamSession,
-    outgoing: mpsc::Receiver<String>,
+    outgoing: mpsc::Receiver<QueuedMessage>,
     warnings: Arc<Warnings>,
 }
 
@@ -76,7 +76,7 @@ impl Client {
     async fn next(&mut self, test: impl Fn(&Value) -> bool) -> Value {
         loop {
             let text = timeout(Duration::from_secs(60), self.outgoing.recv()).await;
-            let message = serde_json::from_str(&text.unwrap().unwrap()).unwrap();
+            let message = serde_json::from_slice(text.unwrap().unwrap().as_ref()).unwrap();
             if test(&message) {
                 return message;
             }
