@@ -91,13 +91,20 @@ impl Account {
         let dead = refusals
             .iter()
             .find(|refusal| refusal.cause == Cause::DeadGrant);
-        if let Some(Refusal { words, .. }) = dead {
+        // A wrong spelling can be refused as a dead grant too. So the login may be alive as long
+        // as one spelling was refused for a reason that is neither the grant nor the resource.
+        let undecided = refusals
+            .iter()
+            .find(|refusal| !matches!(refusal.cause, Cause::DeadGrant | Cause::Resource));
+        if undecided.is_none()
+            && let Some(Refusal { words, .. }) = dead
+        {
             tracing::info!(server = self.name, "the provider has ended the login");
             record.forget_tokens();
             let reason = format!("has a login that its provider no longer accepts ({words})");
             return self.needs_login(&reason);
         }
-        let Some(Refusal { cause, words }) = refusals.first() else {
+        let Some(Refusal { cause, words }) = undecided.or(refusals.first()) else {
             return self.needs_login("has a login that cannot be refreshed");
         };
         let server = self.name.clone();

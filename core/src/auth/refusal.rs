@@ -37,9 +37,7 @@ impl Cause {
         if error.is_temporary() {
             return Self::Temporary;
         }
-        let Some(code) = error.code.as_deref() else {
-            return Self::Other;
-        };
+        let code = error.code.as_deref().unwrap_or("");
         let names_resource = error
             .description
             .as_ref()
@@ -51,6 +49,8 @@ impl Cause {
             "invalid_request" if names_resource => Self::Resource,
             "invalid_request" => Self::Parameter,
             "invalid_scope" => Self::Scope,
+            // A token endpoint uses this status only for a refused client (RFC 6749, 5.2).
+            _ if error.status == Some(401) => Self::Client,
             _ => Self::Other,
         }
     }

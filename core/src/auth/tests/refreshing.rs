@@ -134,6 +134,52 @@ async fn a_login_of_unknown_spelling_tries_both_and_remembers_the_right_one() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_dead_grant_for_one_spelling_keeps_a_login_that_the_other_may_refresh() {
+    let answers = [
+        ["invalid_request", "invalid_grant"],
+        ["invalid_grant", "invalid_request"],
+    ];
+    for codes in answers {
+        let world = logged_in_by_openclaw(json!({"resource": ORIGIN})).await;
+        for code in codes {
+            refuse_next(&world, 400, code, "");
+        }
+        let expected = "(invalid_request). The login was kept.";
+        assert_fails(token_after_an_hour(&world).await, expected);
+        assert_eq!(token(&world).await.unwrap(), "access-2", "{codes:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_login_is_erased_when_no_spelling_can_refresh_it() {
+    let answers = [
+        ["invalid_grant", "invalid_grant"],
+        ["invalid_grant", "invalid_target"],
+        ["invalid_target", "invalid_grant"],
+    ];
+    for codes in answers {
+        let world = logged_in_by_openclaw(json!({"resource": ORIGIN})).await;
+        for code in codes {
+            refuse_next(&world, 400, code, "");
+        }
+        assert_fails(token_after_an_hour(&world).await, "no longer accepts");
+        assert!(record(&world)["tokens"].is_null(), "{codes:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn status_401_without_a_known_code_makes_the_next_login_register_again() {
+    for code in ["", "Unauthorized"] {
+        let world = logged_in().await;
+        refuse_next(&world, 401, code, "");
+        assert_fails(token_after_an_hour(&world).await, "does not accept");
+
+        log_in(&world, json!({"force": true})).await;
+        assert_eq!(registrations(&world), 2, "{code}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_refresh_token_goes_only_to_its_own_provider() {
     let world = logged_in().await;
     // OpenClaw drops this when a challenge names another metadata URL.
