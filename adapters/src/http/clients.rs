@@ -47,6 +47,16 @@ impl HttpClients {
     /// How to reach the URL: directly or through the user's proxy, under these TLS settings.
     pub(crate) async fn route<'a>(&self, tls: &TlsSettings, url: &'a Url) -> Result<Route<'a>> {
         let proxy = WebProxy::for_url(&tls.network, url)?;
+        // One client has one TLS setup, which it would also use for the proxy.
+        if url.scheme() == "https"
+            && proxy.as_ref().is_some_and(WebProxy::needs_tls)
+            && (has_identity(tls) || tls.skip_verification)
+        {
+            let message = "Its clientCert or sslVerify would also apply to the https proxy.";
+            return Err(invalid_config(message).with_hint(
+                "Add the server's host to NO_PROXY, or name the proxy by an http or socks5h URL.",
+            ));
+        }
         let tls = match &proxy {
             _ if url.scheme() == "https" => Some(tls),
             Some(proxy) if proxy.needs_tls() => Some(&tls.for_other_origin()),

@@ -76,11 +76,15 @@ impl<'a> Route<'a> {
     /// The response to a request on this route, or an error that says which hop failed.
     pub(crate) fn check(&self, outcome: reqwest::Result<Response>) -> Result<Response> {
         let cause = match outcome {
-            Ok(response) if response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
-                let cause = "it asks for a login (HTTP status 407)";
-                return Err(proxy_failure(self.proxy.as_ref(), cause, PROXY_LOGIN_HINT));
+            Ok(response) => {
+                if let Some(proxy) = &self.proxy
+                    && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED
+                {
+                    let cause = "it asks for a login (HTTP status 407)";
+                    return Err(proxy_failure(proxy, cause, PROXY_LOGIN_HINT));
+                }
+                return Ok(response);
             }
-            Ok(response) => return Ok(response),
             Err(cause) => cause,
         };
         if !cause.is_connect() || tls::is_tls_failure(&cause) {
@@ -103,19 +107,15 @@ pub(super) fn failure(cause: reqwest::Error) -> Error {
 fn failure_at_proxy(proxy: &WebProxy, cause: &reqwest::Error) -> Error {
     let cause = tls::root_cause(cause);
     if cause.contains("auth") || cause.contains("credentials") {
-        proxy_failure(Some(proxy), &cause, PROXY_LOGIN_HINT)
+        proxy_failure(proxy, &cause, PROXY_LOGIN_HINT)
     } else {
-        proxy_failure(Some(proxy), &cause, CHECK_PROXY_HINT)
+        proxy_failure(proxy, &cause, CHECK_PROXY_HINT)
     }
 }
 
-fn proxy_failure(proxy: Option<&WebProxy>, cause: &str, hint: &str) -> Error {
-    let message = match proxy {
-        Some(WebProxy { address, .. }) => {
-            format!("The connection through the proxy {address} failed: {cause}.")
-        }
-        None => format!("The connection through a proxy failed: {cause}."),
-    };
+fn proxy_failure(proxy: &WebProxy, cause: &str, hint: &str) -> Error {
+    let address = &proxy.address;
+    let message = format!("The connection through the proxy {address} failed: {cause}.");
     Error::new(ErrorKind::Unavailable, message).with_hint(hint)
 }
 

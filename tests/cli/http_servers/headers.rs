@@ -7,7 +7,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::json;
 
-use super::{assert_echoes, home_for, home_with, server_where, status};
+use super::{CALL_ECHO, assert_echoes, home_for, home_with, server_where, status};
 use crate::support::Home;
 use crate::support::http::{Answer, HttpServer, with};
 
@@ -84,4 +84,31 @@ fn credentials_and_cookies_do_not_follow_a_redirect_to_another_origin() {
         assert!(server.seen("initialize")[0].header(name).is_some());
         assert_eq!(other.seen("initialize")[0].header(name), None);
     }
+}
+
+#[test]
+fn a_call_follows_302_only_to_where_the_handshake_went() {
+    let other = HttpServer::start(None, |_| Answer::Usual);
+    let location = other.url.clone();
+    let redirect = move || with((status(302), [("location", location.clone())]));
+    let redirect_call = redirect.clone();
+    let has_acted = server_where("tools/call", move |_, _| redirect_call());
+    home_for(&has_acted).run(CALL_ECHO).fails_with("302");
+    assert!(other.seen("tools/call").is_empty());
+
+    let has_moved = HttpServer::start(None, move |_| redirect());
+    assert_echoes(&home_for(&has_moved));
+    let call = &other.seen("tools/call")[0];
+    assert_eq!(call.header("mcp-session-id"), Some("session"));
+}
+
+#[test]
+fn a_session_id_does_not_follow_a_redirect_to_another_origin() {
+    let other = HttpServer::start(None, |_| Answer::Usual);
+    let location = other.url.clone();
+    let server = server_where("tools/call", move |_, _| {
+        with((status(307), [("location", location.clone())]))
+    });
+    assert_echoes(&home_for(&server));
+    assert_eq!(other.seen("tools/call")[0].header("mcp-session-id"), None);
 }

@@ -12,7 +12,7 @@ use crate::support::http::{Answer, EventStream, HttpServer, Seen, with};
 type Report = fn(&Seen) -> Answer;
 
 /// The ways in which servers say that they do not know a session.
-const REPORTS: [Report; 9] = [
+const REPORTS: [Report; 10] = [
     |_| with(status(404)),
     |_| with(status(410)),
     |_| with((status(400), "No valid session ID provided")),
@@ -22,6 +22,7 @@ const REPORTS: [Report; 9] = [
     |_| with((status(500), "Something went wrong")),
     |seen| with(Json(seen.error(-32603, "Session not found"))),
     |seen| with(Json(seen.error(-32000, "Who are you?"))),
+    |seen| with(Json(seen.error(-32602, "Invalid request parameters"))),
 ];
 
 /// Calls a server before and after it has lost the session, and counts what it saw.

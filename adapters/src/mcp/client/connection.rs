@@ -33,6 +33,7 @@ pub(super) struct Connection {
     sender: RequestSender,
     greeting: Greeting,
     ping_timeout: Duration,
+    uses_oauth: bool,
     /// The most verbose level that the session was set to.
     log_level: Guarded<Option<LogLevel>>,
     /// The `subscriptions/listen` requests of a stateless connection.
@@ -67,6 +68,7 @@ impl Connection {
             greeting: Greeting::default(),
             // The ping comes out of a request's time, so it must leave most of that.
             ping_timeout: PING_TIMEOUT.min(introduction.request_timeout / 4),
+            uses_oauth: introduction.bearer.is_some(),
             log_level: Guarded::default(),
             subscriptions: Guarded::default(),
         };
@@ -141,6 +143,14 @@ impl Connection {
             Box::pin(self.set_log_level(level)).await;
         }
         let outcome = self.sender.request(request, RequestStyle::InSession).await;
+        if let Err(failure) = &outcome
+            && self.may_be_about_refreshed_token(failure)
+            && let PingOutcome::Failed(cause) = Box::pin(self.sender.ping(self.ping_timeout)).await
+            && cause.kind() == ErrorKind::Conflict
+        {
+            // The session refuses the refreshed token for any request, so no tool has run.
+            return Err(cause);
+        }
         let raises_doubt = match &outcome {
             Ok(Ok(_)) => false,
             Ok(Err(error)) => may_report_lost_session(error),
@@ -150,6 +160,16 @@ impl Connection {
             self.sender.doubt_session();
         }
         outcome
+    }
+
+    /// Some servers bind a session to its first token, and answer 403 or 404 to a later one.
+    fn may_be_about_refreshed_token(&self, failure: &Error) -> bool {
+        self.uses_oauth
+            && match failure.kind() {
+                ErrorKind::Forbidden => true,
+                ErrorKind::Unavailable => self.sender.dispatcher.session.is_lost(),
+                _ => false,
+            }
     }
 
     /// Fails with `Conflict` if the session is lost, so that core sends the request on a new one.

@@ -84,7 +84,8 @@ impl RequestSender {
         match timeout(limit, self.transport.send(message)).await {
             Ok(Ok(())) => {}
             Ok(Err(failure)) => return PingOutcome::Failed(failure),
-            Err(_) => return PingOutcome::Busy,
+            Err(_) if self.dispatcher.exchange.awaits(expected.id) => return PingOutcome::Busy,
+            Err(_) => {}
         }
         match timeout(limit, expected.reply()).await.map(Result::flatten) {
             Ok(Ok(reply)) => PingOutcome::Answered(reply),

@@ -41,11 +41,7 @@ impl SessionStatus {
 
 /// Whether the error could be the server's way to say that it has lost the session.
 pub(super) fn may_report_lost_session(error: &RpcError) -> bool {
-    let blames_the_request = matches!(
-        error.code,
-        RpcError::METHOD_NOT_FOUND | RpcError::INVALID_PARAMS
-    );
-    !blames_the_request || mentions_session(&error.message)
+    error.code != RpcError::METHOD_NOT_FOUND || mentions_session(&error.message)
 }
 
 /// Whether a server's message speaks of a session, or of a handshake that it has not seen.

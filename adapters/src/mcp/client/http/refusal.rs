@@ -194,7 +194,7 @@ async fn body_text(response: Response) -> Option<String> {
     let is_event_stream = events::has_event_stream_type(&response);
     if !is_event_stream {
         let bytes = web::body(response, MAX_MESSAGE_BYTES).await.ok()??;
-        return String::from_utf8(bytes).ok();
+        return Some(String::from_utf8_lossy(&bytes).into_owned());
     }
     let mut events = Events::of(response);
     loop {

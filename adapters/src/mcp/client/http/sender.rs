@@ -9,6 +9,7 @@ use bytes::Bytes;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use openclaw_mcp_core::internal::mcp::method;
+use openclaw_mcp_core::internal::sync::Guarded;
 use openclaw_mcp_core::ports::{Bearer, HttpEndpoint, Introduction, TlsSettings};
 use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
 use reqwest::Response;
@@ -18,6 +19,7 @@ use super::cookies::Cookies;
 use super::retry_after::requested_pause;
 use crate::http::{self as web, HttpClients};
 use crate::mcp::client::transport::OutgoingMessage;
+use crate::mcp::wire::headers::HEADER_SESSION_ID;
 use crate::mcp::wire::unavailable;
 
 const MAX_REDIRECTS: usize = 5;
@@ -38,6 +40,10 @@ pub(super) struct HttpSender {
     bearer: Option<Arc<dyn Bearer>>,
     /// The token with which the session began.
     first_token: OnceLock<Secret>,
+    /// Where harmless requests were last redirected to, and so where the server really is.
+    known_targets: Guarded<Vec<Url>>,
+    /// The origin that issued the session id, if that is not the server's own.
+    session_origin: Guarded<Option<Origin>>,
 }
 
 /// One request, before the entry's headers, the token and the cookies are added.
@@ -109,6 +115,8 @@ impl HttpSender {
             cookies: Cookies::default(),
             bearer: introduction.bearer.clone(),
             first_token: OnceLock::new(),
+            known_targets: Guarded::default(),
+            session_origin: Guarded::default(),
         })
     }
 
@@ -164,7 +172,7 @@ impl HttpSender {
             if request.role == Role::InSession
                 && has_changed_token
                 && !challenge.lacks_scope
-                && matches!(status.as_u16(), 401 | 403 | 404)
+                && may_resend_in_new_session(status, request.repetition)
             {
                 let message = "Its session does not accept the refreshed token.";
                 return Err(Error::new(ErrorKind::Conflict, message));
@@ -196,7 +204,12 @@ impl HttpSender {
             }
             let response = self.send_to(url, destination, request, token).await?;
             self.cookies.store(&response);
-            let Some(target) = redirect_target(&response, &request.method) else {
+            if destination == Destination::OtherOrigin
+                && response.headers().contains_key(HEADER_SESSION_ID)
+            {
+                *self.session_origin.lock() = Some(url.origin());
+            }
+            let Some(target) = self.redirect_target(&response, request) else {
                 return Ok(response);
             };
             if url.scheme() == "https" && target.scheme() != "https" {
@@ -231,6 +244,9 @@ impl HttpSender {
             };
             self.cookies.add_to(&mut headers, url);
             headers.extend(request.headers.clone());
+            if destination == Destination::OtherOrigin && !self.has_issued_session(url) {
+                headers.remove(HEADER_SESSION_ID);
+            }
             let builder = route.client.request(request.method.clone(), url.clone());
             let builder = builder.headers(headers).body(request.body.clone());
             match builder.send().await {
@@ -241,6 +257,34 @@ impl HttpSender {
                 outcome => return route.check(outcome),
             }
         }
+    }
+
+    fn has_issued_session(&self, url: &Url) -> bool {
+        let origin = url.origin();
+        origin == self.origin || *self.session_origin.lock() == Some(origin)
+    }
+
+    /// Where to send the request next, if the response is a redirect that is safe to follow.
+    fn redirect_target(&self, response: &Response, request: &HttpRequest<'_>) -> Option<Url> {
+        let status = response.status();
+        // After a 303 the server has acted, so the request must not be sent again.
+        let has_acted = status == StatusCode::SEE_OTHER && request.method != Method::GET;
+        if has_acted || !status.is_redirection() {
+            return None;
+        }
+        let target = web::location(response)?;
+        let mut known_targets = self.known_targets.lock();
+        let is_known = known_targets.contains(&target);
+        if request.repetition == Repetition::Forbidden {
+            // Web frameworks also answer 302 after they have acted.
+            let asks_for_same_request = matches!(status.as_u16(), 307 | 308);
+            return (asks_for_same_request || is_known).then_some(target);
+        }
+        if !is_known {
+            known_targets.insert(0, target.clone());
+            known_targets.truncate(2 * MAX_REDIRECTS);
+        }
+        Some(target)
     }
 
     /// The entry's headers, and the token.
@@ -268,13 +312,13 @@ fn retry_pause(response: &Response, repetition: Repetition) -> Option<Duration> 
     Some(requested_pause(response.headers())?.max(SHORTEST_RETRY_PAUSE))
 }
 
-fn redirect_target(response: &Response, method: &Method) -> Option<Url> {
-    // After a 303 the server has acted, so the request must not be sent again.
-    let has_acted = response.status() == StatusCode::SEE_OTHER && method != Method::GET;
-    if has_acted || !response.status().is_redirection() {
-        return None;
+/// A tool that has run may also fail with 403 or 404, so there the connection pings first.
+fn may_resend_in_new_session(status: StatusCode, repetition: Repetition) -> bool {
+    match status {
+        StatusCode::UNAUTHORIZED => true,
+        StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => repetition == Repetition::Harmless,
+        _ => false,
     }
-    web::location(response)
 }
 
 /// Runs the work to its end even if the caller gives up, so that a refreshed token is never lost.
