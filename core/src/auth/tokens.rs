@@ -155,6 +155,15 @@ impl Bearer for Tokens {
             async |record: &mut Record| account.handle_challenge(record, token, challenge).await;
         account.update(handle).await
     }
+
+    async fn can_replace(&self, token: &Secret) -> Result<bool> {
+        let account = &self.account;
+        if let Some(id) = &account.settings.auth_profile_id {
+            return Ok(profile::access_token(&account.ports, id).await? != *token);
+        }
+        let record = account.read().await?;
+        Ok(account.stored_token(&record)? != *token || record.refresh_token().is_some())
+    }
 }
 
 impl Account {

@@ -30,4 +30,11 @@ pub trait Bearer: Send + Sync {
     /// After `Ok`, the transport asks for a token again and repeats the request. After an error,
     /// the request fails with that error.
     async fn rejected(&self, token: &Secret, challenge: &Challenge) -> Result<()>;
+
+    /// Whether another token than `token` can be had without a new login. It changes nothing.
+    ///
+    /// If not, a transport tries a new session before it reports a refusal within a session.
+    async fn can_replace(&self, _token: &Secret) -> Result<bool> {
+        Ok(true)
+    }
 }

@@ -4,6 +4,7 @@ mod discovery;
 mod logins;
 mod origins;
 mod provider;
+mod refusals;
 
 use rusqlite::Connection;
 use serde_json::{Value, json};

@@ -176,6 +176,11 @@ impl Bearer for ConflictFreeBearer {
         let outcome = self.tokens.rejected(token, challenge).await;
         outcome.map_err(without_conflict)
     }
+
+    async fn can_replace(&self, token: &Secret) -> Result<bool> {
+        let outcome = self.tokens.can_replace(token).await;
+        outcome.map_err(without_conflict)
+    }
 }
 
 fn without_conflict(error: Error) -> Error {

@@ -103,6 +103,19 @@ impl Refusal {
         }
     }
 
+    /// The error with the server's own message after it, if there is one.
+    pub(super) fn add_message_to(&self, error: Error) -> Error {
+        if self.message.is_none() {
+            return error;
+        }
+        let message = format!("{} {}", error.message(), self.sentence());
+        let extended = Error::new(error.kind(), message);
+        match error.hint() {
+            Some(hint) => extended.with_hint(hint),
+            None => extended,
+        }
+    }
+
     pub(super) fn into_error(self) -> Error {
         let kind = match self.status.as_u16() {
             401 => ErrorKind::Unauthorized,

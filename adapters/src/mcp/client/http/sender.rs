@@ -2,6 +2,7 @@
 //!
 //! The entry's headers, its TLS settings and the token never leave the server's origin.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -16,6 +17,7 @@ use reqwest::Response;
 use url::{Origin, Url};
 
 use super::cookies::Cookies;
+use super::refusal::Refusal;
 use super::retry_after::requested_pause;
 use crate::http::{self as web, HttpClients};
 use crate::mcp::client::transport::OutgoingMessage;
@@ -44,6 +46,8 @@ pub(super) struct HttpSender {
     known_targets: Guarded<Vec<Url>>,
     /// The origin that issued the session id, if that is not the server's own.
     session_origin: Guarded<Option<Origin>>,
+    /// Whether the server has accepted a token within the session, which it could then lose.
+    has_session_worked: AtomicBool,
 }
 
 /// One request, before the entry's headers, the token and the cookies are added.
@@ -117,6 +121,7 @@ impl HttpSender {
             first_token: OnceLock::new(),
             known_targets: Guarded::default(),
             session_origin: Guarded::default(),
+            has_session_worked: AtomicBool::new(false),
         })
     }
 
@@ -162,6 +167,9 @@ impl HttpSender {
             let status = response.status();
             if status.is_success() {
                 self.first_token.get_or_init(|| token);
+                if request.role == Role::InSession {
+                    self.has_session_worked.store(true, Ordering::Relaxed);
+                }
                 return Ok(response);
             }
             if request.role == Role::Optional || response.url().origin() != self.origin {
@@ -175,19 +183,37 @@ impl HttpSender {
                 && may_resend_in_new_session(status, request.repetition)
             {
                 let message = "Its session does not accept the refreshed token.";
-                return Err(Error::new(ErrorKind::Conflict, message));
+                return Err(self.refused_in_session(message, response).await);
             }
             if status != StatusCode::UNAUTHORIZED && !challenge.lacks_scope {
                 return Ok(response);
             }
+            // Some servers report a lost session as 401. Only a new session can tell the two apart.
+            let may_have_lost_session = request.role == Role::InSession
+                && !challenge.lacks_scope
+                && self.has_session_worked.load(Ordering::Relaxed);
+            if may_have_lost_session && (is_retry || !bearer.can_replace(&token).await?) {
+                let message = "Its session does not accept the token.";
+                return Err(self.refused_in_session(message, response).await);
+            }
             tracing::debug!(status = status.as_u16(), "the server refuses the token");
             let source = bearer.clone();
-            uninterrupted(async move { source.rejected(&token, &challenge).await }).await?;
+            let renewal = async move { source.rejected(&token, &challenge).await };
+            if let Err(error) = uninterrupted(renewal).await {
+                return Err(Refusal::read(response, self).await.add_message_to(error));
+            }
             if is_retry {
                 return Ok(response);
             }
             is_retry = true;
         }
+    }
+
+    /// Core repeats the request on a new session. The caller sees this error if that fails too.
+    async fn refused_in_session(&self, message: &str, response: Response) -> Error {
+        let error = Error::new(ErrorKind::Conflict, message);
+        let error = error.with_hint("If that goes on, log in again.");
+        Refusal::read(response, self).await.add_message_to(error)
     }
 
     async fn follow_redirects(
