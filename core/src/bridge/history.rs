@@ -5,7 +5,8 @@ use serde_json::json;
 
 use super::messages::{MAX_MESSAGES, no_such_message};
 use super::recipient::SessionChats;
-use super::wire::{self, StoredMessage};
+use super::turns::Turn;
+use super::wire::{self, Message, StoredMessage};
 use super::{Bridge, Count, non_blank};
 use crate::base::tolerant::or_default;
 use crate::{RawJson, Result};
@@ -122,23 +123,55 @@ impl Bridge {
             {
                 position = Some(Position::before(first_seq, last_seq));
             }
-            found.retain(|message| self.admits_stored(&session, &message.fields));
         }
+        // A turn that began before the messages at hand is not known to be visible.
+        let first_turn = Turn::visible_if(position.is_none());
+        let mut visible = self.visible_indexes(&session, &found, first_turn);
         for _ in 0..MAX_REQUESTS {
             let Some(from) = &position else { break };
-            if found.len() >= limit as usize {
+            if visible.len() >= limit as usize {
                 break;
             }
             let (earlier, next) = self.read_back(&session, from, limit).await?;
             found.splice(0..0, earlier);
             position = next;
+            let first_turn = Turn::visible_if(position.is_none());
+            visible = self.visible_indexes(&session, &found, first_turn);
         }
-        let surplus = found.len().saturating_sub(limit as usize);
-        let wanted = found.into_iter().skip(surplus);
+        let surplus = visible.len().saturating_sub(limit as usize);
+        let mut messages = Vec::new();
+        for (index, message) in found.into_iter().enumerate() {
+            if visible[surplus..].contains(&index) {
+                messages.push(describe(&session, message));
+            }
+        }
         Ok(MessagePage {
-            messages: wanted.map(|one| describe(&session, one)).collect(),
+            messages,
             has_more: position.is_some() || surplus > 0,
         })
+    }
+
+    /// Whether a message that was looked up alone may be seen. Its turn is read if that decides.
+    pub(super) async fn admits_single(
+        &self,
+        session: &SessionChats,
+        message: &Message,
+    ) -> Result<bool> {
+        if !self.admits_stored(session, message) {
+            return Ok(false);
+        }
+        if !self.depends_on_turn(session, message) {
+            return Ok(true);
+        }
+        let Some(seq) = message.seq() else {
+            return Ok(false);
+        };
+        let position = Position::before(seq, self.last_seq(&session.key).await?);
+        let (earlier, next) = self.read_back(session, &position, MAX_MESSAGES).await?;
+        match earlier.iter().rfind(|one| one.fields.is_from_user()) {
+            Some(start_of_turn) => Ok(self.admits_stored(session, &start_of_turn.fields)),
+            None => Ok(next.is_none()),
+        }
     }
 
     async fn position_before(&self, session: &SessionChats, id: &str) -> Result<Position> {
@@ -147,7 +180,7 @@ impl Bridge {
         Ok(Position::before(seq, self.last_seq(&session.key).await?))
     }
 
-    /// The visible messages before a place, oldest first, and the place before those.
+    /// The messages before a place, hidden ones too and oldest first, and the place before those.
     async fn read_back(
         &self,
         session: &SessionChats,
@@ -173,7 +206,6 @@ impl Bridge {
             }),
             _ => None,
         };
-        messages.retain(|message| self.admits_stored(session, &message.fields));
         Ok((messages, next))
     }
 }
@@ -181,7 +213,7 @@ impl Bridge {
 fn describe(session: &SessionChats, message: StoredMessage) -> ChatMessage {
     let fields = message.fields;
     let mut chat = None;
-    if fields.role.as_deref() == Some("user") {
+    if fields.is_from_user() {
         chat = session.chat_of(&fields.origin());
     }
     ChatMessage {

@@ -7,6 +7,7 @@ use super::frame::MESSAGE_EVENT;
 use super::marks::{Arrival, Marks};
 use super::outreach::is_agent_session;
 use super::recipient::SessionChats;
+use super::turns::Turn;
 use super::{ApprovalKind, Bridge, Conversation, Event, Session};
 use crate::Result;
 use crate::ports::{GatewayEvent, MessageOrigin};
@@ -77,6 +78,11 @@ impl Bridge {
             self.recipient_of_own(message.idempotency_key.as_deref())
         };
         let is_admitted = self.admits_message(&session, &message.origin, chat.as_ref());
+        if is_from_user {
+            self.begin_turn(&session, Turn::visible_if(is_admitted));
+        } else if chat.is_none() && self.current_turn(&session) == Turn::Hidden {
+            return;
+        }
 
         // The Gateway may take a client's question for the agent as the owner's word, which it is
         // not.

@@ -72,10 +72,13 @@ impl Bridge {
         search_limit: u32,
     ) -> Result<StoredMessage> {
         let found = self.find_message(&session.key, message_id, search_limit);
-        match found.await? {
-            Some(message) if self.admits_stored(session, &message.fields) => Ok(message),
-            _ => Err(no_such_message(message_id)),
+        let Some(message) = found.await? else {
+            return Err(no_such_message(message_id));
+        };
+        if !self.admits_single(session, &message.fields).await? {
+            return Err(no_such_message(message_id));
         }
+        Ok(message)
     }
 
     /// The number of a transcript's newest message, or 0.

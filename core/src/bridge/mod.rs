@@ -32,8 +32,10 @@ mod session_pages;
 mod target;
 #[cfg(test)]
 mod tests;
+mod turns;
 mod wire;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -79,6 +81,8 @@ struct Shared {
     /// The chat that gets Claude Code's permission prompts.
     permission_chat: Option<Conversation>,
     sent: Guarded<sent::SentMessages>,
+    /// The keys of the shared sessions in which the confinement hid the last user's message.
+    sessions_in_hidden_turn: Guarded<HashSet<String>>,
 }
 
 impl OpenClawMcp {
@@ -99,6 +103,7 @@ impl OpenClawMcp {
             permissions: Guarded::default(),
             permission_chat,
             sent: Guarded::default(),
+            sessions_in_hidden_turn: Guarded::default(),
         };
         Ok(Bridge {
             shared: Arc::new(shared),

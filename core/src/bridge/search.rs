@@ -137,12 +137,14 @@ impl Bridge {
 
     /// A result does not name its channel, so in a shared session the message is looked up.
     async fn admits_result(&self, session: &SessionChats, result: &SearchResult) -> Result<bool> {
-        if self.options().channels.is_empty() || !session.is_shared() {
+        if !self.may_hide_turns(session) {
             return Ok(true);
         }
         let message = self.find_message(&session.key, &result.message_id, MAX_MESSAGES);
-        let message = message.await?;
-        Ok(message.is_some_and(|message| self.admits_stored(session, &message.fields)))
+        let Some(message) = message.await? else {
+            return Ok(false);
+        };
+        self.admits_single(session, &message.fields).await
     }
 }
 

@@ -239,6 +239,10 @@ impl Message {
         transport.message_id.as_deref()
     }
 
+    pub(super) fn is_from_user(&self) -> bool {
+        self.role.as_deref() == Some("user")
+    }
+
     pub(super) fn sender_name(&self) -> Option<String> {
         self.record.as_ref()?.sender_name.clone()
     }

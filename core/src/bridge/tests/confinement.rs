@@ -87,6 +87,41 @@ async fn another_channels_message_cannot_be_read_found_or_changed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_agents_reply_on_another_channel_stays_hidden_when_the_route_moves() {
+    let world = delivering_world();
+    let reply = |text: &str| {
+        let message = json!({"role": "assistant", "content": text});
+        world.gateway.append(SHARED, message)
+    };
+    let bridge = started(&world, json!({"channels": ["telegram"]})).await;
+    write(&world, "1", "first note");
+    let allowed = reply("allowed note");
+    world.gateway.receive(Inbound {
+        keeps_route: true,
+        ..Inbound::direct("slack", "U1", "hidden note")
+    });
+    let hidden = reply("reply to the hidden note");
+    write(&world, "1", "last note");
+    pass(1).await;
+
+    let expected = ["first note", "allowed note", "last note"];
+    assert_eq!(texts(&bridge), expected);
+    assert_eq!(snippets(&bridge, "note").await, expected);
+    // A page of two starts with the hidden reply.
+    for limit in [2, 3] {
+        let messages = bridge.messages(SHARED, Some(limit)).await.unwrap();
+        let mut read = Vec::new();
+        for message in messages {
+            read.push(message.to_value()["content"].as_str().unwrap().to_owned());
+        }
+        assert_eq!(read, expected[3 - limit as usize..].to_vec());
+    }
+    bridge.attachments(SHARED, &allowed, None).await.unwrap();
+    let refused = bridge.attachments(SHARED, &hidden, None).await;
+    assert_fails(refused, "no message");
+}
+
+#[tokio::test(start_paused = true)]
 async fn while_the_route_is_ruled_out_only_a_reply_can_be_sent() {
     let world = delivering_world();
     let allowed = write(&world, "1", "allowed");
