@@ -69,6 +69,7 @@ impl MessagePayload {
                 thread_id: self.last_thread_id,
                 origin_from: self.origin.from,
                 origin_to: self.origin.to,
+                origin_chat_type: self.origin.chat_type,
             },
         }))
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::Conversation;
-use super::wire::SessionRow;
+use super::wire::{Origin, SessionRow};
 use crate::ports::{ChatOrigin, MessageOrigin, SessionRoute};
 
 const DEFAULT_ACCOUNT: &str = "default";
@@ -42,12 +42,14 @@ pub(super) struct SessionChats {
     /// How the channel names the sender in the route's chat.
     /// On some channels that is not the chat's address.
     route_sender: Option<String>,
+    /// Whether the route is known to lead to a group or a channel.
+    is_route_to_group: bool,
 }
 
 impl SessionChats {
     /// A session of which only the key is known.
     pub(super) fn without_route(key: &str) -> Self {
-        Self::new(key.into(), None, None, None)
+        Self::new(key.into(), None, Origin::default())
     }
 
     pub(super) fn of_event(key: String, route: SessionRoute) -> Self {
@@ -62,28 +64,30 @@ impl SessionChats {
                 ..Conversation::default()
             });
         }
-        Self::new(key, conversation, route.origin_from, route.origin_to)
+        let origin = Origin {
+            from: route.origin_from,
+            to: route.origin_to,
+            chat_type: route.origin_chat_type,
+            ..Origin::default()
+        };
+        Self::new(key, conversation, origin)
     }
 
     /// `None` for a row without a key.
     pub(super) fn of_row(row: &SessionRow) -> Option<Self> {
         let route = Conversation::of_row(row);
-        let origin_from = row.origin.from.clone();
-        let origin_to = row.origin.to.clone();
-        Some(Self::new(row.key.clone()?, route, origin_from, origin_to))
+        Some(Self::new(row.key.clone()?, route, row.origin.clone()))
     }
 
-    fn new(
-        key: String,
-        mut route: Option<Conversation>,
-        origin_from: Option<String>,
-        origin_to: Option<String>,
-    ) -> Self {
+    fn new(key: String, mut route: Option<Conversation>, origin: Origin) -> Self {
         let mut route_sender = None;
+        let mut is_route_to_group = false;
         if let Some(route) = &mut route {
             // The origin is that of the last inbound message, which need not have moved the route.
-            if origin_to.as_ref() == Some(&route.to) {
-                route_sender = origin_from;
+            if origin.to.as_ref() == Some(&route.to) {
+                route_sender = origin.from;
+                let chat_type = origin.chat_type.as_deref();
+                is_route_to_group = matches!(chat_type, Some("group" | "channel"));
             }
             if !key_names_chat(&key, route, route_sender.as_deref()) {
                 route.shared = Some(true);
@@ -93,6 +97,7 @@ impl SessionChats {
             key,
             route,
             route_sender,
+            is_route_to_group,
         }
     }
 
@@ -133,9 +138,14 @@ impl SessionChats {
             return None;
         }
         let account = route.account_id.as_deref();
+        // A group's last sender may have a direct chat too, which must not pass for the group.
+        let kinds: &[&str] = if self.is_route_to_group {
+            &["group", "channel"]
+        } else {
+            &["direct", "group", "channel"]
+        };
         let is_origin = |address: &str| {
             let peer_id = peer_id(&route.channel, address);
-            let kinds = ["direct", "group", "channel"];
             kinds
                 .iter()
                 .any(|kind| has_identity(origin, account, kind, peer_id))
@@ -269,6 +279,7 @@ mod tests {
             thread_id: None,
             origin_from: Some(from.into()),
             origin_to: Some(to.into()),
+            origin_chat_type: None,
         };
         SessionChats::of_event(key.into(), route)
     }
@@ -285,6 +296,28 @@ mod tests {
         assert!(has_identity(&origin, None, "direct", "1001"));
         assert!(!has_identity(&origin, None, "direct", "2002"));
         assert!(!has_identity(&origin, Some("work"), "direct", "1001"));
+    }
+
+    #[test]
+    fn a_private_message_is_not_answered_in_the_group_where_its_sender_wrote_last() {
+        let private = MessageOrigin::Chat(Box::new(ChatOrigin {
+            channel: "telegram".into(),
+            conversation_ref: Some("conv_8781cb6ff039784c101ad39820ba1160".into()),
+            account_id: None,
+            sender_id: Some("1001".into()),
+            thread_id: None,
+        }));
+        let route = SessionRoute {
+            channel: Some("telegram".into()),
+            to: Some("telegram:-5".into()),
+            account_id: None,
+            thread_id: None,
+            origin_from: Some("telegram:1001".into()),
+            origin_to: Some("telegram:-5".into()),
+            origin_chat_type: Some("group".into()),
+        };
+        let session = SessionChats::of_event("agent:main:main".into(), route);
+        assert_eq!(session.chat_of(&private).unwrap().to, "telegram:1001");
     }
 
     #[test]

@@ -89,13 +89,15 @@ pub(super) struct DeliveryContext {
 }
 
 /// Where a session's last inbound message came from.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(super) struct Origin {
     #[serde(deserialize_with = "text")]
     pub provider: Option<String>,
     #[serde(deserialize_with = "text")]
     pub from: Option<String>,
+    #[serde(deserialize_with = "text")]
+    pub chat_type: Option<String>,
     #[serde(deserialize_with = "text")]
     pub to: Option<String>,
     #[serde(deserialize_with = "text")]

@@ -62,6 +62,8 @@ pub(crate) struct SessionRoute {
     pub origin_from: Option<String>,
     /// The chat of the session's last inbound message.
     pub origin_to: Option<String>,
+    /// The kind of that chat, such as `direct` or `group`.
+    pub origin_chat_type: Option<String>,
 }
 
 /// Where a message came from.
