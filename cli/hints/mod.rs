@@ -45,7 +45,12 @@ pub fn command_for(command: &str, server: &str, flags: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::command_for;
+    use super::{CommandLineHints, command_for};
+
+    #[test]
+    fn honours_the_hints_contract() {
+        openclaw_mcp_core::testing::contract::hints(&CommandLineHints);
+    }
 
     #[test]
     fn any_name_is_one_argument_of_a_suggested_command() {

@@ -17,3 +17,9 @@ impl Hints for PlainHints {
         action.to_string()
     }
 }
+
+#[cfg(test)]
+#[test]
+fn the_plain_words_honour_the_hints_contract() {
+    crate::testing::contract::hints(&PlainHints);
+}
