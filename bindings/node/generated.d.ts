@@ -319,7 +319,20 @@ channels: Array<string>,
 /**
  * Confines everything to the session keys that match one of these.
  */
-conversations: Array<string>, }>;
+conversations: Array<string>,
+/**
+ * Allows writing to any recipient, also one that has never written.
+ */
+allowNewChats: boolean,
+/**
+ * Allows asking the Gateway's agent, which keeps its tools and runs text that starts with `/`
+ * as a command.
+ */
+allowAgent: boolean,
+/**
+ * The chat that gets Claude Code's permission prompts, as `CHANNEL:TO`.
+ */
+permissionChat?: string, }>;
 
 /**
  * What a model may be offered.
@@ -458,7 +471,16 @@ lastMessagePreview?: string,
 /**
  * When it last changed, in milliseconds since 1970.
  */
-updatedAt: number | null, };
+updatedAt: number | null,
+/**
+ * Whether it has a message that nobody has marked as read.
+ */
+unread?: boolean,
+/**
+ * True if several chats can share the session.
+ * Its route is then the chat that was active last.
+ */
+shared?: boolean, };
 
 /**
  * Which conversations are wanted.
@@ -483,7 +505,11 @@ includeDerivedTitles?: boolean,
 /**
  * Whether to preview last messages, as by default.
  */
-includeLastMessage?: boolean, }>;
+includeLastMessage?: boolean,
+/**
+ * Only those that are unread, or only those that are not.
+ */
+unread?: boolean, }>;
 
 /**
  * The answer to an approval.
@@ -641,12 +667,31 @@ requestId?: string,
 toolName?: string,
 /**
  * What for.
+ * It is Claude's own description of the tool call.
  */
 description?: string,
 /**
  * With which input.
+ * It is the start of the tool call's arguments, as JSON.
  */
-inputPreview?: string, };
+inputPreview?: string,
+/**
+ * The chat that a user's message came from, such as `telegram:1001`, where that is known.
+ * `conversation` is then that chat too, and otherwise the session's route.
+ */
+to?: string,
+/**
+ * The channel that a user's message came from, where that is known.
+ */
+channel?: string,
+/**
+ * The name of the user who wrote the message.
+ */
+senderName?: string,
+/**
+ * How many files came with the message, if any did.
+ */
+fileCount?: number, };
 
 /**
  * What happened.
@@ -681,7 +726,11 @@ afterCursor: number,
 /**
  * Only the messages of this session.
  */
-sessionKey?: string, }>;
+sessionKey?: string,
+/**
+ * Only the messages with this role: `user` or `assistant`.
+ */
+role?: string, }>;
 
 /**
  * Who can reach a published origin.
@@ -737,7 +786,12 @@ requested_after_cursor: number,
 /**
  * The first that is still there.
  */
-oldest_available_cursor: number, };
+oldest_available_cursor: number,
+/**
+ * True if this run of the bridge never gave that cursor out.
+ * The events then start with the oldest.
+ */
+earlier_run?: boolean, };
 
 /**
  * What to import, and how.
@@ -1095,7 +1149,12 @@ replyTo?: string,
 /**
  * A file to send with it.
  */
-attachment?: Attachment, }>;
+attachment?: Attachment,
+/**
+ * The chat that it is meant for, such as `telegram:1001`.
+ * It is refused if it would go to another.
+ */
+expectTo?: string, }>;
 
 /**
  * One argument of a tool, or one field that a server asks for.
