@@ -11,6 +11,7 @@ const LAYERS = [
   "config",
   "handle",
   "auth",
+  "guard",
   "connections",
   "registry",
   "projection",

@@ -5,6 +5,7 @@ mod credentials;
 mod database;
 mod lease;
 mod machine_state;
+mod own_database;
 
 pub use config::SqliteConfigStore;
 pub(crate) use credentials::SqliteCredentialStore;

@@ -6,6 +6,7 @@ mod known_secrets;
 mod mask;
 mod network_variables;
 mod normalize;
+pub(crate) mod own_settings;
 mod resolve;
 mod resolver;
 pub(crate) mod schema;
