@@ -2,6 +2,7 @@
 
 mod bridge;
 mod client;
+mod guard;
 mod login;
 mod proxy;
 mod registry;
@@ -16,6 +17,7 @@ impl Hints for CommandLineHints {
     fn hint(&self, action: &Action) -> String {
         match action {
             Action::Server(action) => server::hint(action),
+            Action::Guard(action) => guard::hint(action),
             Action::Login(action) => login::hint(action),
             Action::Registry(action) => registry::hint(action),
             Action::Client(action) => client::hint(action),

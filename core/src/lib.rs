@@ -64,7 +64,8 @@ pub use connections::{
     RuntimeOptions, ToolSummary, parse_arguments, typed_arguments,
 };
 pub use definition::{
-    ApprovalMode, CodexSettings, REDACTED, ServerDefinition, ToolFilter, Transport,
+    ApprovalMode, CodexSettings, Guards, REDACTED, SandboxGuard, ServerDefinition, ToolFilter,
+    Transport,
 };
 pub use diagnose::{
     DoctorOptions, DoctorReport, Finding, Overview, OverviewRow, ServerHealth, ServerStatus,

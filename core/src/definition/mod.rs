@@ -1,6 +1,7 @@
 //! One saved server: as authored ([`ServerDefinition`]) and ready to use ([`ResolvedServer`]).
 
 pub(crate) mod dotenv;
+mod guards;
 mod ignored;
 mod known_secrets;
 mod mask;
@@ -19,6 +20,7 @@ pub(crate) mod variables;
 
 use std::fmt;
 
+pub use guards::{Guards, SandboxGuard};
 pub(crate) use ignored::dropped_variables_remark;
 pub use mask::REDACTED;
 pub(crate) use mask::{SecretSlot, is_literal};

@@ -6,9 +6,14 @@ use super::known_secrets::KnownSecrets;
 use super::resolver::Resolver;
 use super::schema::{self, Fault, Placeholders};
 use super::template::{Piece, pieces};
-use super::{CodexSettings, OAuthSettings, ServerDefinition, ToolFilter, Transport, Variables};
+use super::{
+    CodexSettings, Guards, OAuthSettings, SandboxGuard, ServerDefinition, ToolFilter, Transport,
+    Variables,
+};
 use crate::base::redact;
-use crate::ports::{Endpoint, HttpEndpoint, HttpFlavor, Ports, ServerAction, StdioEndpoint};
+use crate::ports::{
+    Endpoint, GuardAction, HttpEndpoint, HttpFlavor, Ports, ServerAction, StdioEndpoint,
+};
 use crate::{Error, ErrorKind, Result};
 
 const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
@@ -29,6 +34,8 @@ pub(crate) struct ResolvedServer {
     pub supports_parallel_tool_calls: bool,
     pub tool_filter: Option<ToolFilter>,
     pub codex: Option<CodexSettings>,
+    /// As written. Damaged guards are an error here, and an obstacle to connecting.
+    pub guards: Result<Guards>,
     /// Present when `auth` is `oauth` and the endpoint is HTTP.
     pub oauth: Option<OAuthSettings>,
     /// The placeholders that the endpoint needs and that have no value, as written.
@@ -62,8 +69,13 @@ impl ResolvedServer {
             _ => None,
         };
         let unresolved: Vec<String> = resolver.unresolved.iter().cloned().collect();
+        let guards = definition
+            .guards()
+            .map_err(|cause| damaged_guards(name, &cause, ports));
         let obstacle = if endpoint.is_none() {
             Some(no_endpoint(name, &definition, ports))
+        } else if let Err(damage) = &guards {
+            Some(damage.clone())
         } else if !unresolved.is_empty() {
             Some(unset_variables(name, &unresolved, variables))
         } else {
@@ -80,6 +92,7 @@ impl ResolvedServer {
                 == Some(true),
             tool_filter: resolver.setting("toolFilter"),
             codex: resolver.setting("codex"),
+            guards,
             oauth,
             unresolved,
             obstacle,
@@ -134,6 +147,13 @@ impl ResolvedServer {
         self.endpoint == other.endpoint
             && self.oauth == other.oauth
             && self.unresolved == other.unresolved
+            && self.guards.is_ok() == other.guards.is_ok()
+            && self.sandbox() == other.sandbox()
+    }
+
+    /// The sandbox that its process must run in.
+    pub(crate) fn sandbox(&self) -> Option<&SandboxGuard> {
+        self.guards.as_ref().ok()?.sandbox.as_ref()
     }
 
     /// A remark on the variables that it did not get, if any, and then these remarks without its
@@ -169,6 +189,14 @@ fn no_command_or_url(name: &str) -> Error {
         ErrorKind::InvalidConfig,
         format!("\"{name}\" has neither a command nor a url."),
     )
+}
+
+fn damaged_guards(name: &str, cause: &Error, ports: &Ports) -> Error {
+    let message = format!("\"{name}\" is blocked, as its guards cannot be read. {cause}");
+    let action = GuardAction::MendGuards {
+        server: name.into(),
+    };
+    Error::new(ErrorKind::InvalidConfig, message).with_hint(ports.hint(action))
 }
 
 fn no_endpoint(name: &str, definition: &ServerDefinition, ports: &Ports) -> Error {

@@ -30,8 +30,8 @@ pub use mcp::{Greeting, Introduction, Listener, McpConnection, McpTransport, Req
 pub use oauth::{Discovery, Grant, OAuthAnswer, OAuthClient, OAuthError, OAuthProvider, Verdict};
 
 pub use crate::base::action::{
-    Action, BridgeAction, ClientAction, LoginAction, ProxyAction, RegistryAction, ServerAction,
-    TimeoutKind,
+    Action, BridgeAction, ClientAction, GuardAction, LoginAction, ProxyAction, RegistryAction,
+    ServerAction, TimeoutKind,
 };
 pub use crate::base::locations::Locations;
 pub use crate::base::network_settings::NetworkSettings;

@@ -98,10 +98,20 @@ impl OpenClawMcp {
 
     /// Saves a server in place of any that has its name.
     ///
-    /// [`REDACTED`](crate::REDACTED) in place of a value keeps the saved secret.
+    /// [`REDACTED`](crate::REDACTED) in place of a value keeps the saved secret. The saved
+    /// guards are kept too, unless the definition has its own.
     pub async fn set(&self, name: &str, definition: ServerDefinition) -> Result<Saved> {
         let name = new_name(name)?;
-        let change = |_: &Config| Ok(Change::save(name, definition.normalized()));
+        let change = |config: &Config| {
+            let mut definition = definition.normalized();
+            let saved = config.servers().get(name);
+            if let Some(saved) = saved.and_then(ServerDefinition::of_entry)
+                && !definition.is_guarded()
+            {
+                definition.keep_guards_of(&saved);
+            }
+            Ok(Change::save(name, definition))
+        };
         self.change_server(change, Probing::Skip).await
     }
 
@@ -219,6 +229,15 @@ fn warnings_about(config: &Config, name: &str, definition: &ServerDefinition) ->
         .ignored_settings(name)
         .map(|ignored| ignored.about(name))
         .collect();
+    let saved = config.servers().get(name);
+    if let Some(saved) = saved.and_then(ServerDefinition::of_entry)
+        && saved.is_guarded()
+        && saved.guards() != definition.guards()
+    {
+        warnings.push(format!(
+            "{name}: Its guards were replaced by those of the new definition."
+        ));
+    }
     // An invalid definition needs no warning, since the edit refuses it.
     if let Ok(server) = config.resolve_entry(name, &definition.clone().into())
         && server.enabled

@@ -2,6 +2,7 @@
 
 mod bridge;
 mod client;
+mod guard;
 mod login;
 mod proxy;
 mod registry;
@@ -11,6 +12,7 @@ use std::fmt;
 
 pub use bridge::BridgeAction;
 pub use client::ClientAction;
+pub use guard::GuardAction;
 pub use login::LoginAction;
 pub use proxy::ProxyAction;
 pub use registry::RegistryAction;
@@ -34,12 +36,15 @@ pub enum Action {
     Proxy(ProxyAction),
     /// Turn MCP Apps on.
     EnableApps,
+    /// It concerns a server's guards.
+    Guard(GuardAction),
 }
 
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Server(action) => action.fmt(f),
+            Self::Guard(action) => action.fmt(f),
             Self::Login(action) => action.fmt(f),
             Self::Registry(action) => action.fmt(f),
             Self::Client(action) => action.fmt(f),
