@@ -15,10 +15,8 @@ const LONGEST_QUOTE: usize = 500;
 const LONGEST_MESSAGE: usize = 1000;
 const LONGEST_URL: usize = 8000;
 const MAX_PAGES_SHOWN: usize = 16;
-/// The error by which a server says that the user must visit a page first.
-const URL_ELICITATION_REQUIRED: i32 = -32042;
 
-/// The `data` of that error.
+/// The `data` of [`RpcError::URL_ELICITATION_REQUIRED`].
 #[derive(Deserialize)]
 struct RequiredPages {
     elicitations: Vec<RequiredPage>,
@@ -51,7 +49,7 @@ impl Upstream {
 
     /// A server's JSON-RPC error as ours.
     pub(crate) fn refusal(&self, method: &str, refusal: &RpcError) -> Error {
-        let words = excerpt(&self.scrub(&refusal.message), LONGEST_QUOTE);
+        let words = excerpt(&self.scrub(&refusal.explanation()), LONGEST_QUOTE);
         let message = format!(
             "It answered {method} with the error {}: {words}",
             refusal.code
@@ -68,7 +66,7 @@ impl Upstream {
     /// A line for each page that the user must visit before the request can work.
     fn required_pages(&self, refusal: &RpcError) -> String {
         let mut lines = String::new();
-        if refusal.code != URL_ELICITATION_REQUIRED {
+        if refusal.code != RpcError::URL_ELICITATION_REQUIRED {
             return lines;
         }
         let Some(pages) = refusal

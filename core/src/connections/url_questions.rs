@@ -10,8 +10,6 @@ use crate::base::sync::Guarded;
 use crate::ports::{Listener, RpcError};
 
 pub(super) const ELICITATION_COMPLETE: &str = "notifications/elicitation/complete";
-/// The error by which a server says that the user must visit a page first.
-const URL_ELICITATION_REQUIRED: i32 = -32042;
 const MAX_REMEMBERED: usize = 1024;
 
 /// The `data` of that error.
@@ -49,7 +47,7 @@ impl UrlQuestions {
 
     /// Records the questions in a server's error, if it has any.
     pub(super) fn record_error(&self, error: &RpcError, client: &Arc<dyn Listener>) {
-        if error.code == URL_ELICITATION_REQUIRED
+        if error.code == RpcError::URL_ELICITATION_REQUIRED
             && let Some(data) = &error.data
             && let Some(RequiredElicitations { elicitations }) = data.parse()
         {

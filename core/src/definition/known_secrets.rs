@@ -34,6 +34,15 @@ impl KnownSecrets {
         }
     }
 
+    /// Adds each value of a `Cookie` header, since a server may print one of them alone.
+    pub(super) fn add_cookie_values(&mut self, header: &str) {
+        for cookie in header.split(';') {
+            if let Some((_, value)) = cookie.split_once('=') {
+                self.add_possible_secret(value.trim().trim_matches('"'));
+            }
+        }
+    }
+
     fn add_forms_of(&mut self, text: &str) {
         if !super::is_literal(text) {
             return;

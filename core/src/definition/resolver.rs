@@ -187,6 +187,9 @@ impl<'a> Resolver<'a> {
         let value = self.expand(value);
         self.note_secrets(&value, &redact::spans_in_pair(name, &value));
         self.secrets.add_possible_secret(&value);
+        if name.trim().eq_ignore_ascii_case("cookie") {
+            self.secrets.add_cookie_values(&value);
+        }
         (name.to_owned(), Secret::new(value))
     }
 

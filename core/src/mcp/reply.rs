@@ -36,6 +36,8 @@ impl RpcError {
     pub const MISSING_CLIENT_CAPABILITY: i32 = -32021;
     /// The peer does not speak the version that the request names.
     pub const UNSUPPORTED_VERSION: i32 = -32022;
+    /// The user must visit a page before the request can work.
+    pub const URL_ELICITATION_REQUIRED: i32 = -32042;
 
     /// An error without data.
     pub fn new(code: i32, message: impl Into<String>) -> Self {
@@ -43,6 +45,21 @@ impl RpcError {
             code,
             message: message.into(),
             data: None,
+        }
+    }
+
+    /// All that the peer says in words. Many put the reason in `data`, under a stock message.
+    pub fn explanation(&self) -> String {
+        let Some(data) = &self.data else {
+            return self.message.clone();
+        };
+        let text = data.parse::<String>();
+        if self.message.trim().is_empty() {
+            return text.unwrap_or_else(|| data.as_str().to_owned());
+        }
+        match text {
+            Some(text) if !self.message.contains(&text) => format!("{}: {text}", self.message),
+            _ => self.message.clone(),
         }
     }
 

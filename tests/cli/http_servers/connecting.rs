@@ -120,4 +120,14 @@ fn an_entry_for_streamable_http_reaches_a_server_that_speaks_only_sse() {
         }
     });
     assert_echoes(&home_for(&opens_a_stream_for_any_method));
+
+    let stream = EventStream::default();
+    let fails_on_a_post = HttpServer::start(None, move |seen| {
+        if seen.path == "/mcp" && seen.method != "GET" {
+            with(status(500))
+        } else {
+            stream.answer_as_sse(seen)
+        }
+    });
+    assert_echoes(&home_for(&fails_on_a_post));
 }

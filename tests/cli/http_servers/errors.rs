@@ -142,3 +142,40 @@ fn a_server_that_is_always_busy_is_not_asked_for_ever() {
     home_for(&server).run(CALL_ECHO).fails_with("429");
     assert_eq!(server.seen("tools/call").len(), 11);
 }
+
+#[test]
+fn a_reason_in_the_data_of_an_error_is_shown() {
+    for (message, data) in [
+        ("Internal error", json!(REASON)),
+        ("", json!(REASON)),
+        ("", json!({"reason": REASON})),
+    ] {
+        let server = server_where("tools/call", move |seen, _| {
+            let mut reply = seen.error(-32603, message);
+            reply["error"]["data"] = data.clone();
+            with(Json(reply))
+        });
+        home_for(&server).run(CALL_ECHO).fails_with(REASON);
+    }
+}
+
+#[test]
+fn the_page_to_visit_is_shown_under_any_status() {
+    const PAGE: &str = "https://docs.example/connect";
+    for code in [200, 401, 403] {
+        let server = server_where("tools/call", move |seen, _| {
+            let mut reply = seen.error(-32042, "Connect your account");
+            reply["error"]["data"] = json!({"elicitations": [{"url": PAGE}]});
+            with((status(code), Json(reply)))
+        });
+        home_for(&server).run(CALL_ECHO).fails_with(PAGE);
+    }
+}
+
+#[test]
+fn a_quoted_cookie_is_hidden_when_it_is_printed_without_its_quotes() {
+    let server = HttpServer::start(None, |_| with((status(403), "zq81kd02 is unknown")));
+    let entry = json!({"headers": {"Cookie": "theme=dark; sid=\"zq81kd02\""}});
+    let run = home_with(&server, entry).run(&["probe"]);
+    run.fails_with("*** is unknown");
+}

@@ -141,3 +141,11 @@ fn mutual_tls_works_under_a_private_ca_and_each_lack_is_named() {
     add("b", "", "ca.pem").fails_with("set clientCert and clientKey");
     add("b", &format!("{identity} --ssl-verify false"), "").succeeds();
 }
+
+#[test]
+fn an_entrys_tls_settings_never_apply_to_an_https_proxy() {
+    let entry = serde_json::json!({"url": "https://127.0.0.1:1/mcp", "sslVerify": false});
+    let home = Home::with_servers(serde_json::json!({"s": entry}));
+    probe_with(&home, &[("HTTPS_PROXY", "https://127.0.0.1:1")])
+        .fails_with("would also apply to the https proxy");
+}

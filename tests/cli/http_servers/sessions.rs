@@ -12,7 +12,7 @@ use crate::support::http::{Answer, EventStream, HttpServer, Seen, with};
 type Report = fn(&Seen) -> Answer;
 
 /// The ways in which servers say that they do not know a session.
-const REPORTS: [Report; 10] = [
+const REPORTS: [Report; 11] = [
     |_| with(status(404)),
     |_| with(status(410)),
     |_| with((status(400), "No valid session ID provided")),
@@ -23,6 +23,12 @@ const REPORTS: [Report; 10] = [
     |seen| with(Json(seen.error(-32603, "Session not found"))),
     |seen| with(Json(seen.error(-32000, "Who are you?"))),
     |seen| with(Json(seen.error(-32602, "Invalid request parameters"))),
+    |seen| {
+        let content = json!([{"type": "text", "text": "Session expired"}]);
+        let result = json!({"content": content, "isError": true});
+        let id = &seen.reply["id"];
+        with(Json(json!({"jsonrpc": "2.0", "id": id, "result": result})))
+    },
 ];
 
 /// Calls a server before and after it has lost the session, and counts what it saw.

@@ -19,7 +19,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::dispatcher::Dispatcher;
 use super::handshake;
 use super::requests::{PingOutcome, RequestSender};
-use super::session::may_report_lost_session;
+use super::session::{is_failure_about_session, may_report_lost_session};
 use super::transport::{RequestStyle, Transport};
 
 const PING_TIMEOUT: Duration = Duration::from_secs(5);
@@ -152,7 +152,7 @@ impl Connection {
             return Err(cause);
         }
         let raises_doubt = match &outcome {
-            Ok(Ok(_)) => false,
+            Ok(Ok(result)) => self.sender.is_http() && is_failure_about_session(result),
             Ok(Err(error)) => may_report_lost_session(error),
             Err(failure) => failure.kind() == ErrorKind::Protocol,
         };
@@ -178,7 +178,8 @@ impl Connection {
         tracing::debug!("checking the session after a failure");
         session.clear_doubt();
         let is_lost = match self.sender.ping(self.ping_timeout).await {
-            PingOutcome::Answered(Ok(_)) | PingOutcome::Busy => false,
+            PingOutcome::Busy => false,
+            PingOutcome::Answered(Ok(result)) => is_failure_about_session(&result),
             PingOutcome::Answered(Err(error)) => may_report_lost_session(&error),
             PingOutcome::Unanswered => true,
             // The transport raises a doubt when the server itself refuses a request.

@@ -99,13 +99,17 @@ impl RequestSender {
             .send_in_background(OutgoingMessage::notification(method, params));
     }
 
+    pub(super) fn is_http(&self) -> bool {
+        self.transport.http_flavor().is_some()
+    }
+
     pub(super) fn is_streamable_http(&self) -> bool {
         self.transport.http_flavor() == Some(HttpFlavor::Streamable)
     }
 
     /// Has the session checked before the next request. A child process cannot lose its session.
     pub(super) fn doubt_session(&self) {
-        if self.transport.http_flavor().is_some() && self.dispatcher.is_in_session() {
+        if self.is_http() && self.dispatcher.is_in_session() {
             self.dispatcher.session.doubt();
         }
     }

@@ -6,7 +6,18 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use openclaw_mcp_core::RawJson;
 use openclaw_mcp_core::ports::RpcError;
+use serde::Deserialize;
+
+/// A longer result is a tool's own, and is not searched for the report of a lost session.
+const LONGEST_REPORT_BYTES: usize = 2048;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolResult {
+    is_error: bool,
+}
 
 /// What is known about one session.
 #[derive(Default)]
@@ -42,6 +53,15 @@ impl SessionStatus {
 /// Whether the error could be the server's way to say that it has lost the session.
 pub(super) fn may_report_lost_session(error: &RpcError) -> bool {
     error.code != RpcError::METHOD_NOT_FOUND || mentions_session(&error.message)
+}
+
+/// Whether the result is a tool's failure that speaks of a session.
+pub(super) fn is_failure_about_session(result: &RawJson) -> bool {
+    result.as_str().len() <= LONGEST_REPORT_BYTES
+        && mentions_session(result.as_str())
+        && result
+            .parse::<ToolResult>()
+            .is_some_and(|result| result.is_error)
 }
 
 /// Whether a server's message speaks of a session, or of a handshake that it has not seen.

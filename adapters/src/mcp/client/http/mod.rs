@@ -77,7 +77,12 @@ impl Dialler<'_> {
 
     async fn streamable_or_else_sse(&self) -> Result<Connection> {
         let failure = match self.streamable().await {
-            Err(failure) if failure.kind() == ErrorKind::Protocol => failure,
+            // A server that speaks only SSE may also answer a POST with status 500.
+            Err(failure)
+                if matches!(failure.kind(), ErrorKind::Protocol | ErrorKind::Unavailable) =>
+            {
+                failure
+            }
             outcome => return outcome,
         };
         tracing::debug!("streamable HTTP failed, so SSE is tried");

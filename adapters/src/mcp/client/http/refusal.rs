@@ -60,7 +60,7 @@ impl Refusal {
         };
         let response = rpc_response_in(&body);
         let message = match response.as_ref().map(|response| &response.reply) {
-            Some(Err(error)) => Some(error.message.clone()),
+            Some(Err(error)) => Some(error.explanation()),
             Some(Ok(_)) => None,
             None => message_in(&body),
         };
@@ -164,8 +164,17 @@ impl Refusal {
         }
     }
 
+    fn requires_a_visit(&self) -> bool {
+        match self.response.as_ref().map(|response| &response.reply) {
+            Some(Err(error)) => error.code == RpcError::URL_ELICITATION_REQUIRED,
+            _ => false,
+        }
+    }
+
     fn is_reply_to(&self, sent: &OutgoingMessage, id: u64) -> bool {
         match self.status.as_u16() {
+            // The error lists the pages to visit, which the status cannot.
+            401 if sent.method != method::INITIALIZE && self.requires_a_visit() => true,
             // In these cases the status decides what the user is told to do.
             401 | 429 => false,
             _ if sent.method == method::INITIALIZE => false,
