@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Args;
 use openclaw_mcp_core::{OpenClawMcp, Probing, Result};
 
-use super::flags::Settings;
+use super::flags::{Settings, required_items};
 use crate::terminal;
 
 /// Change single settings of a server, and keep the rest
@@ -40,6 +40,12 @@ pub struct Configure {
     /// Remove the TLS settings
     #[arg(long)]
     clear_tls: bool,
+    /// Put it in this group; repeat the flag for more
+    #[arg(long, value_name = "GROUP")]
+    group: Vec<String>,
+    /// Take it out of this group
+    #[arg(long, value_name = "GROUP")]
+    ungroup: Vec<String>,
     /// Save the change only if the server answers with it
     #[arg(long)]
     probe: bool,
@@ -60,6 +66,8 @@ impl Configure {
         patch.clear_timeouts = self.clear_timeouts;
         patch.clear_auth = self.clear_auth;
         patch.clear_tls = self.clear_tls;
+        patch.group = required_items("--group", &self.group)?;
+        patch.ungroup = required_items("--ungroup", &self.ungroup)?;
         let probing = if self.probe {
             Probing::First
         } else {

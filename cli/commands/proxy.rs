@@ -24,6 +24,9 @@ pub struct Proxy {
     /// Only these servers, separated by commas
     #[arg(long, value_name = "CSV")]
     servers: Vec<String>,
+    /// Only the servers in this group. It adds to --servers, and can be repeated
+    #[arg(long, value_name = "GROUP")]
+    group: Vec<String>,
     /// Keep the tools' own names instead of server__tool. For a single server
     #[arg(long)]
     no_prefix: bool,
@@ -61,6 +64,7 @@ impl Proxy {
         };
         let mut options = ProxyOptions::default();
         options.servers = required_items("--servers", &self.servers)?;
+        options.groups = required_items("--group", &self.group)?;
         options.no_prefix = self.no_prefix;
         options.on_demand = self.on_demand;
         options.max_name_length = self.max_name_length;

@@ -9,6 +9,9 @@ pub(super) fn hint(action: &RegistryAction) -> String {
         RegistryAction::DisableApps => {
             "Unless you trust every server, run `openclaw-mcp apps disable`.".into()
         }
+        RegistryAction::JoinGroup => {
+            "Put a server in it with `openclaw-mcp configure NAME --group GROUP`.".into()
+        }
         RegistryAction::ChangeOrReplace { server } => format!(
             "Change it with `{}`, or replace it with `{} JSON`.",
             command_for("configure", server, ""),

@@ -1,6 +1,5 @@
 //! `openclaw.json` and the files that it includes, shared with a running OpenClaw.
 
-mod lock;
 mod merge;
 mod placement;
 mod rollback;

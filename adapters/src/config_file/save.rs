@@ -6,11 +6,11 @@ use openclaw_mcp_core::ports::Revision;
 use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result};
 use serde_json::Value;
 
-use super::lock::ConfigLock;
 use super::tree::{ROOT_FILE, SourceFile};
 use super::{ConfigFile, placement, rollback};
 use crate::system::backup::{Backup, NewestBackup};
 use crate::system::files::{self, StagedFile};
+use crate::system::lock::FileLock;
 
 /// A file's new content and its backup, both written out and not yet in place.
 struct StagedChange {
@@ -27,7 +27,7 @@ impl ConfigFile {
             return Err(Error::new(ErrorKind::Forbidden, message)
                 .with_hint("Make the change where this config is managed."));
         }
-        let _lock = ConfigLock::acquire(&self.path)?;
+        let _lock = FileLock::acquire(&self.path)?;
         let mut tree = self.read()?;
         if tree.revision() != *base {
             let message = format!("{path} has changed since it was read.");

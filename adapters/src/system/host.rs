@@ -9,6 +9,7 @@ use openclaw_mcp_core::ports::{Host, Locations, PathKind};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 
 use super::backup::{Backup, NewestBackup};
+use super::lock::FileLock;
 use super::{blocking, files, platform};
 
 pub(crate) struct SystemHost {
@@ -81,7 +82,14 @@ impl Host for SystemHost {
         let path = path.to_owned();
         let old = old.map(str::to_owned);
         let new = new.to_owned();
-        blocking(move || revise(&path, old, &new)).await
+        blocking(move || revise(&path, old, &new, OldContent::BackUp)).await
+    }
+
+    async fn revise_private(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()> {
+        let path = path.to_owned();
+        let old = old.map(str::to_owned);
+        let new = new.to_owned();
+        blocking(move || revise(&path, old, &new, OldContent::Discard)).await
     }
 
     async fn is_same_file(&self, a: &Path, b: &Path) -> bool {
@@ -140,9 +148,18 @@ impl Host for SystemHost {
     }
 }
 
-fn revise(path: &Path, expected: Option<String>, new: &str) -> Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OldContent {
+    BackUp,
+    Discard,
+}
+
+fn revise(path: &Path, expected: Option<String>, new: &str, old: OldContent) -> Result<()> {
+    // Writers that come through different links must meet at one lock.
+    let target = files::link_target(path);
+    let _lock = FileLock::acquire(&target)?;
+    files::remove_abandoned(&target);
     let old_bytes = files::read(path, u64::MAX)?;
-    let replacement = files::stage(path, &files::encode_like(old_bytes.as_deref(), new))?;
     let old_text = match &old_bytes {
         Some(bytes) => Some(files::decode(path, bytes)?),
         None => None,
@@ -151,7 +168,10 @@ fn revise(path: &Path, expected: Option<String>, new: &str) -> Result<()> {
         let message = format!("{} has changed since it was read.", path.display());
         return Err(Error::new(ErrorKind::Conflict, message).with_hint("Try again."));
     }
-    if let Some(bytes) = &old_bytes {
+    let replacement = files::stage(path, &files::encode_like(old_bytes.as_deref(), new))?;
+    if let Some(bytes) = &old_bytes
+        && old == OldContent::BackUp
+    {
         Backup::stage(path, bytes, NewestBackup::Bak)?.commit()?;
     }
     replacement.commit()

@@ -4,6 +4,7 @@ pub(crate) mod backup;
 mod clock;
 pub mod files;
 mod host;
+pub(crate) mod lock;
 mod overlay;
 pub(crate) mod platform;
 #[cfg(feature = "stdio")]

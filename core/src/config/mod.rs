@@ -1,10 +1,15 @@
 //! The loaded configuration: its document, its variables, and the servers in it.
 
+mod dotenv_file;
 pub mod json5_text;
+mod retry;
 mod secrets;
+mod selection;
 
 use std::sync::{Arc, LazyLock};
 
+pub(crate) use dotenv_file::{DotenvFile, check_dotenv_is_file, edit_dotenv};
+pub(crate) use retry::Attempts;
 use serde_json::Value;
 
 use crate::base::text::suggestion;

@@ -125,7 +125,7 @@ impl Runtime {
             return;
         }
 
-        let servers = config.enabled_servers(&self.inner.options.servers);
+        let servers = config.enabled_servers_for(&self.inner.options);
         let mut warnings = Vec::new();
         for (_, server) in &servers {
             if let Err(error) = server {

@@ -38,6 +38,9 @@ pub struct RuntimeOptions {
     /// Tells servers that they may ask the user questions.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub elicitation: bool,
+    /// Only the servers that are in one of these groups at the time, and those in `servers`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub groups: Vec<String>,
 }
 
 /// Connections to the enabled servers, opened on demand and shared by all calls and all clones.
@@ -88,6 +91,7 @@ impl OpenClawMcp {
         for name in &mut options.servers {
             *name = config.enabled_server(name).await?.name;
         }
+        config.selected_entries(&[], &options.groups)?;
         Ok(self.new_runtime(config, options, ToolNaming::default(), Purpose::Calls))
     }
 
@@ -104,7 +108,7 @@ impl OpenClawMcp {
             let mut capabilities = context.capabilities.lock();
             capabilities.insert("elicitation".into(), json!({"form": {}, "url": {}}));
         }
-        let servers = config.enabled_servers(&options.servers);
+        let servers = config.enabled_servers_for(&options);
         let loaded = Loaded {
             servers: Arc::new(ServerSet::default().updated(&context, &config, servers)),
             config: Arc::new(config),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::upstream::AppSupport;
-use super::{Context, Names, ServerCatalog, Upstream};
+use super::{Context, Names, RuntimeOptions, ServerCatalog, Upstream};
 use crate::config::Config;
 use crate::definition::{ResolvedServer, ServerDefinition};
 use crate::ports::ServerAction;
@@ -51,6 +51,22 @@ impl Config {
             }
         }
         servers
+    }
+
+    /// The enabled servers that a runtime's options select now.
+    pub(crate) fn enabled_servers_for(
+        &self,
+        options: &RuntimeOptions,
+    ) -> Vec<(String, Result<ResolvedServer>)> {
+        let mut only = options.servers.clone();
+        for group in &options.groups {
+            only.extend(self.group_members(group).into_iter().map(String::from));
+        }
+        // A group that has lost its last server must not come to mean all servers.
+        if only.is_empty() && !options.groups.is_empty() {
+            return Vec::new();
+        }
+        self.enabled_servers(&only)
     }
 
     /// A server that the user named in order to use it. Fails if it is disabled.

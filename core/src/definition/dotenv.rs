@@ -1,22 +1,106 @@
 //! `.env` files in the dialect of Node's dotenv, which OpenClaw reads. Rust's dotenv crates speak
 //! another: they expand `$NAME` and refuse unquoted spaces, which would change stored secrets.
 
+use std::collections::HashMap;
+use std::ops::Range;
+
+use indexmap::IndexMap;
+
 const QUOTES: [char; 3] = ['\'', '`', '"'];
+
+/// One assignment in a file.
+struct Assignment {
+    name: String,
+    value: String,
+    /// The indexes of the lines that it takes.
+    lines: Range<usize>,
+    /// What follows the value on its last line: a comment, or nothing.
+    comment: String,
+}
 
 /// The assignments in a file, in order. Lines that are none are skipped.
 pub(crate) fn parse(text: &str) -> Vec<(String, String)> {
+    assignments(text)
+        .into_iter()
+        .map(|assignment| (assignment.name, assignment.value))
+        .collect()
+}
+
+fn assignments(text: &str) -> Vec<Assignment> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut assignments = Vec::new();
     let mut rest = text.as_str();
+    let mut line = 0;
     while !rest.is_empty() {
         if let Some((name, after_name)) = name(rest) {
             let (value, after_value) = quoted(after_name).unwrap_or_else(|| unquoted(after_name));
-            assignments.push((name.to_owned(), value));
+            let first_line = line;
+            line += rest[..rest.len() - after_value.len()].matches('\n').count();
+            assignments.push(Assignment {
+                name: name.into(),
+                value,
+                lines: first_line..line + 1,
+                comment: after_value.lines().next().unwrap_or("").into(),
+            });
             rest = after_value;
         }
         rest = rest.split_once('\n').map_or("", |(_, next)| next);
+        line += 1;
     }
     assignments
+}
+
+/// The text with a new [`assignment`] for each of these names, or with none for `None`.
+///
+/// A new line takes the place of the name's last assignment, or else goes to the end.
+pub(crate) fn rewrite(text: &str, new_lines: &IndexMap<String, Option<String>>) -> String {
+    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let old_lines = lines_with_ends(text);
+    let mut lines: Vec<String> = old_lines.iter().map(|&line| line.into()).collect();
+    let mut last_assignments = HashMap::new();
+    for old in assignments(text) {
+        if new_lines.contains_key(&old.name) {
+            for line in lines.iter_mut().take(old.lines.end).skip(old.lines.start) {
+                line.clear();
+            }
+            last_assignments.insert(old.name.clone(), old);
+        }
+    }
+
+    let mut appended = String::new();
+    for (name, new_line) in new_lines {
+        let Some(new_line) = new_line else {
+            continue;
+        };
+        let Some(old) = last_assignments.get(name) else {
+            appended += &new_line.replace('\n', line_end);
+            continue;
+        };
+        let is_exported = skip_blanks(old_lines[old.lines.start]).starts_with("export ");
+        let export = if is_exported { "export " } else { "" };
+        let line = format!("{export}{} {}", new_line.trim_end(), old.comment);
+        lines[old.lines.start] = format!("{}\n", line.trim_end()).replace('\n', line_end);
+    }
+
+    let mut text = lines.concat();
+    if !appended.is_empty() && !text.is_empty() && !text.ends_with(['\n', '\r']) {
+        text += line_end;
+    }
+    text + &appended
+}
+
+/// Each line with its end, which is CRLF, LF or a lone CR.
+fn lines_with_ends(text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for (at, _) in text.match_indices(['\r', '\n']) {
+        if !text[at..].starts_with("\r\n") {
+            lines.push(&text[start..=at]);
+            start = at + 1;
+        }
+    }
+    lines.push(&text[start..]);
+    lines
 }
 
 /// The line that assigns the value, unless no quoting can hold it.

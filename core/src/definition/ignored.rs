@@ -43,6 +43,14 @@ impl ServerDefinition {
         }
         ignored.extend(self.fields_of_other_transport(name));
         ignored.extend(self.dropped_variables());
+        if let Err(error) = self.groups() {
+            ignored.push(IgnoredSetting {
+                message: format!("It is in no group, because {}", error.message()),
+                action: ServerAction::CorrectOrRemove {
+                    server: name.into(),
+                },
+            });
+        }
         ignored.into_iter()
     }
 

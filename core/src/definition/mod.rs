@@ -1,6 +1,7 @@
 //! One saved server: as authored ([`ServerDefinition`]) and ready to use ([`ResolvedServer`]).
 
 pub(crate) mod dotenv;
+mod groups;
 mod guards;
 mod ignored;
 mod known_secrets;

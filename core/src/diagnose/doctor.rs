@@ -10,7 +10,7 @@ use crate::auth;
 use crate::base::error::Result;
 use crate::base::text::collation_key;
 use crate::bridge::BridgeOptions;
-use crate::config::Config;
+use crate::config::{Config, check_dotenv_is_file};
 use crate::definition::{ResolvedServer, ServerDefinition};
 use crate::handle::OpenClawMcp;
 use crate::ports::{RegistryAction, ServerAction};
@@ -102,7 +102,7 @@ impl OpenClawMcp {
     pub async fn doctor(&self, options: &DoctorOptions) -> Result<DoctorReport> {
         let name = options.name.as_deref();
         if options.move_secrets {
-            self.check_dotenv_is_file().await?;
+            check_dotenv_is_file(&*self.ports.host).await?;
         }
         let mut fixed = Vec::new();
         if options.fix {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 
 use super::{Locations, StdioEndpoint};
-use crate::{Error, Result, Secret};
+use crate::{Error, ErrorKind, Result, Secret};
 
 /// What a path leads to, after symbolic links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +43,17 @@ pub trait Host: Send + Sync {
     /// Replaces another program's file, keeping its byte-order mark, and its old content as `.bak`.
     /// Fails with `Conflict` unless it still holds `old`, or with `None` does not exist.
     async fn revise(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()>;
+
+    /// Like [`Self::revise`], for a file of secrets: no `.bak` keeps a secret that was removed.
+    ///
+    /// A host that shares its files with other writers must compare and replace under one lock.
+    async fn revise_private(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()> {
+        if self.read_text(path, u64::MAX).await?.as_deref() != old {
+            let message = format!("{} has changed since it was read.", path.display());
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+        self.write_private(path, new).await
+    }
 
     /// Whether both paths lead to one file.
     async fn is_same_file(&self, a: &Path, b: &Path) -> bool {

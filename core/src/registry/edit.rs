@@ -1,22 +1,15 @@
 //! The only way to change the `mcp` section. A change is checked, and retried after a lost race.
 
-use std::time::Duration;
-
 use serde_json::Value;
 
 use crate::auth;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
 use crate::base::network::is_http_token;
-use crate::config::Config;
+use crate::config::{Attempts, Config};
 use crate::definition::ServerDefinition;
 use crate::definition::schema::{self, Fault, Placeholders};
 use crate::handle::OpenClawMcp;
-
-/// An attempt fails only when another writer succeeds, so this many writers may overtake one edit.
-const MAX_ATTEMPTS: u32 = 200;
-const PAUSE_PER_ATTEMPT_MS: u32 = 4;
-const LONGEST_PAUSE_MS: u32 = 100;
 
 /// `mcp.servers` of a section that [`OpenClawMcp::edit`] passed in, created if need be.
 pub(crate) fn servers_mut(section: &mut JsonObject) -> Result<&mut JsonObject> {
@@ -38,7 +31,7 @@ impl OpenClawMcp {
         &self,
         mut change: impl FnMut(&Config, &mut JsonObject) -> Result<T>,
     ) -> Result<T> {
-        let mut attempt = 1;
+        let mut attempts = Attempts::default();
         loop {
             let config = self.unchecked_config().await?;
             let mut section = config.section().clone();
@@ -62,13 +55,8 @@ impl OpenClawMcp {
                     auth::forget_orphaned(&self.ports, &config, &section).await?;
                     return Ok(outcome);
                 }
-                Err(error) if error.kind() == ErrorKind::Conflict && attempt < MAX_ATTEMPTS => {
-                    tracing::debug!(attempt, "another writer changed the config, so retrying");
-                }
-                Err(error) => return Err(error),
+                Err(error) => attempts.pause_after(error, &*self.ports.clock).await?,
             }
-            self.ports.clock.sleep(random_pause(attempt)).await;
-            attempt += 1;
         }
     }
 }
@@ -85,14 +73,6 @@ fn remove_empty_servers(section: &mut JsonObject) {
     {
         section.shift_remove("servers");
     }
-}
-
-/// Random pauses keep racing writers from colliding again.
-fn random_pause(attempt: u32) -> Duration {
-    let longest = LONGEST_PAUSE_MS.min(attempt * PAUSE_PER_ATTEMPT_MS);
-    // If the system has no randomness, retrying at once is still correct.
-    let random = getrandom::u32().unwrap_or(0);
-    Duration::from_millis((random % longest).into())
 }
 
 fn prepare_servers(config: &Config, section: &mut JsonObject) -> Result<()> {

@@ -69,6 +69,12 @@ pub struct ServerPatch {
     /// Removes the TLS settings.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub clear_tls: bool,
+    /// The groups to put the server in.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub group: Vec<String>,
+    /// The groups to take it out of.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub ungroup: Vec<String>,
 }
 
 /// What `tools` changes. Each list is saved sorted and without repeats; an empty one is removed.
@@ -199,7 +205,9 @@ impl ServerDefinition {
             let mode = mode.to_string().into();
             set_in_block(&mut fields, "codex", "defaultToolsApprovalMode", mode);
         }
-        Ok(fields.into())
+        let mut definition = Self::from(fields);
+        definition.change_groups(&patch.ungroup, &patch.group)?;
+        Ok(definition)
     }
 
     /// The definition with the selected lists in its tool filter.

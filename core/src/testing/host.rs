@@ -102,16 +102,24 @@ impl Host for FakeHost {
     }
 
     async fn revise(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()> {
+        let stored = self.file(path);
+        self.revise_private(path, old, new).await?;
+        if let Some(stored) = stored {
+            self.set_file(path.with_added_extension("bak"), &stored);
+        }
+        Ok(())
+    }
+
+    async fn revise_private(&self, path: &Path, old: Option<&str>, new: &str) -> Result<()> {
         if self.read_text(path, u64::MAX).await?.as_deref() != old {
             let message = format!("{} has changed since it was read.", path.display());
             return Err(Error::new(ErrorKind::Conflict, message));
         }
         let mut text = new.to_owned();
-        if let Some(stored) = self.file(path) {
-            self.set_file(path.with_added_extension("bak"), &stored);
-            if stored.starts_with(BYTE_ORDER_MARK) {
-                text.insert(0, BYTE_ORDER_MARK);
-            }
+        if let Some(stored) = self.file(path)
+            && stored.starts_with(BYTE_ORDER_MARK)
+        {
+            text.insert(0, BYTE_ORDER_MARK);
         }
         self.set_file(path, &text);
         Ok(())

@@ -10,6 +10,8 @@ use super::Action;
 pub enum RegistryAction {
     /// Turn MCP Apps off.
     DisableApps,
+    /// Put a server in a group.
+    JoinGroup,
     /// Edit or replace a server whose name is taken.
     ChangeOrReplace {
         /// The server's key in `mcp.servers`.
@@ -70,6 +72,7 @@ impl fmt::Display for RegistryAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::DisableApps => f.write_str("Unless you trust every server, turn Apps off."),
+            Self::JoinGroup => f.write_str("Put a server in that group first."),
             Self::ChangeOrReplace { server } => write!(f, "Change \"{server}\", or replace it."),
             Self::CorrectOrReplace { server } => {
                 write!(f, "Correct the file, or replace the entry \"{server}\".")

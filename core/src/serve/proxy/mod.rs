@@ -87,6 +87,7 @@ impl Proxy {
         }
         let runtime_options = RuntimeOptions {
             servers: selection.servers,
+            groups: selection.groups,
             catalog_wait_ms: Some(options.wait_ms),
             ..RuntimeOptions::default()
         };

@@ -11,6 +11,8 @@ const MIN_NAME_LENGTH: u32 = 16;
 pub struct ProxyOptions {
     /// Only these servers. Empty means all that are enabled.
     pub servers: Vec<String>,
+    /// Only the servers that are in one of these groups at the time, and those in `servers`.
+    pub groups: Vec<String>,
     /// Offers a single server's tools under their own names.
     pub no_prefix: bool,
     /// Offers three tools that search, describe and call the others.
@@ -33,6 +35,7 @@ impl Default for ProxyOptions {
     fn default() -> Self {
         Self {
             servers: Vec::new(),
+            groups: Vec::new(),
             no_prefix: false,
             on_demand: false,
             wait_ms: 5000,

@@ -13,6 +13,7 @@ pub async fn host(host: &dyn Host, scratch: &Path) {
     variables(host);
     reading_and_writing(host, &scratch.join("files")).await;
     revising(host, &scratch.join("revised.json")).await;
+    racing_revisions(host, &scratch.join("private/.env")).await;
     directories(host, &scratch.join("tree")).await;
     executables(host, scratch).await;
 }
@@ -71,6 +72,19 @@ async fn revising(host: &dyn Host, file: &Path) {
         without_room_for_mark.is_err(),
         "the byte-order mark is kept"
     );
+}
+
+async fn racing_revisions(host: &dyn Host, file: &Path) {
+    host.revise_private(file, None, "old").await.unwrap();
+    let texts = ["a", "b", "c", "d", "e", "f"];
+    let writes = texts.map(|text| host.revise_private(file, Some("old"), text));
+    let outcomes = futures::future::join_all(writes).await;
+    let winners: Vec<usize> = (0..texts.len()).filter(|&n| outcomes[n].is_ok()).collect();
+    assert_eq!(winners.len(), 1, "only one writer replaces the same text");
+    let text = host.read_text(file, 100).await.unwrap().unwrap();
+    assert_eq!(text, texts[winners[0]]);
+    let files = host.list_directory(file.parent().unwrap()).await;
+    assert_eq!(files, [file], "neither a backup nor a lock stays");
 }
 
 async fn directories(host: &dyn Host, directory: &Path) {

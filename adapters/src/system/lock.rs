@@ -1,4 +1,6 @@
-//! OpenClaw's lock on its config: a file beside it that names the process which holds it.
+//! The lock on a file that we edit: a file beside it that names the process which holds it.
+//!
+//! OpenClaw locks its config in the same way.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -7,7 +9,7 @@ use std::{fs, io, process, thread};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::system::{files, platform};
+use super::{files, platform};
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(40);
@@ -25,22 +27,22 @@ struct Holder {
 }
 
 /// The lock, which is held until this is dropped.
-pub(super) struct ConfigLock(PathBuf);
+pub(crate) struct FileLock(PathBuf);
 
-impl ConfigLock {
+impl FileLock {
     /// Waits for a live holder and takes over from a dead one.
-    pub(super) fn acquire(config: &Path) -> Result<Self> {
-        let path = files::with_suffix(config, ".lock");
+    pub(crate) fn acquire(file: &Path) -> Result<Self> {
+        let path = files::with_suffix(file, ".lock");
         let started = Instant::now();
         let mut pause = Duration::from_millis(1);
         loop {
             remove_if_abandoned(&path);
-            if try_create(&path).map_err(|cause| files::failure("lock", config, &cause))? {
+            if try_create(&path).map_err(|cause| files::failure("lock", file, &cause))? {
                 files::remove_abandoned(&path);
                 return Ok(Self(path));
             }
             if started.elapsed() > LOCK_TIMEOUT {
-                return Err(still_locked(config, &path));
+                return Err(still_locked(file, &path));
             }
             thread::sleep(pause);
             pause = LONGEST_PAUSE.min(pause * 2);
@@ -48,7 +50,7 @@ impl ConfigLock {
     }
 }
 
-impl Drop for ConfigLock {
+impl Drop for FileLock {
     fn drop(&mut self) {
         files::remove_or_log(&self.0);
     }
@@ -107,12 +109,12 @@ fn abandoned_content(path: &Path) -> Option<Vec<u8>> {
     is_abandoned.then_some(content)
 }
 
-fn still_locked(config: &Path, lock: &Path) -> Error {
+fn still_locked(file: &Path, lock: &Path) -> Error {
     let holder = match pid_in(lock) {
         Some(pid) => format!("process {pid}"),
         None => "another program".into(),
     };
-    let message = format!("{} is locked by {holder}.", config.display());
+    let message = format!("{} is locked by {holder}.", file.display());
     let hint = format!(
         "Try again when it has finished, or remove {} if it hangs.",
         lock.display()
