@@ -305,10 +305,24 @@ fn assigned_text<'a>(name: &str, rest: &'a str) -> Option<&'a str> {
     if let Some(assigned) = after_name.strip_prefix(['=', ':']) {
         return Some(assigned);
     }
-    if name.starts_with("--") || name.eq_ignore_ascii_case("bearer") {
+    if name.starts_with("--") {
         return rest.strip_prefix(' ');
     }
+    if name.eq_ignore_ascii_case("bearer") {
+        return rest
+            .strip_prefix(' ')
+            .filter(|value| !starts_with_word_after_bearer(value));
+    }
     None
+}
+
+/// Whether the text goes on as a sentence does, such as "Missing bearer token".
+fn starts_with_word_after_bearer(text: &str) -> bool {
+    let first_word = text.split(char::is_whitespace).next().unwrap_or_default();
+    let first_word = first_word.trim_end_matches(['.', ',', ':', ';', '!', ')']);
+    ["token", "tokens", "auth", "authentication", "scheme"]
+        .iter()
+        .any(|word| first_word.eq_ignore_ascii_case(word))
 }
 
 /// The secrets in each argument: the value of a secret flag, and whatever [`spans_in_text`] finds.
@@ -458,6 +472,10 @@ mod tests {
             (
                 "Authorization:Bearer abc, sent Bearer def",
                 "Authorization:Bearer ***, sent Bearer ***",
+            ),
+            (
+                "Missing bearer token. Bearer token.abc is wrong",
+                "Missing bearer token. Bearer *** is wrong",
             ),
             (
                 "postgres://app:pw@db/x ghp_0123456789abcdefghij.",

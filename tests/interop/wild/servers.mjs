@@ -118,7 +118,7 @@ const fromNpm = [
       GITLAB_DISABLE_VERSION_CHECK: "true",
     },
     headers: { Authorization: "Bearer dummy-token-of-a-usual-length" },
-    refusal: /Missing Private-Token/,
+    refusal: /Please provide Private-Token/,
     call: ["list_labels", { project_id: "7" }],
     answer: /needs-review/,
   },
