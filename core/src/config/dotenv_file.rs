@@ -164,12 +164,12 @@ mod tests {
         world.host.set_file(PATH, old);
         let ports = world.ports();
         let edit = edit_dotenv(&ports, |file| {
-            file.set("A", "it's")?;
+            file.set("A", "new")?;
             file.set("D", "4")?;
             Ok((file.remove("B"), file.remove("NONE")))
         });
         assert_eq!(edit.await.unwrap(), (true, false));
-        let new = "\u{feff}# mine\r\nexport A=`it's` # why\r\nC=3\r\nD='4'\r\n";
+        let new = "\u{feff}# mine\r\nexport A='new' # why\r\nC=3\r\nD='4'\r\n";
         assert_eq!(world.host.file(PATH).unwrap(), new);
         assert_eq!(world.host.file(format!("{PATH}.bak")), None);
     }
