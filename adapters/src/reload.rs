@@ -11,8 +11,10 @@ use std::time::Duration;
 use openclaw_mcp_core::{Error, OpenClawMcp, Result, Runtime};
 use tokio::time::{Instant, sleep};
 
+use crate::system::watch::{Changes, next_change};
 use crate::system::{blocking, files};
 
+/// How often a process looks for requests if it cannot watch for them.
 const REQUEST_POLL_INTERVAL: Duration = Duration::from_millis(200);
 const ANSWER_POLL_INTERVAL: Duration = Duration::from_millis(20);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
@@ -65,7 +67,8 @@ impl ReloadListener {
     /// It never returns. Drop the future to stop it.
     pub async fn run(&self, runtime: &Runtime, on_failure: impl Fn(Error)) -> ! {
         loop {
-            sleep(REQUEST_POLL_INTERVAL).await;
+            let paths = Request::ALL.map(|request| request.path(&self.lock_path));
+            let change = next_change(paths.into(), Changes::Any).await;
             for request in Request::ALL {
                 let path = request.path(&self.lock_path);
                 if !path.exists() {
@@ -80,6 +83,10 @@ impl ReloadListener {
                     on_failure(error);
                 }
                 files::remove_or_log(&path);
+            }
+            match change {
+                Some(change) => change.await,
+                None => sleep(REQUEST_POLL_INTERVAL).await,
             }
         }
     }

@@ -51,6 +51,32 @@ fn reload_counts_the_processes_that_run() {
     });
 }
 
+#[test]
+fn edits_of_an_include_and_of_a_dotenv_file_take_effect() {
+    let home = Home::new();
+    home.write(".openclaw/openclaw.json", "{}");
+    let mut proxy = Peer::initialized(home.command(&["proxy"]));
+    let mut wait_for_server = |name: &str| {
+        let tool = format!("{name}__echo");
+        until(|| proxy.call(&tool, json!({"text": "here"})) == "here");
+    };
+
+    let config = json!({"mcp": {"servers": {"$include": "parts/servers.json"}}});
+    home.write(".openclaw/openclaw.json", config.to_string());
+    let servers = json!({"first": fixture(&[])});
+    home.write(".openclaw/parts/servers.json", servers.to_string());
+    wait_for_server("first");
+
+    let servers = json!({"second": fixture(&[]), "third": {"command": "${THIRD}"}});
+    home.write(".openclaw/parts/servers.json", servers.to_string());
+    wait_for_server("second");
+
+    let command = fixture(&[])["command"].take();
+    let dotenv = format!("THIRD='{}'", command.as_str().unwrap());
+    home.write(".openclaw/.env", dotenv);
+    wait_for_server("third");
+}
+
 /// Node gives its children sockets, and this result is larger than a socket's buffer.
 #[cfg(unix)]
 #[test]

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use openclaw_mcp_core::internal::json5_text;
+use openclaw_mcp_core::internal::sync::Guarded;
 use openclaw_mcp_core::ports::{ConfigSnapshot, ConfigStore, Host, Position, Revision};
 use openclaw_mcp_core::{JsonObject, Result};
 use tree::Tree;
@@ -28,6 +29,8 @@ struct ConfigFile {
     state_dir: PathBuf,
     /// The directories that includes may come from.
     include_roots: Vec<PathBuf>,
+    /// The includes that the latest read looked for.
+    includes: Guarded<Vec<PathBuf>>,
     /// The variable that forbids writes, if one is set.
     read_only_by: Option<&'static str>,
 }
@@ -48,6 +51,7 @@ impl FileConfigStore {
             path: locations.config_path.clone(),
             state_dir: locations.state_dir.clone(),
             include_roots,
+            includes: Guarded::default(),
             read_only_by: READ_ONLY_VARIABLES.into_iter().find(is_on),
         }))
     }
@@ -75,6 +79,12 @@ impl ConfigStore for FileConfigStore {
         blocking(move || file.save(mcp, &base)).await
     }
 
+    fn files(&self) -> Option<Vec<PathBuf>> {
+        let mut files = self.0.includes.lock().clone();
+        files.push(self.0.path.clone());
+        Some(files)
+    }
+
     async fn locate(&self, paths: &[Vec<String>]) -> Vec<Option<Position>> {
         let file = self.0.clone();
         let sought = paths.to_vec();
@@ -93,7 +103,10 @@ impl ConfigStore for FileConfigStore {
 
 impl ConfigFile {
     fn read(&self) -> Result<Tree> {
-        Tree::read(&self.path, &self.include_roots)
+        let mut includes = Vec::new();
+        let tree = Tree::read(&self.path, &self.include_roots, &mut includes);
+        *self.includes.lock() = includes;
+        tree
     }
 
     fn locate(&self, paths: &[Vec<String>]) -> Result<Vec<Option<Position>>> {

@@ -57,7 +57,13 @@ pub(super) struct Tree {
 
 impl Tree {
     /// Reads the config file and whatever it includes from within `roots`.
-    pub(super) fn read(config: &Path, roots: &[PathBuf]) -> Result<Self> {
+    ///
+    /// Each include that it looks for is added to `sought`, also if reading fails.
+    pub(super) fn read(
+        config: &Path,
+        roots: &[PathBuf],
+        sought: &mut Vec<PathBuf>,
+    ) -> Result<Self> {
         let mut tree = Self {
             files: vec![SourceFile::read(config, MAX_CONFIG_BYTES)?],
             targets: HashMap::new(),
@@ -69,6 +75,7 @@ impl Tree {
             let mut targets = Vec::new();
             collect_targets(&path, &file.value, &mut targets)?;
             for target in targets {
+                sought.push(files::directory_of(&path).join(&target));
                 let real_path = real_path_within(roots, &path, &target)?;
                 if !index_by_path.contains_key(&real_path) {
                     index_by_path.insert(real_path.clone(), tree.files.len());

@@ -1,7 +1,7 @@
 //! OAuth logins in OpenClaw's `state/openclaw.sqlite`.
 
 use async_trait::async_trait;
-use openclaw_mcp_core::ports::{CredentialLease, CredentialStore, Credentials, Host};
+use openclaw_mcp_core::ports::{CredentialLease, CredentialStore, Credentials, Host, NextChange};
 use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde_json::Value;
@@ -10,6 +10,7 @@ use super::database::Fault;
 use super::lease::{self, Role};
 use super::machine_state::{self, AGENT_PROFILES_TABLE, MACHINE_STATE_TABLE, ProfileStore};
 use super::{Database, state_database};
+use crate::system::watch::{Changes, next_change};
 
 const FORMAT_VERSION: i64 = 1;
 pub(super) const LOGINS_TABLE: &str = "mcp_oauth_stores";
@@ -120,6 +121,18 @@ impl CredentialStore for SqliteCredentialStore {
                 "The stored login is not a JSON object.",
             )),
         }
+    }
+
+    async fn watch(&self) -> Option<NextChange> {
+        let mut files = Vec::new();
+        for database in [&self.database, &self.agent_database] {
+            // While another process has the database open, a write reaches only its log.
+            let mut log = database.path().as_os_str().to_owned();
+            log.push("-wal");
+            files.push(log.into());
+            files.push(database.path().into());
+        }
+        next_change(files, Changes::OfContent).await
     }
 
     async fn keys(&self, prefix: &str) -> Result<Vec<String>> {

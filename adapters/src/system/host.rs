@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use async_trait::async_trait;
-use openclaw_mcp_core::ports::{Host, Locations, PathKind};
+use openclaw_mcp_core::ports::{Host, Locations, NextChange, PathKind};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 
 use super::backup::{Backup, NewestBackup};
 use super::lock::FileLock;
+use super::watch::{Changes, next_change};
 use super::{blocking, files, platform};
 
 pub(crate) struct SystemHost {
@@ -112,6 +113,10 @@ impl Host for SystemHost {
             fs::remove_file(&path).map_err(|cause| files::failure("remove", &path, &cause))
         })
         .await
+    }
+
+    async fn watch_files(&self, paths: &[PathBuf]) -> Option<NextChange> {
+        next_change(paths.to_vec(), Changes::Any).await
     }
 
     #[cfg(feature = "stdio")]

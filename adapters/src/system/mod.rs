@@ -11,6 +11,7 @@ pub(crate) mod platform;
 pub(crate) mod process;
 #[cfg(unix)]
 mod unix;
+pub(crate) mod watch;
 #[cfg(windows)]
 mod windows;
 

@@ -170,6 +170,15 @@ impl CallRouter {
         Roots::from_reply(clock.timeout(ROOTS_TIMEOUT, asking).await)
     }
 
+    /// When the last call ended. While one is in flight, that is now at the earliest.
+    pub(super) fn idle_since_ms(&self) -> u64 {
+        if self.calls.lock().is_empty() {
+            self.last_used_ms()
+        } else {
+            self.context.now()
+        }
+    }
+
     /// Whether no call has been in flight for that long.
     pub(super) fn is_idle_for(&self, idle_ms: u64) -> bool {
         let unused_ms = self.context.now().saturating_sub(self.last_used_ms());
@@ -337,6 +346,7 @@ impl Drop for CallGuard {
             router.recently_cancelled.lock().record(call.caller_id, now);
             if self.ending == Ending::TimedOut || call.silent_ms() >= LONG_SILENCE_MS {
                 router.unanswered.fetch_add(1, Ordering::Relaxed);
+                router.context.check_servers_soon();
             }
         }
         if router.context.is_shared() && call.listener.is_some() {

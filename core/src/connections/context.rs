@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::{Mutex, Notify, Semaphore};
 
 use super::{Observer, RuntimeEvent};
 use crate::base::sync::{Background, Guarded};
@@ -35,6 +35,10 @@ pub(crate) struct Context {
     pub(super) purpose: Purpose,
     /// Limits how many servers start at the same time.
     pub(super) connecting: Semaphore,
+    /// Wakes the check of the servers before its next deadline.
+    pub(super) check_requested: Notify,
+    /// Tells that a server could not connect for want of a login.
+    pub(super) login_missed: Notify,
     catalog_version: AtomicU64,
     /// By server name, so that a lock outlives an edit of its server.
     process_locks: Guarded<HashMap<String, Arc<Mutex<()>>>>,
@@ -54,6 +58,8 @@ impl Context {
             requester,
             purpose,
             connecting: Semaphore::new(MAX_CONNECTING_AT_ONCE),
+            check_requested: Notify::new(),
+            login_missed: Notify::new(),
             catalog_version: AtomicU64::new(0),
             process_locks: Guarded::default(),
         })
@@ -62,6 +68,11 @@ impl Context {
     /// Milliseconds since 1970.
     pub(crate) fn now(&self) -> u64 {
         self.ports.clock.now_ms()
+    }
+
+    /// Call this after a change that may bring a retry, a listing, a ping or an idle stop nearer.
+    pub(super) fn check_servers_soon(&self) {
+        self.check_requested.notify_one();
     }
 
     pub(super) fn is_shared(&self) -> bool {

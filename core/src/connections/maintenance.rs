@@ -4,14 +4,24 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::select_all;
+
+use super::watching::POLL_INTERVAL;
 use super::{Runtime, RuntimeEvent, ServerSet};
 use crate::Result;
 use crate::config::Config;
-use crate::ports::PathKind;
+use crate::ports::{NextChange, PathKind};
 
-const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 /// A file that is missing or empty for less than this changes nothing.
 const MISSING_FILE_GRACE_MS: u64 = 5000;
+
+/// What the next check of the servers waits for.
+#[derive(Default)]
+struct NextCheck {
+    deadlines_ms: Vec<u64>,
+    /// The ends of the connections that have to be opened again unasked.
+    connection_ends: Vec<NextChange>,
+}
 
 impl Runtime {
     /// Does the work between calls until [`Self::close`]: it follows the configuration, stops
@@ -31,26 +41,32 @@ impl Runtime {
             biased;
             _ = closed.wait_for(|is_closed| *is_closed) => {}
             () = background => {}
+            () = self.watch_config() => {}
+            () = self.watch_logins() => {}
             () = self.check_forever(default_idle_ms) => {}
         }
     }
 
     async fn check_forever(&self, default_idle_ms: Option<u64>) {
         let context = self.context();
-        let mut last_warning = None;
+        let clock = &context.ports.clock;
         loop {
-            context.ports.clock.sleep(CHECK_INTERVAL).await;
-            match self.follow_config().await {
-                Ok(()) => last_warning = None,
-                Err(error) => {
-                    let warning = format!("The last good config stays in use. {error}");
-                    if last_warning.as_ref() != Some(&warning) {
-                        context.announce(RuntimeEvent::Warning(warning.clone()));
-                    }
-                    last_warning = Some(warning);
-                }
+            // A check visits every server, so a burst of changes must share one.
+            clock.sleep(POLL_INTERVAL).await;
+            let next = self.check_servers(default_idle_ms);
+            let mut events = next.connection_ends;
+            if let Some(deadline_ms) = next.deadlines_ms.into_iter().min() {
+                let clock = clock.clone();
+                // The pause at the top of the loop is the last part of the wait.
+                let remaining = Duration::from_millis(deadline_ms.saturating_sub(context.now()));
+                let wait = remaining.saturating_sub(POLL_INTERVAL);
+                events.push(Box::pin(async move { clock.sleep(wait).await }));
             }
-            self.check_servers(default_idle_ms);
+            let context = context.clone();
+            events.push(Box::pin(
+                async move { context.check_requested.notified().await },
+            ));
+            select_all(events).await;
         }
     }
 
@@ -89,6 +105,15 @@ impl Runtime {
         *self.inner.file_missing_since_ms.lock() = None;
         self.apply_config(config);
         Ok(())
+    }
+
+    /// How much longer a file that has gone is waited for, if one is.
+    pub(super) fn remaining_grace(&self) -> Option<Duration> {
+        let since_ms = (*self.inner.file_missing_since_ms.lock())?;
+        let waited_ms = self.context().now().saturating_sub(since_ms);
+        Some(Duration::from_millis(
+            MISSING_FILE_GRACE_MS.saturating_sub(waited_ms),
+        ))
     }
 
     /// Whether the config's file or a `.env` file has just gone, as when an editor saves it.
@@ -148,6 +173,7 @@ impl Runtime {
             "reloaded the config"
         );
         context.mark_catalog_changed();
+        context.check_servers_soon();
         // The old routes would keep the retired servers in memory.
         self.tool_routes();
         for warning in warnings {
@@ -158,24 +184,30 @@ impl Runtime {
         }
     }
 
-    fn check_servers(&self, default_idle_ms: Option<u64>) {
+    fn check_servers(&self, default_idle_ms: Option<u64>) -> NextCheck {
+        let mut next = NextCheck::default();
         let idle_limit_ms = self.idle_limit_ms(default_idle_ms);
         for upstream in self.server_set().instances() {
             upstream.restart_if_hung();
             upstream.poll_tools_if_due();
             if upstream.is_due_for_retry() {
-                self.context().background.start(async move {
-                    if upstream.connection().await.is_err() {
-                        tracing::debug!(server = upstream.server().name, "a retry failed");
-                    }
-                });
+                upstream.retry_in_background();
             } else if let Some(limit_ms) = idle_limit_ms
                 && upstream.is_idle_for(limit_ms)
             {
                 tracing::info!(server = upstream.server().name, "stopping an idle server");
                 upstream.disconnect();
             }
+            next.deadlines_ms
+                .extend(upstream.next_deadline_ms(idle_limit_ms));
+            if let Some(connection) = upstream.connection_to_keep_open() {
+                match connection.watch_end() {
+                    Some(end) => next.connection_ends.push(end),
+                    None => next.deadlines_ms.push(self.context().now()),
+                }
+            }
         }
+        next
     }
 
     /// `None` if idle servers keep running, which a setting of 0 asks for.

@@ -35,6 +35,7 @@ mod typed_arguments;
 mod upstream;
 mod url_questions;
 mod utility;
+mod watching;
 
 pub use arguments::parse_arguments;
 pub use call_listener::{CallListener, Elicitation, ElicitationAnswer, Progress};

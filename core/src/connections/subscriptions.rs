@@ -66,6 +66,7 @@ impl Upstream {
         };
         if reply.is_ok() {
             self.subscriptions.add(uri);
+            self.context.check_servers_soon();
         }
         Ok(reply)
     }
@@ -75,6 +76,7 @@ impl Upstream {
         if !self.subscriptions.remove(uri) {
             return;
         }
+        self.context.check_servers_soon();
         let upstream = self.clone();
         let uri = uri.to_owned();
         self.context.background.start(async move {

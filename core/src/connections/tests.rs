@@ -1,5 +1,6 @@
 //! Tests of a runtime against fake servers.
 
+mod idle;
 mod recovery;
 
 use std::sync::Arc;

@@ -1,6 +1,7 @@
 //! One server's connection: opened on demand, shared, and paused after a failure.
 
 mod connect;
+mod deadlines;
 mod freshness;
 mod health;
 mod isolation;
@@ -64,6 +65,8 @@ enum ConnectionState {
 struct Failures {
     last: Error,
     count: u32,
+    /// Whether only a new login can help, so that the passing of time is no reason to retry.
+    lacks_login: bool,
 }
 
 #[derive(Default)]
@@ -174,9 +177,14 @@ impl Upstream {
 
     /// Lets a failed server be tried again at once.
     pub(super) fn end_pause(&self) {
-        if let ConnectionState::Paused { until_ms } = &mut self.state.lock().connection {
+        let mut state = self.state.lock();
+        if let ConnectionState::Paused { until_ms } = &mut state.connection {
             *until_ms = 0;
         }
+        if let Some(failures) = &mut state.failures {
+            failures.lacks_login = false;
+        }
+        self.context.check_servers_soon();
     }
 
     /// The open connection, or a new one. During a pause it fails with the last attempt's error.
@@ -237,6 +245,7 @@ impl Upstream {
             return;
         }
         self.router.mark_used();
+        self.context.check_servers_soon();
         let lists_changed = match outcome {
             Ok(opened) => self.record_success(state, opened),
             Err(failed) => self.record_failure(state, failed),
@@ -282,8 +291,12 @@ impl Upstream {
         state.failures = Some(Failures {
             last: error.clone(),
             count: earlier_count.saturating_add(1),
+            lacks_login: failed.lacks_login,
         });
         drop(state);
+        if failed.lacks_login {
+            self.context.login_missed.notify_one();
+        }
 
         tracing::debug!(
             server = server.name,
@@ -303,19 +316,6 @@ impl Upstream {
     /// Whether a login may have ended this failure, so that a caller need not wait out the pause.
     fn awaits_login(&self, error: &Error) -> bool {
         error.kind() == ErrorKind::Unauthorized && self.server().oauth.is_some()
-    }
-
-    /// Whether a client waits for this server to come back, and its pause is over.
-    pub(super) fn is_due_for_retry(&self) -> bool {
-        let state = self.state.lock();
-        let can_connect = match &state.connection {
-            ConnectionState::Closed => true,
-            ConnectionState::Opening { .. } => false,
-            ConnectionState::Open(connection) => !connection.is_open(),
-            ConnectionState::Paused { until_ms } => self.context.now() >= *until_ms,
-        };
-        let is_missing_from_lists = state.was_left_out && state.catalog.is_none();
-        can_connect && (is_missing_from_lists || !self.subscriptions.is_empty())
     }
 
     /// Whether the server is connected, and nobody has needed it for that long.
@@ -338,6 +338,7 @@ impl Upstream {
         let previous = std::mem::take(&mut self.state.lock().connection);
         // An attempt holds this server, so it is dropped only after the state is unlocked.
         drop(previous);
+        self.context.check_servers_soon();
     }
 
     fn is_opening(&self) -> bool {

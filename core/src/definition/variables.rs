@@ -22,6 +22,19 @@ pub(crate) fn state_dotenv(locations: &Locations) -> PathBuf {
     locations.state_dir.join(".env")
 }
 
+fn project_dotenv(locations: &Locations) -> PathBuf {
+    locations.working_dir.join(".env")
+}
+
+/// The `.env` files that are not a project's. The first one wins.
+fn trusted_dotenvs(locations: &Locations) -> Vec<PathBuf> {
+    let mut files = vec![state_dotenv(locations)];
+    if locations.state_dir == locations.home.join(".openclaw") {
+        files.push(locations.home.join(".config/openclaw/gateway.env"));
+    }
+    files
+}
+
 /// The process's variables, then those of `./.env`, `<state>/.env`, `gateway.env` and the config's
 /// `env`.
 #[derive(Default)]
@@ -42,7 +55,7 @@ impl Variables {
         let locations = host.locations();
         let mut variables = Self::default();
 
-        let project_file = locations.working_dir.join(".env");
+        let project_file = project_dotenv(locations);
         match variables.read_dotenv(&*host, &project_file).await {
             Ok(values) => variables.stored = values,
             // A project's own file may be in any state. Only OpenClaw's has to be readable.
@@ -52,14 +65,9 @@ impl Variables {
             .stored
             .retain(|name, _| !is_unsafe_from_working_directory(name));
 
-        let mut trusted_sources = vec![
-            variables
-                .read_dotenv(&*host, &state_dotenv(locations))
-                .await?,
-        ];
-        if locations.state_dir == locations.home.join(".openclaw") {
-            let gateway_file = locations.home.join(".config/openclaw/gateway.env");
-            trusted_sources.push(variables.read_dotenv(&*host, &gateway_file).await?);
+        let mut trusted_sources = Vec::new();
+        for file in trusted_dotenvs(locations) {
+            trusted_sources.push(variables.read_dotenv(&*host, &file).await?);
         }
         trusted_sources.push(values_in_config(document));
 
@@ -76,6 +84,13 @@ impl Variables {
         }
         variables.host = Some(host);
         Ok(variables)
+    }
+
+    /// Every file that [`Self::load`] looks for.
+    pub(crate) fn files(locations: &Locations) -> Vec<PathBuf> {
+        let mut files = trusted_dotenvs(locations);
+        files.push(project_dotenv(locations));
+        files
     }
 
     /// The values in a `.env` file. Of two assignments to one name, the last counts.

@@ -1,5 +1,7 @@
 //! Where the registry is kept.
 
+use std::path::PathBuf;
+
 use async_trait::async_trait;
 
 use crate::{JsonObject, Result};
@@ -40,6 +42,12 @@ pub trait ConfigStore: Send + Sync {
     ///
     /// Fails with `Conflict`, writing nothing, if the store has changed since `base`.
     async fn save(&self, mcp: &JsonObject, base: &Revision) -> Result<Revision>;
+
+    /// The files that the latest load read or tried to read, for core to watch.
+    /// With `None`, a running runtime loads the store twice a second.
+    fn files(&self) -> Option<Vec<PathBuf>> {
+        None
+    }
 
     /// Where each of the given key paths is written, for stores that have lines.
     async fn locate(&self, paths: &[Vec<String>]) -> Vec<Option<Position>> {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use async_trait::async_trait;
 
+use super::NextChange;
 use crate::{JsonObject, Result, Secret};
 
 /// One stored record, in OpenClaw's format. Stores need not look inside it.
@@ -29,6 +30,11 @@ pub trait CredentialStore: Send + Sync {
 
     /// Waits for the sole right to write the key, among all processes that share the store.
     async fn lease(&self, key: &str) -> Result<Box<dyn CredentialLease>>;
+
+    /// Watches for a write by any process. With `None`, a missing login is read twice a second.
+    async fn watch(&self) -> Option<NextChange> {
+        None
+    }
 
     /// One of OpenClaw's auth profiles, for stores that can read them.
     async fn auth_profile(&self, _id: &str) -> Result<Option<Credentials>> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 
-use super::{Locations, StdioEndpoint};
+use super::{Locations, NextChange, StdioEndpoint};
 use crate::{Error, ErrorKind, Result, Secret};
 
 /// What a path leads to, after symbolic links.
@@ -76,6 +76,11 @@ pub trait Host: Send + Sync {
         search_path: Option<&str>,
         cwd: &Path,
     ) -> Option<PathBuf>;
+
+    /// Watches files, which need not exist yet. With `None`, core reads them twice a second.
+    async fn watch_files(&self, _paths: &[PathBuf]) -> Option<NextChange> {
+        None
+    }
 
     /// Runs the program of a secret provider with `input` on its stdin, and returns its stdout.
     /// Dropping the future ends the program.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Bearer, Endpoint, HttpFlavor};
+use super::{Bearer, Endpoint, HttpFlavor, NextChange};
 use crate::mcp::{LogLevel, Reply};
 use crate::{JsonObject, RawObject, Result};
 
@@ -118,6 +118,11 @@ pub trait McpConnection: Send + Sync {
 
     /// Whether further requests can succeed.
     fn is_open(&self) -> bool;
+
+    /// Completes once [`Self::is_open`] is false. With `None`, core asks that twice a second.
+    fn watch_end(&self) -> Option<NextChange> {
+        None
+    }
 
     /// Ends the session. For stdio it ends the whole process tree.
     async fn close(&self);

@@ -1,6 +1,7 @@
 //! What core needs from the world: one trait a file, with the plain data that it exchanges.
 
 mod bearer;
+mod change;
 mod clock;
 mod config;
 mod credentials;
@@ -15,6 +16,7 @@ mod oauth;
 use std::sync::Arc;
 
 pub use bearer::{Bearer, Challenge};
+pub use change::NextChange;
 pub use clock::Clock;
 pub use config::{ConfigSnapshot, ConfigStore, Position, Revision};
 pub use credentials::{CredentialLease, CredentialStore, Credentials, TokenSource};

@@ -24,6 +24,7 @@ pub(super) struct Budget {
     /// How many messages have left the queue so far.
     messages_taken: AtomicU64,
     has_room: Notify,
+    has_messages: Notify,
 }
 
 /// The text of a message. It counts against its client's budget until it is dropped.
@@ -54,6 +55,13 @@ impl Budget {
         }
     }
 
+    /// Returns once a message waits, or has waited since the last call. It is for one caller.
+    pub async fn wait_for_message(&self) {
+        if self.used_bytes.load(Ordering::SeqCst) == 0 {
+            self.has_messages.notified().await;
+        }
+    }
+
     /// A number that changes whenever the client has read a message.
     pub fn messages_taken(&self) -> u64 {
         self.messages_taken.load(Ordering::Relaxed)
@@ -61,7 +69,9 @@ impl Budget {
 
     /// Counts a message, whether or not there is room.
     pub fn charge(self: &Arc<Self>, text: String) -> QueuedMessage {
-        self.used_bytes.fetch_add(text.capacity(), Ordering::SeqCst);
+        if self.used_bytes.fetch_add(text.capacity(), Ordering::SeqCst) == 0 {
+            self.has_messages.notify_one();
+        }
         QueuedMessage {
             text,
             budget: self.clone(),

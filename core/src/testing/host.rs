@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
+use tokio::sync::watch;
 
 use crate::base::sync::Guarded;
-use crate::ports::{Host, Locations, PathKind};
+use crate::ports::{Host, Locations, NextChange, PathKind};
 use crate::{Error, ErrorKind, Result};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -19,6 +20,7 @@ pub struct FakeHost {
     locations: Locations,
     variables: Guarded<BTreeMap<String, String>>,
     files: Guarded<BTreeMap<PathBuf, String>>,
+    file_changed: watch::Sender<()>,
 }
 
 impl Default for FakeHost {
@@ -34,6 +36,7 @@ impl Default for FakeHost {
             ),
             variables: Guarded::new([("PATH".into(), "/bin".into())].into()),
             files: Guarded::default(),
+            file_changed: watch::Sender::new(()),
         }
     }
 }
@@ -45,6 +48,7 @@ impl FakeHost {
 
     pub fn set_file(&self, path: impl Into<PathBuf>, text: &str) {
         self.files.lock().insert(path.into(), text.into());
+        self.file_changed.send_replace(());
     }
 
     pub fn file(&self, path: impl AsRef<Path>) -> Option<String> {
@@ -139,6 +143,7 @@ impl Host for FakeHost {
     }
 
     async fn remove_file(&self, path: &Path) -> Result<()> {
+        self.file_changed.send_replace(());
         match self.files.lock().remove(path) {
             Some(_) => Ok(()),
             None => Err(Error::new(
@@ -146,6 +151,14 @@ impl Host for FakeHost {
                 format!("{} is not a file.", path.display()),
             )),
         }
+    }
+
+    /// A change of any file ends the watch.
+    async fn watch_files(&self, _paths: &[PathBuf]) -> Option<NextChange> {
+        let mut changes = self.file_changed.subscribe();
+        Some(Box::pin(async move {
+            changes.changed().await.ok();
+        }))
     }
 
     async fn path_kind(&self, path: &Path) -> PathKind {

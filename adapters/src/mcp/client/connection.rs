@@ -9,7 +9,8 @@ use openclaw_mcp_core::internal::backoff::Backoff;
 use openclaw_mcp_core::internal::mcp::method;
 use openclaw_mcp_core::internal::sync::Guarded;
 use openclaw_mcp_core::ports::{
-    Greeting, HttpFlavor, Introduction, LogLevel, McpConnection, Reply, Request, RpcError,
+    Greeting, HttpFlavor, Introduction, LogLevel, McpConnection, NextChange, Reply, Request,
+    RpcError,
 };
 use openclaw_mcp_core::{Error, ErrorKind, JsonObject, RawObject, Result};
 use serde_json::{Value, json};
@@ -273,6 +274,17 @@ impl McpConnection for Connection {
     fn is_open(&self) -> bool {
         let dispatcher = &self.sender.dispatcher;
         !dispatcher.session.is_lost() && dispatcher.exchange.ending().is_none()
+    }
+
+    fn watch_end(&self) -> Option<NextChange> {
+        let lost = self.sender.dispatcher.session.lost.clone();
+        let ended = self.sender.dispatcher.exchange.ended.clone();
+        Some(Box::pin(async move {
+            tokio::select! {
+                () = lost.cancelled() => {}
+                () = ended.cancelled() => {}
+            }
+        }))
     }
 
     async fn close(&self) {

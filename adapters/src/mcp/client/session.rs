@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use openclaw_mcp_core::RawJson;
 use openclaw_mcp_core::ports::RpcError;
 use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
 
 /// A longer result is a tool's own, and is not searched for the report of a lost session.
 const LONGEST_REPORT_BYTES: usize = 2048;
@@ -23,7 +24,8 @@ struct ToolResult {
 #[derive(Default)]
 pub(super) struct SessionStatus {
     is_doubted: AtomicBool,
-    is_lost: AtomicBool,
+    /// Fires once the session is lost.
+    pub lost: CancellationToken,
 }
 
 impl SessionStatus {
@@ -40,13 +42,14 @@ impl SessionStatus {
     }
 
     pub(super) fn mark_lost(&self) {
-        if !self.is_lost.swap(true, Ordering::Relaxed) {
+        if !self.is_lost() {
+            self.lost.cancel();
             tracing::info!("the server no longer knows the session");
         }
     }
 
     pub(super) fn is_lost(&self) -> bool {
-        self.is_lost.load(Ordering::Relaxed)
+        self.lost.is_cancelled()
     }
 }
 

@@ -7,6 +7,7 @@ use openclaw_mcp_core::internal::sync::Guarded;
 use openclaw_mcp_core::{Error, ErrorKind, RawJson, Result};
 use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
+use tokio_util::sync::CancellationToken;
 
 /// How many of a peer's requests are worked on at once.
 const MAX_SERVED: usize = 1024;
@@ -14,6 +15,8 @@ const MAX_SERVED: usize = 1024;
 /// Matches replies of type `T` to our requests, and keeps the peer's requests cancellable.
 pub struct Exchange<T> {
     state: Guarded<State<T>>,
+    /// Fires once the exchange has ended.
+    pub ended: CancellationToken,
 }
 
 struct State<T> {
@@ -52,6 +55,7 @@ impl<T> Default for Exchange<T> {
         };
         Self {
             state: Guarded::new(state),
+            ended: CancellationToken::new(),
         }
     }
 }
@@ -151,6 +155,7 @@ impl<T: Send + 'static> Exchange<T> {
     pub fn end(&self, reason: Error) {
         let mut state = self.state.lock();
         state.end.get_or_insert(reason);
+        self.ended.cancel();
         state.awaited.clear();
         for (_, task) in state.served.drain() {
             task.abort();

@@ -20,7 +20,7 @@ pub(super) struct Freshness {
     /// From then on, a caller does not get the known list.
     expires_ms: Option<u64>,
     /// Then they are listed in the background.
-    poll_ms: Option<u64>,
+    pub(super) poll_ms: Option<u64>,
     /// How many listings in a row have failed or were given up.
     failures: u32,
 }
@@ -90,6 +90,7 @@ impl Upstream {
 
         let mut state = self.state.lock();
         state.freshness = Freshness::new(&catalog, self.context.now());
+        self.context.check_servers_soon();
         if state.catalog.as_ref() == Some(&catalog) {
             return Ok(catalog);
         }
@@ -108,6 +109,7 @@ impl Upstream {
         let pause_ms = RETRY_BACKOFF.pause(freshness.failures).as_millis() as u64;
         freshness.poll_ms = Some(self.context.now() + pause_ms);
         freshness.failures = freshness.failures.saturating_add(1);
+        self.context.check_servers_soon();
     }
 
     /// Has the routes rebuilt, and reports the tools that were repaired or left out.
@@ -159,6 +161,7 @@ impl Upstream {
         };
         let mut state = self.state.lock();
         state.was_left_out = true;
+        self.context.check_servers_soon();
         state.catalog.clone().ok_or(error)
     }
 

@@ -36,7 +36,6 @@ use crate::mcp::{ListKind, Reply, RpcError, method};
 use crate::{OpenClawMcp, RawObject, Result};
 
 const DEFAULT_IDLE_MS: u64 = 30 * 60 * 1000;
-const EXPIRY_CHECK_INTERVAL: Duration = Duration::from_secs(10);
 const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
 
 /// Answers MCP requests from the servers of a runtime.
@@ -114,17 +113,11 @@ impl Proxy {
 
     /// Follows the config, retries failed servers and stops idle ones, until the runtime closes.
     async fn run(&self) {
-        let context = self.runtime.context();
-        let expire_requests = async {
-            loop {
-                context.ports.clock.sleep(EXPIRY_CHECK_INTERVAL).await;
-                self.suspended.cancel_expired(context.now());
-            }
-        };
+        let clock = &*self.runtime.context().ports.clock;
         tokio::select! {
             biased;
             () = self.runtime.run_with_idle_default(Some(DEFAULT_IDLE_MS)) => {}
-            () = expire_requests => {}
+            () = self.suspended.cancel_expired(clock) => {}
         }
     }
 

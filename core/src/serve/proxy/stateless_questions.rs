@@ -5,17 +5,18 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::json;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 
 use super::{InteractiveRequest, Proxy, ServedClient};
 use crate::base::sync::Guarded;
 use crate::mcp::{Reply, RpcError, method};
-use crate::ports::Listener;
+use crate::ports::{Clock, Listener};
 use crate::{RawJson, RawObject};
 
 /// Tells a `requestState` of ours from one that a stateless server made.
@@ -55,6 +56,7 @@ struct SuspendedRequest {
 #[derive(Default)]
 pub(super) struct SuspendedRequests {
     by_state: Guarded<HashMap<String, SuspendedRequest>>,
+    added: Notify,
 }
 
 impl SuspendedRequests {
@@ -78,6 +80,7 @@ impl SuspendedRequests {
             expires_ms: now_ms + ANSWER_TIMEOUT_MS,
         };
         by_state.insert(state, suspended);
+        self.added.notify_one();
         Ok(result.into())
     }
 
@@ -88,10 +91,25 @@ impl SuspendedRequests {
         })
     }
 
-    /// Cancels the requests whose clients never came back.
-    pub(super) fn cancel_expired(&self, now_ms: u64) {
+    /// Cancels the requests whose clients never came back, for as long as it is polled.
+    pub(super) async fn cancel_expired(&self, clock: &(dyn Clock + 'static)) {
+        loop {
+            let now_ms = clock.now_ms();
+            match self.keep_unexpired(now_ms) {
+                Some(next_ms) => clock.sleep(Duration::from_millis(next_ms - now_ms)).await,
+                None => self.added.notified().await,
+            }
+        }
+    }
+
+    /// Returns when the next request expires.
+    fn keep_unexpired(&self, now_ms: u64) -> Option<u64> {
         let mut by_state = self.by_state.lock();
         by_state.retain(|_, suspended| suspended.expires_ms > now_ms);
+        by_state
+            .values()
+            .map(|suspended| suspended.expires_ms)
+            .min()
     }
 }
 

@@ -5,23 +5,26 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::stream::{self, AbortHandle, BoxStream, StreamExt};
-use tokio::sync::{Mutex, mpsc};
+use tokio::sync::{Mutex, Notify, mpsc};
 
 use super::{HttpRefusal, QueuedMessage, Task};
 use crate::base::secret::random_token;
 use crate::base::sync::Guarded;
+use crate::ports::Clock;
 use crate::serve::McpServer;
 use crate::serve::outbox::Outbox;
 use crate::serve::session::Session;
 
 pub(in crate::serve) const MAX_SESSIONS: usize = 1024;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
-const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(60);
+/// Sessions that run out at about the same time are ended together.
+const MIN_CHECK_INTERVAL: Duration = Duration::from_secs(60);
 
 /// All sessions of one listener.
 pub(super) struct HttpSessions {
     server: McpServer,
     by_id: Guarded<HashMap<String, Arc<HttpSession>>>,
+    session_opened: Notify,
 }
 
 /// A session, with the messages that wait for its GET stream. It ends when this is dropped.
@@ -33,13 +36,19 @@ pub(super) struct HttpSession {
     /// An open GET stream holds this lock.
     waiting: Arc<Mutex<mpsc::Receiver<QueuedMessage>>>,
     stop_stream: Guarded<Option<AbortHandle>>,
-    last_used_ms: Guarded<u64>,
 }
 
 /// Shows that a session's client is waiting on a connection, until it is dropped.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Connected {
-    holders: Arc<()>,
+    last_used_ms: Arc<Guarded<u64>>,
+    clock: Arc<dyn Clock>,
+}
+
+impl Drop for Connected {
+    fn drop(&mut self) {
+        *self.last_used_ms.lock() = self.clock.now_ms();
+    }
 }
 
 impl HttpSessions {
@@ -47,6 +56,7 @@ impl HttpSessions {
         Self {
             server,
             by_id: Guarded::default(),
+            session_opened: Notify::new(),
         }
     }
 
@@ -72,12 +82,15 @@ impl HttpSessions {
         let opened = Arc::new(HttpSession {
             id: random_token(),
             session,
-            connected: Connected::default(),
+            connected: Connected {
+                last_used_ms: Arc::new(Guarded::new(self.now_ms())),
+                clock: self.server.context.ports.clock.clone(),
+            },
             waiting: Arc::new(waiting.into()),
             stop_stream: Guarded::default(),
-            last_used_ms: Guarded::new(self.now_ms()),
         });
         by_id.insert(opened.id.clone(), opened.clone());
+        self.session_opened.notify_one();
         Ok((opened, task))
     }
 
@@ -91,7 +104,7 @@ impl HttpSessions {
             let message = "That session has ended. Send initialize again.";
             return Err(HttpRefusal::new(HttpRefusal::NOT_FOUND, message));
         };
-        *found.last_used_ms.lock() = self.now_ms();
+        *found.connected.last_used_ms.lock() = self.now_ms();
         Ok(found)
     }
 
@@ -103,22 +116,24 @@ impl HttpSessions {
 
     /// Ends the sessions that their clients have abandoned, for as long as it is polled.
     pub async fn end_abandoned(&self) {
+        let clock = &self.server.context.ports.clock;
         loop {
-            let clock = &self.server.context.ports.clock;
-            clock.sleep(IDLE_CHECK_INTERVAL).await;
-            self.end_idle();
+            match self.end_idle() {
+                Some(remaining) => clock.sleep(remaining.max(MIN_CHECK_INTERVAL)).await,
+                None => self.session_opened.notified().await,
+            }
         }
     }
 
-    fn end_idle(&self) {
+    /// Returns how soon the next session can run out, if any is left.
+    fn end_idle(&self) -> Option<Duration> {
         let now_ms = self.now_ms();
-        self.by_id.lock().retain(|_, session| {
-            let mut last_used_ms = session.last_used_ms.lock();
-            if session.is_connected() || session.session.has_open_requests() {
-                *last_used_ms = now_ms;
-            }
-            Duration::from_millis(now_ms.saturating_sub(*last_used_ms)) < IDLE_TIMEOUT
-        });
+        let mut by_id = self.by_id.lock();
+        by_id.retain(|_, session| !session.remaining_time(now_ms).is_zero());
+        by_id
+            .values()
+            .map(|session| session.remaining_time(now_ms))
+            .min()
     }
 }
 
@@ -128,7 +143,7 @@ fn most_likely_abandoned(by_id: &HashMap<String, Arc<HttpSession>>) -> Option<St
         .values()
         .filter(|candidate| !candidate.is_connected())
         .min_by_key(|candidate| {
-            let last_used_ms = *candidate.last_used_ms.lock();
+            let last_used_ms = *candidate.connected.last_used_ms.lock();
             let session = &candidate.session;
             (session.has_open_requests(), last_used_ms, session.id)
         })?;
@@ -142,7 +157,16 @@ impl HttpSession {
     }
 
     fn is_connected(&self) -> bool {
-        Arc::strong_count(&self.connected.holders) > 1
+        Arc::strong_count(&self.connected.last_used_ms) > 1
+    }
+
+    /// How long the session lasts if its client does nothing more.
+    fn remaining_time(&self, now_ms: u64) -> Duration {
+        let mut last_used_ms = self.connected.last_used_ms.lock();
+        if self.is_connected() || self.session.has_open_requests() {
+            *last_used_ms = now_ms;
+        }
+        IDLE_TIMEOUT.saturating_sub(Duration::from_millis(now_ms.saturating_sub(*last_used_ms)))
     }
 
     /// The messages that belong to no request.

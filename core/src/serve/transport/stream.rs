@@ -122,6 +122,7 @@ impl StreamSession {
         async move {
             let mut unread_for = Duration::ZERO;
             while unread_for < UNREAD_TIMEOUT {
+                outbox.budget.wait_for_message().await;
                 let was_full = outbox.is_full();
                 let taken_before = outbox.budget.messages_taken();
                 clock.sleep(UNREAD_CHECK_INTERVAL).await;
