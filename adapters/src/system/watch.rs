@@ -22,7 +22,7 @@ const MAX_LINKS: usize = 40;
 pub(crate) enum Changes {
     /// Also those of its permissions, which may have kept us from reading it.
     Any,
-    /// SQLite sets the owner of its files when it merely reads them.
+    /// Only writes. SQLite creates and removes its log, and sets its owner, when it merely reads.
     #[cfg_attr(not(feature = "sqlite"), expect(dead_code))]
     OfContent,
 }
@@ -59,7 +59,13 @@ fn start(files: &[PathBuf], changes: Changes) -> notify::Result<NextChange> {
     let on_event = {
         let changed = changed.clone();
         let names = targets.names.clone();
+        let files = files.to_vec();
         move |event: notify::Result<Event>| {
+            if let (Changes::OfContent, Ok(event)) = (changes, &event)
+                && creates_or_removes(event, &files)
+            {
+                return;
+            }
             // After a failure, events may have been lost.
             if event.map_or(true, |event| concerns(&event, &names)) {
                 changed.cancel();
@@ -83,6 +89,15 @@ fn start(files: &[PathBuf], changes: Changes) -> notify::Result<NextChange> {
         changed.cancelled().await;
         drop(watcher);
     }))
+}
+
+fn creates_or_removes(event: &Event, files: &[PathBuf]) -> bool {
+    let is_file = |path: &PathBuf| {
+        files
+            .iter()
+            .any(|file| file.file_name() == path.file_name())
+    };
+    (event.kind.is_create() || event.kind.is_remove()) && event.paths.iter().all(is_file)
 }
 
 fn concerns(event: &Event, names: &BTreeSet<OsString>) -> bool {
