@@ -142,7 +142,7 @@ fn with_registry<T>(work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>) -> Result<
 }
 
 fn open_registry() -> Result<OpenClawMcp> {
-    let mut ports = openclaw_mcp_adapters::ports(Options::default())?;
+    let mut ports = openclaw_mcp_adapters::ports(Options::default().warn_with(output::warn))?;
     ports.hints = Arc::new(hints::CommandLineHints);
     Ok(OpenClawMcp::new(ports))
 }

@@ -8,6 +8,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
 
 use anstyle::{AnsiColor, Style};
@@ -34,6 +35,7 @@ const COLUMN_GAP: usize = 2;
 
 /// The first failure to write to stdout.
 static STDOUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
+static IS_STDOUT_OPEN: AtomicBool = AtomicBool::new(true);
 
 /// How a failure is printed.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,11 +45,19 @@ pub enum Format {
 }
 
 fn record_failure(written: io::Result<()>) {
+    if written.is_err() {
+        IS_STDOUT_OPEN.store(false, Ordering::Relaxed);
+    }
     if let Err(cause) = written
         && cause.kind() != io::ErrorKind::BrokenPipe
     {
         STDOUT_FAILURE.get_or_init(|| cause);
     }
+}
+
+/// False once a write has failed, as to a pipe whose reader has ended.
+pub fn is_stdout_open() -> bool {
+    IS_STDOUT_OPEN.load(Ordering::Relaxed)
 }
 
 /// Fails if any output was lost, as on a full disk.

@@ -13,6 +13,7 @@ use crate::system::{SystemClock, SystemHost};
 #[derive(Clone, Default)]
 pub struct Options {
     variables: HashMap<String, String>,
+    warn: Option<fn(&str)>,
 }
 
 impl Options {
@@ -26,6 +27,13 @@ impl Options {
     #[must_use]
     pub fn state_dir(self, path: impl Into<String>) -> Self {
         self.variable("OPENCLAW_STATE_DIR", path)
+    }
+
+    /// Calls `warn`, at most once and from any thread, if catalogs, activity and logs cannot be kept.
+    #[must_use]
+    pub fn warn_with(mut self, warn: fn(&str)) -> Self {
+        self.warn = Some(warn);
+        self
     }
 
     /// Takes this value in place of the process's environment variable.
@@ -61,6 +69,14 @@ pub fn ports(options: Options) -> Result<Ports> {
     #[cfg(feature = "sqlite")]
     {
         ports.credentials = Some(Arc::new(crate::sqlite::SqliteCredentialStore::new(&*host)));
+        let state_dir = &ports.host.locations().state_dir;
+        let database = Arc::new(crate::sqlite::OptionalDatabase::new(
+            state_dir,
+            options.warn,
+        ));
+        let catalogs = crate::sqlite::SqliteCatalogStore::new(database.clone());
+        ports.catalogs = Some(Arc::new(catalogs));
+        ports.activity = Some(Arc::new(crate::sqlite::SqliteActivityStore::new(database)));
     }
     #[cfg(feature = "http")]
     let http = Arc::new(crate::http::HttpClients::new(crate::tls::TrustedRoots::of(

@@ -1434,7 +1434,11 @@ catalogWaitMs?: number,
 /**
  * Tells servers that they may ask the user questions.
  */
-elicitation: boolean, }>;
+elicitation: boolean,
+/**
+ * Records the tool calls in the activity, under this name. If unset, they are not recorded.
+ */
+clientName?: string, }>;
 
 /**
  * The listener that serves the outer frame of every view, and nothing else.

@@ -8,7 +8,7 @@ use clap::Args;
 use openclaw_mcp_adapters::{MAX_MESSAGE_BYTES, files};
 use openclaw_mcp_core::{
     Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, Result, Runtime, RuntimeOptions,
-    parse_arguments, typed_arguments,
+    parse_arguments,
 };
 
 use super::flags::pairs;
@@ -58,6 +58,7 @@ pub async fn with_server<T>(
     let mut options = RuntimeOptions::default();
     options.servers = vec![server.into()];
     options.elicitation = true;
+    options.client_name = Some("call".into());
     let runtime = mcp.runtime(options).await?;
     let outcome = interruptible(work(&runtime)).await;
     runtime.close().await;
@@ -111,10 +112,14 @@ impl Call {
             }
             return runtime.get_prompt(server, name, arguments).await;
         }
-        let tool = runtime.inspect_tool(server, name).await?;
-        let arguments = typed_arguments(&tool.input_schema.to_value(), arguments, &from_pairs)?;
         runtime
-            .call_tool(server, name, arguments, Some(Arc::new(spinner)))
+            .call_tool_typed(
+                server,
+                name,
+                arguments,
+                &from_pairs,
+                Some(Arc::new(spinner)),
+            )
             .await
     }
 }

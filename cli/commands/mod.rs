@@ -1,5 +1,6 @@
 //! One file for each command: its arguments, and a `run` that asks core and prints the answer.
 
+mod activity;
 mod add;
 mod apps;
 mod call;
@@ -20,6 +21,7 @@ mod probe;
 mod proxy;
 mod reload;
 mod serve;
+mod server_logs;
 mod set;
 mod show;
 mod status;
@@ -51,6 +53,8 @@ pub enum Command {
     Logout(logout::Logout),
     Inspect(inspect::Inspect),
     Call(call::Call),
+    Logs(server_logs::Logs),
+    Activity(activity::Activity),
     Serve(Box<serve::Serve>),
     Proxy(proxy::Proxy),
     Reload(reload::Reload),
@@ -80,6 +84,8 @@ impl Command {
             Self::Logout(command) => command.run(&mcp).await,
             Self::Inspect(command) => command.run(&mcp).await,
             Self::Call(command) => command.run(&mcp).await,
+            Self::Logs(command) => command.run(&mcp).await,
+            Self::Activity(command) => command.run(&mcp).await,
             Self::Serve(command) => command.run(&mcp).await,
             Self::Proxy(command) => command.run(&mcp).await,
             Self::Export(command) => command.run(&mcp).await,

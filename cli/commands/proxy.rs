@@ -81,6 +81,7 @@ impl Proxy {
             AbortOnDropHandle::<()>::new(tokio::spawn(reloads))
         });
         let outcome = self.listening.serve(mcp, &server).await;
+        mcp.flush_records().await;
         if let Some(call_log) = &printer.call_log {
             call_log.flush().await;
         }

@@ -72,6 +72,7 @@ pub use diagnose::{
     Severity, StatusReport,
 };
 pub use handle::OpenClawMcp;
+pub use ports::{ActivityQuery, ActivityRecord, LogLine, LogQuery};
 pub use projection::{
     Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport,
     ImportedServer, MergeReport, Omission, Projection, ProjectionOptions,

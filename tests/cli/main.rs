@@ -11,6 +11,7 @@ mod oauth;
 mod proxying;
 mod public_api;
 mod reading;
+mod recording;
 mod rust_api;
 mod secrets;
 mod serving;

@@ -229,6 +229,11 @@ fn no_command_shows_a_secret_unless_asked_to() {
         printed.push(login.line());
     }
     printed.push(home.read("calls.log"));
+    for line in ["logs", "activity", "activity --json"] {
+        printed.push(printed_by(&home, line));
+    }
+    let database = std::fs::read(home.path(".openclaw/openclaw-mcp/state.sqlite")).unwrap();
+    printed.push(String::from_utf8_lossy(&database).into_owned());
     printed.push(home.read(".cursor/mcp.json"));
     for line in LAST_COMMANDS {
         printed.push(printed_by(&home, line));

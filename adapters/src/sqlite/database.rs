@@ -16,6 +16,7 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 #[derive(Clone)]
 pub(crate) struct Database {
     path: Arc<Path>,
+    busy_timeout: Duration,
 }
 
 /// OpenClaw's own database.
@@ -56,7 +57,18 @@ fn set_file_format(connection: &Connection) {
 
 impl Database {
     pub(super) fn new(path: PathBuf) -> Self {
-        Self { path: path.into() }
+        Self {
+            path: path.into(),
+            busy_timeout: BUSY_TIMEOUT,
+        }
+    }
+
+    /// The same file, with another limit on the wait for a lock.
+    pub(super) fn with_busy_timeout(&self, busy_timeout: Duration) -> Self {
+        Self {
+            path: self.path.clone(),
+            busy_timeout,
+        }
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -144,7 +156,7 @@ impl Database {
     fn open(&self) -> rusqlite::Result<Connection> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(self.path(), flags)?;
-        connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.busy_timeout(self.busy_timeout)?;
         Ok(connection)
     }
 

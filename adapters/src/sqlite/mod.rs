@@ -1,15 +1,22 @@
 //! Stores in SQLite: logins in OpenClaw's database, and a registry for apps without a config file.
 
+mod activity;
+mod batch_queue;
+mod catalogs;
 mod config;
 mod credentials;
 mod database;
 mod lease;
 mod machine_state;
+mod optional_database;
 mod own_database;
 
+pub(crate) use activity::SqliteActivityStore;
+pub(crate) use catalogs::SqliteCatalogStore;
 pub use config::SqliteConfigStore;
 pub(crate) use credentials::SqliteCredentialStore;
 pub(crate) use database::{Database, state_database};
+pub(crate) use optional_database::OptionalDatabase;
 
 #[cfg(test)]
 mod tests;

@@ -1,11 +1,13 @@
 //! Our own database, for what we learn or record. Each store keeps its own tables in it.
 
 use std::path::Path;
+use std::time::Duration;
 
 use openclaw_mcp_core::Result;
 use rusqlite::{Connection, Transaction};
 
 use super::database::{Database, Fault};
+use crate::system::blocking;
 
 /// Kept in SQLite's `user_version`. A new table needs no new version, but a changed one does.
 const FORMAT_VERSION: i64 = 1;
@@ -23,18 +25,37 @@ impl OwnDatabase {
         }
     }
 
+    pub(super) fn path(&self) -> &Path {
+        self.database.path()
+    }
+
+    /// The same file, with another limit on the wait for a lock.
+    pub(super) fn with_busy_timeout(&self, timeout: Duration) -> Self {
+        Self {
+            database: self.database.with_busy_timeout(timeout),
+        }
+    }
+
     /// Runs a query on a table. Without the file or the table the result is `None`.
     pub(super) async fn read<T: Send + 'static>(
         &self,
         table: &'static str,
         query: impl FnOnce(&Connection) -> Result<Option<T>, Fault> + Send + 'static,
     ) -> Result<Option<T>> {
-        let database = self.database.clone();
-        let checked_query = move |connection: &Connection| {
-            stored_version(&database, connection)?;
+        let database = self.clone();
+        blocking(move || database.read_now(table, query)).await
+    }
+
+    /// Like [`Self::read`], and blocks meanwhile.
+    pub(super) fn read_now<T>(
+        &self,
+        table: &str,
+        query: impl FnOnce(&Connection) -> Result<Option<T>, Fault>,
+    ) -> Result<Option<T>> {
+        self.database.read_now(table, |connection| {
+            stored_version(&self.database, connection)?;
             query(connection)
-        };
-        self.database.read(table, checked_query).await
+        })
     }
 
     /// Runs a change in one transaction. `schema` creates the store's tables if they are missing.
@@ -43,15 +64,23 @@ impl OwnDatabase {
         schema: &'static str,
         change: impl FnOnce(&Transaction<'_>) -> Result<T, Fault> + Send + 'static,
     ) -> Result<T> {
-        let database = self.database.clone();
-        let checked_change = move |transaction: &Transaction<'_>| {
-            if stored_version(&database, transaction)? < FORMAT_VERSION {
+        let database = self.clone();
+        blocking(move || database.write_now(schema, change)).await
+    }
+
+    /// Like [`Self::write`], and blocks meanwhile.
+    pub(super) fn write_now<T>(
+        &self,
+        schema: &str,
+        change: impl FnOnce(&Transaction<'_>) -> Result<T, Fault>,
+    ) -> Result<T> {
+        self.database.write_now(|transaction| {
+            if stored_version(&self.database, transaction)? < FORMAT_VERSION {
                 transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
             }
             transaction.execute_batch(schema)?;
             change(transaction)
-        };
-        self.database.write(checked_change).await
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use super::account::Account;
 use super::record::Record;
 use super::{Requester, profile};
 use crate::base::action::LoginAction;
+use crate::base::digest::PartsDigest;
 use crate::base::redact::HIDDEN;
 use crate::base::sync::Guarded;
 use crate::definition::ResolvedServer;
@@ -88,6 +89,24 @@ impl Tokens {
             return Err(account.cannot_renew(&record, "has a login that has expired"));
         }
         Ok(())
+    }
+
+    /// Tells this login from any other, and gives no token away. It makes no request.
+    ///
+    /// A stored login has no id, so its longest-lived token stands for it.
+    pub(crate) async fn login_digest(&self) -> Result<String> {
+        let account = &self.account;
+        let token = match &account.settings.auth_profile_id {
+            Some(id) => profile::access_token(&account.ports, id).await?,
+            None => {
+                let record = account.read().await?;
+                let access_token = account.stored_token(&record)?;
+                record.refresh_token().unwrap_or(access_token)
+            }
+        };
+        let mut digest = PartsDigest::default();
+        digest.add(token.expose());
+        Ok(digest.finish())
     }
 
     /// The text without the tokens that were sent.

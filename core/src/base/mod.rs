@@ -2,6 +2,7 @@
 
 pub(crate) mod action;
 pub mod backoff;
+pub(crate) mod digest;
 pub(crate) mod error;
 pub(crate) mod json;
 pub(crate) mod locations;

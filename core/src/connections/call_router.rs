@@ -11,11 +11,12 @@ use tokio::sync::{Notify, OnceCell};
 use super::call::Call;
 use super::printed::PrintedLines;
 use super::recent_callers::RecentCallers;
-use super::roots::{LIST_ROOTS, ROOTS_TIMEOUT, Roots};
+use super::roots::{LIST_ROOTS, ROOTS_TIMEOUT, Roots, RootsDelivery};
 use super::url_questions::{ELICITATION_COMPLETE, UrlQuestions};
 use super::{Caller, Context, RuntimeEvent, default_reply};
 use crate::base::sync::Guarded;
-use crate::ports::{Listener, Reply, RpcError};
+use crate::definition::ResolvedServer;
+use crate::ports::{Listener, PrintedLine, Redactor, Reply, RpcError};
 use crate::{RawJson, RawObject};
 
 /// How long a server's request waits for the calls of other clients to end.
@@ -34,6 +35,9 @@ pub(super) struct CallRouter {
     pub context: Arc<Context>,
     pub printed: PrintedLines,
     pub url_questions: UrlQuestions,
+    pub roots_delivery: RootsDelivery,
+    /// Knows the secrets of the latest connection.
+    redactor: Guarded<Option<Redactor>>,
     server: String,
     /// By call id, so the oldest is first.
     calls: Guarded<BTreeMap<u64, Arc<Call>>>,
@@ -48,6 +52,9 @@ pub(super) struct CallRouter {
     /// How many calls in a row the server has left without a sign of life.
     unanswered: AtomicU32,
     has_stale_tools: AtomicBool,
+    /// When the server last announced a change of its prompts or resources.
+    lists_changed_ms: AtomicU64,
+    call_count: AtomicU64,
     last_used_ms: AtomicU64,
 }
 
@@ -77,6 +84,8 @@ impl CallRouter {
     ) -> Arc<Self> {
         Arc::new(Self {
             printed: PrintedLines::default(),
+            roots_delivery: RootsDelivery::default(),
+            redactor: Guarded::default(),
             server,
             calls: Guarded::default(),
             call_ended: Notify::new(),
@@ -88,6 +97,8 @@ impl CallRouter {
             asks_outside_calls: AtomicBool::new(false),
             unanswered: AtomicU32::new(0),
             has_stale_tools: AtomicBool::new(false),
+            lists_changed_ms: AtomicU64::new(0),
+            call_count: AtomicU64::new(0),
             last_used_ms: AtomicU64::new(context.now()),
             context,
         })
@@ -97,10 +108,25 @@ impl CallRouter {
     pub(super) fn register(self: &Arc<Self>, caller: &Caller, params: &mut RawObject) -> CallGuard {
         let call = Arc::new(Call::new(self.clone(), caller, params));
         self.calls.lock().insert(call.id, call.clone());
+        self.call_count.fetch_add(1, Ordering::Relaxed);
         CallGuard {
             call,
             ending: Ending::Cancelled,
         }
+    }
+
+    /// How many requests there have been.
+    pub(super) fn call_count(&self) -> u64 {
+        self.call_count.load(Ordering::Relaxed)
+    }
+
+    /// Has what the process prints written to the server's log, without this definition's secrets.
+    pub(super) fn log_to(&self, server: Arc<ResolvedServer>) {
+        *self.redactor.lock() = Some(Arc::new(move |text| server.scrub(text)));
+    }
+
+    pub(super) fn lists_changed_ms(&self) -> u64 {
+        self.lists_changed_ms.load(Ordering::Relaxed)
     }
 
     /// Whether the server's tools may have changed since they were listed.
@@ -220,6 +246,32 @@ impl CallRouter {
         }
     }
 
+    /// Answers a server's request, which does not say which call it is for.
+    async fn answer(&self, method: &str, params: RawObject) -> Reply {
+        if self.keeps_roots_apart(method) {
+            return self.answer_roots().await;
+        }
+        self.asks_outside_calls.store(true, Ordering::Relaxed);
+        let clock = &self.context.ports.clock;
+        let Some(owner) = clock.timeout(OWNER_TIMEOUT, self.wait_for_owner()).await else {
+            tracing::warn!(
+                server = self.server,
+                "refused a request that could be for several clients"
+            );
+            return Err(RpcError::new(
+                RpcError::INTERNAL,
+                "This request could be for several clients, so none of them was asked.",
+            ));
+        };
+        if let Some(call) = owner {
+            return call.ask_client(method, params).await;
+        }
+        match self.context.observer() {
+            Some(observer) => observer.asked(method, params).await,
+            None => default_reply(method),
+        }
+    }
+
     fn route_progress(&self, params: RawObject) {
         self.mark_responsive();
         let call_id = params.get::<u64>("progressToken");
@@ -281,6 +333,9 @@ impl Listener for CallRouter {
         if let Some(list) = changed_list(method) {
             if list == "tools" {
                 self.mark_tools_stale();
+            } else {
+                let now = self.context.now();
+                self.lists_changed_ms.store(now, Ordering::Relaxed);
             }
             return self.context.announce(RuntimeEvent::ListChanged(list));
         }
@@ -293,32 +348,25 @@ impl Listener for CallRouter {
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
-        if self.keeps_roots_apart(method) {
-            return self.answer_roots().await;
+        let answer = self.answer(method, params);
+        if method == LIST_ROOTS && self.is_idle_for(0) {
+            return self.roots_delivery.deliver(&self.context, answer).await;
         }
-        self.asks_outside_calls.store(true, Ordering::Relaxed);
-        let clock = &self.context.ports.clock;
-        let Some(owner) = clock.timeout(OWNER_TIMEOUT, self.wait_for_owner()).await else {
-            tracing::warn!(
-                server = self.server,
-                "refused a request that could be for several clients"
-            );
-            return Err(RpcError::new(
-                RpcError::INTERNAL,
-                "This request could be for several clients, so none of them was asked.",
-            ));
-        };
-        if let Some(call) = owner {
-            return call.ask_client(method, params).await;
-        }
-        match self.context.observer() {
-            Some(observer) => observer.asked(method, params).await,
-            None => default_reply(method),
-        }
+        answer.await
     }
 
     fn printed(&self, line: &str) {
-        self.printed.push(line);
+        if let Some(text) = self.printed.push(line)
+            && let Some(store) = &self.context.ports.activity
+            && let Some(redactor) = self.redactor.lock().clone()
+        {
+            store.add_line(PrintedLine {
+                server: self.server.clone(),
+                time_ms: self.context.now(),
+                text,
+                redactor,
+            });
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use tokio::sync::{Mutex, Notify, Semaphore};
 
@@ -39,6 +39,9 @@ pub(crate) struct Context {
     pub(super) check_requested: Notify,
     /// Tells that a server could not connect for want of a login.
     pub(super) login_missed: Notify,
+    /// Fires when a server has got its catalog from the store.
+    pub(super) catalog_restored: Notify,
+    uses_stored_lists: AtomicBool,
     catalog_version: AtomicU64,
     /// By server name, so that a lock outlives an edit of its server.
     process_locks: Guarded<HashMap<String, Arc<Mutex<()>>>>,
@@ -60,6 +63,8 @@ impl Context {
             connecting: Semaphore::new(MAX_CONNECTING_AT_ONCE),
             check_requested: Notify::new(),
             login_missed: Notify::new(),
+            catalog_restored: Notify::new(),
+            uses_stored_lists: AtomicBool::new(false),
             catalog_version: AtomicU64::new(0),
             process_locks: Guarded::default(),
         })
@@ -77,6 +82,15 @@ impl Context {
 
     pub(super) fn is_shared(&self) -> bool {
         self.purpose == Purpose::SharedCalls
+    }
+
+    /// Has lists answered from the store where it can, so that a server starts only when it is used.
+    pub(crate) fn use_stored_lists(&self) {
+        self.uses_stored_lists.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn uses_stored_lists(&self) -> bool {
+        self.uses_stored_lists.load(Ordering::Relaxed)
     }
 
     /// The lock that a server's process holds for as long as it runs.

@@ -43,6 +43,7 @@ impl Runtime {
             () = background => {}
             () = self.watch_config() => {}
             () = self.watch_logins() => {}
+            () = self.check_old_catalogs() => {}
             () = self.check_forever(default_idle_ms) => {}
         }
     }

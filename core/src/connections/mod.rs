@@ -1,8 +1,10 @@
 //! Live servers: connecting on demand, the catalog of `server__tool` names, and calls.
 
+mod activity;
 mod arguments;
 mod call;
 mod call_listener;
+mod call_recorder;
 mod call_router;
 mod caller;
 mod catalog;
@@ -19,6 +21,7 @@ mod parameters;
 mod printed;
 mod probe;
 mod recent_callers;
+mod recorded_calls;
 mod requests;
 mod roots;
 mod runtime;
@@ -39,6 +42,7 @@ mod watching;
 
 pub use arguments::parse_arguments;
 pub use call_listener::{CallListener, Elicitation, ElicitationAnswer, Progress};
+pub(crate) use call_recorder::{CallRecorder, Outcome};
 pub(crate) use caller::{Caller, default_reply};
 pub use catalog::{Catalog, CatalogTool, Diagnostic};
 pub(crate) use context::{Context, Purpose};

@@ -42,16 +42,16 @@ impl State {
 }
 
 impl PrintedLines {
-    /// A private key is left out here.
+    /// Returns what is kept of the line. A private key is left out here.
     /// Once its first line has left the tail, nothing would recognize the rest.
-    pub(super) fn push(&self, line: &str) {
+    pub(super) fn push(&self, line: &str) -> Option<String> {
         let mut state = self.state.lock();
         if state.key_lines_to_skip > 0 {
             state.key_lines_to_skip -= 1;
             if redact::ends_private_key(line) {
                 state.key_lines_to_skip = 0;
             }
-            return;
+            return None;
         }
         let kept = match redact::start_of_unfinished_private_key(line) {
             Some(start) => {
@@ -63,7 +63,8 @@ impl PrintedLines {
         if state.lines.len() == LINES_KEPT {
             state.drop_oldest_line();
         }
-        state.lines.push_back(kept);
+        state.lines.push_back(kept.clone());
+        Some(kept)
     }
 
     pub(super) fn clear(&self) {

@@ -159,6 +159,7 @@ impl OpenClawMcp {
             .buffer_unordered(MAX_PROBED_AT_ONCE)
             .collect()
             .await;
+        self.ports.flush_records().await;
         let mut diagnostics: Vec<Diagnostic> = outcomes.into_iter().flatten().collect();
         diagnostics.sort_by_cached_key(|diagnostic| collation_key(&diagnostic.server_name));
         (servers, diagnostics)
@@ -197,7 +198,8 @@ async fn probe_one(server: EnabledServer) -> Option<Diagnostic> {
     // If the probe is dropped half way, only retiring the server ends its process.
     let _retire = OnDrop::new(|| upstream.retire());
     let outcome = upstream.catalog().await;
-    upstream.close().await;
+    upstream.refresh_stored_lists().await;
+    tokio::join!(upstream.close(), upstream.context.ports.flush_records());
     outcome.err().map(|error| Diagnostic::new(&server, &error))
 }
 

@@ -6,6 +6,7 @@ use futures::future::try_join_all;
 use indexmap::IndexMap;
 
 use super::call::Call;
+use super::server_catalog::WholeList;
 use super::{Caller, Tool, Upstream};
 use crate::base::text::excerpt;
 use crate::mcp::ListKind;
@@ -54,6 +55,10 @@ impl Upstream {
 
     /// All items of one of the server's lists.
     pub(crate) async fn list(self: &Arc<Self>, kind: ListKind) -> Result<Vec<RawJson>> {
+        Ok(self.whole_list(kind).await?.items)
+    }
+
+    pub(super) async fn whole_list(self: &Arc<Self>, kind: ListKind) -> Result<WholeList> {
         let mut connection = self.connection().await?;
         let mut listed = self.list_on(&connection, kind).await;
         // Listing changes nothing, so it may be repeated after a lost session.
@@ -69,10 +74,7 @@ impl Upstream {
             connection = self.connection().await?;
             listed = self.list_on(&connection, kind).await;
         }
-        match listed {
-            Ok(list) => Ok(list.items),
-            Err(error) => Err(self.explain(error)),
-        }
+        listed.map_err(|error| self.explain(error))
     }
 
     /// Sends a notification, if the server is connected.
@@ -86,6 +88,10 @@ impl Upstream {
         // This connects first, so that what a server asks in its handshake is not taken for a part
         // of this call.
         let admission = self.admit(caller, request.method).await?;
+        let router = &admission.instance.router;
+        if router.roots_delivery.is_pending() {
+            Box::pin(router.roots_delivery.wait(&self.context)).await;
+        }
         admission.instance.exchange(request, caller).await
     }
 

@@ -1,11 +1,12 @@
 //! The roots of a client: the folders that it lets servers work in.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Caller;
+use super::{Caller, Context};
 use crate::RawObject;
 use crate::ports::{Clock, Reply};
 
@@ -41,5 +42,50 @@ impl Roots {
             }
             _ => Self::default(),
         }
+    }
+}
+
+/// Holds calls back while a server gets its roots.
+///
+/// A server that is started for a call asks for them at once, and would run that call without them.
+#[derive(Default)]
+pub(super) struct RootsDelivery {
+    /// Calls wait until then. It is 0 if there is nothing to wait for.
+    until_ms: AtomicU64,
+}
+
+impl RootsDelivery {
+    const ANSWER_TIMEOUT: Duration = Duration::from_secs(1);
+    /// Nothing tells when a server has looked at the folders in the answer.
+    const SETTLING_MS: u64 = 50;
+    const POLL_INTERVAL: Duration = Duration::from_millis(10);
+
+    /// Gives the answer to a server's request for roots.
+    pub(super) async fn deliver(
+        &self,
+        context: &Context,
+        answer: impl Future<Output = Reply>,
+    ) -> Reply {
+        let deadline_ms = context.now() + Self::ANSWER_TIMEOUT.as_millis() as u64;
+        self.until_ms.store(deadline_ms, Ordering::Relaxed);
+        let reply = answer.await;
+        let settled_ms = context.now() + Self::SETTLING_MS;
+        self.until_ms.store(settled_ms, Ordering::Relaxed);
+        reply
+    }
+
+    pub(super) fn is_pending(&self) -> bool {
+        self.until_ms.load(Ordering::Relaxed) != 0
+    }
+
+    pub(super) async fn wait(&self, context: &Context) {
+        let clock = &context.ports.clock;
+        let settled = async {
+            while context.now() < self.until_ms.load(Ordering::Relaxed) {
+                clock.sleep(Self::POLL_INTERVAL).await;
+            }
+        };
+        clock.timeout(Self::ANSWER_TIMEOUT, settled).await;
+        self.until_ms.store(0, Ordering::Relaxed);
     }
 }

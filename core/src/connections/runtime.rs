@@ -10,8 +10,8 @@ use tokio::sync::watch;
 
 use super::context::Purpose;
 use super::{
-    CallListener, Caller, Catalog, CatalogTool, Context, Diagnostic, EnabledServer, ServerSet,
-    ToolNaming, ToolRoute, ToolRoutes, Upstream,
+    Caller, Catalog, CatalogTool, Context, Diagnostic, EnabledServer, ServerSet, ToolNaming,
+    ToolRoute, ToolRoutes, Upstream,
 };
 use crate::auth::Requester;
 use crate::base::sync::Guarded;
@@ -38,6 +38,9 @@ pub struct RuntimeOptions {
     /// Tells servers that they may ask the user questions.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub elicitation: bool,
+    /// Records the tool calls in the activity, under this name. If unset, they are not recorded.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub client_name: Option<String>,
     /// Only the servers that are in one of these groups at the time, and those in `servers`.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub groups: Vec<String>,
@@ -156,30 +159,6 @@ impl Runtime {
         Catalog { tools, diagnostics }
     }
 
-    /// Calls a tool by its name in the catalog. The result is the server's own, and may have
-    /// `isError` set.
-    pub async fn call(
-        &self,
-        name: &str,
-        arguments: JsonObject,
-        listener: Option<Arc<dyn CallListener>>,
-    ) -> Result<RawJson> {
-        let route = self.route(name).await?;
-        route.call_with_listener(arguments, listener).await
-    }
-
-    /// Like [`Self::call`], by the server's key and its own name for the tool.
-    pub async fn call_tool(
-        &self,
-        server: &str,
-        tool: &str,
-        arguments: JsonObject,
-        listener: Option<Arc<dyn CallListener>>,
-    ) -> Result<RawJson> {
-        let route = ToolRoute::for_model(self.upstream(server)?, tool).await?;
-        route.call_with_listener(arguments, listener).await
-    }
-
     /// The result of `resources/read`.
     pub async fn read_resource(&self, server: &str, uri: &str) -> Result<RawJson> {
         let params = RawObject::default().with("uri", &uri);
@@ -207,7 +186,11 @@ impl Runtime {
     pub async fn close(&self) {
         self.inner.is_closed.send_replace(true);
         let instances = self.server_set().instances();
-        join_all(instances.iter().map(|instance| instance.close())).await;
+        let closing = join_all(instances.iter().map(|instance| instance.close()));
+        // Most is written while the servers end. Their last words come after that.
+        let ports = &self.context().ports;
+        tokio::join!(closing, ports.flush_records());
+        ports.flush_records().await;
     }
 
     pub(crate) fn context(&self) -> &Arc<Context> {
@@ -276,10 +259,24 @@ impl Runtime {
         servers.iter().filter(could_own).cloned().collect()
     }
 
+    /// Like [`Self::route`], for a look at the tool. A stored definition will do.
+    pub(crate) async fn listed_route(&self, name: &str) -> Result<ToolRoute> {
+        let owners = self.possible_owners(name);
+        let loads = owners.iter().map(|owner| load_catalog(owner, None));
+        if join_all(loads).await.iter().all(Result::is_ok)
+            && let Some(route) = self.tool_routes().get(name)
+        {
+            return Ok(route.clone());
+        }
+        self.route(name).await
+    }
+
     /// The route of a name in the catalog. Only the servers that could own it are started.
+    ///
+    /// The tool is as the server itself has listed it, and never a stored one.
     pub(crate) async fn route(&self, name: &str) -> Result<ToolRoute> {
         if let Some(route) = self.tool_routes().get(name)
-            && !route.upstream.router.has_stale_tools()
+            && route.upstream.has_current_tools()
         {
             return Ok(route.clone());
         }
@@ -304,7 +301,7 @@ async fn load_catalog(server: &EnabledServer, wait: Option<Duration>) -> Result<
     let upstream = server.upstream.clone()?;
     match wait {
         Some(wait) => upstream.catalog_within(wait).await?,
-        None => upstream.catalog().await?,
+        None => upstream.listed_catalog().await?,
     };
     Ok(())
 }

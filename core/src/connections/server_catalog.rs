@@ -9,6 +9,7 @@ use super::paging::Pages;
 use super::tool::usable_tools;
 use super::upstream::LiveConnection;
 use super::{Tool, Upstream};
+use crate::definition::ResolvedServer;
 use crate::mcp::ListKind;
 use crate::ports::{Greeting, HttpFlavor, Request, RpcError, TimeoutKind};
 use crate::{RawJson, RawObject, Result};
@@ -35,7 +36,7 @@ pub(crate) struct ServerCatalog {
 pub(super) struct WholeList {
     pub items: Vec<RawJson>,
     /// The shortest `ttlMs` of any page.
-    ttl_ms: Option<u64>,
+    pub ttl_ms: Option<u64>,
 }
 
 /// What a page says about keeping it.
@@ -91,6 +92,26 @@ impl ServerCapabilities {
     }
 }
 
+impl ServerCatalog {
+    pub(super) fn new(
+        greeting: Greeting,
+        http_flavor: Option<HttpFlavor>,
+        listed: &WholeList,
+        server: &ResolvedServer,
+    ) -> Self {
+        let usable = usable_tools(&listed.items, &greeting, server);
+        Self {
+            capabilities: ServerCapabilities::parse(&greeting.capabilities),
+            greeting,
+            http_flavor,
+            tools: usable.tools.into_iter().map(Arc::new).collect(),
+            listed_count: listed.items.len(),
+            ttl_ms: listed.ttl_ms,
+            warnings: usable.warnings,
+        }
+    }
+}
+
 impl Upstream {
     pub(super) async fn read_catalog(
         &self,
@@ -100,17 +121,9 @@ impl Upstream {
         self.router.mark_tools_fresh();
         let greeting = connection.greeting().clone();
         let listed = self.list_on(connection, ListKind::TOOLS).await?;
-        let server = self.server();
-        let usable = usable_tools(&listed.items, &greeting, &server);
-        Ok(Arc::new(ServerCatalog {
-            capabilities: ServerCapabilities::parse(&greeting.capabilities),
-            greeting,
-            http_flavor: connection.http_flavor(),
-            tools: usable.tools.into_iter().map(Arc::new).collect(),
-            listed_count: listed.items.len(),
-            ttl_ms: listed.ttl_ms,
-            warnings: usable.warnings,
-        }))
+        let http_flavor = connection.http_flavor();
+        let catalog = ServerCatalog::new(greeting, http_flavor, &listed, &self.server());
+        Ok(Arc::new(catalog))
     }
 
     /// Every page of a list, under one deadline. A list that the server does not have is empty.
@@ -122,10 +135,12 @@ impl Upstream {
         let timeout = self.server().request_timeout;
         let clock = &self.context.ports.clock;
         let listing = self.read_pages(connection, kind);
-        match clock.timeout(timeout, listing).await {
-            Some(outcome) => outcome,
-            None => Err(self.too_slow(kind.method, timeout, TimeoutKind::Request)),
-        }
+        let Some(outcome) = clock.timeout(timeout, listing).await else {
+            return Err(self.too_slow(kind.method, timeout, TimeoutKind::Request));
+        };
+        let list = outcome?;
+        self.save_list(connection, kind, &list);
+        Ok(list)
     }
 
     async fn read_pages(&self, connection: &LiveConnection, kind: ListKind) -> Result<WholeList> {

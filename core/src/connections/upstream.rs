@@ -1,12 +1,15 @@
 //! One server's connection: opened on demand, shared, and paused after a failure.
 
 mod connect;
+mod daily_check;
 mod deadlines;
 mod freshness;
 mod health;
 mod isolation;
 mod last_lists;
 mod live_connection;
+mod stored;
+mod stored_format;
 
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
@@ -19,6 +22,7 @@ use self::connect::{Failed, Opened};
 use self::freshness::Freshness;
 use self::last_lists::LastLists;
 pub(super) use self::live_connection::LiveConnection;
+use self::stored::StoredLists;
 use super::call_router::CallRouter;
 use super::subscriptions::Subscriptions;
 use super::turns::Turns;
@@ -74,6 +78,8 @@ struct State {
     connection: ConnectionState,
     /// Outlives an idle or crashed connection, so that listing tools starts nothing.
     catalog: Option<Arc<ServerCatalog>>,
+    /// Whether the catalog comes from the store, and the server has not listed it since.
+    is_unconfirmed: bool,
     failures: Option<Failures>,
     /// Whether a list went out without this server, so that its arrival has to be announced.
     was_left_out: bool,
@@ -94,6 +100,7 @@ impl State {
 
     /// Returns whether clients hold a list that is now out of date.
     fn replace_catalog(&mut self, catalog: Option<Arc<ServerCatalog>>) -> bool {
+        self.is_unconfirmed = false;
         if self.catalog == catalog {
             return false;
         }
@@ -115,6 +122,7 @@ pub(crate) struct Upstream {
     /// Held while the tools are listed, so that callers share one listing.
     listing_tools: Mutex<()>,
     last_lists: Guarded<LastLists>,
+    stored: StoredLists,
     /// Held by the server's process, so that a new one waits for the old one to end.
     process_lock: Arc<Mutex<()>>,
     /// Held while a server that seems hung is pinged.
@@ -153,6 +161,7 @@ impl Upstream {
             state: Guarded::default(),
             listing_tools: Mutex::default(),
             last_lists: Guarded::default(),
+            stored: StoredLists::default(),
             process_lock,
             pinging: Arc::default(),
             turns: Turns::default(),
@@ -229,7 +238,7 @@ impl Upstream {
         attempt
     }
 
-    async fn finish_attempt(&self, attempt: Attempt) -> Result<Connection> {
+    async fn finish_attempt(self: &Arc<Self>, attempt: Attempt) -> Result<Connection> {
         let outcome = attempt.clone().await;
         self.record_outcome(&attempt, &outcome);
         match outcome {
@@ -239,7 +248,7 @@ impl Upstream {
     }
 
     /// Everyone who awaited the attempt calls this. Only the first call has an effect.
-    fn record_outcome(&self, attempt: &Attempt, outcome: &Result<Opened, Failed>) {
+    fn record_outcome(self: &Arc<Self>, attempt: &Attempt, outcome: &Result<Opened, Failed>) {
         let state = self.state.lock();
         if !state.is_running(attempt) {
             return;
@@ -252,6 +261,9 @@ impl Upstream {
         };
         if lists_changed {
             self.context.announce_every_list();
+        }
+        if let Ok(opened) = outcome {
+            self.check_kept_lists(&opened.connection);
         }
     }
 

@@ -17,13 +17,18 @@ const SHORTEST_POSSIBLE_SECRET: usize = 8;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct KnownSecrets {
     forms: Vec<Secret>,
+    /// The forms of the values that are secrets beyond doubt.
+    certain_forms: Vec<Secret>,
 }
 
 impl KnownSecrets {
     /// Adds a value that is a secret, judging by its name or place.
     pub(super) fn add_secret(&mut self, text: &str) {
         if text.len() >= SHORTEST_SECRET {
+            let first_new = self.forms.len();
             self.add_forms_of(text);
+            self.certain_forms
+                .extend_from_slice(&self.forms[first_new..]);
         }
     }
 
@@ -70,6 +75,12 @@ impl KnownSecrets {
         forms.sort();
         forms.dedup();
         self.forms.extend(forms.into_iter().map(Secret::new));
+    }
+
+    /// Whether the text holds a value that is a secret beyond doubt.
+    pub(super) fn has_certain_in(&self, text: &str) -> bool {
+        let mut forms = self.certain_forms.iter();
+        forms.any(|form| text.contains(form.expose()))
     }
 
     /// The text with `***` for each of the secrets.

@@ -3,6 +3,7 @@
 pub(crate) mod dotenv;
 mod groups;
 mod guards;
+pub(crate) mod identity;
 mod ignored;
 mod known_secrets;
 mod mask;

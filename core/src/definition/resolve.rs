@@ -177,6 +177,11 @@ impl ResolvedServer {
         redact::redact_text(&self.hide_own_secrets(text))
     }
 
+    /// Whether the text holds a secret of this server's definition.
+    pub(crate) fn has_secret_in(&self, text: &str) -> bool {
+        self.secrets.has_certain_in(text)
+    }
+
     /// The text without the secrets of this server's definition.
     /// What only looks like a secret stays.
     pub(crate) fn hide_own_secrets(&self, text: &str) -> String {

@@ -31,4 +31,5 @@ impl ListKind {
         field: "resourceTemplates",
         capability: "resources",
     };
+    pub(crate) const BESIDES_TOOLS: [Self; 3] = [Self::PROMPTS, Self::RESOURCES, Self::TEMPLATES];
 }

@@ -1,6 +1,8 @@
 //! What core needs from the world: one trait a file, with the plain data that it exchanges.
 
+mod activity;
 mod bearer;
+mod catalogs;
 mod change;
 mod clock;
 mod config;
@@ -15,7 +17,10 @@ mod oauth;
 
 use std::sync::Arc;
 
+pub(crate) use activity::Redactor;
+pub use activity::{ActivityQuery, ActivityRecord, ActivityStore, LogLine, LogQuery, PrintedLine};
 pub use bearer::{Bearer, Challenge};
+pub use catalogs::{CatalogKey, CatalogStore, StoredList};
 pub use change::NextChange;
 pub use clock::Clock;
 pub use config::{ConfigSnapshot, ConfigStore, Position, Revision};
@@ -55,6 +60,10 @@ pub struct Ports {
     pub transport: Option<Arc<dyn McpTransport>>,
     /// Where OAuth logins are kept.
     pub credentials: Option<Arc<dyn CredentialStore>>,
+    /// Where servers' lists are kept. Without it, a proxy starts every server to list it.
+    pub catalogs: Option<Arc<dyn CatalogStore>>,
+    /// Where tool calls and the output of servers are recorded.
+    pub activity: Option<Arc<dyn ActivityStore>>,
     /// Talks to authorization servers.
     pub oauth: Option<Arc<dyn OAuthProvider>>,
     /// Dials Gateways.
@@ -74,6 +83,8 @@ impl Ports {
             clock,
             transport: None,
             credentials: None,
+            catalogs: None,
+            activity: None,
             oauth: None,
             gateway: None,
             token_source: None,

@@ -3,6 +3,8 @@
 
 #![expect(missing_docs, clippy::unwrap_used, reason = "test support")]
 
+mod activity;
+mod catalogs;
 mod clock;
 mod config;
 pub mod contract;
@@ -14,6 +16,8 @@ mod servers;
 
 use std::sync::Arc;
 
+pub use activity::{MemoryActivityStore, printed_line};
+pub use catalogs::MemoryCatalogStore;
 pub use clock::FakeClock;
 pub use config::MemoryConfigStore;
 pub use credentials::MemoryCredentialStore;
@@ -33,6 +37,8 @@ pub struct World {
     pub host: Arc<FakeHost>,
     pub clock: Arc<FakeClock>,
     pub servers: Arc<FakeServers>,
+    pub catalogs: Arc<MemoryCatalogStore>,
+    pub activity: Arc<MemoryActivityStore>,
     pub credentials: Arc<MemoryCredentialStore>,
     pub provider: Arc<FakeProvider>,
     pub gateway: FakeGateway,
@@ -49,6 +55,8 @@ impl World {
     pub fn ports(&self) -> Ports {
         Ports {
             transport: Some(self.servers.clone()),
+            catalogs: Some(self.catalogs.clone()),
+            activity: Some(self.activity.clone()),
             credentials: Some(self.credentials.clone()),
             oauth: Some(self.provider.clone()),
             gateway: Some(Arc::new(self.gateway.clone())),

@@ -27,6 +27,8 @@ pub struct FakeServers {
 #[derive(Default)]
 pub struct FakeServer {
     pub tools: Vec<Value>,
+    /// The `ttlMs` of its list of tools.
+    pub tools_ttl_ms: Option<u64>,
     /// The results of methods other than `tools/list` and `tools/call`.
     pub answers: HashMap<&'static str, Value>,
     /// How long those other methods take.
@@ -246,7 +248,9 @@ impl FakeConnection {
         let mut server = self.server.lock();
         server.methods.push(method);
         match server.answers.get(method) {
-            _ if method == "tools/list" => Ok(json!({"tools": server.tools}).into()),
+            _ if method == "tools/list" => {
+                Ok(json!({"tools": server.tools, "ttlMs": server.tools_ttl_ms}).into())
+            }
             Some(result) => Ok(result.clone().into()),
             None => Err(RpcError::unknown_method(method)),
         }

@@ -43,6 +43,7 @@ impl Upstream {
     /// Connects after the pause, unless the server is retired first.
     pub(super) async fn open(self: Arc<Self>, pause: Duration) -> Result<Opened, Failed> {
         let server = self.server();
+        self.router.log_to(server.clone());
         let mut is_retired = self.is_retired.subscribe();
         let outcome = tokio::select! {
             biased;
@@ -57,6 +58,7 @@ impl Upstream {
             Err(failed) => {
                 let kind = failed.error.kind();
                 tracing::info!(server = server.name, ?kind, "could not connect");
+                self.forget_stored_lists().await;
             }
         }
         outcome
@@ -77,9 +79,10 @@ impl Upstream {
         let Some(transport) = &ports.transport else {
             return Err(Error::unsupported("connections to servers").into());
         };
+        let capabilities = Arc::new(self.client_capabilities());
         let introduction = Introduction {
             bearer: self.bearer(server).await?,
-            capabilities: Arc::new(self.client_capabilities()),
+            capabilities: capabilities.clone(),
             wants_updates: self.context.purpose != Purpose::Probe,
             listener: self.router.clone(),
             connection_timeout: server.connection_timeout,
@@ -100,6 +103,7 @@ impl Upstream {
             }
         };
 
+        self.prepare_saving(&capabilities).await;
         match self.read_catalog(&connection).await {
             Ok(catalog) => {
                 self.resubscribe(&connection).await;
@@ -131,7 +135,10 @@ impl Upstream {
     }
 
     /// The server's process lock. `None` if it is no process, or the old one takes too long.
-    async fn wait_for_old_process(&self, server: &ResolvedServer) -> Option<OwnedMutexGuard<()>> {
+    pub(super) async fn wait_for_old_process(
+        &self,
+        server: &ResolvedServer,
+    ) -> Option<OwnedMutexGuard<()>> {
         server.stdio()?;
         let clock = &self.context.ports.clock;
         let locking = self.process_lock.clone().lock_owned();
@@ -145,7 +152,7 @@ impl Upstream {
         lock
     }
 
-    fn client_capabilities(&self) -> JsonObject {
+    pub(super) fn client_capabilities(&self) -> JsonObject {
         let mut capabilities = self.context.capabilities.lock().clone();
         if self.app_support == AppSupport::Announced {
             let extensions = capabilities.entry("extensions").or_insert(json!({}));

@@ -10,7 +10,7 @@ use crate::connections::{RuntimeEvent, ServerCatalog};
 use crate::{Error, ErrorKind, Result};
 
 /// Many servers give a `ttlMs` of 0, which would have each request list the tools anew.
-const MIN_TTL_MS: u64 = 1000;
+pub(super) const MIN_TTL_MS: u64 = 1000;
 /// Clients keep a list until they hear of a change, so an expired one is also checked unasked.
 const MIN_POLL_INTERVAL_MS: u64 = 30_000;
 
@@ -52,7 +52,19 @@ impl Upstream {
         self.state.lock().catalog.clone()
     }
 
+    /// Whether the server itself has listed the known tools, and has announced no change since.
+    pub(crate) fn has_current_tools(&self) -> bool {
+        !self.router.has_stale_tools() && !self.is_unconfirmed()
+    }
+
     fn fresh_catalog(&self) -> Option<Arc<ServerCatalog>> {
+        if self.is_unconfirmed() {
+            return None;
+        }
+        self.unexpired_catalog()
+    }
+
+    pub(super) fn unexpired_catalog(&self) -> Option<Arc<ServerCatalog>> {
         let state = self.state.lock();
         let expires_ms = state.freshness.expires_ms;
         if self.router.has_stale_tools() || expires_ms.is_some_and(|at| self.context.now() >= at) {
@@ -79,7 +91,10 @@ impl Upstream {
         }
     }
 
-    async fn list_tools_again(&self, connection: &LiveConnection) -> Result<Arc<ServerCatalog>> {
+    pub(super) async fn list_tools_again(
+        &self,
+        connection: &LiveConnection,
+    ) -> Result<Arc<ServerCatalog>> {
         // The server's own notification has reached the clients, unless they then got an old list.
         let has_failed = self.state.lock().freshness.failures > 0;
         let is_announced = self.router.has_stale_tools() && !has_failed;
@@ -146,7 +161,7 @@ impl Upstream {
         });
     }
 
-    /// Like [`Self::catalog`], but waits only until `wait` after the server began to connect. If
+    /// Like [`Self::listed_catalog`], but waits only until `wait` after the server began to connect. If
     /// the server is late or fails, its last catalog is used.
     pub(crate) async fn catalog_within(
         self: &Arc<Self>,
@@ -154,7 +169,7 @@ impl Upstream {
     ) -> Result<Arc<ServerCatalog>> {
         let remaining = wait.saturating_sub(self.time_spent_opening());
         let clock = &self.context.ports.clock;
-        let error = match clock.timeout(remaining, self.catalog()).await {
+        let error = match clock.timeout(remaining, self.listed_catalog()).await {
             Some(Ok(catalog)) => return Ok(catalog),
             Some(Err(error)) => error,
             None => Error::new(ErrorKind::Timeout, "It is still starting."),

@@ -1,4 +1,4 @@
-//! Keeps a server's last prompts, resources and templates, for when it fails to list them.
+//! Keeps a server's last prompts, resources and templates, for when it is stopped or fails.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -7,18 +7,35 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
 
-use super::{RETRY_BACKOFF, Upstream};
+use super::{Connection, RETRY_BACKOFF, Upstream};
 use crate::base::sync::OnDrop;
+use crate::connections::server_catalog::WholeList;
 use crate::connections::{Caller, RuntimeEvent};
 use crate::mcp::ListKind;
 use crate::{RawJson, Result};
 
-type Listing = BoxFuture<'static, Result<Vec<RawJson>>>;
+type Listing = BoxFuture<'static, Result<WholeList>>;
+
+struct KeptList {
+    items: Arc<[RawJson]>,
+    checked_ms: u64,
+    ttl_ms: Option<u64>,
+}
+
+impl KeptList {
+    fn new(list: WholeList, checked_ms: u64) -> Self {
+        Self {
+            items: list.items.into(),
+            checked_ms,
+            ttl_ms: list.ttl_ms,
+        }
+    }
+}
 
 /// Each list is known by its method.
 #[derive(Default)]
 pub(super) struct LastLists {
-    items: HashMap<&'static str, Arc<[RawJson]>>,
+    kept: HashMap<&'static str, KeptList>,
     /// The lists that are being asked for in the background.
     pending: HashSet<&'static str>,
 }
@@ -26,6 +43,7 @@ pub(super) struct LastLists {
 impl Upstream {
     /// The list as this client is to see it. `None` if the server has never given it.
     ///
+    /// A server is not started for a list that is known and has not expired.
     /// If the server fails or takes longer than `wait`, its last list is used. It is then asked
     /// until it answers, and a change is announced.
     pub(crate) async fn list_or_last(
@@ -41,28 +59,64 @@ impl Upstream {
                 return None;
             }
         };
+        if instance.current_connection().is_none()
+            && let Some(items) = instance.unexpired_list(kind)
+        {
+            return Some(items);
+        }
         let listed = instance.clone();
-        let mut listing: Listing = async move { listed.list(kind).await }.boxed();
+        let mut listing: Listing = async move { listed.whole_list(kind).await }.boxed();
         let outcome = self.context.ports.clock.timeout(wait, &mut listing).await;
         match outcome {
-            Some(Ok(items)) => {
-                instance.store_list(kind, items);
-            }
+            Some(Ok(list)) => instance.store_list(kind, list),
             Some(failure) => instance.finish_list_later(kind, ready(failure).boxed()),
             None => instance.finish_list_later(kind, listing),
         }
         let lists = instance.last_lists.lock();
-        lists.items.get(kind.method).cloned()
+        Some(lists.kept.get(kind.method)?.items.clone())
+    }
+
+    fn unexpired_list(&self, kind: ListKind) -> Option<Arc<[RawJson]>> {
+        let lists = self.last_lists.lock();
+        let kept = lists.kept.get(kind.method)?;
+        let age_ms = self.context.now().saturating_sub(kept.checked_ms);
+        let has_expired = kept.ttl_ms.is_some_and(|ttl_ms| age_ms >= ttl_ms);
+        if has_expired || self.router.lists_changed_ms() > kept.checked_ms {
+            return None;
+        }
+        Some(kept.items.clone())
+    }
+
+    /// Takes a list from the store, unless the server has given one meanwhile.
+    pub(super) fn keep_stored_list(&self, kind: ListKind, list: WholeList, checked_ms: u64) {
+        let mut lists = self.last_lists.lock();
+        let entry = lists.kept.entry(kind.method);
+        entry.or_insert_with(|| KeptList::new(list, checked_ms));
+    }
+
+    /// Asks in the background for each list that clients may hold, and announces a difference.
+    pub(super) fn check_kept_lists(self: &Arc<Self>, connection: &Connection) {
+        for kind in ListKind::BESIDES_TOOLS {
+            if !self.last_lists.lock().kept.contains_key(kind.method) {
+                continue;
+            }
+            let upstream = self.clone();
+            let connection = connection.clone();
+            let listing = async move { upstream.list_on(&connection, kind).await };
+            self.finish_list_later(kind, listing.boxed());
+        }
     }
 
     /// Stores a list, and announces it if clients may hold another.
-    fn store_list(&self, kind: ListKind, items: Vec<RawJson>) {
-        let items: Arc<[RawJson]> = items.into();
+    fn store_list(&self, kind: ListKind, list: WholeList) {
+        let kept = KeptList::new(list, self.context.now());
+        let items = kept.items.clone();
         let mut lists = self.last_lists.lock();
-        let previous = lists.items.insert(kind.method, items.clone());
+        let previous = lists.kept.insert(kind.method, kept);
         let was_pending = lists.pending.contains(kind.method);
         drop(lists);
-        if was_pending && previous.unwrap_or_default() != items {
+        let previous_items = previous.map(|previous| previous.items);
+        if was_pending && previous_items.unwrap_or_default() != items {
             self.context
                 .announce(RuntimeEvent::ListChanged(kind.capability));
         }
@@ -88,7 +142,7 @@ impl Upstream {
         let mut failures = 0;
         loop {
             match outcome {
-                Ok(items) => return self.store_list(kind, items),
+                Ok(list) => return self.store_list(kind, list),
                 Err(error) => self.log_failed_list(kind, &error),
             }
             let pause = RETRY_BACKOFF.pause(failures);
@@ -98,7 +152,7 @@ impl Upstream {
             if self.is_stopped() {
                 return;
             }
-            outcome = self.list(kind).await;
+            outcome = self.whole_list(kind).await;
         }
     }
 

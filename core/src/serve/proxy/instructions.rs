@@ -19,7 +19,7 @@ const MAX_PURPOSE_CHARACTERS: usize = 160;
 const SAMPLE_TOOLS: usize = 5;
 
 impl Proxy {
-    /// Starts the servers, and gives the instructions for a client's handshake.
+    /// Starts the servers whose catalogs are not stored, and gives the instructions for a client's handshake.
     pub(super) async fn instructions(&self, client: &ServedClient) -> Option<String> {
         // A stateless client is accepted anew with each request, which must not wait for servers.
         if client.is_stateless {

@@ -108,6 +108,7 @@ impl Proxy {
         let forwarder = Arc::new(EventForwarder::new(&proxy));
         *proxy.runtime.context().observer.lock() = Some(forwarder);
         proxy.declare_initial_capabilities();
+        proxy.runtime.context().use_stored_lists();
         Ok(proxy)
     }
 

@@ -118,7 +118,7 @@ impl Proxy {
         let Some(name) = arguments.get::<String>("name") else {
             return missing_argument("name");
         };
-        match self.runtime.route(&name).await {
+        match self.runtime.listed_route(&name).await {
             Ok(route) => {
                 let definition = route.tool.definition.clone().with("name", &name);
                 result_of(&RawJson::of(&definition).to_value())

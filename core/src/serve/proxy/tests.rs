@@ -1,6 +1,7 @@
 //! Tests of the proxy against fake servers.
 
 mod isolation;
+mod stored_lists;
 mod usable_lists;
 
 use std::sync::Arc;

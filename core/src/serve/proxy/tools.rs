@@ -1,6 +1,6 @@
 //! Lists and calls the tools of all servers.
 
-use super::call_recorder::CallRecorder;
+use super::call_recorder::outcome_of;
 use super::results::with_structured_object_only;
 use super::{Proxy, ServedClient, on_demand, required_text};
 use crate::connections::{Tool, ToolRoute};
@@ -40,19 +40,12 @@ impl Proxy {
         name: &str,
         params: RawObject,
     ) -> Reply {
-        let mut recorder = CallRecorder::start(self, client, name);
-        let outcome = match self.runtime.route(name).await {
-            Ok(route) => {
-                if let Some(recorder) = &mut recorder {
-                    recorder.set_route(&route);
-                }
-                self.call_route(client, &route, params).await
-            }
+        let mut recorder = self.start_recording(client, name);
+        let outcome = match self.runtime.route_recorded(name, &mut recorder).await {
+            Ok(route) => self.call_route(client, &route, params).await,
             Err(error) => Err(error),
         };
-        if let Some(recorder) = recorder {
-            recorder.finish(&outcome);
-        }
+        recorder.finish(outcome_of(&outcome));
         match outcome {
             Ok(reply) => reply,
             // On demand, the name is only an argument, which the model can correct.

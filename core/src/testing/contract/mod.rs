@@ -1,5 +1,7 @@
 //! What every implementation of a port must do. Its fake and its adapters run the same suite.
 
+mod activity;
+mod catalogs;
 mod clock;
 mod config;
 mod credentials;
@@ -9,6 +11,8 @@ mod host;
 mod mcp;
 mod oauth;
 
+pub use activity::activity_store;
+pub use catalogs::catalog_store;
 pub use clock::clock;
 pub use config::config_store;
 pub use credentials::credential_store;

@@ -1,0 +1,69 @@
+//! Checks the catalogs that are a day old, in the background and one server at a time.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use super::Upstream;
+use crate::Result;
+use crate::connections::Runtime;
+
+const MAX_AGE_MS: u64 = 24 * 60 * 60 * 1000;
+/// How often the ages are looked at, besides after a catalog was read from the store.
+const SEARCH_INTERVAL: Duration = Duration::from_secs(60 * 60);
+/// A client's first lists and calls come before any check.
+const START_DELAY: Duration = Duration::from_secs(2);
+
+impl Runtime {
+    /// Never returns.
+    pub(in crate::connections) async fn check_old_catalogs(&self) {
+        let context = self.context();
+        let clock = &context.ports.clock;
+        loop {
+            let restored = context.catalog_restored.notified();
+            clock.timeout(SEARCH_INTERVAL, restored).await;
+            if !context.uses_stored_lists() {
+                continue;
+            }
+            clock.sleep(START_DELAY).await;
+            let servers = self.server_set();
+            for upstream in servers.upstreams() {
+                if upstream.has_old_catalog()
+                    && let Err(error) = upstream.check_catalog().await
+                {
+                    let server = &upstream.server().name;
+                    tracing::warn!(server, kind = ?error.kind(), "could not check an old catalog");
+                }
+            }
+        }
+    }
+}
+
+impl Upstream {
+    fn has_old_catalog(&self) -> bool {
+        let checked_ms = self.stored.checked_ms.load(Ordering::Relaxed);
+        self.known_catalog().is_some()
+            && self.context.now().saturating_sub(checked_ms) >= MAX_AGE_MS
+    }
+
+    /// Lists everything again. A server that is started for this alone is stopped afterwards.
+    async fn check_catalog(self: &Arc<Self>) -> Result<()> {
+        tracing::info!(server = self.server().name, "checking an old catalog");
+        if let Some(connection) = self.current_connection()
+            && connection.is_open()
+        {
+            self.check_kept_lists(&connection);
+            let _listing = self.listing_tools.lock().await;
+            self.list_tools_again(&connection).await?;
+            return Ok(());
+        }
+        let calls_before = self.router.call_count();
+        // A new connection checks every list by itself.
+        self.connection().await?;
+        if self.router.call_count() == calls_before && self.is_idle_for(0) {
+            self.disconnect();
+            self.wait_for_old_process(&self.server()).await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! The stored catalogs, `activity` and `logs`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Home, Peer, fixture, until};
+
+const DATABASE: &str = ".openclaw/openclaw-mcp/state.sqlite";
+const WARNING: &str = "are not being kept";
+
+fn proxy(home: &Home) -> Peer {
+    Peer::initialized(home.command(&["proxy", "--wait", "30", "--log-level", "info"]))
+}
+
+fn starts_in(stderr: &str) -> usize {
+    stderr.matches("started a server's process").count()
+}
+
+fn activity(home: &Home, flags: &[&str]) -> Vec<Value> {
+    let run = home.run(&[&["activity", "--json"], flags].concat());
+    run.succeeds().json().as_array().unwrap().clone()
+}
+
+#[test]
+fn a_later_proxy_lists_without_a_start_until_the_project_differs() {
+    let home = Home::with_servers(json!({"a": fixture(&[]), "b": fixture(&[])}));
+    let mut first = proxy(&home);
+    let tools = first.request("tools/list", json!({}));
+    assert_eq!(starts_in(&first.finish()), 2);
+
+    let mut second = proxy(&home);
+    assert_eq!(second.request("tools/list", json!({})), tools);
+    assert_eq!(second.call("b__echo", json!({"text": "hi"})), "hi");
+    assert_eq!(starts_in(&second.finish()), 1);
+
+    home.write("other/file", "");
+    let mut command = home.command(&["proxy", "--wait", "30", "--log-level", "info"]);
+    command.current_dir(home.path("other"));
+    let mut elsewhere = Peer::initialized(command);
+    elsewhere.request("tools/list", json!({}));
+    assert_eq!(starts_in(&elsewhere.finish()), 2);
+}
+
+#[test]
+fn a_probe_stores_the_catalog_and_never_uses_it() {
+    let home = Home::with_servers(json!({"a": fixture(&[])}));
+    for _ in 0..2 {
+        let run = home.run(&["probe", "--log-level", "info"]).succeeds();
+        assert_eq!(starts_in(&run.stderr), 1);
+    }
+    let mut proxy = proxy(&home);
+    let listed = proxy.request("tools/list", json!({}));
+    assert_eq!(listed["result"]["tools"].as_array().unwrap().len(), 5);
+    assert_eq!(starts_in(&proxy.finish()), 0);
+}
+
+#[test]
+fn the_calls_of_proxies_and_the_shell_are_listed_without_their_content() {
+    let home = Home::with_servers(json!({"a": fixture(&[]), "dead": fixture(&["dying"])}));
+    assert!(activity(&home, &[]).is_empty());
+    assert!(!home.path(DATABASE).exists());
+
+    let mut proxy = proxy(&home);
+    proxy.call("a__echo", json!({"text": "private"}));
+    until(|| activity(&home, &[]).len() == 1);
+    proxy.finish();
+    home.run(&["call", "a", "fail"]).fails_with("It went wrong");
+    home.run(&["call", "dead", "echo"])
+        .fails_with("cannot log in");
+
+    let records = activity(&home, &["--since", "1h"]);
+    let keys: Vec<&String> = records[0].as_object().unwrap().keys().collect();
+    assert_eq!(
+        keys,
+        ["time", "client", "server", "tool", "durationMs", "outcome"]
+    );
+    let outcomes: Vec<&Value> = records.iter().map(|record| &record["outcome"]).collect();
+    assert_eq!(outcomes, ["ok", "tool-error", "error"]);
+    assert_eq!(records[1]["client"], "call");
+    assert_eq!(activity(&home, &["--server", "dead"]), records[2..]);
+    assert!(activity(&home, &["--server", "a", "--since", "1ns"]).is_empty());
+
+    let table = home.run(&["activity"]).succeeds().stdout;
+    assert!(table.contains("tool-error") && !table.contains("private"));
+    home.run(&["activity", "--server", "daed"])
+        .fails_with("no MCP server named");
+    home.run(&["activity", "--since", "soon"])
+        .fails_with("--since");
+}
+
+#[test]
+fn calls_from_many_shells_at_once_are_all_recorded() {
+    let home = Home::with_servers(json!({"a": fixture(&[])}));
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| home.run(&["call", "a", "echo", "text=hi"]).succeeds());
+        }
+    });
+    assert_eq!(activity(&home, &[]).len(), 8);
+}
+
+#[test]
+fn a_log_is_redacted_escaped_and_can_be_followed() {
+    let mut dying = fixture(&["dying"]);
+    dying["env"] = json!({"API_KEY": "k3y-0123456789"});
+    let home = Home::with_servers(json!({"dead": dying, "a": fixture(&[])}));
+    let follower = Peer::start(home.command(&["logs", "dead", "--follow"]));
+    for _ in 0..2 {
+        home.run(&["call", "dead", "x"]).fails_with("cannot log in");
+        assert!(follower.line().contains("Z dead cannot log in with"));
+    }
+
+    let log = home.run(&["logs"]).succeeds().stdout;
+    assert_eq!(log.lines().count(), 2);
+    assert!(log.contains("API_KEY") && !log.contains("k3y-"), "{log}");
+    assert_eq!(home.run(&["logs", "a"]).succeeds().stdout, "");
+    home.run(&["logs", "daed"])
+        .fails_with("no MCP server named");
+}
+
+#[test]
+fn a_database_that_cannot_be_used_costs_one_warning_and_no_call() {
+    let home = Home::with_servers(json!({"a": fixture(&[]), "b": fixture(&["noisy"])}));
+    let works_with_one_warning = || {
+        let call = home.run(&["call", "b", "echo", "text=hi"]).succeeds();
+        assert_eq!(call.stderr.matches(WARNING).count(), 1, "{call}");
+        let mut proxy = proxy(&home);
+        assert_eq!(proxy.call("a__echo", json!({"text": "hi"})), "hi");
+        assert_eq!(proxy.finish().matches(WARNING).count(), 1);
+    };
+    home.run(&["probe", "a"]).succeeds();
+    let path = home.path(DATABASE);
+
+    let holder = rusqlite::Connection::open(&path).unwrap();
+    holder.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    works_with_one_warning();
+    drop(holder);
+
+    let writable = fs::metadata(&path).unwrap().permissions();
+    let mut read_only = writable.clone();
+    read_only.set_readonly(true);
+    fs::set_permissions(&path, read_only).unwrap();
+    works_with_one_warning();
+    fs::set_permissions(&path, writable).unwrap();
+
+    let damaged = "not a database ".repeat(500);
+    home.write(DATABASE, &damaged);
+    works_with_one_warning();
+    assert_eq!(home.read(DATABASE), damaged);
+    home.run(&["activity"]).fails_with("state.sqlite");
+}
+
+/// The sample is never changed: a later release must read it as it is.
+#[test]
+fn stored_calls_and_logs_in_format_1_are_read() {
+    let home = Home::new();
+    home.write(DATABASE, "");
+    let database = rusqlite::Connection::open(home.path(DATABASE)).unwrap();
+    let sample = include_str!("stored/activity-format-1.sql");
+    database.execute_batch(sample).unwrap();
+
+    let decision = json!({
+        "time": "2027-01-15T08:00:00.000Z",
+        "client": "call",
+        "server": "docs",
+        "tool": "delete",
+        "durationMs": 0,
+        "outcome": "approval",
+        "approval": "denied",
+        "decidedBy": "terminal",
+    });
+    assert_eq!(activity(&home, &["--server", "docs"]), [decision]);
+    let log = home.run(&["logs", "docs"]).succeeds().stdout;
+    assert!(
+        log.starts_with("2027-01-15T08:00:00.000Z docs ready"),
+        "{log}"
+    );
+    assert!(!log.contains('\u{1b}'));
+}
