@@ -269,7 +269,7 @@ impl Upstream {
                 store.remove(&key, kind.method);
             }
         };
-        join_all(ListKind::BESIDES_TOOLS.map(|kind| refresh(kind))).await;
+        join_all(ListKind::BESIDES_TOOLS.map(refresh)).await;
         // A list for another kind of client may be just as old, and only that client can ask again.
         store.remove_differing(&key);
     }

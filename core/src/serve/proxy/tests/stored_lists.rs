@@ -157,7 +157,7 @@ async fn a_catalog_is_good_only_for_its_login() {
     let world = World::with_servers(json!({"a": {"url": url, "auth": "oauth"}}));
     let server = world.servers.add(url, &["t"]);
     // Logging out creates the record.
-    world.mcp().logout("a").await.unwrap();
+    world.mcp().logout("a", None).await.unwrap();
     for (access, refresh, expected_starts) in
         [("a-1", "alice", 1), ("a-2", "alice", 1), ("b-1", "bob", 2)]
     {
@@ -169,7 +169,7 @@ async fn a_catalog_is_good_only_for_its_login() {
         assert_eq!(visit(&world).await[0]["tools"][0]["name"], "a__t");
         assert_eq!(server.lock().starts, expected_starts, "{access}");
     }
-    world.mcp().logout("a").await.unwrap();
+    world.mcp().logout("a", None).await.unwrap();
     assert_eq!(visit(&world).await[0]["tools"], json!([]));
 }
 
