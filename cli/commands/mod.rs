@@ -20,6 +20,7 @@ mod man;
 mod probe;
 mod proxy;
 mod reload;
+mod secret;
 mod serve;
 mod server_logs;
 mod set;
@@ -49,6 +50,7 @@ pub enum Command {
     Configure(Box<configure::Configure>),
     Tools(tools::Tools),
     Unset(unset::Unset),
+    Secret(secret::SecretArgs),
     Login(login::Login),
     Logout(logout::Logout),
     Inspect(inspect::Inspect),
@@ -80,6 +82,7 @@ impl Command {
             Self::Configure(command) => command.run(&mcp).await,
             Self::Tools(command) => command.run(&mcp).await,
             Self::Unset(command) => command.run(&mcp).await,
+            Self::Secret(command) => command.run(&mcp).await,
             Self::Login(command) => command.run(&mcp).await,
             Self::Logout(command) => command.run(&mcp).await,
             Self::Inspect(command) => command.run(&mcp).await,

@@ -59,6 +59,15 @@ pub(super) fn hint(action: &ServerAction) -> String {
             "Give the real value or a ${VAR} reference. `show --reveal` prints what is saved."
                 .into()
         }
+        ServerAction::ListSecrets => "See the stored ones with `openclaw-mcp secret list`.".into(),
+        ServerAction::CheckSecretCommand { .. } => {
+            "`openclaw-mcp secret list` shows the command. Run it yourself, to see what it needs."
+                .into()
+        }
+        ServerAction::AllowPath { server } => format!(
+            "It runs in a sandbox. If it needs a further path, run `{}`.",
+            command_for("guard", server, "--allow-read PATH")
+        ),
         other => other.to_string(),
     }
 }

@@ -14,6 +14,7 @@ mod definition;
 mod diagnose;
 #[cfg(feature = "uniffi")]
 mod ffi;
+mod guard;
 mod handle;
 #[expect(missing_docs, reason = "its names are those of the MCP specification")]
 mod mcp;
@@ -58,6 +59,7 @@ pub use bridge::{
     OpenApprovals, OutgoingMessage, PermissionRequest, Publication, PublishOptions, ReceivedFile,
     SearchQuery, SearchResult, SearchResults, WaitedEvent,
 };
+pub use config::MAX_SECRET_BYTES;
 pub use connections::{
     CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool,
     Inspection, ListChanged, Parameter, ProbeReport, ProbedServer, Progress, Runtime,
@@ -80,6 +82,7 @@ pub use projection::{
 pub use registry::{
     ListedServer, Listing, Probing, Saved, Secrets, SectionText, ServerPatch, ToolSelection,
 };
+pub use registry::{SavedSecret, SecretKind, SecretListing, StoredSecret};
 pub use serve::{BridgeServerOptions, CallRecord, McpServer, ProxyOptions, ServerObserver};
 
 #[cfg(feature = "uniffi")]

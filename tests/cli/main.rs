@@ -13,12 +13,16 @@ mod public_api;
 mod reading;
 mod recording;
 mod rust_api;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod sandbox;
 mod secrets;
 mod serving;
 mod settings_page;
 mod starting;
 mod stdio_servers;
 mod stored;
+#[cfg(unix)]
+mod stored_secrets;
 mod support;
 mod surface;
 mod writing;

@@ -43,6 +43,12 @@ const COMMANDS: &[&str] = &[
     "add new --command x --env PLANTED-pair",
     "serve --tokne=PLANTED-typo --token PLANTED-given --bad",
     "add new --url http://u:PLANTED-add@/ --header Authorization=PLANTED-header",
+    "secret set TYPED PLANTED-argument",
+    "secret set TYPED=PLANTED-name",
+    "secret set MANAGED -- vault --token PLANTED-vault",
+    "secret list",
+    "secret list --json",
+    "secret unset MANAGED",
     "login oauth --code PLANTED-code",
     "doctor --gateway --password-file secret.txt --token PLANTED-gateway",
 ];

@@ -1,6 +1,7 @@
 //! This process's environment and the real file system.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -126,6 +127,39 @@ impl Host for SystemHost {
         input: &str,
     ) -> Result<openclaw_mcp_core::Secret> {
         super::process::secret_output(program, input).await
+    }
+
+    #[cfg(feature = "stdio")]
+    async fn run_secret_command(
+        &self,
+        program: &openclaw_mcp_core::Secret,
+        args: &[openclaw_mcp_core::Secret],
+        max_bytes: usize,
+    ) -> Result<openclaw_mcp_core::Secret> {
+        use super::secret_command::{failure, output};
+
+        let home = &self.locations.user_home;
+        let search_path = self.variable("PATH");
+        let found = self.find_executable(program.expose(), search_path.as_deref(), home);
+        match found.await {
+            Some(program) => output(&program, args, &self.overrides, home, max_bytes).await,
+            None => Err(failure("Its program was not found on PATH.".into())),
+        }
+    }
+
+    async fn real_path(&self, path: &Path) -> Result<Option<PathBuf>> {
+        Ok(fs::canonicalize(path).ok())
+    }
+
+    async fn read_start(&self, path: &Path, max_bytes: u64) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        if path.is_file()
+            && let Ok(file) = fs::File::open(path)
+            && let Err(cause) = file.take(max_bytes).read_to_end(&mut bytes)
+        {
+            tracing::debug!("{}", files::failure("read", path, &cause));
+        }
+        bytes
     }
 
     // One `stat` costs less than the hop to a blocking thread would.

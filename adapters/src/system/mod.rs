@@ -9,6 +9,10 @@ mod overlay;
 pub(crate) mod platform;
 #[cfg(feature = "stdio")]
 pub(crate) mod process;
+#[cfg(feature = "stdio")]
+pub(crate) mod sandbox;
+#[cfg(feature = "stdio")]
+mod secret_command;
 #[cfg(unix)]
 mod unix;
 pub(crate) mod watch;

@@ -1,6 +1,6 @@
 //! Starts a configured program, never through a shell.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use openclaw_mcp_core::ports::StdioEndpoint;
@@ -17,6 +17,14 @@ const MAX_SECRET_OUTPUT_BYTES: u64 = 1 << 20;
 ///
 /// Fails with `NotFound` if there is no such command.
 pub(crate) fn start(endpoint: &StdioEndpoint) -> Result<(Child, ProcessTree)> {
+    start_with(endpoint, |program| Ok(Command::new(program)))
+}
+
+/// Like [`start`], with the command that `command_for` makes for the program.
+pub(super) fn start_with(
+    endpoint: &StdioEndpoint,
+    command_for: impl FnOnce(&Path) -> Result<Command>,
+) -> Result<(Child, ProcessTree)> {
     let name = endpoint.command.expose();
     let cwd = match &endpoint.cwd {
         Some(cwd) if cwd.is_dir() => cwd.clone(),
@@ -32,7 +40,7 @@ pub(crate) fn start(endpoint: &StdioEndpoint) -> Result<(Child, ProcessTree)> {
         let message = format!("The command \"{name}\" was not found, or is not executable.");
         return Err(Error::new(ErrorKind::NotFound, message));
     };
-    let mut command = Command::new(program);
+    let mut command = command_for(&program)?;
     command
         .args(endpoint.args.iter().map(Secret::expose))
         .env_clear()

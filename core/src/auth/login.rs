@@ -13,6 +13,7 @@ use super::record::Record;
 use super::{Requester, profile};
 use crate::base::action::LoginAction;
 use crate::base::network;
+use crate::config::SecretCommandRuns;
 use crate::{Error, OpenClawMcp, Result};
 
 /// How to begin a login.
@@ -179,6 +180,9 @@ impl OpenClawMcp {
             let reason = format!("supplies the token of \"{name}\"");
             return Err(profile::unusable(id, &reason));
         }
-        Ok(account)
+        // The entry's headers go to the server's OAuth endpoints too.
+        let commands = SecretCommandRuns::default();
+        let server = commands.complete(&self.ports, &server).await?;
+        Account::of(&self.ports, &server, requester)
     }
 }

@@ -3,6 +3,7 @@
 mod dotenv_file;
 pub mod json5_text;
 mod retry;
+mod secret_commands;
 mod secrets;
 mod selection;
 
@@ -10,6 +11,8 @@ use std::sync::{Arc, LazyLock};
 
 pub(crate) use dotenv_file::{DotenvFile, check_dotenv_is_file, edit_dotenv};
 pub(crate) use retry::Attempts;
+pub use secret_commands::MAX_SECRET_BYTES;
+pub(crate) use secret_commands::SecretCommandRuns;
 use serde_json::Value;
 
 use crate::base::text::suggestion;

@@ -8,6 +8,7 @@ use tokio::sync::{Mutex, Notify, Semaphore};
 
 use super::{Observer, RuntimeEvent};
 use crate::base::sync::{Background, Guarded};
+use crate::config::SecretCommandRuns;
 use crate::ports::Ports;
 use crate::{JsonObject, Requester};
 
@@ -42,6 +43,7 @@ pub(crate) struct Context {
     /// Fires when a server has got its catalog from the store.
     pub(super) catalog_restored: Notify,
     uses_stored_lists: AtomicBool,
+    pub(super) secret_commands: SecretCommandRuns,
     catalog_version: AtomicU64,
     /// By server name, so that a lock outlives an edit of its server.
     process_locks: Guarded<HashMap<String, Arc<Mutex<()>>>>,
@@ -65,6 +67,7 @@ impl Context {
             login_missed: Notify::new(),
             catalog_restored: Notify::new(),
             uses_stored_lists: AtomicBool::new(false),
+            secret_commands: SecretCommandRuns::default(),
             catalog_version: AtomicU64::new(0),
             process_locks: Guarded::default(),
         })

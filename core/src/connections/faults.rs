@@ -123,6 +123,10 @@ impl Upstream {
         if process.passes_tilde() && error.kind() == ErrorKind::Unavailable {
             hints.push(TILDE_ADVICE.into());
         }
+        if self.server().sandbox().is_some() {
+            let server = self.server().name.clone();
+            hints.push(self.context.ports.hint(ServerAction::AllowPath { server }));
+        }
         if !printed.is_empty() {
             message += " It last printed:";
         }

@@ -71,6 +71,8 @@ struct Failures {
     count: u32,
     /// Whether only a new login can help, so that the passing of time is no reason to retry.
     lacks_login: bool,
+    /// A caller then runs the secret's command again at once. Only our own retries keep the pause.
+    lacks_secret: bool,
 }
 
 #[derive(Default)]
@@ -176,7 +178,8 @@ impl Upstream {
     }
 
     /// Takes a definition that needs no new connection.
-    pub(super) fn redefine(self: &Arc<Self>, server: ResolvedServer) {
+    pub(super) fn redefine(self: &Arc<Self>, mut server: ResolvedServer) {
+        server.keep_command_outputs_of(&self.server());
         let server = Arc::new(server);
         for instance in self.instances() {
             *instance.server.lock() = server.clone();
@@ -205,7 +208,9 @@ impl Upstream {
                     return Ok(connection.clone());
                 }
                 (ConnectionState::Paused { until_ms }, Some(failures))
-                    if self.context.now() < *until_ms && !self.awaits_login(&failures.last) =>
+                    if self.context.now() < *until_ms
+                        && !failures.lacks_secret
+                        && !self.awaits_login(&failures.last) =>
                 {
                     return Err(failures.last.clone());
                 }
@@ -304,6 +309,7 @@ impl Upstream {
             last: error.clone(),
             count: earlier_count.saturating_add(1),
             lacks_login: failed.lacks_login,
+            lacks_secret: failed.lacks_secret,
         });
         drop(state);
         if failed.lacks_login {

@@ -4,14 +4,14 @@
 //! Variables that turn certificate checks off, or that hold a client's own key, are not among them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
 
 use crate::Secret;
-use crate::ports::{Locations, NetworkSettings};
+use crate::ports::{Locations, NetworkSettings, StdioEndpoint};
 
 /// Each holds the address of a proxy, which may have a password.
 const PROXY_ADDRESSES: &[&str] = &[
@@ -55,7 +55,7 @@ const SWITCHES: &[&str] = &[
 ];
 
 /// The network variables that are set, in upper or lower case.
-#[derive(Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct NetworkVariables {
     values: BTreeMap<String, Secret>,
 }
@@ -136,6 +136,19 @@ impl NetworkVariables {
             .filter_map(|spelling| self.values.get(spelling))
             .find(|value| !value.expose().trim().is_empty())
     }
+}
+
+/// The files and directories of certificates that a process's variables name.
+pub(crate) fn certificate_paths(process: &StdioEndpoint) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for (name, value) in process.inherited_env.iter().chain(&process.env) {
+        if CERTIFICATE_PATHS.contains(&name.to_ascii_uppercase().as_str()) {
+            paths.extend(std::env::split_paths(value.expose()));
+        }
+    }
+    // A blank variable names nothing, and must not stand for the working directory.
+    paths.retain(|path| !path.as_os_str().is_empty());
+    paths
 }
 
 /// A URL parser would miss the password where the scheme is left out, or where it has a `/` that is not

@@ -1,10 +1,15 @@
 //! A server that is ready to use: valid, and with its variables expanded.
 
+mod command_outputs;
+
+use std::sync::Arc;
 use std::time::Duration;
 
+use self::command_outputs::{needs_output_in_url, output_in_login_url};
 use super::known_secrets::KnownSecrets;
 use super::resolver::Resolver;
 use super::schema::{self, Fault, Placeholders};
+use super::secret_command::NeededCommands;
 use super::template::{Piece, pieces};
 use super::{
     CodexSettings, Guards, OAuthSettings, SandboxGuard, ServerDefinition, ToolFilter, Transport,
@@ -34,7 +39,7 @@ pub(crate) struct ResolvedServer {
     pub supports_parallel_tool_calls: bool,
     pub tool_filter: Option<ToolFilter>,
     pub codex: Option<CodexSettings>,
-    /// As written. Damaged guards are an error here, and an obstacle to connecting.
+    /// With the sandbox's paths expanded. Damaged guards are an error here, and an obstacle to connecting.
     pub guards: Result<Guards>,
     /// Present when `auth` is `oauth` and the endpoint is HTTP.
     pub oauth: Option<OAuthSettings>,
@@ -43,6 +48,7 @@ pub(crate) struct ResolvedServer {
     /// Why no connection can be tried. It is `None` only if there is an endpoint.
     obstacle: Option<Error>,
     secrets: KnownSecrets,
+    needed_commands: Option<NeededCommands>,
 }
 
 impl ResolvedServer {
@@ -71,6 +77,7 @@ impl ResolvedServer {
         let unresolved: Vec<String> = resolver.unresolved.iter().cloned().collect();
         let guards = definition
             .guards()
+            .map(|guards| with_expanded_paths(guards, variables))
             .map_err(|cause| damaged_guards(name, &cause, ports));
         let obstacle = if endpoint.is_none() {
             Some(no_endpoint(name, &definition, ports))
@@ -78,9 +85,17 @@ impl ResolvedServer {
             Some(damage.clone())
         } else if !unresolved.is_empty() {
             Some(unset_variables(name, &unresolved, variables))
+        } else if oauth.is_some() && needs_output_in_url(&definition, variables) {
+            Some(output_in_login_url(name))
         } else {
             None
         };
+        let needed_commands = (!resolver.commands.is_empty()).then(|| NeededCommands {
+            commands: resolver.commands.clone(),
+            definition: authored.clone(),
+            variables: Arc::new(variables.clone()),
+            outputs: Arc::default(),
+        });
         Ok(Self {
             name: name.into(),
             enabled: definition.is_enabled(),
@@ -97,6 +112,7 @@ impl ResolvedServer {
             unresolved,
             obstacle,
             secrets: resolver.secrets,
+            needed_commands,
         })
     }
 
@@ -147,6 +163,7 @@ impl ResolvedServer {
         self.endpoint == other.endpoint
             && self.oauth == other.oauth
             && self.unresolved == other.unresolved
+            && self.needed_commands == other.needed_commands
             && self.guards.is_ok() == other.guards.is_ok()
             && self.sandbox() == other.sandbox()
     }
@@ -185,8 +202,24 @@ impl ResolvedServer {
     /// The text without the secrets of this server's definition.
     /// What only looks like a secret stays.
     pub(crate) fn hide_own_secrets(&self, text: &str) -> String {
-        self.secrets.hide_in(text)
+        match &self.needed_commands {
+            Some(needed) => self.secrets.hide_in(&needed.outputs.hide_in(text)),
+            None => self.secrets.hide_in(text),
+        }
     }
+}
+
+fn with_expanded_paths(mut guards: Guards, variables: &Variables) -> Guards {
+    if let Some(sandbox) = &mut guards.sandbox {
+        for path in sandbox
+            .allow_read
+            .iter_mut()
+            .chain(&mut sandbox.allow_write)
+        {
+            *path = variables.expand(path);
+        }
+    }
+    guards
 }
 
 fn no_command_or_url(name: &str) -> Error {

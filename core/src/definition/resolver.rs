@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::known_secrets::KnownSecrets;
 use super::template::{Piece, pieces};
 use super::unsafe_variables::is_unsafe_for_servers;
-use super::{ServerDefinition, Transport, Variables};
+use super::{SecretCommand, ServerDefinition, Transport, Variables};
 use crate::Secret;
 use crate::base::redact::{self, HIDDEN, Span};
 use crate::ports::{Endpoint, Host, HttpEndpoint, HttpFlavor, StdioEndpoint, TlsSettings};
@@ -31,6 +31,8 @@ pub(super) struct Resolver<'a> {
     host: &'a dyn Host,
     /// The placeholders that have no value, as written.
     pub unresolved: BTreeSet<String>,
+    /// The commands whose outputs are needed. Their placeholders stay as written.
+    pub commands: Vec<SecretCommand>,
     pub secrets: KnownSecrets,
 }
 
@@ -45,6 +47,7 @@ impl<'a> Resolver<'a> {
             variables,
             host,
             unresolved: BTreeSet::new(),
+            commands: Vec::new(),
             secrets: KnownSecrets::default(),
         }
     }
@@ -199,9 +202,7 @@ impl<'a> Resolver<'a> {
                 Piece::Reference(name) => match self.variables.get(name) {
                     Some(value) if redact::is_secret_key(name) => self.secrets.add_secret(&value),
                     Some(_) => {}
-                    None => {
-                        self.unresolved.insert(format!("${{{name}}}"));
-                    }
+                    None => self.note_missing(name),
                 },
                 Piece::Foreign(placeholder) if self.is_mistaken(placeholder) => {
                     self.unresolved.insert(placeholder.into());
@@ -210,6 +211,16 @@ impl<'a> Resolver<'a> {
             }
         }
         self.variables.expand(text)
+    }
+
+    fn note_missing(&mut self, name: &str) {
+        match self.variables.command_for(name) {
+            Some(command) if self.commands.contains(command) => {}
+            Some(command) => self.commands.push(command.clone()),
+            None => {
+                self.unresolved.insert(format!("${{{name}}}"));
+            }
+        }
     }
 
     /// A command may be a shell with placeholders of its own.

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::dotenv;
 use super::network_variables::NetworkVariables;
 use super::template::{Piece, pieces};
 use super::unsafe_variables::{is_unsafe_for_servers, is_unsafe_from_working_directory};
+use super::{SecretCommand, dotenv};
 use crate::ports::{Host, Locations, PathKind};
-use crate::{JsonObject, Result};
+use crate::{JsonObject, Result, Secret};
 
 pub(crate) const MAX_DOTENV_BYTES: u64 = 1 << 20;
 
@@ -37,11 +37,15 @@ fn trusted_dotenvs(locations: &Locations) -> Vec<PathBuf> {
 
 /// The process's variables, then those of `./.env`, `<state>/.env`, `gateway.env` and the config's
 /// `env`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Variables {
     host: Option<Arc<dyn Host>>,
     /// The values from files and from the config.
     stored: Values,
+    /// The commands of the state directory's `.env`, by the variable that each prints.
+    commands: HashMap<String, SecretCommand>,
+    /// What those have printed. Only the copy that is made to connect has any.
+    outputs: HashMap<String, Secret>,
     /// A project's `.env` has no say in these, since any cloned project may bring one.
     pub network: NetworkVariables,
     /// The `.env` files that are pipes or devices. Reading one could wait forever.
@@ -70,6 +74,15 @@ impl Variables {
             trusted_sources.push(variables.read_dotenv(&*host, &file).await?);
         }
         trusted_sources.push(values_in_config(document));
+        // The first source is the state directory's file, and only that can hold a command.
+        for (key, value) in &trusted_sources[0] {
+            if let Some(command) = SecretCommand::of_assignment(key, value) {
+                variables.commands.insert(command.name.clone(), command);
+            }
+        }
+        for later_source in &mut trusted_sources[1..] {
+            later_source.retain(|name, _| !variables.commands.contains_key(name));
+        }
 
         variables
             .network
@@ -152,7 +165,22 @@ impl Variables {
     pub(crate) fn get(&self, name: &str) -> Option<String> {
         let of_process = self.host.as_ref()?.variable(name);
         let value = of_process.or_else(|| self.stored.get(name).cloned());
-        value.filter(|value| !value.is_empty())
+        let output = || Some(self.outputs.get(name)?.expose().to_owned());
+        value.filter(|value| !value.is_empty()).or_else(output)
+    }
+
+    /// The command that prints the variable, unless it has a value.
+    pub(crate) fn command_for(&self, name: &str) -> Option<&SecretCommand> {
+        let command = self.commands.get(name)?;
+        self.get(name).is_none().then_some(command)
+    }
+
+    /// A copy in which variables have the outputs of their commands.
+    pub(super) fn with_outputs(&self, outputs: HashMap<String, Secret>) -> Self {
+        Self {
+            outputs,
+            ..self.clone()
+        }
     }
 
     /// The text with its references replaced. A reference to an unset variable stays as written.

@@ -47,12 +47,23 @@ fn remarks_on(config: &Config, name: &str, entry: &Value) -> Vec<Finding> {
         return Vec::new();
     };
     let mut remarks = Vec::new();
-    if let Ok(server) = config.resolve_entry(name, entry)
+    let resolved = config.resolve_entry(name, entry);
+    if let Ok(server) = &resolved
         && server.stdio().is_some_and(StdioEndpoint::passes_tilde)
     {
         let message =
             format!("{name}: a path in args or env starts with ~, which the server gets as it is.");
         remarks.push(Finding::new(Info, message).with_hint(TILDE_ADVICE));
+    }
+    if let Ok(server) = &resolved {
+        for command in server.secret_commands() {
+            let message = format!(
+                "{name}: OpenClaw itself cannot resolve ${{{}}}, as it comes from a command.",
+                command.name
+            );
+            let hint = "Its agent can use this server only through the proxy.";
+            remarks.push(Finding::new(Info, message).with_hint(hint));
+        }
     }
     if definition.transport_from_type().is_some() {
         let message =

@@ -9,6 +9,7 @@ use super::Severity::{Error, Warning};
 use crate::auth::Logins;
 use crate::base::text::shell_word;
 use crate::definition::{ResolvedServer, ServerDefinition, ToolFilter};
+use crate::guard::sandbox::ConfinedProcess;
 use crate::ports::{Endpoint, HttpEndpoint, PathKind, Ports, RegistryAction, StdioEndpoint};
 
 /// All that decides whether a command is found.
@@ -58,6 +59,11 @@ impl<'a> ServerChecks<'a> {
             Ok(Endpoint::Stdio(process)) => findings.extend(self.of_process(server, process).await),
             Ok(Endpoint::Http(http)) => findings.extend(self.of_tls(server, http).await),
             Err(obstacle) => findings.push(Finding::of_error(Error, &obstacle)),
+        }
+        if findings.iter().all(|finding| finding.level != Error)
+            && let Err(refusal) = ConfinedProcess::of(self.ports, server).await
+        {
+            findings.push(Finding::of_error(Error, &refusal));
         }
         if server.oauth.is_some() {
             findings.extend(self.of_login(authored, server).await);

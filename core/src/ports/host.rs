@@ -69,6 +69,16 @@ pub trait Host: Send + Sync {
     /// What the path leads to.
     async fn path_kind(&self, path: &Path) -> PathKind;
 
+    /// The path without symbolic links, or `None` if it leads to nothing.
+    async fn real_path(&self, _path: &Path) -> Result<Option<PathBuf>> {
+        Err(Error::unsupported("sandboxes"))
+    }
+
+    /// Up to `max_bytes` from the start of a regular file. Empty if it cannot be read.
+    async fn read_start(&self, _path: &Path, _max_bytes: u64) -> Vec<u8> {
+        Vec::new()
+    }
+
     /// The executable file that `command` names, looked up in `search_path` if it is a bare name.
     async fn find_executable(
         &self,
@@ -80,6 +90,19 @@ pub trait Host: Send + Sync {
     /// Watches files, which need not exist yet. With `None`, core reads them twice a second.
     async fn watch_files(&self, _paths: &[PathBuf]) -> Option<NextChange> {
         None
+    }
+
+    /// Runs a command that prints a secret, and returns its stdout. Fails past `max_bytes`.
+    ///
+    /// It runs in the user's home, with this process's variables and no input. Dropping the future
+    /// ends it. An error holds nothing that it printed.
+    async fn run_secret_command(
+        &self,
+        _program: &Secret,
+        _args: &[Secret],
+        _max_bytes: usize,
+    ) -> Result<Secret> {
+        Err(Error::unsupported("secrets that come from a command"))
     }
 
     /// Runs the program of a secret provider with `input` on its stdin, and returns its stdout.

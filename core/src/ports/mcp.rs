@@ -9,9 +9,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Bearer, Endpoint, HttpFlavor, NextChange};
+use super::{Bearer, Endpoint, HttpFlavor, NextChange, Sandbox, StdioEndpoint};
 use crate::mcp::{LogLevel, Reply};
-use crate::{JsonObject, RawObject, Result};
+use crate::{Error, JsonObject, RawObject, Result};
 
 /// Takes what a server sends of its own accord.
 #[async_trait]
@@ -139,4 +139,16 @@ pub trait McpTransport: Send + Sync {
         to: &Endpoint,
         introduction: Introduction,
     ) -> Result<Box<dyn McpConnection>>;
+
+    /// Like [`Self::connect`], for a process that must be confined, with all that it starts.
+    ///
+    /// Fails with `Unsupported`, and starts nothing, unless every rule can be enforced.
+    async fn connect_sandboxed(
+        &self,
+        _process: &StdioEndpoint,
+        _sandbox: &Sandbox,
+        _introduction: Introduction,
+    ) -> Result<Box<dyn McpConnection>> {
+        Err(Error::unsupported("sandboxes"))
+    }
 }

@@ -14,6 +14,7 @@ mod hints;
 mod host;
 mod mcp;
 mod oauth;
+mod sandbox;
 
 use std::sync::Arc;
 
@@ -35,6 +36,7 @@ pub use hints::Hints;
 pub use host::{Host, PathKind};
 pub use mcp::{Greeting, Introduction, Listener, McpConnection, McpTransport, Request};
 pub use oauth::{Discovery, Grant, OAuthAnswer, OAuthClient, OAuthError, OAuthProvider, Verdict};
+pub use sandbox::{NetworkAccess, Sandbox};
 
 pub use crate::base::action::{
     Action, BridgeAction, ClientAction, GuardAction, LoginAction, ProxyAction, RegistryAction,

@@ -4,6 +4,7 @@ mod edit;
 mod editor;
 mod list;
 mod patch;
+mod stored_secrets;
 mod tool_switch;
 mod write;
 
@@ -11,6 +12,7 @@ pub(crate) use edit::servers_mut;
 pub use editor::SectionText;
 pub use list::{ListedServer, Listing, Secrets};
 pub use patch::{ServerPatch, ToolSelection};
+pub use stored_secrets::{SavedSecret, SecretKind, SecretListing, StoredSecret};
 pub use write::{Probing, Saved};
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use tokio::sync::watch;
 
 use crate::base::sync::Guarded;
 use crate::ports::{Host, Locations, NextChange, PathKind};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Secret};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -21,6 +21,19 @@ pub struct FakeHost {
     variables: Guarded<BTreeMap<String, String>>,
     files: Guarded<BTreeMap<PathBuf, String>>,
     file_changed: watch::Sender<()>,
+    /// Each link with its absolute target.
+    links: Guarded<BTreeMap<PathBuf, PathBuf>>,
+    commands: Guarded<BTreeMap<String, FakeCommand>>,
+    command_runs: Guarded<usize>,
+}
+
+/// A command that prints a secret.
+#[derive(Clone)]
+pub struct FakeCommand {
+    /// How long it takes.
+    pub ms: u64,
+    /// `None` if it fails.
+    pub output: Option<String>,
 }
 
 impl Default for FakeHost {
@@ -37,6 +50,9 @@ impl Default for FakeHost {
             variables: Guarded::new([("PATH".into(), "/bin".into())].into()),
             files: Guarded::default(),
             file_changed: watch::Sender::new(()),
+            links: Guarded::default(),
+            commands: Guarded::default(),
+            command_runs: Guarded::default(),
         }
     }
 }
@@ -52,7 +68,34 @@ impl FakeHost {
     }
 
     pub fn file(&self, path: impl AsRef<Path>) -> Option<String> {
-        self.files.lock().get(path.as_ref()).cloned()
+        let path = self.behind_links(path.as_ref());
+        self.files.lock().get(&path).cloned()
+    }
+
+    /// Makes a symbolic link, which is followed only for reading.
+    pub fn set_link(&self, path: impl Into<PathBuf>, target: impl Into<PathBuf>) {
+        self.links.lock().insert(path.into(), target.into());
+    }
+
+    pub fn set_command(&self, program: &str, command: FakeCommand) {
+        self.commands.lock().insert(program.into(), command);
+    }
+
+    /// How often the command of a secret was run.
+    pub fn command_runs(&self) -> usize {
+        *self.command_runs.lock()
+    }
+
+    fn behind_links(&self, path: &Path) -> PathBuf {
+        let links = self.links.lock();
+        let mut real = PathBuf::new();
+        for component in path.components() {
+            real.push(component);
+            if let Some(target) = links.get(&real) {
+                real.clone_from(target);
+            }
+        }
+        real
     }
 
     async fn refuse_directory(&self, path: &Path) -> Result<()> {
@@ -131,7 +174,8 @@ impl Host for FakeHost {
 
     async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
         let mut entries = Vec::new();
-        for file in self.files.lock().keys() {
+        let links: Vec<PathBuf> = self.links.lock().keys().cloned().collect();
+        for file in self.files.lock().keys().chain(&links) {
             if let Ok(below) = file.strip_prefix(path)
                 && let Some(name) = below.iter().next()
             {
@@ -167,6 +211,27 @@ impl Host for FakeHost {
             Some(_) => PathKind::Directory,
             None => PathKind::Missing,
         }
+    }
+
+    async fn real_path(&self, path: &Path) -> Result<Option<PathBuf>> {
+        let real = self.behind_links(path);
+        let exists = self.path_kind(&real).await != PathKind::Missing;
+        Ok(exists.then_some(real))
+    }
+
+    async fn read_start(&self, path: &Path, max_bytes: u64) -> Vec<u8> {
+        let mut bytes = self.file(path).unwrap_or_default().into_bytes();
+        bytes.truncate(max_bytes as usize);
+        bytes
+    }
+
+    async fn run_secret_command(&self, program: &Secret, _: &[Secret], _: usize) -> Result<Secret> {
+        *self.command_runs.lock() += 1;
+        let failure = || Error::new(ErrorKind::Unavailable, "It is locked.");
+        let command = self.commands.lock().get(program.expose()).cloned();
+        let command = command.ok_or_else(failure)?;
+        super::pass(command.ms).await;
+        command.output.map(Secret::new).ok_or_else(failure)
     }
 
     async fn find_executable(

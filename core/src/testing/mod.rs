@@ -22,7 +22,7 @@ pub use clock::FakeClock;
 pub use config::MemoryConfigStore;
 pub use credentials::MemoryCredentialStore;
 pub use gateway::{FakeGateway, Inbound};
-pub use host::FakeHost;
+pub use host::{FakeCommand, FakeHost};
 pub use oauth::FakeProvider;
 use serde_json::{Value, json};
 pub use servers::{FakeServer, FakeServers};
@@ -100,6 +100,16 @@ pub async fn pass(milliseconds: u64) {
 
 pub fn definition(value: Value) -> ServerDefinition {
     object(value).into()
+}
+
+/// A sandbox with an open network, which lets a process read these paths and no others.
+pub fn sandbox_with(readable: Vec<std::path::PathBuf>) -> crate::ports::Sandbox {
+    crate::ports::Sandbox {
+        readable,
+        writable: Vec::new(),
+        home: "/no-home".into(),
+        network: crate::ports::NetworkAccess::Open,
+    }
 }
 
 /// Makes a property test try the same cases on every run.

@@ -12,7 +12,7 @@ use super::pass;
 use crate::base::sync::{Guarded, OnDrop};
 use crate::ports::{
     Challenge, Endpoint, Greeting, HttpFlavor, Introduction, McpConnection, McpTransport, Reply,
-    Request, RpcError,
+    Request, RpcError, Sandbox, StdioEndpoint,
 };
 use crate::{Error, ErrorKind, RawJson, RawObject, Result, Secret};
 
@@ -20,6 +20,8 @@ use crate::{Error, ErrorKind, RawJson, RawObject, Result, Secret};
 #[derive(Default)]
 pub struct FakeServers {
     by_address: Guarded<HashMap<String, Arc<Guarded<FakeServer>>>>,
+    /// The sandbox of each process that was started in one.
+    pub sandboxes: Guarded<Vec<Sandbox>>,
 }
 
 /// One server. Whatever tool is called, its arguments say what happens (see `Script`), and the
@@ -146,6 +148,17 @@ fn down() -> Error {
 
 #[async_trait]
 impl McpTransport for FakeServers {
+    async fn connect_sandboxed(
+        &self,
+        process: &StdioEndpoint,
+        sandbox: &Sandbox,
+        introduction: Introduction,
+    ) -> Result<Box<dyn McpConnection>> {
+        self.sandboxes.lock().push(sandbox.clone());
+        let endpoint = Endpoint::Stdio(process.clone());
+        self.connect(&endpoint, introduction).await
+    }
+
     async fn connect(
         &self,
         to: &Endpoint,

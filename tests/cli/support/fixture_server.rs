@@ -9,6 +9,7 @@
 )]
 
 mod answers;
+mod prying;
 
 use std::fs::{self, File};
 use std::io::{Write, stdin, stdout};
@@ -70,6 +71,9 @@ fn result(request: &Value, mode: &str, detail: &str) -> Option<Value> {
             println!("{question}");
             Some(answers::text(&read_message()?["result"]["action"]))
         }
+        "tools/call" if mode == "prying" => Some(answers::text(prying::attempt(
+            params["arguments"]["text"].as_str()?,
+        ))),
         _ => answers::result(request),
     }
 }

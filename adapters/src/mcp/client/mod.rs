@@ -16,6 +16,8 @@ mod transport;
 use async_trait::async_trait;
 use openclaw_mcp_core::Result;
 use openclaw_mcp_core::ports::{Endpoint, Introduction, McpConnection, McpTransport};
+#[cfg(feature = "stdio")]
+use openclaw_mcp_core::ports::{Sandbox, StdioEndpoint};
 #[cfg(not(all(feature = "stdio", feature = "http")))]
 use openclaw_mcp_core::{Error, ErrorKind};
 
@@ -35,7 +37,9 @@ impl McpTransport for Transports {
         let deadline = handshake::deadline(&introduction);
         let connection = match to {
             #[cfg(feature = "stdio")]
-            Endpoint::Stdio(process) => stdio::connect(process, &introduction, deadline).await?,
+            Endpoint::Stdio(process) => {
+                stdio::connect(process, None, &introduction, deadline).await?
+            }
             #[cfg(feature = "http")]
             Endpoint::Http(endpoint) => {
                 http::connect(&self.http, endpoint, &introduction, deadline).await?
@@ -48,6 +52,18 @@ impl McpTransport for Transports {
                 ));
             }
         };
+        Ok(Box::new(connection))
+    }
+
+    #[cfg(feature = "stdio")]
+    async fn connect_sandboxed(
+        &self,
+        process: &StdioEndpoint,
+        sandbox: &Sandbox,
+        introduction: Introduction,
+    ) -> Result<Box<dyn McpConnection>> {
+        let deadline = handshake::deadline(&introduction);
+        let connection = stdio::connect(process, Some(sandbox), &introduction, deadline).await?;
         Ok(Box::new(connection))
     }
 }

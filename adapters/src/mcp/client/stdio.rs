@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::FutureExt;
-use openclaw_mcp_core::ports::{HttpFlavor, Introduction, StdioEndpoint};
+use openclaw_mcp_core::ports::{HttpFlavor, Introduction, Sandbox, StdioEndpoint};
 use openclaw_mcp_core::{Error, Result};
 use tokio::process::{Child, ChildStderr, ChildStdout};
 use tokio::sync::mpsc;
@@ -18,7 +18,7 @@ use super::transport::{OutgoingMessage, Transport};
 use crate::mcp::wire::lines::{Line, LineReader, write_lines};
 use crate::mcp::wire::{MAX_MESSAGE_BYTES, too_large, unavailable};
 use crate::system::platform::ProcessTree;
-use crate::system::process;
+use crate::system::{blocking, process, sandbox};
 
 const MAX_PRINTED_LINE_BYTES: usize = 8 << 10;
 const MAX_QUEUED_MESSAGES: usize = 256;
@@ -39,10 +39,17 @@ struct StdioTransport {
 
 pub(super) async fn connect(
     endpoint: &StdioEndpoint,
+    rules: Option<&Sandbox>,
     introduction: &Introduction,
     deadline: Instant,
 ) -> Result<Connection> {
-    let (child, tree) = process::start(endpoint)?;
+    let ((child, tree), temporary) = match rules {
+        Some(rules) => {
+            let (child, tree, temporary) = sandbox::start(endpoint, rules)?;
+            ((child, tree), Some(temporary))
+        }
+        None => (process::start(endpoint)?, None),
+    };
     tracing::info!(pid = child.id(), "started a server's process");
     let dispatcher = Dispatcher::new(introduction.listener.clone());
     let (outgoing, queued) = mpsc::channel(MAX_QUEUED_MESSAGES);
@@ -56,6 +63,11 @@ pub(super) async fn connect(
     let signal_stopped = transport.stopped.clone().drop_guard();
     tokio::spawn(async move {
         supervisor.await;
+        if let Some(temporary) = temporary
+            && !matches!(blocking(|| Ok(temporary.close())).await, Ok(Ok(())))
+        {
+            tracing::debug!("a server's temporary directory could not be removed");
+        }
         drop(signal_stopped);
     });
     Connection::start(Arc::new(transport), dispatcher, introduction, deadline).await

@@ -70,6 +70,18 @@ pub enum ServerAction {
     UseWrapperScript,
     /// Replace the marker of a masked secret that matches no saved value.
     GiveRealValue,
+    /// Look up the names of the stored secrets.
+    ListSecrets,
+    /// Find out why the command of a secret fails.
+    CheckSecretCommand {
+        /// The name in `${NAME}`.
+        name: String,
+    },
+    /// Let a sandboxed server read or write a further path.
+    AllowPath {
+        /// The server's key in `mcp.servers`.
+        server: String,
+    },
 }
 
 /// One of a server's two timeouts.
@@ -118,6 +130,17 @@ impl fmt::Display for ServerAction {
             Self::UseWrapperScript => f.write_str(
                 "Such variables change how a program starts. \
                  If it needs them, set them in a wrapper script.",
+            ),
+            Self::ListSecrets => f.write_str("See the list of stored secrets."),
+            Self::CheckSecretCommand { name } => {
+                write!(
+                    f,
+                    "Run the command of {name} yourself, to see what it needs."
+                )
+            }
+            Self::AllowPath { server } => write!(
+                f,
+                "\"{server}\" runs in a sandbox. If it needs a further path, allow that in its guards."
             ),
             Self::GiveRealValue => f.write_str("Give the real value or a ${VAR} reference."),
         }

@@ -1,5 +1,6 @@
 //! One attempt to connect: the login, the handshake, and the first list of tools.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use crate::auth::Tokens;
 use crate::connections::context::Purpose;
 use crate::connections::{APP_MIME_TYPE, ServerCatalog};
 use crate::definition::ResolvedServer;
+use crate::guard::sandbox;
 use crate::ports::{Bearer, Challenge, Introduction, TimeoutKind};
 use crate::{Error, ErrorKind, JsonObject, Result, Secret};
 
@@ -28,6 +30,8 @@ pub(super) struct Failed {
     pub error: Error,
     /// Whether no usable login is stored, so that no server was asked.
     pub lacks_login: bool,
+    /// Whether the command of a secret has failed, so that no server was asked.
+    pub lacks_secret: bool,
 }
 
 impl From<Error> for Failed {
@@ -35,6 +39,7 @@ impl From<Error> for Failed {
         Self {
             error,
             lacks_login: false,
+            lacks_secret: false,
         }
     }
 }
@@ -75,11 +80,12 @@ impl Upstream {
         }
         tracing::info!(server = server.name, "connecting");
         let ports = &self.context.ports;
-        let endpoint = server.connectable()?;
+        server.connectable()?;
         let Some(transport) = &ports.transport else {
             return Err(Error::unsupported("connections to servers").into());
         };
         let capabilities = Arc::new(self.client_capabilities());
+        let server = &*self.with_command_outputs(server).await?;
         let introduction = Introduction {
             bearer: self.bearer(server).await?,
             capabilities: capabilities.clone(),
@@ -93,7 +99,7 @@ impl Upstream {
         let _permit = self.context.connecting.acquire().await;
         self.router.printed.clear();
         let timeout = server.connection_timeout;
-        let handshake = transport.connect(endpoint, introduction);
+        let handshake = sandbox::connect(ports, &**transport, server, introduction);
         let connection: Connection = match ports.clock.timeout(timeout, handshake).await {
             Some(Ok(connection)) => LiveConnection::new(connection, process_lock, &self.context),
             Some(Err(error)) => return Err(self.explain(error).into()),
@@ -119,6 +125,18 @@ impl Upstream {
         }
     }
 
+    async fn with_command_outputs<'a>(
+        &self,
+        server: &'a ResolvedServer,
+    ) -> Result<Cow<'a, ResolvedServer>, Failed> {
+        let context = &self.context;
+        let completed = context.secret_commands.complete(&context.ports, server);
+        completed.await.map_err(|error| Failed {
+            lacks_secret: true,
+            ..error.into()
+        })
+    }
+
     /// The source of access tokens, if the server uses OAuth. Fails if a login is needed.
     async fn bearer(&self, server: &ResolvedServer) -> Result<Option<Arc<dyn Bearer>>, Failed> {
         let requester = self.context.requester.as_ref();
@@ -129,7 +147,10 @@ impl Upstream {
         };
         if let Err(error) = tokens.check().await {
             let lacks_login = error.kind() == ErrorKind::Unauthorized;
-            return Err(Failed { error, lacks_login });
+            return Err(Failed {
+                lacks_login,
+                ..error.into()
+            });
         }
         Ok(Some(Arc::new(ConflictFreeBearer { tokens })))
     }

@@ -16,6 +16,7 @@ pub async fn host(host: &dyn Host, scratch: &Path) {
     racing_revisions(host, &scratch.join("private/.env")).await;
     directories(host, &scratch.join("tree")).await;
     executables(host, scratch).await;
+    real_paths_and_starts(host, &scratch.join("script")).await;
 }
 
 fn variables(host: &dyn Host) {
@@ -46,6 +47,15 @@ async fn reading_and_writing(host: &dyn Host, directory: &Path) {
         host.remove_file(&file).await.unwrap_err().kind(),
         ErrorKind::Storage
     );
+}
+
+async fn real_paths_and_starts(host: &dyn Host, file: &Path) {
+    assert_eq!(host.real_path(file).await.unwrap(), None);
+    assert_eq!(host.read_start(file, 2).await, b"");
+
+    host.write_private(file, "#!/bin/sh").await.unwrap();
+    let real = host.real_path(file).await.unwrap().unwrap();
+    assert_eq!(host.read_start(&real, 2).await, b"#!");
 }
 
 async fn revising(host: &dyn Host, file: &Path) {

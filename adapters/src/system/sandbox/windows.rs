@@ -1,0 +1,13 @@
+//! Windows has no sandbox here, so a server that needs one does not start.
+
+use std::path::Path;
+
+use openclaw_mcp_core::Result;
+use openclaw_mcp_core::ports::Sandbox;
+use tokio::process::Command;
+
+pub(super) fn confined_command(_program: &Path, _sandbox: &Sandbox) -> Result<Command> {
+    Err(super::unenforceable(
+        "there is none for Windows, only for Linux (WSL 2 included) and macOS",
+    ))
+}

@@ -1,0 +1,3 @@
+//! What protects the user from a server.
+
+pub(crate) mod sandbox;
