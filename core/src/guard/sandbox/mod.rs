@@ -39,7 +39,7 @@ pub(crate) async fn connect(
 
 /// A process as it is started in its sandbox.
 pub(crate) struct ConfinedProcess {
-    process: StdioEndpoint,
+    pub process: StdioEndpoint,
     sandbox: Sandbox,
 }
 
