@@ -1,7 +1,7 @@
 // Real servers that `npx` and `uvx` download and start inside the sandbox.
 import assert from "node:assert/strict";
-import { cpSync, existsSync, mkdirSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync } from "node:fs";
 import { test } from "node:test";
 
 import { BINARY, Home } from "../lib/home.mjs";
@@ -35,19 +35,13 @@ function homeWithKey(t) {
 }
 
 /**
- * Copies parts of an installation into the home.
+ * Installs a runtime. A copy would not do, as a runtime knows where it was installed.
  * @param {string} prefix
- * @param {string[]} parts
- * @param {string} target
+ * @param {string[]} packages
  */
-function install(prefix, parts, target) {
-  mkdirSync(target, { recursive: true });
-  for (const part of parts) {
-    cpSync(join(prefix, part), join(target, part), {
-      recursive: true,
-      verbatimSymlinks: true,
-    });
-  }
+function install(prefix, ...packages) {
+  const flags = ["--quiet", "--yes", "--channel", "conda-forge"];
+  execFileSync("micromamba", ["create", ...flags, "-p", prefix, ...packages]);
 }
 
 /**
@@ -61,8 +55,7 @@ function call(home, ...args) {
 test("server-filesystem, from the npx of a Node in the home", async (t) => {
   const home = homeWithKey(t);
   const node = home.path(".nvm/versions/node/current");
-  const prefix = dirname(dirname(realpathSync(process.execPath)));
-  install(prefix, ["bin/node", "bin/npm", "bin/npx", "lib"], node);
+  install(node, "nodejs=26");
   home.env.PATH = `${node}/bin:${SYSTEM_PATH}`;
   home.write("notes/today.txt", "buy milk");
   home.withServers({
@@ -94,10 +87,11 @@ test("server-filesystem, from the npx of a Node in the home", async (t) => {
 
 test("mcp-server-time, from a uvx and a Python in the home", async (t) => {
   const home = homeWithKey(t);
-  const prefix = join(process.env.SUITE_PACKAGES, "uv");
-  install(prefix, ["bin/uv", "bin/uvx"], home.path(".local"));
   const python = home.path(".local/share/uv/python/cpython-3.12");
-  install(prefix, ["bin/python3", "bin/python3.12", "lib"], python);
+  install(python, "python=3.12", "uv");
+  for (const program of ["bin/uv", "bin/uvx"]) {
+    cpSync(`${python}/${program}`, home.path(`.local/${program}`));
+  }
   home.withServers({
     time: {
       command: "uvx",

@@ -11,9 +11,16 @@ use crate::{Result, Secret};
 /// Launchers and scripts start these by name, so they are opened for every server.
 const COMMON_RUNTIMES: &[&str] = &["node", "npx", "python3", "uv", "uvx"];
 
-/// What a program needs from beside its `bin`. Settings and data, as in `etc` and `share`, may hold
-/// tokens.
-const INSTALLATION_PARTS: &[&str] = &["include", "lib", "lib64", "libexec", "pyvenv.cfg", "ssl"];
+/// What a program needs from beside its `bin`. `etc` and the rest of `share` may hold tokens.
+const INSTALLATION_PARTS: &[&str] = &[
+    "include",
+    "lib",
+    "lib64",
+    "libexec",
+    "pyvenv.cfg",
+    "share/zoneinfo",
+    "ssl",
+];
 
 /// Each holds nothing but runtimes, and the scripts that choose among them.
 const VERSION_MANAGERS: &[&str] = &[".nodenv", ".pyenv", ".rbenv"];
