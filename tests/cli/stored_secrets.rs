@@ -86,6 +86,38 @@ fn a_command_runs_only_to_connect_and_its_output_is_kept_nowhere() {
 }
 
 #[test]
+fn a_stored_catalog_belongs_to_the_command_and_needs_no_run_of_it() {
+    let mut server = fixture(&["plain"]);
+    server["env"] = json!({"X": "${VALUE}"});
+    let home = Home::with_servers(json!({"s": server}));
+    let runs_after_listing = || {
+        let mut proxy = Peer::initialized(home.command(&["proxy"]));
+        let tools = proxy.request("tools/list", json!({})).to_string();
+        assert!(tools.contains("s__echo"), "{tools}");
+        proxy.finish();
+        home.read("runs").lines().count()
+    };
+    set_script(&home, "echo >> runs; echo rotating-$$");
+    assert_eq!(runs_after_listing(), 1);
+    assert_eq!(runs_after_listing(), 1);
+
+    home.run(&["secret", "set", "VALUE", "--", "sh", "vault", "other"])
+        .succeeds();
+    assert_eq!(runs_after_listing(), 2);
+}
+
+#[test]
+fn a_catalog_that_quotes_the_output_is_not_stored() {
+    let mut server = fixture(&["plain"]);
+    server["env"] = json!({"X": "${VALUE}"});
+    let home = Home::with_servers(json!({"s": server}));
+    // The output is the description of the fixture's tool `echo`.
+    set_script(&home, "echo Says it again.");
+    home.run(&["probe"]).succeeds();
+    assert!(!any_file_holds(&home.path(".openclaw"), "Says it again"));
+}
+
+#[test]
 fn a_command_gets_the_session_of_a_password_manager() {
     let home = home();
     // What it leaves behind keeps its output open, and must not hold up the server.

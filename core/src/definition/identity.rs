@@ -35,6 +35,12 @@ impl ResolvedServer {
         if let Some(sandbox) = self.sandbox() {
             digest.add_named("sandbox", format!("{sandbox:?}"));
         }
+        for command in self.secret_commands() {
+            digest.add_named("secret", &command.name);
+            for word in &command.words {
+                digest.add_named("word", word.expose());
+            }
+        }
         for placeholder in &self.unresolved {
             digest.add_named("unresolved", placeholder);
         }

@@ -196,7 +196,8 @@ impl ResolvedServer {
 
     /// Whether the text holds a secret of this server's definition.
     pub(crate) fn has_secret_in(&self, text: &str) -> bool {
-        self.secrets.has_certain_in(text)
+        let needed = self.needed_commands.as_ref();
+        self.secrets.has_certain_in(text) || needed.is_some_and(|needed| needed.outputs.is_in(text))
     }
 
     /// The text without the secrets of this server's definition.

@@ -109,6 +109,10 @@ impl SeenOutputs {
         runs.truncate(MAX_REMEMBERED_OUTPUTS);
     }
 
+    pub(super) fn is_in(&self, text: &str) -> bool {
+        self.runs.lock().iter().any(|run| run.has_certain_in(text))
+    }
+
     pub(super) fn hide_in(&self, text: &str) -> String {
         let mut hidden = text.to_owned();
         for run in self.runs.lock().iter() {

@@ -63,7 +63,10 @@ impl Upstream {
             Err(failed) => {
                 let kind = failed.error.kind();
                 tracing::info!(server = server.name, ?kind, "could not connect");
-                self.forget_stored_lists().await;
+                // A locked password manager says nothing about the server's lists.
+                if !failed.lacks_secret {
+                    self.forget_stored_lists().await;
+                }
             }
         }
         outcome
