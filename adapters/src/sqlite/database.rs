@@ -17,6 +17,15 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) struct Database {
     path: Arc<Path>,
     busy_timeout: Duration,
+    durability: Durability,
+}
+
+/// What a power cut may cost. Neither choice lets it damage the file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Durability {
+    EveryCommit,
+    /// A commit does not wait for the disk, so the last ones may be lost.
+    AllButLastCommits,
 }
 
 /// OpenClaw's own database.
@@ -60,14 +69,16 @@ impl Database {
         Self {
             path: path.into(),
             busy_timeout: BUSY_TIMEOUT,
+            durability: Durability::EveryCommit,
         }
     }
 
-    /// The same file, with another limit on the wait for a lock.
-    pub(super) fn with_busy_timeout(&self, busy_timeout: Duration) -> Self {
+    /// The same file, for data that may be lost: with this wait for a lock, and quicker commits.
+    pub(super) fn for_optional_data(&self, busy_timeout: Duration) -> Self {
         Self {
             path: self.path.clone(),
             busy_timeout,
+            durability: Durability::AllButLastCommits,
         }
     }
 
@@ -120,6 +131,9 @@ impl Database {
             let mut connection = self.open()?;
             if is_blank(&connection)? {
                 set_file_format(&connection);
+            }
+            if self.durability == Durability::AllButLastCommits {
+                connection.pragma_update(None, "synchronous", "NORMAL")?;
             }
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;

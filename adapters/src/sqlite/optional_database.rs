@@ -63,7 +63,7 @@ impl OptionalDatabase {
         } else {
             LOCK_TIMEOUT
         };
-        let database = self.database.with_busy_timeout(timeout);
+        let database = self.database.for_optional_data(timeout);
         let mut attempts = 0;
         let outcome = loop {
             let changed_before = self.last_changes();

@@ -29,10 +29,10 @@ impl OwnDatabase {
         self.database.path()
     }
 
-    /// The same file, with another limit on the wait for a lock.
-    pub(super) fn with_busy_timeout(&self, timeout: Duration) -> Self {
+    /// The same file, for data that may be lost: with this wait for a lock, and quicker commits.
+    pub(super) fn for_optional_data(&self, timeout: Duration) -> Self {
         Self {
-            database: self.database.with_busy_timeout(timeout),
+            database: self.database.for_optional_data(timeout),
         }
     }
 

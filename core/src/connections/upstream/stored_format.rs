@@ -102,3 +102,16 @@ impl<'a> ListContent<'a> {
         Some(ServerCatalog::new(greeting, http_flavor, &tools, server))
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_damaged_list_or_one_from_another_release_is_not_used() {
+    let stored = r#"{"version": 1, "ttlMs": 5000, "handshake": null, "items": [{"n": 1.10}]}"#;
+    let list = ListContent::parse(stored).unwrap().into_list();
+    assert_eq!(list.items[0].as_str(), r#"{"n": 1.10}"#);
+    assert_eq!(list.ttl_ms, Some(5000));
+    assert!(ListContent::parse(&stored.replacen('1', "2", 1)).is_none());
+    for length in 0..stored.len() {
+        assert!(ListContent::parse(&stored[..length]).is_none());
+    }
+}

@@ -174,6 +174,21 @@ async fn a_catalog_is_good_only_for_its_login() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_edit_during_a_session_uses_the_catalog_of_the_new_entry() {
+    let (world, servers) = two_servers();
+    visit(&world).await;
+    let proxy = TestProxy::start(&world).await;
+    for command in ["a", "b", "a"] {
+        let servers = json!({"a": {"command": command}});
+        world.config.replace(json!({"mcp": {"servers": servers}}));
+        proxy.proxy.runtime.reload().await.unwrap();
+        let uris = proxy.client().resource_uris().await;
+        assert_eq!(uris, [format!("{command}://r")]);
+    }
+    assert_eq!(starts(&servers), [1, 2]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_list_that_quotes_a_secret_is_not_stored() {
     let entry = json!({"command": "a", "env": {"API_KEY": "k3y-0123456789"}});
     let world = World::with_servers(json!({"a": entry}));
