@@ -10,6 +10,7 @@ use crate::connections::Runtime;
 
 const MAX_AGE_MS: u64 = 24 * 60 * 60 * 1000;
 /// How often the ages are looked at, besides after a catalog was read from the store.
+/// One timer for the whole day would stand still while a laptop sleeps.
 const SEARCH_INTERVAL: Duration = Duration::from_secs(60 * 60);
 /// A client's first lists and calls come before any check.
 const START_DELAY: Duration = Duration::from_secs(2);
@@ -19,12 +20,12 @@ impl Runtime {
     pub(in crate::connections) async fn check_old_catalogs(&self) {
         let context = self.context();
         let clock = &context.ports.clock;
+        if !context.uses_stored_lists() {
+            return std::future::pending().await;
+        }
         loop {
             let restored = context.catalog_restored.notified();
             clock.timeout(SEARCH_INTERVAL, restored).await;
-            if !context.uses_stored_lists() {
-                continue;
-            }
             clock.sleep(START_DELAY).await;
             let servers = self.server_set();
             for upstream in servers.upstreams() {
