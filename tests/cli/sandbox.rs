@@ -24,7 +24,9 @@ fn home_with(sandbox: Value) -> Home {
 }
 
 fn proxy(home: &Home) -> Peer {
-    Peer::initialized(home.command(&["proxy"]))
+    let mut command = home.command(&["proxy"]);
+    command.env("TMPDIR", home.path(""));
+    Peer::initialized(command)
 }
 
 fn attempt(proxy: &mut Peer, server: &str, order: &str) -> String {

@@ -59,7 +59,7 @@ pub(crate) fn start(
 
 /// A directory to remove later, and the real path of an owner-only one in it.
 fn temporary_directory() -> io::Result<(TempDir, PathBuf)> {
-    let holder = tempfile::Builder::new().prefix("mcp-").tempdir()?;
+    let holder = tempfile::Builder::new().prefix("openclaw-mcp-").tempdir()?;
     let directory = holder.path().canonicalize()?.join("tmp");
     platform::create_private_directories(&directory)?;
     Ok((holder, directory))

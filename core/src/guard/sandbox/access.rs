@@ -32,6 +32,7 @@ pub(super) struct Access<'a> {
     /// Never opened as a whole. It holds the agent's workspace too, and often a Node.
     state_dir: PathBuf,
     own_directory: PathBuf,
+    config: PathBuf,
     /// Never opened, not even in part.
     private: Vec<PathBuf>,
 }
@@ -61,6 +62,7 @@ impl<'a> Access<'a> {
             ],
             state_dir: real_once_created(host, &locations.state_dir).await?,
             own_directory: real_once_created(host, &own_directory).await?,
+            config: real_once_created(host, &locations.config_path).await?,
             private,
         })
     }
@@ -86,6 +88,18 @@ impl<'a> Access<'a> {
     /// Whether it is, or holds, something that [`Self::is_closed`].
     pub(super) fn holds_closed(&self, real: &Path) -> bool {
         self.closed().any(|closed| closed.starts_with(real))
+    }
+
+    /// Whether it may be a backup of the config, or a file that the config includes.
+    ///
+    /// In a top directory such as `/etc`, only the names that start like the config's count.
+    pub(super) fn is_beside_config(&self, real: &Path) -> bool {
+        let is_in_top_directory = self.config.components().count() <= 3;
+        if is_in_top_directory {
+            let config = self.config.to_string_lossy();
+            return real.to_string_lossy().starts_with(&*config);
+        }
+        real.parent() == self.config.parent()
     }
 
     fn closed(&self) -> impl Iterator<Item = &PathBuf> {

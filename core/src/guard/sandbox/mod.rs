@@ -116,14 +116,14 @@ fn home_name(server: &str) -> PathBuf {
     Path::new("sandboxes").join(format!("{}-{digest}", safe_server_name(server)))
 }
 
-/// Whether the process may read the directory, or a path that an argument names from there.
+/// Whether the process may read the directory, its packages, or a path that an argument names from there.
 async fn uses_directory(
     access: &Access<'_>,
     directory: &Path,
     process: &StdioEndpoint,
 ) -> Result<bool> {
     let arguments = process.args.iter().map(Secret::expose);
-    for path in arguments.chain(["."]).map(Path::new) {
+    for path in arguments.chain([".", "node_modules"]).map(Path::new) {
         if path.is_relative()
             && let Some(real) = access.host.real_path(&directory.join(path)).await?
             && access.may_read(&real)

@@ -74,9 +74,11 @@ pub(super) async fn open(
             }
         }
     }
-    // `npx` prefers the packages of the project in which it runs.
-    if has_name(program, "npx") && process.cwd.is_some() {
-        access.open_needed(&cwd.join("node_modules")).await?;
+    // `npx` prefers the packages of the project in which it runs. Without them it would download
+    // whatever has the same name.
+    let packages = cwd.join("node_modules");
+    if has_name(program, "npx") && host.path_kind(&packages).await == PathKind::Directory {
+        access.open_needed(&packages).await?;
         access.open_needed(&cwd.join("package.json")).await?;
     }
     Ok(())

@@ -64,7 +64,8 @@ pub(super) async fn open(access: &mut Access<'_>) -> Result<()> {
         } else if !access.is_closed(&real) {
             // A service's home may lie in `/opt`, and its config in `/etc`. All beside it is opened.
             for entry in host.list_directory(&real).await {
-                if host.real_path(&entry).await?.as_ref() == Some(&entry) {
+                let is_link = host.real_path(&entry).await?.as_ref() != Some(&entry);
+                if !is_link && !access.is_beside_config(&entry) {
                     pending.push(entry);
                 }
             }

@@ -137,6 +137,36 @@ async fn a_system_directory_is_opened_without_the_secrets_in_it() {
 }
 
 #[tokio::test]
+async fn the_backups_of_a_config_among_the_systems_files_stay_closed() {
+    for (config, backup) in [
+        ("/etc/claw.json", "/etc/claw.json.bak"),
+        ("/etc/claw/main.json", "/etc/claw/servers.json"),
+    ] {
+        let world = world_with(sandboxed("server", json!({})));
+        let host = &world.host;
+        for file in ["/etc/hosts", config, backup] {
+            host.set_file(file, "");
+        }
+        host.set_link(&host.locations().config_path, config);
+        let confined = confined(&world).await.unwrap();
+        assert!(confined.may_read("/etc/hosts"));
+        assert!(!confined.may_read(backup), "{backup}");
+    }
+}
+
+#[tokio::test]
+async fn npx_keeps_the_packages_of_the_project_and_no_other_file() {
+    let world = world_with(sandboxed("npx", json!({})));
+    world.host.set_file("/bin/npx", "#!");
+    world.host.set_file("/project/node_modules/own/main.js", "");
+    world.host.set_file("/project/.env", "");
+    let confined = confined(&world).await.unwrap();
+    assert!(confined.may_read("/project/node_modules/own/main.js"));
+    assert!(!confined.may_read("/project/.env"));
+    assert_eq!(confined.process.cwd.unwrap(), Path::new("/project"));
+}
+
+#[tokio::test]
 async fn a_node_in_the_home_is_opened_without_its_settings() {
     let world = world_with(sandboxed("npx", json!({})));
     let host = &world.host;
