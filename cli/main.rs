@@ -39,6 +39,7 @@ Examples:
   openclaw-mcp serve";
 
 fn main() -> ExitCode {
+    openclaw_mcp_adapters::process::return_large_buffers();
     CompleteEnv::with_factory(command_line_with_completers)
         .var(completions::VARIABLE)
         .complete();

@@ -44,7 +44,9 @@ pub mod process {
 
     #[cfg(feature = "stdio")]
     pub use crate::system::run_in_foreground;
-    pub use crate::system::{Overlay, has_desktop, logins_settled, termination_requested};
+    pub use crate::system::{
+        Overlay, has_desktop, logins_settled, return_large_buffers, termination_requested,
+    };
 }
 
 /// What our own benchmarks and fuzz targets need. It may change in any release.

@@ -35,7 +35,7 @@ pub mod display {
 /// those crates pin this one to an exact version.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::base::{backoff, network, sync, text};
+    pub use crate::base::{backoff, long_work, network, sync, text};
     pub use crate::config::json5_text;
     pub use crate::serve::transport;
 

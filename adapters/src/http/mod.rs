@@ -29,6 +29,7 @@ pub(crate) async fn body(mut response: Response, max_bytes: usize) -> Result<Opt
             return Ok(None);
         }
         bytes.extend_from_slice(&chunk);
+        crate::system::workers::pause_after(chunk.len()).await;
     }
     Ok(Some(bytes))
 }

@@ -18,6 +18,7 @@ mod unix;
 pub(crate) mod watch;
 #[cfg(windows)]
 mod windows;
+pub(crate) mod workers;
 
 use std::sync::LazyLock;
 
@@ -25,11 +26,11 @@ pub(crate) use clock::SystemClock;
 pub(crate) use host::SystemHost;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 pub use overlay::Overlay;
-pub use platform::has_desktop;
 #[cfg(feature = "stdio")]
 pub use platform::run_in_foreground;
 #[cfg(feature = "server")]
 pub(crate) use platform::standard_streams;
+pub use platform::{has_desktop, return_large_buffers};
 
 /// Counts the leases on logins that this process holds.
 pub(crate) static LOGIN_CHANGES: LazyLock<tokio_util::task::TaskTracker> =

@@ -134,6 +134,28 @@ pub(crate) fn raise_open_file_limit() {
     }
 }
 
+/// Lets other threads go first. Only Linux has a priority of this kind for each thread.
+pub(crate) fn lower_thread_priority() {
+    #[cfg(target_os = "linux")]
+    if let Err(cause) = rustix::process::nice(10) {
+        tracing::debug!(%cause, "could not lower the priority of a thread");
+    }
+}
+
+/// Has this process give large buffers back to the system when they are freed.
+///
+/// Call it before any thread starts.
+pub fn return_large_buffers() {
+    // Left alone, glibc raises both limits with each large buffer, up to 32 and 64 MiB.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "no crate wraps mallopt")]
+    // SAFETY: `mallopt` takes two numbers, and sets them under the allocator's lock.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
+    }
+}
+
 fn to_pid(id: u32) -> Option<Pid> {
     Pid::from_raw(id.try_into().ok()?)
 }

@@ -134,3 +134,9 @@ pub(crate) async fn termination_signal() -> io::Result<()> {
 /// Windows has no limit of open files that a process would have to raise.
 #[cfg(feature = "server")]
 pub(crate) fn raise_open_file_limit() {}
+
+/// Windows already favours a thread that has just stopped waiting.
+pub(crate) fn lower_thread_priority() {}
+
+/// Windows gives large buffers back to the system by itself.
+pub fn return_large_buffers() {}

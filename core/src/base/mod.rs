@@ -6,6 +6,7 @@ pub(crate) mod digest;
 pub(crate) mod error;
 pub(crate) mod json;
 pub(crate) mod locations;
+pub mod long_work;
 pub mod network;
 pub(crate) mod network_settings;
 pub(crate) mod redact;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::asking_requests::subject_of;
 use super::call_router::CallRouter;
 use super::{Caller, default_reply};
 use crate::base::sync::OnDrop;
@@ -20,6 +21,8 @@ pub(super) struct Call {
     pub id: u64,
     pub caller_id: u64,
     pub started_ms: u64,
+    /// The tool, prompt or resource that it is about.
+    pub subject: Option<String>,
     pub listener: Option<Arc<dyn Listener>>,
     pub router: Arc<CallRouter>,
     /// The progress token that the client chose.
@@ -36,6 +39,7 @@ impl Call {
         Self {
             id,
             started_ms: now,
+            subject: subject_of(params),
             caller_id: caller.id,
             listener: caller.listener.clone(),
             progress_token: replace_progress_token(params, id),

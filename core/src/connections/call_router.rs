@@ -1,25 +1,27 @@
 //! Passes a server's notifications and requests to the call that they belong to, and to no other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::sync::{Notify, OnceCell};
 
+use super::asking_requests::AskingRequests;
 use super::call::Call;
 use super::printed::PrintedLines;
 use super::recent_callers::RecentCallers;
 use super::roots::{LIST_ROOTS, ROOTS_TIMEOUT, Roots, RootsDelivery};
-use super::url_questions::{ELICITATION_COMPLETE, UrlQuestions};
+use super::url_questions::UrlQuestions;
 use super::{Caller, Context, RuntimeEvent, default_reply};
-use crate::base::sync::Guarded;
+use crate::base::sync::{Guarded, OnDrop};
 use crate::definition::ResolvedServer;
+use crate::mcp::method::ELICITATION_COMPLETE;
 use crate::ports::{Listener, PrintedLine, Redactor, Reply, RpcError};
 use crate::{RawJson, RawObject};
 
-/// How long a server's request waits for the calls of other clients to end.
+/// How long a server's request waits for other clients' calls that may all be waiting as well.
 const OWNER_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server may ignore a cancellation, so a question this soon after one may be for that call.
 const LATE_QUESTION_MS: u64 = 60_000;
@@ -38,10 +40,15 @@ pub(super) struct CallRouter {
     pub roots_delivery: RootsDelivery,
     /// Knows the secrets of the latest connection.
     redactor: Guarded<Option<Redactor>>,
+    pub asking_requests: AskingRequests,
+    /// Tells the instances of one server apart. The first has 0.
+    pub instance_id: u64,
     server: String,
     /// By call id, so the oldest is first.
     calls: Guarded<BTreeMap<u64, Arc<Call>>>,
     call_ended: Notify,
+    /// How many of the server's questions wait to learn whose they are.
+    unowned_questions: AtomicUsize,
     recently_cancelled: Guarded<RecentCallers>,
     recently_ended: Guarded<RecentCallers>,
     /// Whether the server has asked for roots, while several clients share it.
@@ -64,6 +71,18 @@ pub(super) struct CallGuard {
     ending: Ending,
 }
 
+/// Which calls a server's request can have come from.
+#[derive(Clone, Copy)]
+struct Arrival {
+    /// The newest call that was in flight.
+    last_id: u64,
+    /// A call that was cancelled after this time may still have been running.
+    since_ms: u64,
+}
+
+/// A server's request could be for several clients, and waiting will not tell which.
+struct SeveralOwners;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Ending {
     Answered,
@@ -73,13 +92,14 @@ enum Ending {
 
 impl CallRouter {
     pub(super) fn new(context: Arc<Context>, server: String) -> Arc<Self> {
-        Self::with_roots(context, server, None)
+        Self::with_roots(context, server, 0, None)
     }
 
     /// With `None`, the roots are those of the client during whose call the server first asks.
     pub(super) fn with_roots(
         context: Arc<Context>,
         server: String,
+        instance_id: u64,
         roots: Option<Roots>,
     ) -> Arc<Self> {
         Arc::new(Self {
@@ -89,6 +109,9 @@ impl CallRouter {
             server,
             calls: Guarded::default(),
             call_ended: Notify::new(),
+            unowned_questions: AtomicUsize::new(0),
+            asking_requests: AskingRequests::default(),
+            instance_id,
             recently_cancelled: Guarded::default(),
             recently_ended: Guarded::default(),
             url_questions: UrlQuestions::default(),
@@ -174,6 +197,15 @@ impl CallRouter {
         self.roots.get()
     }
 
+    /// Keeps the roots of a router that this one replaces.
+    pub(super) fn keep_roots_of(&self, replaced: &Self) {
+        if let Some(roots) = replaced.roots()
+            && self.roots.set(roots.clone()).is_ok()
+        {
+            self.uses_roots.store(true, Ordering::Relaxed);
+        }
+    }
+
     /// Whether this request is for [`Self::answer_roots`], and not for a client.
     pub(super) fn keeps_roots_apart(&self, method: &str) -> bool {
         method == LIST_ROOTS && self.context.is_shared()
@@ -189,7 +221,11 @@ impl CallRouter {
     /// No roots, unless the request is beyond doubt for one client.
     async fn roots_of_owner(&self) -> Roots {
         let clock = &self.context.ports.clock;
-        let Some(Some(call)) = clock.timeout(OWNER_TIMEOUT, self.wait_for_owner()).await else {
+        let Some(arrival) = self.arrival() else {
+            return Roots::default();
+        };
+        let owner = clock.timeout(OWNER_TIMEOUT, self.wait_for_owner(arrival));
+        let Some(Some(call)) = owner.await else {
             return Roots::default();
         };
         let asking = call.ask_client(LIST_ROOTS, RawObject::default());
@@ -227,12 +263,62 @@ impl CallRouter {
         Some(newest.clone())
     }
 
-    /// The call that caused the request which has just arrived. `None` if no call did.
+    /// How much longer a question could be for a call that another client has cancelled.
+    pub(super) fn late_questions_end_in(&self, caller: &Caller) -> Duration {
+        let cancelled_ms = self.recently_cancelled.lock().latest_other_than(caller.id);
+        let end_ms = cancelled_ms.map_or(0, |at_ms| at_ms + LATE_QUESTION_MS);
+        Duration::from_millis(end_ms.saturating_sub(self.context.now()))
+    }
+
+    /// For a request that arrives now. `None` if no call is in flight.
+    fn arrival(&self) -> Option<Arrival> {
+        Some(Arrival {
+            last_id: *self.calls.lock().keys().next_back()?,
+            since_ms: self.context.now().saturating_sub(LATE_QUESTION_MS),
+        })
+    }
+
+    /// The call that caused the question which has just arrived. `None` if no call did.
+    async fn owner_of_question(&self) -> Result<Option<Arc<Call>>, SeveralOwners> {
+        let Some(arrival) = self.arrival() else {
+            return Ok(None);
+        };
+        self.unowned_questions.fetch_add(1, Ordering::Relaxed);
+        let _stop_counting = OnDrop::new(|| {
+            self.unowned_questions.fetch_sub(1, Ordering::Relaxed);
+        });
+        let clock = &self.context.ports.clock;
+        let outcome = loop {
+            match clock
+                .timeout(OWNER_TIMEOUT, self.wait_for_owner(arrival))
+                .await
+            {
+                Some(owner) => break Ok(owner),
+                None if self.has_call_that_can_end(arrival) => {}
+                None => break Err(SeveralOwners),
+            }
+        };
+        for (_, call) in self.calls.lock().range(..=arrival.last_id) {
+            if let Some(subject) = &call.subject {
+                self.asking_requests.record(subject);
+            }
+        }
+        outcome
+    }
+
+    /// Whether some client's calls wait for no answer, so that their end will narrow the choice.
+    fn has_call_that_can_end(&self, arrival: Arrival) -> bool {
+        let calls = self.calls.lock();
+        let candidates = calls.range(..=arrival.last_id);
+        let clients: HashSet<u64> = candidates.map(|(_, call)| call.caller_id).collect();
+        clients.len() > self.unowned_questions.load(Ordering::Relaxed)
+    }
+
+    /// The call that caused a request. `None` if no call did.
     ///
     /// That call waits for the answer, so it is the one left when other clients' calls have ended.
-    async fn wait_for_owner(&self) -> Option<Arc<Call>> {
-        let last_id = *self.calls.lock().keys().next_back()?;
-        let since_ms = self.context.now().saturating_sub(LATE_QUESTION_MS);
+    async fn wait_for_owner(&self, arrival: Arrival) -> Option<Arc<Call>> {
+        let Arrival { last_id, since_ms } = arrival;
         loop {
             let call_ended = self.call_ended.notified();
             let oldest_id = *self.calls.lock().keys().next()?;
@@ -252,8 +338,7 @@ impl CallRouter {
             return self.answer_roots().await;
         }
         self.asks_outside_calls.store(true, Ordering::Relaxed);
-        let clock = &self.context.ports.clock;
-        let Some(owner) = clock.timeout(OWNER_TIMEOUT, self.wait_for_owner()).await else {
+        let Ok(owner) = self.owner_of_question().await else {
             tracing::warn!(
                 server = self.server,
                 "refused a request that could be for several clients"
@@ -314,6 +399,7 @@ impl CallRouter {
     fn route_to_observer(&self, method: &str, params: RawObject) {
         self.context.announce(RuntimeEvent::Notification {
             server: &self.server,
+            instance_id: self.instance_id,
             method,
             params,
         });

@@ -225,7 +225,7 @@ fn retire_replaced(old: &ServerSet, new: &ServerSet) -> usize {
     for upstream in old.upstreams() {
         match new.upstream(&upstream.server().name) {
             Some(kept) if Arc::ptr_eq(kept, upstream) => continue,
-            Some(replacement) => replacement.subscriptions.copy_from(&upstream.subscriptions),
+            Some(replacement) => replacement.keep_subscriptions_of(upstream),
             None => {}
         }
         upstream.retire();

@@ -1,5 +1,6 @@
 //! Mends the items of lists, since the official SDK rejects a whole list for one odd item.
 
+mod patterns;
 mod schemas;
 
 use serde_json::Value;

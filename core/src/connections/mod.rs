@@ -2,6 +2,7 @@
 
 mod activity;
 mod arguments;
+mod asking_requests;
 mod call;
 mod call_listener;
 mod call_recorder;

@@ -12,6 +12,8 @@ pub(crate) enum RuntimeEvent<'a> {
     /// A server sent a notification.
     Notification {
         server: &'a str,
+        /// Which of the server's instances has sent it.
+        instance_id: u64,
         method: &'a str,
         params: RawObject,
     },

@@ -26,12 +26,17 @@ impl RecentCallers {
         self.latest = Some(Entry { caller_id, at_ms });
     }
 
+    /// The time of the latest event of any other client.
+    pub(super) fn latest_other_than(&self, caller_id: u64) -> Option<u64> {
+        let mut entries = [self.latest, self.previous].into_iter().flatten();
+        let other = entries.find(|entry| entry.caller_id != caller_id)?;
+        Some(other.at_ms)
+    }
+
     /// Whether any other client has an event after `since_ms`.
     pub(super) fn has_other_than(&self, caller_id: u64, since_ms: u64) -> bool {
-        [self.latest, self.previous]
-            .iter()
-            .flatten()
-            .any(|entry| entry.caller_id != caller_id && entry.at_ms > since_ms)
+        self.latest_other_than(caller_id)
+            .is_some_and(|at_ms| at_ms > since_ms)
     }
 }
 

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::call::Call;
 use super::server_catalog::WholeList;
 use super::{Caller, Tool, Upstream};
+use crate::base::long_work;
 use crate::base::text::excerpt;
 use crate::mcp::ListKind;
 use crate::ports::{Reply, Request, TimeoutKind};
@@ -87,7 +88,7 @@ impl Upstream {
     async fn run_request(self: &Arc<Self>, request: Request, caller: &Caller) -> Result<Reply> {
         // This connects first, so that what a server asks in its handshake is not taken for a part
         // of this call.
-        let admission = self.admit(caller, request.method).await?;
+        let admission = self.admit(caller, &request).await?;
         let router = &admission.instance.router;
         if router.roots_delivery.is_pending() {
             Box::pin(router.roots_delivery.wait(&self.context)).await;
@@ -121,6 +122,9 @@ impl Upstream {
                 guard.time_out();
                 return Err(self.explain(self.too_slow(method, timeout, TimeoutKind::Request)));
             };
+            if let Ok(result) = &reply {
+                long_work::before_bytes(result.as_str().len()).await;
+            }
             if !caller.takes_input_required
                 && let Ok(result) = &reply
                 && let Some(needed) = InputRequired::parse(result)

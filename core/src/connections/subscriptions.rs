@@ -55,6 +55,18 @@ impl Subscriptions {
 }
 
 impl Upstream {
+    /// The instance at which this client subscribes, so that it hears only of its own roots.
+    pub(crate) async fn instance_to_subscribe_at(
+        self: &Arc<Self>,
+        caller: &Caller,
+    ) -> Result<Arc<Self>> {
+        // Only a server that runs shows whether it uses roots.
+        if self.context.is_shared() {
+            self.connection().await?;
+        }
+        self.instance_for(caller).await
+    }
+
     /// Adds a subscriber to a resource. The server hears only of the first.
     pub(crate) async fn subscribe(self: &Arc<Self>, uri: &str, caller: &Caller) -> Result<Reply> {
         let _changing = self.subscriptions.changing.lock().await;

@@ -9,7 +9,6 @@ use crate::RawObject;
 use crate::base::sync::Guarded;
 use crate::ports::{Listener, RpcError};
 
-pub(super) const ELICITATION_COMPLETE: &str = "notifications/elicitation/complete";
 const MAX_REMEMBERED: usize = 1024;
 
 /// The `data` of that error.

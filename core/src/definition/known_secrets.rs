@@ -1,12 +1,10 @@
 //! The secrets of one server, in each form in which it may print them.
 
-use std::cmp::Reverse;
-
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::Secret;
-use crate::base::redact::HIDDEN;
+use super::secret_forms::SecretForms;
+use crate::base::redact::{HIDDEN, Span, replace_spans};
 
 /// Hiding every `1` or `true` that a definition holds would leave no readable text.
 const SHORTEST_SECRET: usize = 4;
@@ -16,26 +14,25 @@ const SHORTEST_POSSIBLE_SECRET: usize = 8;
 /// Texts to hide in whatever is said by or about a server.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct KnownSecrets {
-    forms: Vec<Secret>,
+    forms: SecretForms,
     /// The forms of the values that are secrets beyond doubt.
-    certain_forms: Vec<Secret>,
+    certain_forms: SecretForms,
 }
 
 impl KnownSecrets {
     /// Adds a value that is a secret, judging by its name or place.
     pub(super) fn add_secret(&mut self, text: &str) {
         if text.len() >= SHORTEST_SECRET {
-            let first_new = self.forms.len();
-            self.add_forms_of(text);
-            self.certain_forms
-                .extend_from_slice(&self.forms[first_new..]);
+            let forms = Self::forms_of(text);
+            self.forms.extend(&forms);
+            self.certain_forms.extend(&forms);
         }
     }
 
     /// Adds any other value of `env` or `headers`.
     pub(super) fn add_possible_secret(&mut self, text: &str) {
         if text.len() >= SHORTEST_POSSIBLE_SECRET {
-            self.add_forms_of(text);
+            self.forms.extend(&Self::forms_of(text));
         }
     }
 
@@ -48,9 +45,9 @@ impl KnownSecrets {
         }
     }
 
-    fn add_forms_of(&mut self, text: &str) {
+    fn forms_of(text: &str) -> Vec<String> {
         if !super::is_literal(text) {
-            return;
+            return Vec::new();
         }
         let in_json = Value::from(text).to_string();
         let mut forms = vec![
@@ -72,27 +69,58 @@ impl KnownSecrets {
                 forms.push(line.to_owned());
             }
         }
-        forms.sort();
-        forms.dedup();
-        self.forms.extend(forms.into_iter().map(Secret::new));
+        forms
     }
 
     /// Whether the text holds a value that is a secret beyond doubt.
     pub(super) fn has_certain_in(&self, text: &str) -> bool {
-        let mut forms = self.certain_forms.iter();
-        forms.any(|form| text.contains(form.expose()))
+        self.certain_forms.find_in(text).next().is_some()
     }
 
     /// The text with `***` for each of the secrets.
     pub(super) fn hide_in(&self, text: &str) -> String {
-        let mut present: Vec<&str> = self.forms.iter().map(Secret::expose).collect();
-        present.retain(|form| text.contains(form));
-        // Longest first, so that a secret that holds another is not left half hidden.
-        present.sort_by_key(|form| Reverse(form.len()));
-        let mut hidden = text.to_owned();
-        for form in present {
-            hidden = hidden.replace(form, HIDDEN);
+        let mut spans: Vec<Span> = Vec::new();
+        for found in self.forms.find_in(text) {
+            match spans.last_mut() {
+                // Secrets that overlap are hidden as one, so that none is left half hidden.
+                Some(last) if found.start < last.end => last.end = last.end.max(found.end),
+                _ => spans.push(found),
+            }
         }
-        hidden
+        replace_spans(text, &spans, |_| HIDDEN.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded())]
+        #[test]
+        fn exactly_the_characters_of_secrets_are_hidden(
+            secrets in vec("[ab]{4,7}", 0..8),
+            text in "[abé]{0,60}",
+        ) {
+            let mut known = KnownSecrets::default();
+            for secret in &secrets {
+                known.add_secret(secret);
+            }
+            let mut expected = String::new();
+            let mut hidden_until = 0;
+            for (start, character) in text.char_indices() {
+                for secret in &secrets {
+                    if text[start..].starts_with(secret) {
+                        hidden_until = hidden_until.max(start + secret.len());
+                    }
+                }
+                if start >= hidden_until {
+                    expected.push(character);
+                }
+            }
+            assert_eq!(known.hide_in(&text).replace(HIDDEN, ""), expected);
+        }
     }
 }

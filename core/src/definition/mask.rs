@@ -1,6 +1,8 @@
 //! Masks the literal secrets of a definition for display, and puts them back when it returns in an
 //! edit.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::ServerDefinition;
@@ -181,15 +183,15 @@ fn restore(
             }
         }
         Value::Array(items) => {
-            let sent_items = items.clone();
             let shown_items = match shown {
                 Some(Value::Array(shown_items)) => shown_items.as_slice(),
                 _ => &[],
             };
+            let origins = origins_of(items, shown_items);
             for (index, item) in items.iter_mut().enumerate() {
                 let is_masked = item.as_str().is_some_and(|text| text.contains(REDACTED));
                 let origin = if is_masked {
-                    origin_of(&sent_items, index, shown_items)
+                    origins[index]
                 } else {
                     Some(index)
                 };
@@ -203,24 +205,34 @@ fn restore(
     Ok(())
 }
 
-/// Which saved argument a masked one stands for.
-/// Arguments may have moved, so it is known by the flag before it.
-fn origin_of(sent: &[Value], index: usize, shown: &[Value]) -> Option<usize> {
-    let indexes_of_alike = |args: &[Value]| -> Vec<usize> {
-        let is_alike = |at: &usize| {
-            args[*at] == sent[index] && flag_before(args, *at) == flag_before(sent, index)
-        };
-        (0..args.len()).filter(is_alike).collect()
-    };
-    let in_sent = indexes_of_alike(sent);
-    let in_shown = indexes_of_alike(shown);
-    if in_sent.len() == in_shown.len() {
-        let nth = in_sent.iter().position(|at| *at == index)?;
-        return Some(in_shown[nth]);
-    }
+/// Which saved argument each one stands for, if it is masked.
+/// Arguments may have moved, so one is known by the flag before it.
+fn origins_of(sent: &[Value], shown: &[Value]) -> Vec<Option<usize>> {
     // With its flag edited, an argument is known by its place, as long as none was added or
     // removed.
-    (sent.len() == shown.len()).then_some(index)
+    let by_place = |index| (sent.len() == shown.len()).then_some(index);
+    let mut origins: Vec<_> = (0..sent.len()).map(by_place).collect();
+    let alike_in_shown = indexes_of_alike(shown);
+    for (kind, in_sent) in indexes_of_alike(sent) {
+        if let Some(in_shown) = alike_in_shown.get(&kind)
+            && in_shown.len() == in_sent.len()
+        {
+            for (index, origin) in in_sent.into_iter().zip(in_shown) {
+                origins[index] = Some(*origin);
+            }
+        }
+    }
+    origins
+}
+
+/// The places of the arguments, by their value and their flag.
+fn indexes_of_alike(args: &[Value]) -> HashMap<(&Value, Option<&Value>), Vec<usize>> {
+    let mut indexes: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, arg) in args.iter().enumerate() {
+        let kind = (arg, flag_before(args, index));
+        indexes.entry(kind).or_default().push(index);
+    }
+    indexes
 }
 
 /// The argument before one that is masked whole. One that is partly masked holds its own flag.

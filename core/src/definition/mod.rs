@@ -14,6 +14,7 @@ mod resolve;
 mod resolver;
 pub(crate) mod schema;
 mod secret_command;
+mod secret_forms;
 mod settings;
 mod start_advice;
 pub(crate) mod template;

@@ -18,6 +18,7 @@ pub const UNSUBSCRIBE: &str = "resources/unsubscribe";
 
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const CANCELLED: &str = "notifications/cancelled";
+pub const ELICITATION_COMPLETE: &str = "notifications/elicitation/complete";
 pub const LOG_MESSAGE: &str = "notifications/message";
 pub const RESOURCE_UPDATED: &str = "notifications/resources/updated";
 pub const LISTEN_ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";

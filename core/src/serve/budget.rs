@@ -1,11 +1,14 @@
 //! Counts the bytes of all that waits for one client: results, errors, notifications and pushes.
 
+use std::collections::HashMap;
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use tokio::sync::Notify;
+
+use crate::base::sync::Guarded;
 
 /// Once this much waits for a client, its requests are not read and nothing new is queued.
 pub(super) const BUDGET_BYTES: usize = 64 << 20;
@@ -76,6 +79,25 @@ impl Budget {
             text,
             budget: self.clone(),
         }
+    }
+}
+
+/// A budget for each name, for as long as a request or a message holds it.
+#[derive(Default)]
+pub(super) struct NamedBudgets {
+    by_name: Guarded<HashMap<Arc<str>, Weak<Budget>>>,
+}
+
+impl NamedBudgets {
+    pub fn of(&self, name: Arc<str>) -> Arc<Budget> {
+        let mut by_name = self.by_name.lock();
+        if let Some(budget) = by_name.get(&name).and_then(Weak::upgrade) {
+            return budget;
+        }
+        by_name.retain(|_, budget| budget.strong_count() > 0);
+        let budget = Arc::default();
+        by_name.insert(name, Arc::downgrade(&budget));
+        budget
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::outbox::Outbox;
 use super::questions::OpenQuestions;
-use crate::base::sync::OnDrop;
+use crate::base::sync::{Background, OnDrop};
 use crate::base::text::excerpt;
 use crate::connections::Caller;
 use crate::mcp::{self, LogLevel, Reply, RpcError, method};
@@ -91,6 +91,31 @@ pub(super) struct ClientListener {
     pub profile: ClientProfile,
     pub questions: Arc<OpenQuestions>,
     pub outbox: Outbox,
+    pub session: Arc<SessionStream>,
+}
+
+/// The way to a client outside its requests.
+pub(super) struct SessionStream {
+    pub outbox: Outbox,
+    /// The work that is done for as long as the session lasts.
+    pub background: Background,
+}
+
+impl SessionStream {
+    /// Keeps a notification until the client reads it, unless its budget is full.
+    fn send_later(&self, text: String) {
+        let outbox = self.outbox.clone();
+        if outbox.budget.is_full() || !outbox.fits(&text) {
+            tracing::warn!("dropped a notification that its client cannot take");
+            return;
+        }
+        let message = outbox.budget.charge(text);
+        self.background.start(async move {
+            if outbox.send_charged(message).await.is_err() {
+                tracing::debug!("dropped a notification for a client that has left");
+            }
+        });
+    }
 }
 
 #[async_trait]
@@ -99,7 +124,12 @@ impl Listener for ClientListener {
         if method == method::LOG_MESSAGE && !self.profile.wants_log(&params) {
             return;
         }
-        self.outbox.send_or_drop(mcp::notification(method, &params));
+        let text = mcp::notification(method, &params);
+        // A user finishes on a page long after the request that sent them there has ended.
+        if method == method::ELICITATION_COMPLETE && self.outbox.is_closed() {
+            return self.session.send_later(text);
+        }
+        self.outbox.send_or_drop(text);
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {

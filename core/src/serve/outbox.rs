@@ -61,6 +61,11 @@ impl Outbox {
         self.budget.is_full() || self.sender.capacity() == 0
     }
 
+    /// Whether nothing sent from now on can arrive, as after the response to a POST.
+    pub fn is_closed(&self) -> bool {
+        self.sender.is_closed()
+    }
+
     /// Whether the client can read a message of this length, with its line end.
     pub fn fits(&self, text: &str) -> bool {
         text.len() < self.max_message_bytes

@@ -25,14 +25,23 @@ pub(super) trait Service: Send + Sync {
         true
     }
 
-    /// Takes a new client or refuses it. Gives the instructions for its model.
-    async fn accept_client(&self, client: &ServedClient) -> Result<Option<String>, RpcError>;
+    /// Takes a new client or refuses it. A stateless client is new with each request.
+    async fn accept_client(&self, _client: &ServedClient) -> Result<(), RpcError> {
+        Ok(())
+    }
+
+    /// The instructions for a client's model, in the answer to `initialize` or `server/discover`.
+    async fn instructions(&self, client: &ServedClient) -> Option<String>;
 
     /// Answers any request that a session does not answer itself.
     async fn handle(&self, client: &ServedClient, method: &str, params: RawObject) -> Reply;
 
     /// Starts to watch a resource for a client.
-    async fn subscribe(&self, uri: &str) -> Result<SubscriptionGuard, RpcError>;
+    async fn subscribe(
+        &self,
+        client: &ServedClient,
+        uri: &str,
+    ) -> Result<SubscriptionGuard, RpcError>;
 
     /// Takes a client's notification. `notifications/initialized` comes at most once a session.
     fn notified(&self, session: &Arc<Session>, method: &str, params: RawObject);

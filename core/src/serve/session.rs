@@ -9,7 +9,7 @@ use futures::FutureExt;
 use futures::future::{AbortHandle, abortable};
 use serde_json::json;
 
-use super::client::{ClientListener, ClientProfile, ServedClient};
+use super::client::{ClientListener, ClientProfile, ServedClient, SessionStream};
 use super::outbox::Outbox;
 use super::pages::PageRequest;
 use super::questions::OpenQuestions;
@@ -33,7 +33,7 @@ pub(super) struct Session {
     /// The client becomes a subscriber with its handshake.
     subscriber: Guarded<Option<Arc<Subscriber>>>,
     subscriptions: Guarded<HashMap<String, SubscriptionGuard>>,
-    background: Background,
+    stream: Arc<SessionStream>,
     stop_background: Guarded<Option<AbortHandle>>,
     has_sent_initialized: AtomicBool,
 }
@@ -74,13 +74,16 @@ impl Session {
         Arc::new(Self {
             id: ServedClient::new_id(),
             server,
-            outbox,
+            outbox: outbox.clone(),
             requests: Arc::default(),
             questions: Arc::default(),
             profile: Guarded::default(),
             subscriber: Guarded::default(),
             subscriptions: Guarded::default(),
-            background: Background::default(),
+            stream: Arc::new(SessionStream {
+                outbox,
+                background: Background::default(),
+            }),
             stop_background: Guarded::default(),
             has_sent_initialized: AtomicBool::new(false),
         })
@@ -88,14 +91,14 @@ impl Session {
 
     /// The task that does this session's background work, until the session ends.
     pub fn background_task(&self) -> Task {
-        let (work, stop) = abortable(self.background.run());
+        let (work, stop) = abortable(self.stream.background.run());
         *self.stop_background.lock() = Some(stop);
         work.map(drop).boxed()
     }
 
     /// Has work done for as long as the session lasts.
     pub fn run_in_background(&self, work: impl Future<Output = ()> + Send + 'static) {
-        self.background.start(work);
+        self.stream.background.start(work);
     }
 
     /// Takes a request on. Fails if too many are under way, or one with the same id is.
@@ -165,6 +168,7 @@ impl Session {
                 profile,
                 questions: self.questions.clone(),
                 outbox,
+                session: self.stream.clone(),
             }),
         }
     }
@@ -185,7 +189,7 @@ impl Session {
             method::INITIALIZE => return Box::pin(self.initialize(&params)).await,
             method::PING => {}
             method::SET_LOG_LEVEL => self.set_log_level(&params)?,
-            method::SUBSCRIBE => self.subscribe(uri_of(&params)?).await?,
+            method::SUBSCRIBE => self.subscribe(uri_of(&params)?, request.outbox).await?,
             method::UNSUBSCRIBE => self.unsubscribe(&uri_of(&params)?),
             method => {
                 let profile = self.profile.lock().clone();
@@ -216,7 +220,8 @@ impl Session {
         *self.profile.lock() =
             ClientProfile::new(params.get("clientInfo"), params.get("capabilities"));
         let client = self.client_outside_requests();
-        let instructions = service.accept_client(&client).await?;
+        service.accept_client(&client).await?;
+        let instructions = service.instructions(&client).await;
         self.update_sole_client();
         self.become_subscriber();
 
@@ -245,7 +250,11 @@ impl Session {
         if current.is_some() {
             return;
         }
-        let subscriber = self.server.context.subscribers.add(LISTS.into(), None);
+        let subscriber = self
+            .server
+            .context
+            .subscribers
+            .add(self.id, LISTS.into(), None);
         *current = Some(subscriber.clone());
         let outbox = self.outbox.clone();
         self.run_in_background(async move { subscriber.deliver(&outbox).await });
@@ -267,7 +276,7 @@ impl Session {
         Ok(())
     }
 
-    async fn subscribe(&self, uri: String) -> Result<(), RpcError> {
+    async fn subscribe(&self, uri: String, outbox: Outbox) -> Result<(), RpcError> {
         let Some(subscriber) = self.subscriber.lock().clone() else {
             return Err(invalid_params("Send initialize first."));
         };
@@ -282,7 +291,9 @@ impl Session {
                 subscriber.uris.lock().remove(&uri);
             }
         });
-        let subscription = self.server.service.subscribe(&uri).await?;
+        let profile = self.profile.lock().clone();
+        let client = self.client(profile, outbox);
+        let subscription = self.server.service.subscribe(&client, &uri).await?;
         undo.disarm();
         self.subscriptions.lock().insert(uri, subscription);
         Ok(())

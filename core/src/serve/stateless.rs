@@ -1,8 +1,10 @@
 //! The protocol from 2026-07-28 on, in which every request introduces its client.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
-use super::client::ClientProfile;
+use super::client::{ClientProfile, ServedClient};
 use super::service::Service;
 use super::session::{ClientRequest, Session};
 use super::subscribers::{LISTS, MAX_SUBSCRIPTIONS};
@@ -16,6 +18,12 @@ const RESOURCE_SUBSCRIPTIONS: &str = "resourceSubscriptions";
 pub(super) fn version_of(params: &RawObject) -> Option<String> {
     let fields: RawObject = params.get("_meta")?;
     fields.get(meta::PROTOCOL_VERSION)
+}
+
+/// The name that a request gives its client.
+pub(super) fn client_name(params: &RawObject) -> Arc<str> {
+    let fields: RawObject = params.get("_meta").unwrap_or_default();
+    ClientProfile::new(fields.get(meta::CLIENT_INFO), None).name
 }
 
 /// Whether a version is a stateless one. One that we do not know is taken to be newer.
@@ -74,12 +82,12 @@ pub(super) async fn answer(session: &Session, mut request: ClientRequest) -> Rep
     check(service, &request.method, &request.params)?;
     let profile = request.params.edit_meta(take_profile);
     let client = session.client(profile, request.outbox.clone());
-    let instructions = service.accept_client(&client).await?;
+    service.accept_client(&client).await?;
 
     let method = request.method.as_str();
     let result = match method {
-        method::DISCOVER => discover(service, instructions),
-        method::LISTEN => listen(session, &request).await,
+        method::DISCOVER => discover(service, service.instructions(&client).await),
+        method::LISTEN => listen(session, &client, &request).await,
         _ => {
             let reply = session.ask_service(&client, method, request.params).await;
             reply.map_err(with_stateless_code)?
@@ -144,7 +152,7 @@ fn with_required_fields(method: &str, result: &RawJson) -> RawJson {
 }
 
 /// Sends the changes that the client asks for, until it cancels the request.
-async fn listen(session: &Session, request: &ClientRequest) -> RawJson {
+async fn listen(session: &Session, client: &ServedClient, request: &ClientRequest) -> RawJson {
     let service = &session.server.service;
     let wanted: RawObject = request.params.get("notifications").unwrap_or_default();
     let mut granted = RawObject::default();
@@ -164,7 +172,7 @@ async fn listen(session: &Session, request: &ClientRequest) -> RawJson {
     let mut subscriptions = Vec::new();
     let mut uris = Vec::new();
     for uri in wanted_uris.take(MAX_SUBSCRIPTIONS) {
-        match service.subscribe(&uri).await {
+        match service.subscribe(client, &uri).await {
             Ok(subscription) => {
                 subscriptions.push(subscription);
                 uris.push(uri);
@@ -177,7 +185,7 @@ async fn listen(session: &Session, request: &ClientRequest) -> RawJson {
     }
 
     let subscribers = &session.server.context.subscribers;
-    let subscriber = subscribers.add(lists, Some(request.id.clone()));
+    let subscriber = subscribers.add(client.id, lists, Some(request.id.clone()));
     let acknowledgement = RawObject::default().with("notifications", &granted);
     subscriber.notify(method::LISTEN_ACKNOWLEDGED, acknowledgement);
     subscriber.uris.lock().extend(uris);

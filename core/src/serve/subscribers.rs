@@ -29,6 +29,7 @@ pub(super) struct Subscribers {
 
 /// A session, or one `subscriptions/listen` request.
 pub(super) struct Subscriber {
+    client_id: u64,
     lists: Vec<&'static str>,
     /// The resources that it has subscribed to.
     pub uris: Guarded<HashSet<String>>,
@@ -42,10 +43,12 @@ impl Subscribers {
     /// Adds a subscriber, which stays one until it is dropped.
     pub fn add(
         &self,
+        client_id: u64,
         lists: Vec<&'static str>,
         subscription_id: Option<RawJson>,
     ) -> Arc<Subscriber> {
         let subscriber = Arc::new(Subscriber {
+            client_id,
             lists,
             uris: Guarded::default(),
             subscription_id,
@@ -84,14 +87,20 @@ impl Subscribers {
     /// Announces a change of the resource that `params` name.
     pub fn resource_updated(&self, params: &RawObject) {
         if let Some(uri) = params.get::<String>("uri") {
-            self.updated_within(&uri, params);
+            self.updated_within(&uri, params, |_| true);
         }
     }
 
     /// Tells the subscribers of `subscribed_uri` of a change of that resource, or of a part of it.
-    pub fn updated_within(&self, subscribed_uri: &str, params: &RawObject) {
+    /// `is_for` picks among them by their client's id.
+    pub fn updated_within(
+        &self,
+        subscribed_uri: &str,
+        params: &RawObject,
+        is_for: impl Fn(u64) -> bool,
+    ) {
         for subscriber in self.current() {
-            if subscriber.uris.lock().contains(subscribed_uri) {
+            if is_for(subscriber.client_id) && subscriber.uris.lock().contains(subscribed_uri) {
                 subscriber.notify(method::RESOURCE_UPDATED, params.clone());
             }
         }

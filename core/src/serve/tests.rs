@@ -54,13 +54,20 @@ impl Service for TestService {
         json!({"tools": {"listChanged": true}})
     }
 
-    async fn accept_client(&self, _client: &ServedClient) -> Result<Option<String>, RpcError> {
-        Ok(None)
+    async fn instructions(&self, _client: &ServedClient) -> Option<String> {
+        Some("Be brief.".into())
     }
 
     async fn handle(&self, client: &ServedClient, method: &str, params: RawObject) -> Reply {
         match method {
             "log" => client.listener.notified("notifications/message", params),
+            "visit" => {
+                let listener = client.listener.clone();
+                tokio::spawn(async move {
+                    pass(1000).await;
+                    listener.notified("notifications/elicitation/complete", params);
+                });
+            }
             "ask" => return client.listener.asked("roots/list", params).await,
             "tools/call" => return Ok(json!({"text": filler(&params)}).into()),
             "fail" => return Err(RpcError::new(1, filler(&params))),
@@ -83,7 +90,11 @@ impl Service for TestService {
         Ok(json!({}).into())
     }
 
-    async fn subscribe(&self, _uri: &str) -> Result<SubscriptionGuard, RpcError> {
+    async fn subscribe(
+        &self,
+        _client: &ServedClient,
+        _uri: &str,
+    ) -> Result<SubscriptionGuard, RpcError> {
         let notes = self.notes.clone();
         Ok(Box::new(OnDrop::new(move || notes.add("unsubscribed"))))
     }
@@ -503,4 +514,53 @@ async fn a_message_that_the_client_cannot_read_fails_alone() {
     assert_eq!(client.ask("log", large.clone()).await.len(), 1);
     let unasked = client.ask("ask", large).await;
     assert_eq!(unasked[0]["error"]["code"], RpcError::INTERNAL);
+}
+
+#[tokio::test(start_paused = true)]
+async fn completions_after_their_requests_wait_for_the_stream_of_the_session() {
+    let (server, _) = shared_server();
+    let http = StreamableHttp::new(&server).unwrap();
+    let session_id = open_session(&http).await;
+    for id in 1..=3 {
+        let visit = request(id, "visit", json!({"elicitationId": id}));
+        post(&http, Some(&session_id), visit).await;
+        pass(2000).await;
+    }
+    let stream = http.get(Some(&session_id)).unwrap();
+    let ids = stream.map(|message| parsed(message)["params"]["elicitationId"].take());
+    let ids: Vec<Value> = ids.take_until(pass(1000)).collect().await;
+    assert_eq!(ids, [1, 2, 3]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stateless_client_that_does_not_read_costs_another_nothing() {
+    let (server, _) = shared_server();
+    let http = StreamableHttp::new(&server).unwrap();
+    let fetch = async |client: &str| {
+        let mut fields = stateless_meta("2026-07-28");
+        fields[meta::CLIENT_INFO] = json!({"name": client});
+        let params = json!({"mib": 9, "_meta": fields});
+        let body = request(1, "fail", params).to_string();
+        let post = HttpPost {
+            version: Some("2026-07-28".into()),
+            method: Some("fail".into()),
+            body: body.as_bytes(),
+            ..HttpPost::default()
+        };
+        let Ok(HttpAnswer::Started(started)) = http.post(&post) else {
+            panic!("the request was refused")
+        };
+        futures::future::join_all(started.tasks).await;
+        let HttpBody::Json { body, .. } = started.response.body().await else {
+            panic!("the response is a stream")
+        };
+        body
+    };
+    let is_whole = |message: &QueuedMessage| message.as_ref().len() > 9 << 20;
+    let mut unread = Vec::new();
+    for _ in 0..10 {
+        unread.push(fetch("stuck").await);
+    }
+    assert!(!is_whole(&unread[9]));
+    assert!(is_whole(&fetch("other").await));
 }

@@ -18,7 +18,7 @@ use super::transport::{OutgoingMessage, Transport};
 use crate::mcp::wire::lines::{Line, LineReader, write_lines};
 use crate::mcp::wire::{MAX_MESSAGE_BYTES, too_large, unavailable};
 use crate::system::platform::ProcessTree;
-use crate::system::{blocking, process, sandbox};
+use crate::system::{blocking, process, sandbox, workers};
 
 const MAX_PRINTED_LINE_BYTES: usize = 8 << 10;
 const MAX_QUEUED_MESSAGES: usize = 256;
@@ -112,7 +112,8 @@ async fn supervise(
     };
     let writer = tokio::spawn(write_lines(queued, stdin));
     let stderr_reader = tokio::spawn(read_stderr(stderr, dispatcher.clone()));
-    let stdout_reader = tokio::spawn(read_stdout(stdout, dispatcher.clone()))
+    let reading = read_stdout(stdout, dispatcher.clone()).boxed();
+    let stdout_reader = tokio::spawn(workers::run(reading))
         .map(|joined| joined.ok().and_then(Result::err))
         .shared();
     let read_failure = tokio::select! {

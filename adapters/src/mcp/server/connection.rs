@@ -6,10 +6,13 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use axum::serve::Listener;
+use futures::future::BoxFuture;
 use openclaw_mcp_core::internal::transport::UNREAD_TIMEOUT;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{Sleep, sleep};
+
+use crate::system::workers::SLICE_BYTES;
 
 /// Accepts [`ClientConnection`]s.
 pub(super) struct ClientListener {
@@ -40,6 +43,8 @@ pub(super) struct ClientConnection<S> {
     stream: S,
     /// Runs while the stream takes no bytes.
     deadline: Option<Pin<Box<Sleep>>>,
+    /// Lets other connections go on between the slices of a large message.
+    pause: Option<BoxFuture<'static, ()>>,
 }
 
 impl<S> ClientConnection<S> {
@@ -47,6 +52,7 @@ impl<S> ClientConnection<S> {
         Self {
             stream,
             deadline: None,
+            pause: None,
         }
     }
 
@@ -84,11 +90,24 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for ClientConnection<S> {
         context: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.stream).poll_write_vectored(context, slices);
+        if let Some(pause) = &mut self.pause {
+            ready!(pause.as_mut().poll(context));
+            self.pause = None;
+        }
+        let stream = Pin::new(&mut self.stream);
+        let is_large = slices.iter().map(|slice| slice.len()).sum::<usize>() > SLICE_BYTES;
+        let written = if is_large {
+            stream.poll_write_vectored(context, &first_bytes(slices, SLICE_BYTES))
+        } else {
+            stream.poll_write_vectored(context, slices)
+        };
         let Poll::Ready(written) = written else {
             return self.poll_deadline(context);
         };
         self.deadline = None;
+        if is_large {
+            self.pause = Some(Box::pin(tokio::task::yield_now()));
+        }
         Poll::Ready(written)
     }
 
@@ -104,6 +123,16 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for ClientConnection<S> {
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
         Pin::new(&mut self.stream).poll_shutdown(context)
     }
+}
+
+fn first_bytes<'a>(slices: &'a [IoSlice<'_>], mut count: usize) -> Vec<IoSlice<'a>> {
+    let mut first = Vec::new();
+    for slice in slices {
+        let taken = slice.len().min(count);
+        first.push(IoSlice::new(&slice[..taken]));
+        count -= taken;
+    }
+    first
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use futures::stream::{self, BoxStream, StreamExt};
+use openclaw_mcp_core::internal::long_work::LARGE_BYTES;
 use openclaw_mcp_core::internal::mcp::MAX_MESSAGE_BYTES;
 use openclaw_mcp_core::internal::transport::{
     HttpAnswer, HttpBody, HttpPost, HttpRefusal, QueuedMessage, StreamableHttp,
@@ -25,6 +26,7 @@ use super::guard::{self, Token, text_of};
 use crate::mcp::wire::headers::{
     self, HEADER_MCP_METHOD, HEADER_MCP_NAME, HEADER_MCP_PROTOCOL_VERSION, HEADER_SESSION_ID,
 };
+use crate::system::workers;
 
 /// A quiet stream gets a comment this often, so that nothing on its way closes it.
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(15);
@@ -189,10 +191,10 @@ impl Handler {
             return Ok(StatusCode::ACCEPTED.into_response());
         };
         for task in started.tasks {
-            tokio::spawn(task);
+            tokio::spawn(workers::run(task));
         }
         let response = match started.response.body().await {
-            HttpBody::Json { status, body } => json_response(status, Bytes::from_owner(body)),
+            HttpBody::Json { status, body } => json_response(status, bytes_of(body)),
             HttpBody::Events(messages) => event_stream(messages),
         };
         let session_header = started.new_session_id.map(|id| [(HEADER_SESSION_ID, id)]);
@@ -215,6 +217,29 @@ fn json_response(status: u16, body: Bytes) -> Response {
     (status, content_type, body).into_response()
 }
 
+/// A message that is freed on a worker once it is written.
+struct LargeMessage(Option<QueuedMessage>);
+
+impl AsRef<[u8]> for LargeMessage {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_ref().map_or(&[], AsRef::as_ref)
+    }
+}
+
+impl Drop for LargeMessage {
+    fn drop(&mut self) {
+        workers::free(self.0.take());
+    }
+}
+
+fn bytes_of(message: QueuedMessage) -> Bytes {
+    if message.as_ref().len() >= LARGE_BYTES {
+        Bytes::from_owner(LargeMessage(Some(message)))
+    } else {
+        Bytes::from_owner(message)
+    }
+}
+
 /// Sends each message as an event.
 ///
 /// axum's `Sse` would copy it, and the copy would not count against the client's budget.
@@ -224,7 +249,7 @@ fn event_stream(messages: BoxStream<'static, QueuedMessage>) -> Response {
         let chunks = match timeout(KEEP_ALIVE_INTERVAL, messages.next()).await {
             Ok(message) => vec![
                 Bytes::from_static(b"event: message\ndata: "),
-                Bytes::from_owner(message?),
+                bytes_of(message?),
                 Bytes::from_static(b"\n\n"),
             ],
             Err(_elapsed) => vec![Bytes::from_static(COMMENT)],

@@ -9,11 +9,13 @@ use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt};
 use http::header::CONTENT_TYPE;
 use openclaw_mcp_core::Result;
+use openclaw_mcp_core::internal::long_work;
 use reqwest::Response;
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
 use super::headers::EVENT_STREAM_MIME_TYPE;
 use super::{MAX_MESSAGE_BYTES, too_large, unavailable};
+use crate::system::workers;
 
 const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(MAX_MESSAGE_BYTES).unwrap();
 
@@ -82,13 +84,19 @@ impl Events {
     pub(crate) async fn next_event(&mut self) -> Result<Option<MessageEvent>> {
         loop {
             match self.decoder.next(&mut self.unread) {
-                Some(Ok(SseEvent::Message(event))) => return Ok(Some(event)),
+                Some(Ok(SseEvent::Message(event))) => {
+                    long_work::before_bytes(event.data.len()).await;
+                    return Ok(Some(event));
+                }
                 Some(Ok(SseEvent::Retry(milliseconds))) => {
                     self.retry_pause = Some(Duration::from_millis(milliseconds.into()));
                 }
                 Some(Err(_)) => return Err(too_large()),
                 None => match self.next_chunk().await? {
-                    Some(chunk) => self.unread = chunk,
+                    Some(chunk) => {
+                        self.unread = chunk;
+                        workers::pause_after(self.unread.len()).await;
+                    }
                     None => return Ok(None),
                 },
             }

@@ -1,7 +1,10 @@
 //! One message a line, on a pair of byte streams.
 
+use openclaw_mcp_core::internal::long_work;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
+
+use crate::system::workers::SLICE_BYTES;
 
 const BUFFER_BYTES: usize = 32 << 10;
 
@@ -52,6 +55,8 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
             if self.is_within_long_line {
                 return Some(Line::TooLong);
             }
+            // This also covers what the caller does with the line.
+            long_work::before_bytes(bytes.len()).await;
             return Some(Line::Whole(text_without_line_end(bytes)));
         }
     }
@@ -59,14 +64,20 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
     /// Stops one byte past the limit, if no line end comes before that.
     async fn read_up_to_line_end(&mut self) -> Option<Vec<u8>> {
         let mut bytes = Vec::new();
-        let mut limited = (&mut self.reader).take(self.max_bytes as u64 + 1);
-        match limited.read_until(b'\n', &mut bytes).await {
-            Ok(0) => None,
-            Ok(_) => Some(bytes),
-            Err(cause) => {
-                tracing::debug!(%cause, "a stream of lines cannot be read");
-                None
+        loop {
+            let wanted = SLICE_BYTES.min(self.max_bytes + 1 - bytes.len());
+            let mut slice = (&mut self.reader).take(wanted as u64);
+            let read = match slice.read_until(b'\n', &mut bytes).await {
+                Ok(read) => read,
+                Err(cause) => {
+                    tracing::debug!(%cause, "a stream of lines cannot be read");
+                    return None;
+                }
+            };
+            if read < wanted || bytes.ends_with(b"\n") || bytes.len() > self.max_bytes {
+                return (!bytes.is_empty()).then_some(bytes);
             }
+            tokio::task::yield_now().await;
         }
     }
 }
@@ -112,4 +123,22 @@ async fn a_long_line_is_reported_once_and_skipped() {
         assert_eq!(lines.next().await, Some(expected));
     }
     assert_eq!(lines.next().await, None);
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn a_line_may_end_anywhere_in_a_slice() {
+    for length in [
+        SLICE_BYTES - 1,
+        SLICE_BYTES,
+        SLICE_BYTES + 1,
+        3 * SLICE_BYTES,
+    ] {
+        let line = "x".repeat(length);
+        let text = format!("{line}\n{line}");
+        let mut lines = LineReader::new(text.as_bytes(), 3 * SLICE_BYTES);
+        assert!(lines.next().await == Some(Line::Whole(line.clone())));
+        assert!(lines.next().await == Some(Line::Whole(line)));
+        assert_eq!(lines.next().await, None);
+    }
 }

@@ -4,11 +4,11 @@
 
 use serde_json::{Value, json};
 
+use super::patterns::is_javascript_pattern;
+
 const TYPES: [&str; 7] = [
     "string", "number", "integer", "boolean", "null", "object", "array",
 ];
-/// The characters that JavaScript lets a Unicode pattern escape, besides `-` within a class.
-const ESCAPABLE: &str = r"^$\.*+?()[]{}|/dDsSwWbBfnrtvcxupPk0123456789";
 
 /// Makes `properties` an object of objects, and `required` a list of names. The schema stays.
 pub(super) fn mend_input_schema(schema: &mut Value) -> bool {
@@ -94,7 +94,15 @@ fn keyword_compiles(root: &Value, schema: &Value, keyword: &str, value: &Value) 
             Value::Array(types) => types.iter().all(is_type),
             single => is_type(single),
         },
-        "nullable" => value.is_boolean() && schema.get("type").is_some(),
+        "nullable" => match (value.as_bool(), schema.get("type")) {
+            (Some(true), Some(_)) => true,
+            (Some(false), Some(Value::Array(types))) => !types.contains(&"null".into()),
+            (Some(false), Some(single)) => single != "null",
+            _ => false,
+        },
+        "dependencies" => value
+            .as_object()
+            .is_some_and(|all| all.values().all(|one| one.is_array() || is_schema(one))),
         "enum" => value.as_array().is_some_and(|values| !values.is_empty()),
         "required" => value
             .as_array()
@@ -132,38 +140,6 @@ fn resolves(root: &Value, reference: &str) -> bool {
     };
     let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
     root.pointer(&pointer).is_some()
-}
-
-/// Looks for what other languages' patterns have and JavaScript's lack, and for unclosed brackets.
-fn is_javascript_pattern(pattern: &str) -> bool {
-    let mut characters = pattern.chars();
-    let mut open_groups = 0_usize;
-    let mut is_in_class = false;
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' => match characters.next() {
-                Some('-') if is_in_class => {}
-                Some(escaped) if ESCAPABLE.contains(escaped) => {}
-                _ => return false,
-            },
-            ']' if is_in_class => is_in_class = false,
-            _ if is_in_class => {}
-            '[' => is_in_class = true,
-            ']' => return false,
-            '(' => {
-                open_groups += 1;
-                if let Some(kind) = characters.as_str().strip_prefix('?')
-                    && !kind.starts_with([':', '=', '!', '<'])
-                {
-                    return false;
-                }
-            }
-            ')' if open_groups == 0 => return false,
-            ')' => open_groups -= 1,
-            _ => {}
-        }
-    }
-    open_groups == 0 && !is_in_class
 }
 
 #[cfg(test)]

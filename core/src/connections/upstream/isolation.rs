@@ -4,6 +4,7 @@
 //! And where a question does not say which call caused it, clients take turns.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::{LiveConnection, Upstream, retired};
@@ -13,12 +14,15 @@ use crate::connections::roots::Roots;
 use crate::connections::turns::{Group, Turn};
 use crate::definition::Transport;
 use crate::mcp::method;
+use crate::ports::Request;
 use crate::{Error, ErrorKind, Result};
 
 /// How many instances a server may have besides its first.
 const MAX_EXTRA_INSTANCES: usize = 31;
-/// After this long a call goes ahead out of turn, so that no client can block another for good.
+/// After this long a call that has never asked anything goes ahead out of turn.
 const TURN_TIMEOUT: Duration = Duration::from_secs(30);
+
+static NEXT_INSTANCE_ID: AtomicU64 = AtomicU64::new(1);
 
 /// The place where a client's request may be sent now.
 pub(crate) struct Admission {
@@ -31,10 +35,10 @@ impl Upstream {
     pub(crate) async fn admit(
         self: &Arc<Self>,
         caller: &Caller,
-        method: &str,
+        request: &Request,
     ) -> Result<Admission> {
-        // A subscription is one for all clients, so it stays with the first instance.
-        if !self.context.is_shared() || method == method::SUBSCRIBE {
+        // A subscription has been given its instance already.
+        if !self.context.is_shared() || request.method == method::SUBSCRIBE {
             self.connection().await?;
             return Ok(Admission {
                 instance: self.clone(),
@@ -42,17 +46,21 @@ impl Upstream {
             });
         }
         // The work is boxed, to keep the future of an unshared call small.
-        Box::pin(self.admit_shared(caller, method)).await
+        Box::pin(self.admit_shared(caller, request)).await
     }
 
-    async fn admit_shared(self: &Arc<Self>, caller: &Caller, method: &str) -> Result<Admission> {
+    async fn admit_shared(
+        self: &Arc<Self>,
+        caller: &Caller,
+        request: &Request,
+    ) -> Result<Admission> {
         loop {
             let used_roots = self.router.uses_roots();
             let instance = self.instance_for(caller).await?;
-            let needs_turn = instance.needs_turn(&*instance.connection().await?, method);
+            let needs_turn = instance.needs_turn(&*instance.connection().await?, request.method);
             let mut turn = None;
             if needs_turn {
-                turn = instance.take_turn(caller).await;
+                turn = instance.take_turn(caller, request).await;
             }
             // The server may have asked for another client's roots meanwhile. That happens once.
             if used_roots == self.router.uses_roots() {
@@ -71,14 +79,16 @@ impl Upstream {
             method,
             method::CALL_TOOL | method::GET_PROMPT | method::READ_RESOURCE
         );
-        if !may_ask || connection.is_stateless() || server.supports_parallel_tool_calls {
+        if !may_ask || connection.is_stateless() {
             return false;
         }
         // Streamable HTTP has a stream for each request, though not every server asks on it.
-        server.transport() != Some(Transport::StreamableHttp) || self.router.asks_outside_calls()
+        let runs_side_by_side = server.supports_parallel_tool_calls
+            || server.transport() == Some(Transport::StreamableHttp);
+        !runs_side_by_side || self.router.asks_outside_calls()
     }
 
-    async fn take_turn(&self, caller: &Caller) -> Option<Arc<Turn>> {
+    async fn take_turn(&self, caller: &Caller, request: &Request) -> Option<Arc<Turn>> {
         let may_be_asked = caller.declares("elicitation")
             || caller.declares("sampling")
             || (caller.declares("roots") && self.router.roots().is_none());
@@ -87,12 +97,27 @@ impl Upstream {
         } else {
             Group::Unaskable
         };
+        let will_ask = || may_be_asked && self.router.asking_requests.includes(&request.params);
         let clock = &self.context.ports.clock;
-        let turn = clock.timeout(TURN_TIMEOUT, self.turns.take(group)).await;
-        if turn.is_none() {
-            tracing::debug!(server = self.server().name, "a call goes ahead out of turn");
+        loop {
+            let mut waiting = std::pin::pin!(self.turns.take(group));
+            let turn = match clock.timeout(TURN_TIMEOUT, &mut waiting).await {
+                Some(turn) => turn,
+                // Out of turn, its question could not be told from another client's.
+                None if will_ask() => waiting.await,
+                None => {
+                    tracing::debug!(server = self.server().name, "a call goes ahead out of turn");
+                    return None;
+                }
+            };
+            // Nor could it be told from that of a cancelled call, which may still be running.
+            let remaining = self.router.late_questions_end_in(caller);
+            if remaining.is_zero() || !will_ask() {
+                return Some(turn);
+            }
+            drop(turn);
+            clock.sleep(remaining).await;
         }
-        turn
     }
 
     /// The instance that has this client's roots. For most servers that is the only one.
@@ -116,10 +141,40 @@ impl Upstream {
         }
         let server = self.server();
         tracing::info!(server = server.name, "adding an instance for other roots");
-        let router = CallRouter::with_roots(self.context.clone(), server.name.clone(), Some(roots));
-        let instance = Self::with_router(router, server, self.app_support, Arc::default());
+        let id = NEXT_INSTANCE_ID.fetch_add(1, Ordering::Relaxed);
+        let instance = self.new_instance(id, Some(roots));
         extra.push(instance.clone());
         Ok(instance)
+    }
+
+    fn new_instance(&self, id: u64, roots: Option<Roots>) -> Arc<Self> {
+        let server = self.server();
+        let router = CallRouter::with_roots(self.context.clone(), server.name.clone(), id, roots);
+        Self::with_router(router, server, self.app_support, Arc::default())
+    }
+
+    /// Tells this instance from the server's others, also after an edit has replaced them.
+    pub(crate) fn instance_id(&self) -> u64 {
+        self.router.instance_id
+    }
+
+    /// Takes over the subscriptions of a server that this one replaces, each under the same roots.
+    pub(crate) fn keep_subscriptions_of(&self, replaced: &Arc<Self>) {
+        let mut instances = replaced.instances();
+        instances.retain(|instance| !instance.subscriptions.is_empty());
+        if instances.is_empty() {
+            return;
+        }
+        self.router.keep_roots_of(&replaced.router);
+        for old in instances {
+            if old.instance_id() == self.instance_id() {
+                self.subscriptions.copy_from(&old.subscriptions);
+                continue;
+            }
+            let new = self.new_instance(old.instance_id(), old.router.roots().cloned());
+            new.subscriptions.copy_from(&old.subscriptions);
+            self.extra_instances.lock().push(new);
+        }
     }
 
     /// This instance, and those for other roots.
@@ -134,7 +189,9 @@ impl Upstream {
 fn least_recently_used(instances: &[Arc<Upstream>]) -> Option<usize> {
     let idle = (0..instances.len()).filter(|position| {
         let instance = &instances[*position];
-        instance.router.is_idle_for(0) && !instance.is_opening()
+        instance.router.is_idle_for(0)
+            && !instance.is_opening()
+            && instance.subscriptions.is_empty()
     });
     idle.min_by_key(|position| instances[*position].router.last_used_ms())
 }

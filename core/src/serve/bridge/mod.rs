@@ -159,12 +159,12 @@ impl Service for BridgeService {
         !self.has_claude_channel
     }
 
-    async fn accept_client(&self, _client: &ServedClient) -> Result<Option<String>, RpcError> {
+    async fn instructions(&self, _client: &ServedClient) -> Option<String> {
         let mut instructions = INSTRUCTIONS.to_owned();
         if self.has_claude_channel && !self.bridge.options().read_only {
             instructions.push_str(CHANNEL_INSTRUCTIONS);
         }
-        Ok(Some(instructions))
+        Some(instructions)
     }
 
     async fn handle(&self, _client: &ServedClient, method: &str, params: RawObject) -> Reply {
@@ -187,7 +187,11 @@ impl Service for BridgeService {
         }
     }
 
-    async fn subscribe(&self, uri: &str) -> Result<SubscriptionGuard, RpcError> {
+    async fn subscribe(
+        &self,
+        _client: &ServedClient,
+        uri: &str,
+    ) -> Result<SubscriptionGuard, RpcError> {
         // Every conversation is watched anyway, so a subscription holds nothing.
         resources::Resource::at(uri)?;
         Ok(Box::new(()))

@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use async_trait::async_trait;
 
 use super::Proxy;
+use super::subscriptions::ExposedUpdate;
 use crate::RawObject;
 use crate::connections::{Observer, RuntimeEvent, default_reply};
 use crate::mcp::Reply;
@@ -16,7 +17,7 @@ pub(super) trait ProxyEvents: Send + Sync {
     /// The list of `tools`, `prompts` or `resources` has changed.
     fn list_changed(&self, list: &str);
     /// The resource that `params` name has changed. It is the subscribed one, or a part of that.
-    fn resource_updated(&self, subscribed_uri: &str, params: RawObject);
+    fn resource_updated(&self, update: &ExposedUpdate, params: RawObject);
     /// Reaches the only client, if the proxy is not shared.
     fn sole_client(&self) -> Option<Arc<dyn Listener>>;
     /// A problem that the operator should know of.
@@ -48,9 +49,10 @@ impl Observer for EventForwarder {
             RuntimeEvent::ListChanged(list) => proxy.forward_list_changed(list),
             RuntimeEvent::Notification {
                 server,
+                instance_id,
                 method,
                 params,
-            } => proxy.forward_notification(server, method, params),
+            } => proxy.forward_notification(server, instance_id, method, params),
             RuntimeEvent::Warning(text) => proxy.events.warning(&text),
         }
     }
@@ -88,9 +90,15 @@ impl Proxy {
         self.events.list_changed(list);
     }
 
-    fn forward_notification(&self, server: &str, method: &str, params: RawObject) {
+    fn forward_notification(
+        &self,
+        server: &str,
+        instance_id: u64,
+        method: &str,
+        params: RawObject,
+    ) {
         if method == "notifications/resources/updated" {
-            self.forward_resource_updated(server, &params);
+            self.forward_resource_updated(server, instance_id, &params);
         } else if let Some(client) = self.events.sole_client() {
             client.notified(method, params);
         } else {
@@ -101,14 +109,14 @@ impl Proxy {
         }
     }
 
-    fn forward_resource_updated(&self, server: &str, params: &RawObject) {
+    fn forward_resource_updated(&self, server: &str, instance_id: u64, params: &RawObject) {
         let Some(own_uri) = params.get::<String>("uri") else {
             tracing::warn!(server, "dropped a resource update without a URI");
             return;
         };
-        for update in self.subscribed.covering(server, &own_uri) {
+        for update in self.subscribed.covering(server, instance_id, &own_uri) {
             let params = params.clone().with("uri", &update.updated_uri);
-            self.events.resource_updated(&update.subscribed_uri, params);
+            self.events.resource_updated(&update, params);
         }
     }
 }

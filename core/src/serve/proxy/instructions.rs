@@ -21,14 +21,9 @@ const SAMPLE_TOOLS: usize = 5;
 impl Proxy {
     /// Starts the servers whose catalogs are not stored, and gives the instructions for a client's handshake.
     pub(super) async fn instructions(&self, client: &ServedClient) -> Option<String> {
-        // A stateless client is accepted anew with each request, which must not wait for servers.
-        if client.is_stateless {
-            return self
-                .options
-                .on_demand
-                .then(|| ON_DEMAND_INSTRUCTIONS.into());
+        if !client.is_stateless {
+            self.is_client_ready.send_replace(false);
         }
-        self.is_client_ready.send_replace(false);
         let wait = STARTUP_TIMEOUT.min(self.wait());
         self.runtime.load_catalogs_within(Some(wait)).await;
 

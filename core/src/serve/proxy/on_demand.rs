@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Proxy, ServedClient};
+use crate::base::long_work;
 use crate::base::text::excerpt;
 use crate::connections::{Parameter, Tool, signature, structured_result};
 use crate::mcp::{Reply, RpcError};
@@ -96,6 +97,7 @@ impl Proxy {
         let limit = arguments.get("limit").unwrap_or(DEFAULT_MATCHES);
         let unavailable = self.runtime.load_catalogs().await;
         let routes = self.runtime.tool_routes();
+        long_work::before_tools(routes.by_name.len()).await;
         let ranked = routes.search(&query);
         let best: Vec<Value> = ranked
             .iter()

@@ -23,6 +23,7 @@ pub(super) struct ResourceRoute {
 pub(super) struct Subscription {
     runtime: Runtime,
     server: String,
+    instance_id: u64,
     own_uri: String,
     _counted: CountedSubscription,
 }
@@ -31,7 +32,11 @@ impl Drop for Subscription {
     fn drop(&mut self) {
         // The server is looked up anew, since an edit may have replaced or removed it.
         if let Some(upstream) = self.runtime.server_set().upstream(&self.server) {
-            upstream.unsubscribe(&self.own_uri);
+            for instance in upstream.instances() {
+                if instance.instance_id() == self.instance_id {
+                    instance.unsubscribe(&self.own_uri);
+                }
+            }
         }
     }
 }
@@ -111,19 +116,34 @@ impl Proxy {
     }
 
     /// Subscribes at the first server that may have the resource and agrees.
-    pub(super) async fn subscribe(&self, uri: &str) -> Result<Subscription, RpcError> {
-        let caller = Caller::default();
+    pub(super) async fn subscribe(
+        &self,
+        client: &ServedClient,
+        uri: &str,
+    ) -> Result<Subscription, RpcError> {
+        let caller = client.caller();
         let route = self.route_resource(uri, &caller).await;
         let mut last_error = not_found(uri);
         for upstream in route.candidates {
             let server = upstream.server().name.clone();
+            let instance = match upstream.instance_to_subscribe_at(&caller).await {
+                Ok(instance) => instance,
+                Err(error) => {
+                    last_error = error.into();
+                    continue;
+                }
+            };
             // It is counted first, since a server may announce a change before it has answered.
-            let counted = self.subscribed.add(SubscribedResource {
-                server: server.clone(),
-                own_uri: route.own_uri.clone(),
-                exposed_uri: uri.into(),
-            });
-            let outcome = upstream.subscribe(&route.own_uri, &caller).await;
+            let counted = self.subscribed.add(
+                client.id,
+                SubscribedResource {
+                    server: server.clone(),
+                    instance_id: instance.instance_id(),
+                    own_uri: route.own_uri.clone(),
+                    exposed_uri: uri.into(),
+                },
+            );
+            let outcome = instance.subscribe(&route.own_uri, &caller).await;
             if let Err(error) = flatten(outcome) {
                 last_error = error;
                 continue;
@@ -134,6 +154,7 @@ impl Proxy {
             return Ok(Subscription {
                 runtime: self.runtime.clone(),
                 server,
+                instance_id: instance.instance_id(),
                 own_uri: route.own_uri,
                 _counted: counted,
             });

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::subscriptions::ExposedUpdate;
 use super::{Proxy, ProxyEvents, ProxyOptions};
 use crate::mcp::{Reply, RpcError};
 use crate::ports::Listener;
@@ -40,8 +41,10 @@ impl ProxyEvents for ServerContext {
         self.subscribers.list_changed(list);
     }
 
-    fn resource_updated(&self, subscribed_uri: &str, params: RawObject) {
-        self.subscribers.updated_within(subscribed_uri, &params);
+    fn resource_updated(&self, update: &ExposedUpdate, params: RawObject) {
+        let is_for = |client_id| update.clients.contains(&client_id);
+        self.subscribers
+            .updated_within(&update.subscribed_uri, &params, is_for);
     }
 
     fn sole_client(&self) -> Option<Arc<dyn Listener>> {
@@ -73,17 +76,24 @@ impl Service for ProxyService {
         })
     }
 
-    async fn accept_client(&self, client: &ServedClient) -> Result<Option<String>, RpcError> {
-        self.proxy.accept_client(client).await?;
-        Ok(self.proxy.instructions(client).await)
+    async fn accept_client(&self, client: &ServedClient) -> Result<(), RpcError> {
+        self.proxy.accept_client(client).await
+    }
+
+    async fn instructions(&self, client: &ServedClient) -> Option<String> {
+        self.proxy.instructions(client).await
     }
 
     async fn handle(&self, client: &ServedClient, method: &str, params: RawObject) -> Reply {
         self.proxy.handle(client, method, params).await
     }
 
-    async fn subscribe(&self, uri: &str) -> Result<SubscriptionGuard, RpcError> {
-        Ok(Box::new(self.proxy.subscribe(uri).await?))
+    async fn subscribe(
+        &self,
+        client: &ServedClient,
+        uri: &str,
+    ) -> Result<SubscriptionGuard, RpcError> {
+        Ok(Box::new(self.proxy.subscribe(client, uri).await?))
     }
 
     fn notified(&self, _session: &Arc<Session>, method: &str, _params: RawObject) {

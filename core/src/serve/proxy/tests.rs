@@ -10,6 +10,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::subscriptions::ExposedUpdate;
 use super::{Proxy, ProxyEvents, ProxyOptions, ServedClient};
 use crate::RawObject;
 use crate::base::sync::Guarded;
@@ -39,7 +40,7 @@ impl ProxyEvents for Inbox {
         self.push(list.into());
     }
 
-    fn resource_updated(&self, _subscribed_uri: &str, params: RawObject) {
+    fn resource_updated(&self, _update: &ExposedUpdate, params: RawObject) {
         self.push(json!(params));
     }
 
@@ -222,8 +223,18 @@ async fn a_uri_that_two_servers_have_stays_reachable_on_both() {
     assert_eq!(client.reader_of(alias).await, "b");
 
     // A new subscription right after the end of one must not be undone at the server.
-    drop(proxy.proxy.subscribe(alias).await.unwrap());
-    let _subscription = proxy.proxy.subscribe(alias).await.unwrap();
+    drop(
+        proxy
+            .proxy
+            .subscribe(&proxy.client().served, alias)
+            .await
+            .unwrap(),
+    );
+    let _subscription = proxy
+        .proxy
+        .subscribe(&proxy.client().served, alias)
+        .await
+        .unwrap();
     pass(10).await;
     assert_eq!(second.lock().methods.last(), Some(&"resources/subscribe"));
 

@@ -3,6 +3,7 @@
 use super::call_recorder::outcome_of;
 use super::results::with_structured_object_only;
 use super::{Proxy, ServedClient, on_demand, required_text};
+use crate::base::long_work;
 use crate::connections::{Tool, ToolRoute};
 use crate::mcp::Reply;
 use crate::serve::service::tool_error;
@@ -15,6 +16,7 @@ impl Proxy {
         }
         self.runtime.load_catalogs().await;
         let routes = self.runtime.tool_routes();
+        long_work::before_tools(routes.by_name.len()).await;
         routes
             .by_name
             .iter()

@@ -10,7 +10,7 @@ use super::http_response::{FinalResponse, OnHangUp, PendingRequest, PendingReque
 use super::http_sessions::{HttpSession, HttpSessions};
 use super::{PendingResponse, QueuedMessage, Task};
 use crate::mcp::{self, Message, Reply, RpcError, method};
-use crate::serve::budget::Budget;
+use crate::serve::budget::NamedBudgets;
 use crate::serve::outbox::{Addressee, Outbox};
 use crate::serve::requests::MAX_OPEN_REQUESTS;
 use crate::serve::session::{ClientRequest, Session};
@@ -28,8 +28,8 @@ pub struct StreamableHttp {
     server: McpServer,
     sessions: HttpSessions,
     request_places: Arc<Semaphore>,
-    /// The clients that have no session cannot be told apart, so they share this budget.
-    stateless_budget: Arc<Budget>,
+    /// Clients without a session can be told apart only by the names that they give themselves.
+    stateless_budgets: NamedBudgets,
 }
 
 /// A POST that has passed the listener's guards. The headers are decoded.
@@ -132,7 +132,7 @@ impl StreamableHttp {
             server: server.clone(),
             sessions: HttpSessions::new(server.clone()),
             request_places: Arc::new(Semaphore::new(MAX_REQUESTS)),
-            stateless_budget: Arc::default(),
+            stateless_budgets: NamedBudgets::default(),
         })
     }
 
@@ -304,7 +304,9 @@ impl StreamableHttp {
         let is_stateless = owner.is_none();
         let budget = match owner {
             Some(owner) => owner.session.outbox.budget.clone(),
-            None => self.stateless_budget.clone(),
+            None => self
+                .stateless_budgets
+                .of(stateless::client_name(&request.params)),
         };
         let (outbox, related) = Outbox::new(&self.server.context, budget, QUEUED_MESSAGES);
         let session = match owner {

@@ -84,7 +84,8 @@ impl OpenStream {
         deadline: Instant,
     ) -> Result<Connection> {
         let dispatcher = Dispatcher::new(introduction.listener.clone());
-        let reader = tokio::spawn(read_events(self.events, dispatcher.clone()));
+        let reading = Box::pin(read_events(self.events, dispatcher.clone()));
+        let reader = tokio::spawn(crate::system::workers::run(reading));
         let transport = SseTransport {
             sender: self.sender,
             dispatcher: dispatcher.clone(),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::StatusCode;
+use openclaw_mcp_core::internal::long_work;
 use openclaw_mcp_core::internal::mcp::method;
 use openclaw_mcp_core::ports::{HttpFlavor, Introduction};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
@@ -96,6 +97,7 @@ impl StreamableTransport {
             Ok(body) => body.ok_or_else(too_large)?,
             Err(failure) => return Ok(PostOutcome::Interrupted(failure)),
         };
+        long_work::before_bytes(body.len()).await;
         let text = String::from_utf8_lossy(&body);
         self.session.dispatcher.receive(&text, Some(request));
         if !self.session.is_awaited(request) {

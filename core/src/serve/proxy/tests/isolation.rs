@@ -10,7 +10,7 @@ use crate::RawObject;
 use crate::base::sync::Guarded;
 use crate::mcp::Reply;
 use crate::ports::Listener;
-use crate::testing::{FakeServer, World, object, pass};
+use crate::testing::{FakeServer, World, definition, object, pass};
 
 async fn one_server() -> (Arc<Guarded<FakeServer>>, TestProxy) {
     let world = World::with_servers(json!({"s": {"command": "x"}}));
@@ -166,4 +166,83 @@ async fn a_link_is_read_from_the_server_that_gave_it() {
         assert_eq!(prompt["messages"][0]["content"]["uri"], expected_uri);
         assert_eq!(client.reader_of(expected_uri).await, server);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_waits_for_another_clients_long_call_to_end() {
+    let entry = json!({"command": "x", "supportsParallelToolCalls": true});
+    let world = World::with_servers(json!({"s": entry}));
+    world.servers.add("x", &["t"]);
+    let proxy = TestProxy::start(&world).await;
+    let first = proxy.client();
+    let second = proxy.client();
+    tokio::join!(
+        first.call("s__t", json!({"ms": 45_000})),
+        second.call("s__t", json!({"ms": 100, "ask": "Late?"})),
+    );
+    assert_eq!(second.inbox.take(), [json!({"message": "Late?"})]);
+
+    // From now on the clients take turns, in spite of the setting.
+    tokio::join!(
+        first.call("s__t", json!({"ms": 100, "ask": "First?"})),
+        second.call("s__t", json!({"ms": 100, "ask": "Second?"})),
+    );
+    assert_eq!(first.inbox.take(), [json!({"message": "First?"})]);
+    assert_eq!(second.inbox.take(), [json!({"message": "Second?"})]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tool_that_has_asked_before_waits_until_its_question_can_be_told_apart() {
+    let (_, proxy) = one_server().await;
+    let first = proxy.client();
+    let second = proxy.client();
+    first.call("s__t", json!({"ask": "Known?"})).await;
+    first.inbox.take();
+
+    tokio::join!(
+        first.call("s__t", json!({"ms": 40_000, "ask": "First?"})),
+        second.call("s__t", json!({"ms": 100, "ask": "Second?"})),
+    );
+    assert_eq!(first.inbox.take(), [json!({"message": "First?"})]);
+    assert_eq!(second.inbox.take(), [json!({"message": "Second?"})]);
+
+    first.call_and_cancel("s__t").await;
+    second.call("s__t", json!({"ask": "After?"})).await;
+    assert_eq!(second.inbox.take(), [json!({"message": "After?"})]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_subscription_is_at_the_instance_with_its_clients_roots_also_after_an_edit() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let server = world.servers.add("x", &["t"]);
+    server.lock().answers = [("resources/subscribe", json!({}))].into();
+    let proxy = TestProxy::start(&world).await;
+    proxy.client().tools().await;
+    ask_as(&server, 0, "roots/list", json!({})).await;
+    let client = client_in(&proxy, "file:///own");
+    let subscribing = proxy.proxy.subscribe(&client.served, "notes://all");
+    let _subscription = subscribing.await.unwrap();
+
+    let roots_that_are_heard_of = async || {
+        let mut heard = Vec::new();
+        let connections = server.lock().clients();
+        for (index, connection) in connections.into_iter().enumerate() {
+            proxy.events.take();
+            let params = RawObject::default().with("uri", &"notes://all");
+            connection
+                .listener
+                .notified("notifications/resources/updated", params);
+            if !proxy.events.take().is_empty() {
+                heard.push(ask_as(&server, index, "roots/list", json!({})).await);
+            }
+        }
+        heard
+    };
+    assert_eq!(roots_that_are_heard_of().await, [roots("file:///own")]);
+
+    let edited = definition(json!({"command": "x", "args": ["new"]}));
+    world.mcp().set("s", edited).await.unwrap();
+    pass(5000).await;
+    assert_eq!(server.lock().starts, 3);
+    assert_eq!(roots_that_are_heard_of().await, [roots("file:///own")]);
 }
