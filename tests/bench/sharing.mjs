@@ -21,6 +21,36 @@ async function startBusyClient(endpoint, job) {
   return worker;
 }
 
+/** Starts a proxy and its servers, and connects a client. */
+async function startProxy(home) {
+  const command = ["proxy", "--on-demand", "--wait", "60"];
+  const { child, url, headers } = await listen(home, command);
+  const endpoint = { url: String(url), headers };
+  const call = await connect(endpoint);
+  await search(call);
+  await echo(call, "large", 2);
+  return { pid: child.process.pid, endpoint, call };
+}
+
+async function smallCallP99Ms({ call }) {
+  const durations = await timeRounds(ROUNDS, async () => {
+    assert.equal(await echo(call, "small", 2), "xx");
+  });
+  return quantile(durations, 0.99);
+}
+
+/** The result of `measure` while two busy clients use the proxy. */
+async function whileBusy({ endpoint }, measure) {
+  const workers = [];
+  try {
+    workers.push(await startBusyClient(endpoint, "fetch"));
+    workers.push(await startBusyClient(endpoint, "search"));
+    return await measure();
+  } finally {
+    await Promise.all(workers.map((worker) => worker.terminate()));
+  }
+}
+
 export function measureSharing() {
   const servers = {
     small: fixture(),
@@ -28,37 +58,26 @@ export function measureSharing() {
     catalog: fixture("tools", "10000"),
   };
   return inHome(servers, async (home) => {
-    const command = ["proxy", "--on-demand", "--wait", "60"];
-    const { child, url, headers } = await listen(home, command);
-    const endpoint = { url: String(url), headers };
-    const call = await connect(endpoint);
-    await search(call);
+    const proxy = await startProxy(home);
+    const otherProxy = await startProxy(home);
+    const measure = () => smallCallP99Ms(proxy);
+    // A first run lets Node compile the client, which would flatter the factor.
+    await measure();
 
-    async function p99Ms() {
-      const durations = await timeRounds(ROUNDS, async () => {
-        assert.equal(await echo(call, "small", 2), "xx");
-      });
-      return quantile(durations, 0.99);
-    }
-
-    const quiet = await p99Ms();
-    const megabytesBefore = processMegabytes(child.pid);
-    const workers = [];
-    let busy;
-    try {
-      workers.push(await startBusyClient(endpoint, "fetch"));
-      workers.push(await startBusyClient(endpoint, "search"));
-      busy = await p99Ms();
-    } finally {
-      await Promise.all(workers.map((worker) => worker.terminate()));
-    }
+    const quiet = await measure();
+    const megabytesBefore = processMegabytes(proxy.pid);
+    const busy = await whileBusy(proxy, measure);
     await sleep(SETTLE_MS);
+    const megabytesAfterwards = processMegabytes(proxy.pid);
+    // This much comes from sharing the machine's cores, and not the proxy.
+    const besideOther = await whileBusy(otherProxy, measure);
     return {
       "quiet p99, ms": quiet,
       "busy p99, ms": busy,
       "busy / quiet": busy / quiet,
+      "p99 beside another busy proxy, ms": besideOther,
       "memory before, MB": megabytesBefore,
-      "memory afterwards, MB": processMegabytes(child.pid),
+      "memory afterwards, MB": megabytesAfterwards,
     };
   });
 }
