@@ -1,6 +1,5 @@
 // A client that fetches 15 MB results or searches, until its thread is ended.
 import assert from "node:assert/strict";
-import { setPriority } from "node:os";
 import { parentPort, workerData } from "node:worker_threads";
 
 import { connect, echo, search } from "./sharing-clients.mjs";
@@ -12,7 +11,6 @@ async function fetchLarge(call) {
   assert.equal(text.length, LARGE_BYTES);
 }
 
-if (process.env.NICE) setPriority(19);
 const work = { fetch: fetchLarge, search }[workerData.job];
 const call = await connect(workerData.endpoint);
 await work(call);
