@@ -68,6 +68,8 @@ pub fn ports(options: Options) -> Result<Ports> {
     );
     #[cfg(feature = "sqlite")]
     {
+        let state_dir = &ports.host.locations().state_dir;
+        ports.sync = Some(Arc::new(crate::sqlite::SqliteSyncStore::new(state_dir)));
         ports.credentials = Some(Arc::new(crate::sqlite::SqliteCredentialStore::new(&*host)));
         let state_dir = &ports.host.locations().state_dir;
         let database = Arc::new(crate::sqlite::OptionalDatabase::new(

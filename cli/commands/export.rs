@@ -43,6 +43,9 @@ pub struct Selection {
     /// Only these servers, separated by commas
     #[arg(long, value_name = "CSV")]
     servers: Vec<String>,
+    /// Only the servers of these groups, separated by commas
+    #[arg(long, value_name = "GROUP")]
+    group: Vec<String>,
     /// One entry that runs `openclaw-mcp proxy`, which keeps logins, filters and TLS settings whole
     #[arg(long)]
     via_proxy: bool,
@@ -53,6 +56,7 @@ impl Selection {
         let mut options = ProjectionOptions::default();
         options.agent = self.agent;
         options.servers = required_items("--servers", &self.servers)?;
+        options.groups = required_items("--group", &self.group)?;
         if self.via_proxy {
             options.proxy_program = Some(own_path()?);
         }
@@ -60,14 +64,22 @@ impl Selection {
     }
 }
 
-fn own_path() -> Result<String> {
-    match std::env::current_exe() {
-        Ok(path) => Ok(path.to_string_lossy().into()),
-        Err(cause) => {
-            let message = format!("This program's own path is unknown: {cause}.");
-            Err(Error::new(ErrorKind::Unavailable, message))
-        }
-    }
+/// This program's path. A link to it is preferred, since an upgrade may remove the file behind one.
+pub fn own_path() -> Result<String> {
+    let file = std::env::current_exe().map_err(|cause| {
+        let message = format!("This program's own path is unknown: {cause}.");
+        Error::new(ErrorKind::Unavailable, message)
+    })?;
+    let real_file = file.canonicalize().ok();
+    let on_path = which::which_all("openclaw-mcp").into_iter().flatten();
+    let as_started = std::env::args_os()
+        .next()
+        .and_then(|name| which::which(name).ok());
+    let link = on_path
+        .chain(as_started)
+        .filter_map(|path| std::path::absolute(path).ok())
+        .find(|path| path.canonicalize().ok() == real_file);
+    Ok(link.unwrap_or(file).to_string_lossy().into())
 }
 
 impl Export {
@@ -90,10 +102,20 @@ impl Export {
 }
 
 fn print_merge(merge: &MergeReport, server_count: usize) {
-    for name in &merge.replaced {
-        output::warn(&format!(
-            "\"{name}\" was in that file with other settings, which its .bak keeps."
-        ));
+    for entry in &merge.merged {
+        let name = &entry.name;
+        if !entry.changed.is_empty() {
+            output::warn(&format!(
+                "\"{name}\" was in that file with other settings, which its .bak keeps: {}.",
+                entry.changed.join(", ")
+            ));
+        }
+        if !entry.kept.is_empty() {
+            output::warn(&format!(
+                "\"{name}\" keeps these settings as that file has them: {}.",
+                entry.kept.join(", ")
+            ));
+        }
     }
     for name in &merge.left_behind {
         output::warn(&format!(
@@ -109,12 +131,22 @@ fn print_merge(merge: &MergeReport, server_count: usize) {
     }
 }
 
+/// Neighbours that lack the same thing for the same reason share a line.
 pub fn warn_of_omissions(omissions: &[Omission]) {
-    for omission in omissions {
-        let server = &omission.server;
+    let is_alike = |a: &Omission, b: &Omission| {
+        a.field.is_some() && a.field == b.field && a.reason == b.reason && a.hint == b.hint
+    };
+    for alike in omissions.chunk_by(is_alike) {
+        let omission = &alike[0];
+        let names: Vec<&str> = alike
+            .iter()
+            .map(|omission| omission.server.as_str())
+            .collect();
+        let servers = names.join("\", \"");
         let what = match &omission.field {
-            Some(field) => format!("\"{server}\" goes without {field}."),
-            None => format!("\"{server}\" is left out."),
+            Some(field) if alike.len() > 1 => format!("\"{servers}\" go without {field}."),
+            Some(field) => format!("\"{servers}\" goes without {field}."),
+            None => format!("\"{servers}\" is left out."),
         };
         let reason = &omission.reason;
         match &omission.hint {

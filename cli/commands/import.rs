@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use openclaw_mcp_core::{
     Client, FoundConfig, ImportOptions, ImportOutcome, ImportReport, OpenClawMcp, Result,
 };
@@ -12,19 +12,20 @@ use crate::output::{self, CAUTION, FAINT, GOOD, PLAIN, STRONG, counted};
 
 /// Bring another client's servers into the registry
 #[derive(Args)]
+#[command(group = ArgGroup::new("source").multiple(true))]
 #[command(after_help = "Examples:
   openclaw-mcp import
   openclaw-mcp import cursor --dry-run
   openclaw-mcp import vscode --file .vscode/mcp.json --only github")]
 pub struct Import {
-    /// The client. If left out, the ones on this machine are listed
-    #[arg(value_parser = client_among(&Client::sources()), ignore_case = true)]
+    /// The client. If left out, it is told from --file, or the ones on this machine are listed
+    #[arg(value_parser = client_among(&Client::sources()), ignore_case = true, group = "source")]
     client: Option<Client>,
     /// Read this file instead of the client's usual ones
-    #[arg(long, value_name = "FILE", requires = "client")]
+    #[arg(long, value_name = "FILE", group = "source")]
     file: Option<String>,
     /// Only these servers, separated by commas
-    #[arg(long, value_name = "CSV", requires = "client")]
+    #[arg(long, value_name = "CSV", requires = "source")]
     only: Vec<String>,
     /// Replace a different server of the same name
     #[arg(long)]
@@ -39,7 +40,17 @@ pub struct Import {
 
 impl Import {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        let Some(client) = self.client else {
+        let mut client = self.client;
+        if client.is_none()
+            && let Some(file) = &self.file
+        {
+            let found = mcp.client_of_file(file).await?;
+            output::remark(format_args!(
+                "It is read as a config of {found}. Name the client if it is another's."
+            ));
+            client = Some(found);
+        }
+        let Some(client) = client else {
             let found = mcp.find_clients().await;
             if self.json {
                 output::json(&found)
@@ -67,7 +78,7 @@ fn print_found(found: &[FoundConfig]) {
     let Some(first) = found.first() else {
         output::line(
             "No other client's config was found. \
-             Name one with `openclaw-mcp import CLIENT --file FILE`.",
+             Name one with `openclaw-mcp import --file FILE`.",
         );
         return;
     };

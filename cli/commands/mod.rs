@@ -26,6 +26,7 @@ mod server_logs;
 mod set;
 mod show;
 mod status;
+mod sync;
 mod tools;
 mod ui;
 mod unset;
@@ -61,6 +62,7 @@ pub enum Command {
     Proxy(proxy::Proxy),
     Reload(reload::Reload),
     Export(export::Export),
+    Sync(sync::SyncClients),
     Launch(launch::Launch),
     Import(import::Import),
     Ui(Box<ui::Ui>),
@@ -92,6 +94,7 @@ impl Command {
             Self::Serve(command) => command.run(&mcp).await,
             Self::Proxy(command) => command.run(&mcp).await,
             Self::Export(command) => command.run(&mcp).await,
+            Self::Sync(command) => command.run(&mcp).await,
             Self::Launch(command) => command.run(&mcp).await,
             Self::Import(command) => command.run(&mcp).await,
             Self::Ui(command) => command.run(&mcp).await,

@@ -35,6 +35,12 @@ pub(super) fn hint(action: &ClientAction) -> String {
             "Logins do not carry over: run `{}`.",
             command_for("login", server, "--client-id ID")
         ),
+        ClientAction::Sync => "Run `openclaw-mcp sync`.".into(),
+        ClientAction::StopSyncing { client, file } => {
+            let file = shlex::try_quote(file).unwrap_or(file.into());
+            let command = command_for("sync", client, &format!("--remove --file {file}"));
+            format!("To forget it, run `{command}`.")
+        }
         other => other.to_string(),
     }
 }

@@ -77,7 +77,8 @@ pub use handle::OpenClawMcp;
 pub use ports::{ActivityQuery, ActivityRecord, LogLine, LogQuery};
 pub use projection::{
     Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport,
-    ImportedServer, MergeReport, Omission, Projection, ProjectionOptions,
+    ImportedServer, MergeReport, MergedEntry, Omission, Projection, ProjectionOptions, SyncMode,
+    SyncOptions, SyncOutcome, SyncReport, SyncedEntry, SyncedFile,
 };
 pub use registry::{
     ListedServer, Listing, Probing, Saved, Secrets, SectionText, ServerPatch, ToolSelection,

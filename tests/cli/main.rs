@@ -25,4 +25,5 @@ mod stored;
 mod stored_secrets;
 mod support;
 mod surface;
+mod syncing;
 mod writing;

@@ -30,7 +30,7 @@ pub use mask::REDACTED;
 pub(crate) use mask::{SecretSlot, is_literal};
 pub(crate) use network_variables::certificate_paths;
 pub(crate) use normalize::milliseconds;
-pub(crate) use resolve::ResolvedServer;
+pub(crate) use resolve::{DEFAULT_CONNECTION_TIMEOUT, DEFAULT_REQUEST_TIMEOUT, ResolvedServer};
 pub(crate) use secret_command::SecretCommand;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

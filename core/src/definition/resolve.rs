@@ -21,8 +21,8 @@ use crate::ports::{
 };
 use crate::{Error, ErrorKind, Result};
 
-const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-const DEFAULT_CONNECTION_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+pub(crate) const DEFAULT_CONNECTION_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A valid server with its variables expanded.
 /// It cannot be serialized, so an expanded secret cannot be saved.

@@ -115,6 +115,7 @@ impl OpenClawMcp {
         let config = self.config().await?;
         let mut findings = checks::of_section(&config, &config.entries(name)?);
         if name.is_none() {
+            findings.extend(self.drift_findings(&config).await);
             if options.fix {
                 self.import_retired_logins(&mut findings, &mut fixed).await;
             } else {

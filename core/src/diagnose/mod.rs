@@ -2,6 +2,7 @@
 
 mod checks;
 mod doctor;
+mod drift;
 mod finding;
 mod gateway;
 mod overview;

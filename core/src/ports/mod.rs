@@ -15,6 +15,7 @@ mod host;
 mod mcp;
 mod oauth;
 mod sandbox;
+mod sync;
 
 use std::sync::Arc;
 
@@ -37,6 +38,7 @@ pub use host::{Host, PathKind};
 pub use mcp::{Greeting, Introduction, Listener, McpConnection, McpTransport, Request};
 pub use oauth::{Discovery, Grant, OAuthAnswer, OAuthClient, OAuthError, OAuthProvider, Verdict};
 pub use sandbox::{NetworkAccess, Sandbox};
+pub use sync::SyncStore;
 
 pub use crate::base::action::{
     Action, BridgeAction, ClientAction, GuardAction, LoginAction, ProxyAction, RegistryAction,
@@ -68,6 +70,8 @@ pub struct Ports {
     pub activity: Option<Arc<dyn ActivityStore>>,
     /// Talks to authorization servers.
     pub oauth: Option<Arc<dyn OAuthProvider>>,
+    /// Remembers what `sync` wrote.
+    pub sync: Option<Arc<dyn SyncStore>>,
     /// Dials Gateways.
     pub gateway: Option<Arc<dyn GatewayTransport>>,
     /// Refreshes auth profiles. Without it they are used until they expire.
@@ -88,6 +92,7 @@ impl Ports {
             catalogs: None,
             activity: None,
             oauth: None,
+            sync: None,
             gateway: None,
             token_source: None,
             hints: Arc::new(hints::PlainHints),

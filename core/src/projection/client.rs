@@ -1,7 +1,7 @@
 //! The public name of a client, and what callers may ask about it.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use super::clients::CLIENTS;
 use super::folders::Folders;
 use crate::base::error::{Error, Result};
 use crate::handle::OpenClawMcp;
-use crate::ports::Host;
+use crate::ports::{Host, PathKind};
 
 /// A program with MCP servers of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,12 +33,16 @@ pub enum Client {
     Gemini,
     /// Codex.
     Codex,
-    /// Windsurf. It can only be imported from.
+    /// Windsurf.
     Windsurf,
-    /// OpenCode. It can only be imported from.
+    /// OpenCode.
     Opencode,
-    /// mcporter. It can only be imported from.
+    /// mcporter.
     Mcporter,
+    /// Zed.
+    Zed,
+    /// Cline.
+    Cline,
 }
 
 impl fmt::Display for Client {
@@ -113,19 +117,33 @@ impl Client {
         self.profile().program()
     }
 
-    /// The client's config files, which need not exist. The user's own file comes first.
-    pub(super) async fn files(self, host: &dyn Host) -> Vec<PathBuf> {
+    /// The user's file that we write: the one that wins there, or else the usual one.
+    pub(super) async fn user_file(self, host: &dyn Host) -> Option<PathBuf> {
         let folders = Folders::find(host).await;
-        let mut files = self.profile().files(&folders);
-        files.dedup();
-        files
+        let files = self.profile().user_files(&folders).await;
+        file_to_write(host, files).await
     }
+
+    /// The file that we write in a project, if the client reads one.
+    pub(super) async fn project_file(self, host: &dyn Host, project: &Path) -> Option<PathBuf> {
+        let names = self.profile().project_files().iter();
+        file_to_write(host, names.map(|name| project.join(name)).collect()).await
+    }
+}
+
+async fn file_to_write(host: &dyn Host, files: Vec<PathBuf>) -> Option<PathBuf> {
+    for file in files.iter().rev() {
+        if host.path_kind(file).await != PathKind::Missing {
+            return Some(file.clone());
+        }
+    }
+    files.into_iter().next()
 }
 
 impl OpenClawMcp {
     /// The user's own config file of a client, which need not exist.
     pub async fn file_of(&self, client: Client) -> Option<PathBuf> {
-        client.files(&*self.ports.host).await.into_iter().next()
+        client.user_file(&*self.ports.host).await
     }
 
     /// The user's own config file, if a launch gives the client a temporary home with a copy of it.

@@ -29,8 +29,26 @@ pub(super) struct Stored<Document> {
     pub document: Document,
 }
 
+pub(super) async fn read_source(host: &dyn Host, path: &Path) -> Result<Option<String>> {
+    host.read_text(path, MAX_FILE_BYTES).await
+}
+
+/// Parses a text that may be JSON or TOML. An error is that of the format that it starts like.
+pub(super) fn parse_any(path: &Path, text: &str) -> Result<(Format, Value)> {
+    if json5_text::is_blank(text) {
+        return Ok((Format::Json, JsonObject::new().into()));
+    }
+    if text.trim_start().starts_with(['{', '/']) {
+        return Ok((Format::Json, json5_text::parse(path, text)?));
+    }
+    let document: DocumentMut = text
+        .parse()
+        .map_err(|cause| toml_error(path, text, &cause))?;
+    Ok((Format::Toml, toml_as_json(document.as_item())))
+}
+
 pub(super) async fn read_json(host: &dyn Host, path: &Path) -> Result<Stored<JsonObject>> {
-    let text = host.read_text(path, MAX_FILE_BYTES).await?;
+    let text = read_source(host, path).await?;
     let source = text.as_deref().unwrap_or("");
     let document = if json5_text::is_blank(source) {
         JsonObject::new()
@@ -44,7 +62,7 @@ pub(super) async fn read_json(host: &dyn Host, path: &Path) -> Result<Stored<Jso
 }
 
 pub(super) async fn read_toml(host: &dyn Host, path: &Path) -> Result<Stored<DocumentMut>> {
-    let text = host.read_text(path, MAX_FILE_BYTES).await?;
+    let text = read_source(host, path).await?;
     let source = text.as_deref().unwrap_or("");
     let document = source
         .parse()
@@ -149,6 +167,18 @@ pub(super) fn object_at<'a>(value: &'a mut Value, keys: &[&str]) -> &'a mut Json
             *other = JsonObject::new().into();
             object_at(other, keys)
         }
+    }
+}
+
+/// Adds a later file's value to an earlier one's, object by object and key by key.
+pub(super) fn overlay(earlier: &mut Value, later: &Value) {
+    match (earlier, later) {
+        (Value::Object(earlier), Value::Object(later)) => {
+            for (key, value) in later {
+                overlay(earlier.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (earlier, later) => *earlier = later.clone(),
     }
 }
 

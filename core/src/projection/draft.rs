@@ -1,23 +1,51 @@
 //! A projection while its entries are collected.
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 
 use super::document::{Format, object_at, toml_document, without_blanks};
 use super::portable::{Chosen, Portable};
 use super::profile::{Output, WriteEntry};
+use super::shell::Shell;
 use super::writer::{Mode, Writer};
 use super::{Client, EnvironmentVariable, Omission, Projection, ProjectionOptions};
 use crate::base::error::Result;
 use crate::base::json::JsonObject;
 use crate::config::Config;
+use crate::definition::own_settings::OWN_SETTINGS_KEY;
 use crate::definition::{ResolvedServer, ServerDefinition};
 use crate::ports::ClientAction;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Connecting {
+    Allowed,
+    /// The servers that need a connection get no entry.
+    Forbidden,
+}
+
+/// What a launch finds of the client's own config.
+#[derive(Default)]
+pub(super) struct OwnConfig {
+    /// The user's settings, if the launch file replaces them.
+    pub replaced: JsonObject,
+    /// The entries that the client reads beside those of the launch.
+    pub entries: JsonObject,
+}
+
 pub(super) struct Draft<'a> {
     pub client: Client,
-    mode: Mode,
+    pub mode: Mode,
     pub config: &'a Config,
-    entries: JsonObject,
+    /// The project, if the entries are for its file.
+    pub project: Option<PathBuf>,
+    /// What the entries take from the user's shell.
+    pub shell: Shell,
+    /// Whether servers may be started and logins refreshed.
+    pub connecting: Connecting,
+    /// The definitions of the servers whose entries cannot be made without connecting.
+    pub live_definitions: JsonObject,
+    pub entries: JsonObject,
     environment: IndexMap<String, String>,
     denied_tools: Vec<String>,
     pub omissions: Vec<Omission>,
@@ -29,6 +57,10 @@ impl<'a> Draft<'a> {
             client,
             mode,
             config,
+            project: None,
+            shell: Shell::default(),
+            connecting: Connecting::Allowed,
+            live_definitions: JsonObject::new(),
             entries: JsonObject::new(),
             environment: IndexMap::new(),
             denied_tools: Vec::new(),
@@ -39,15 +71,7 @@ impl<'a> Draft<'a> {
     /// The selected servers that are enabled, valid and meant for this agent.
     pub(super) fn choose(&mut self, options: &ProjectionOptions) -> Result<Vec<Chosen>> {
         let config = self.config;
-        let mut selected = IndexMap::new();
-        if options.servers.is_empty() {
-            selected.extend(config.entries(None)?);
-        }
-        for name in &options.servers {
-            let (name, entry) = config.entry(name)?;
-            selected.insert(name, entry);
-        }
-
+        let selected = config.selected_entries(&options.servers, &options.groups)?;
         let mut chosen = Vec::new();
         for (name, entry) in selected {
             // An entry that is not an object fails to resolve below.
@@ -73,6 +97,19 @@ impl<'a> Draft<'a> {
             }
         }
         Ok(chosen)
+    }
+
+    /// Leaves out the servers that only we can run as they are saved.
+    pub(super) fn keep_direct(&mut self, chosen: &mut Vec<Chosen>) {
+        chosen.retain(|chosen| {
+            let Some(reason) = why_only_through_proxy(chosen) else {
+                return true;
+            };
+            let hint = self.config.ports.hint(ClientAction::ExportViaProxy);
+            let omission = Omission::of_server(&chosen.server.name, reason).with_hint(hint);
+            self.omissions.push(omission);
+            false
+        });
     }
 
     fn is_for_agent(&self, server: &ResolvedServer, agent: Option<&str>) -> bool {
@@ -111,10 +148,11 @@ impl<'a> Draft<'a> {
             denied_tools: Vec::new(),
             notes,
         };
-        let entry = match write_entry(server, &mut writer) {
+        let mut entry = match write_entry(server, &mut writer) {
             Ok(entry) => without_blanks(entry),
             Err(omission) => return self.omissions.push(omission),
         };
+        self.client.profile().add_required_keys(&mut entry);
         let Writer {
             environment,
             denied_tools,
@@ -128,10 +166,10 @@ impl<'a> Draft<'a> {
         self.omissions.extend(notes);
     }
 
-    /// Adds a definition as it is saved, without its settings for Codex.
+    /// Adds a definition as it is saved, without its settings for Codex and our own.
     pub(super) fn add_unchanged(&mut self, name: &str, definition: &ServerDefinition) {
         let mut fields = definition.fields().clone();
-        fields.shift_remove("codex");
+        fields.retain(|key, _| key != "codex" && !key.eq_ignore_ascii_case(OWN_SETTINGS_KEY));
         let definition = ServerDefinition::from(fields);
         if self.mode == Mode::Guarded && definition.masked() != definition {
             self.omissions
@@ -141,19 +179,17 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Prints the config. `inherited` holds the user's own settings, if the config replaces them.
-    pub(super) fn finish(
-        self,
-        launch_directory: Option<&str>,
-        inherited: JsonObject,
-    ) -> Projection {
+    /// Prints the config.
+    pub(super) fn finish(self, launch_directory: Option<&str>, own: OwnConfig) -> Projection {
         let profile = self.client.profile();
         let launch_file = launch_directory
             .zip(profile.launch_file())
             .map(|(directory, file)| format!("{directory}/{file}"));
         let mut output = Output {
             entries: self.entries,
-            document: inherited.into(),
+            own_entries: own.entries,
+            omissions: self.omissions,
+            document: own.replaced.into(),
             arguments: Vec::new(),
             environment: self.environment,
             denied_tools: self.denied_tools,
@@ -182,7 +218,14 @@ impl<'a> Draft<'a> {
             servers,
             arguments: output.arguments,
             environment,
-            omissions: self.omissions,
+            omissions: output.omissions,
         }
     }
+}
+
+fn why_only_through_proxy(chosen: &Chosen) -> Option<String> {
+    if chosen.definition.is_guarded() {
+        return Some("It is guarded, and guards hold only on the way through the proxy.".into());
+    }
+    None
 }

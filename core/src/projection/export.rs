@@ -3,18 +3,20 @@
 use std::collections::BTreeSet;
 
 use super::document::read_json;
-use super::draft::Draft;
+use super::draft::{Connecting, Draft, OwnConfig};
 use super::portable::{Chosen, ExactFilter, Link, Portable};
 use super::profile::{Export, FilterSupport, WriteEntry};
+use super::project_file::fit_to_project;
+use super::shell::PathNeed;
 use super::text::Text;
 use super::writer::Mode;
 use super::{Client, Omission, Projection, ProjectionOptions};
 use crate::auth::Tokens;
 use crate::base::error::{Error, Result};
-use crate::base::json::JsonObject;
 use crate::base::secret::Secret;
 use crate::config::Config;
 use crate::connections::Diagnostic;
+use crate::definition::own_settings::OWN_SETTINGS_KEY;
 use crate::definition::{ResolvedServer, ToolFilter};
 use crate::handle::OpenClawMcp;
 use crate::ports::{Bearer, ClientAction};
@@ -41,36 +43,53 @@ impl OpenClawMcp {
         } else {
             Mode::Guarded
         };
-        let export = match profile.export() {
-            Some(export) if mode != Mode::Launch || profile.can_be_launched() => export,
-            _ => {
-                let message = format!("There is no such projection for {client}.");
-                return Err(Error::invalid_input(message));
-            }
-        };
-
+        if profile.export().is_none() || (mode == Mode::Launch && !profile.can_be_launched()) {
+            return Err(no_projection(client));
+        }
         let config = self.config().await?;
         let mut draft = Draft::new(client, mode, &config);
-        let chosen = draft.choose(options)?;
-        match (&options.proxy_program, export) {
-            (Some(program), _) => draft.add_proxy(export, program, &chosen, options),
-            (None, Export::Unchanged) => {
+        self.fill_draft(&mut draft, options).await?;
+
+        let host = &*self.ports.host;
+        let mut own = OwnConfig::default();
+        if mode == Mode::Launch {
+            own.entries = profile.entries_beside_launch(host).await?;
+            if let Some(own_file) = self.file_replaced_at_launch(client).await {
+                own.replaced = read_json(host, &own_file).await?.document;
+            }
+        }
+        Ok(draft.finish(options.launch_directory.as_deref(), own))
+    }
+
+    /// Adds the entries that the options ask for.
+    pub(super) async fn fill_draft(
+        &self,
+        draft: &mut Draft<'_>,
+        options: &ProjectionOptions,
+    ) -> Result<()> {
+        let client = draft.client;
+        let export = client.profile().export();
+        let export = export.ok_or_else(|| no_projection(client))?;
+        let mut chosen = draft.choose(options)?;
+        let path_need = draft.path_need(&chosen).await;
+        if let Some(program) = &options.proxy_program {
+            draft.add_proxy(export, program, &chosen, options, &path_need);
+            return Ok(());
+        }
+        draft.keep_direct(&mut chosen);
+        match export {
+            Export::Unchanged => {
                 for Chosen { definition, server } in &chosen {
                     draft.add_unchanged(&server.name, definition);
                 }
             }
-            (None, Export::Translated(write_entry)) => {
-                self.translate_all(&mut draft, &chosen, write_entry).await;
+            Export::Translated(write_entry) => {
+                note_live_definitions(draft, &mut chosen);
+                self.translate_all(draft, &chosen, write_entry, &path_need)
+                    .await;
             }
         }
-
-        let mut inherited = JsonObject::new();
-        if mode == Mode::Launch
-            && let Some(own_file) = self.file_replaced_at_launch(client).await
-        {
-            inherited = read_json(&*self.ports.host, &own_file).await?.document;
-        }
-        Ok(draft.finish(options.launch_directory.as_deref(), inherited))
+        Ok(())
     }
 
     async fn translate_all(
@@ -78,6 +97,7 @@ impl OpenClawMcp {
         draft: &mut Draft<'_>,
         chosen: &[Chosen],
         write_entry: WriteEntry,
+        path_need: &PathNeed,
     ) {
         let support = draft.client.profile().filter_support();
         let to_start = chosen
@@ -101,10 +121,21 @@ impl OpenClawMcp {
                 (None, None) => LiveTools::NotAsked,
             };
             let mut notes = Vec::new();
-            match self.portable(server, tools, draft.config, &mut notes).await {
-                Ok(portable) => draft.add_translated(&portable, write_entry, notes),
-                Err(omission) => draft.omissions.push(omission),
+            let mut portable = match self.portable(server, tools, draft.config, &mut notes).await {
+                Ok(portable) => portable,
+                Err(omission) => {
+                    draft.omissions.push(omission);
+                    continue;
+                }
+            };
+            if let Some(project) = &draft.project
+                && let Err(omission) = fit_to_project(&mut portable, project, &self.ports).await
+            {
+                draft.omissions.push(omission);
+                continue;
             }
+            draft.give_path(&mut portable, path_need, &mut notes);
+            draft.add_translated(&portable, write_entry, notes);
         }
     }
 
@@ -152,6 +183,26 @@ impl OpenClawMcp {
         tokens.check_unexpired().await?;
         Ok(Some(tokens.token().await?))
     }
+}
+
+fn no_projection(client: Client) -> Error {
+    Error::invalid_input(format!("There is no such projection for {client}."))
+}
+
+/// Notes the servers whose entries take a connection to make, and drops them if that is forbidden.
+fn note_live_definitions(draft: &mut Draft<'_>, chosen: &mut Vec<Chosen>) {
+    let support = draft.client.profile().filter_support();
+    chosen.retain(|Chosen { definition, server }| {
+        if server.oauth.is_none() && !needs_tool_list(server, support) {
+            return true;
+        }
+        let mut fields = definition.fields().clone();
+        fields.shift_remove(OWN_SETTINGS_KEY);
+        draft
+            .live_definitions
+            .insert(server.name.clone(), fields.into());
+        draft.connecting == Connecting::Allowed
+    });
 }
 
 /// Whether the client can express the server's filter only once we know all its tools.

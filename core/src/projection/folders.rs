@@ -4,10 +4,18 @@ use std::path::{Path, PathBuf};
 
 use crate::ports::{Host, PathKind};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum System {
+    Windows,
+    Macos,
+    Linux,
+}
+
 pub(super) struct Folders<'a> {
-    host: &'a dyn Host,
+    pub host: &'a dyn Host,
+    pub system: System,
     pub home: &'a Path,
-    /// The working directory.
+    /// The project, which is usually the working directory.
     pub project: &'a Path,
     /// `XDG_CONFIG_HOME`, or `~/.config`.
     pub xdg_config: PathBuf,
@@ -20,20 +28,36 @@ impl<'a> Folders<'a> {
         let home = &host.locations().user_home;
         let xdg_config = path_in(host, "XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config"));
         let on_macos = home.join("Library/Application Support");
-        let app_settings = if let Some(on_windows) = path_in(host, "APPDATA") {
-            on_windows
+        let (system, app_settings) = if let Some(on_windows) = path_in(host, "APPDATA") {
+            (System::Windows, on_windows)
         } else if host.path_kind(&on_macos).await == PathKind::Directory {
-            on_macos
+            (System::Macos, on_macos)
         } else {
-            xdg_config.clone()
+            (System::Linux, xdg_config.clone())
         };
         Self {
             host,
+            system,
             home,
             project: &host.locations().working_dir,
             xdg_config,
             app_settings,
         }
+    }
+
+    pub(super) async fn exists(&self, path: &Path) -> bool {
+        self.host.path_kind(path).await != PathKind::Missing
+    }
+
+    /// The first of the paths that exists, or else the first of all. The list has at most one item.
+    pub(super) async fn first_existing(&self, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+        for path in &paths {
+            if self.exists(path).await {
+                return vec![path.clone()];
+            }
+        }
+        paths.truncate(1);
+        paths
     }
 
     /// The absolute path that an environment variable names, unless the variable is blank.

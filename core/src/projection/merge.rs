@@ -1,56 +1,19 @@
-//! Merges a projection into a client's file, and keeps everything else in that file.
+//! Merges a projection into a client's file. It removes no server.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, TableLike};
+use toml_edit::DocumentMut;
 
-use super::document::{
-    Format, implicit_table, json_as_toml, not_servers, object_at, read_json, read_toml,
-    toml_as_json, value_at,
-};
-use super::profile::Profile;
-use super::{Client, MergeReport, Projection};
+use super::client_file::ClientFile;
+use super::document::{Format, object_at, toml_as_json};
+use super::merged_entry::merge_entry;
+use super::{MergeReport, Projection, proxy_entry};
 use crate::base::error::{Error, Result};
 use crate::base::json::JsonObject;
-use crate::config::json5_text;
+use crate::config::Config;
+use crate::definition::ServerDefinition;
 use crate::handle::OpenClawMcp;
-use crate::ports::{ClientAction, Host};
-
-/// The keys that a projection decides. An entry's other keys are the client's own, and stay.
-pub(super) const PROJECTED_KEYS: &[&str] = &[
-    "type",
-    "command",
-    "args",
-    "env",
-    "cwd",
-    "url",
-    "httpUrl",
-    "serverUrl",
-    "headers",
-    "timeout",
-    "includeTools",
-    "excludeTools",
-    "env_vars",
-    "http_headers",
-    "env_http_headers",
-    "bearer_token_env_var",
-    "startup_timeout_sec",
-    "startup_timeout_ms",
-    "tool_timeout_sec",
-    "supports_parallel_tool_calls",
-    "enabled_tools",
-    "disabled_tools",
-    "default_tools_approval_mode",
-];
-
-/// A client's file before and after a merge, as text and as data.
-struct Merge {
-    old_text: Option<String>,
-    new_text: String,
-    before: Value,
-    after: Value,
-}
 
 impl OpenClawMcp {
     /// Merges a projection into the client's own file, or into `file`.
@@ -62,167 +25,81 @@ impl OpenClawMcp {
         projection: &Projection,
         file: Option<&str>,
     ) -> Result<MergeReport> {
-        let host = &*self.ports.host;
-        let path = self.merge_target(projection.client, file).await?;
-        let merge = match projection.client.profile().format() {
-            Format::Json => merge_json(host, &path, projection).await?,
-            Format::Toml => merge_toml(host, &path, projection).await?,
-        };
-        let old_text = merge.old_text.as_deref();
-        if !projection.servers.is_empty() && old_text != Some(merge.new_text.as_str()) {
-            host.revise(&path, old_text, &merge.new_text).await?;
-        }
-        Ok(report(&path, &merge, projection))
+        let path = self.target_file(projection.client, file).await?;
+        let projected = entries_of(projection)?;
+        self.retrying(|| self.merge_once(&path, projection, &projected))
+            .await
     }
 
-    async fn merge_target(&self, client: Client, file: Option<&str>) -> Result<PathBuf> {
-        let path = match file {
-            Some(file) => Some(self.locations().absolute(file)),
-            None => self.file_of(client).await,
+    async fn merge_once(
+        &self,
+        path: &Path,
+        projection: &Projection,
+        projected: &JsonObject,
+    ) -> Result<MergeReport> {
+        let host = &*self.ports.host;
+        let file = ClientFile::read(host, projection.client, path).await?;
+        let mut report = MergeReport {
+            path: path.display().to_string(),
+            replaced: Vec::new(),
+            left_behind: Vec::new(),
+            merged: Vec::new(),
         };
-        let Some(path) = path else {
-            let message = format!("{client} has no file of its own here.");
-            let hint = self.ports.hint(ClientAction::NameTargetFile);
-            return Err(Error::invalid_input(message).with_hint(hint));
-        };
-        let registry = &self.locations().config_path;
-        if self.ports.host.is_same_file(&path, registry).await {
-            let message = format!("{} is the registry itself.", path.display());
-            let hint = self.ports.hint(ClientAction::NameAnotherFile);
-            return Err(Error::invalid_input(message).with_hint(hint));
+        let mut entries = file.entries.clone();
+        for (name, new) in projected {
+            let old = file.entries.get(name);
+            let mut new = new.clone();
+            if let Some(Value::Object(own)) = old {
+                let profile = projection.client.profile();
+                let (entry, merged) = merge_entry(name, own, object_at(&mut new, &[]), profile);
+                new = entry.into();
+                report.merged.push(merged);
+            }
+            if old.is_some_and(|old| *old != new) {
+                report.replaced.push(name.clone());
+            }
+            entries.insert(name.clone(), new);
         }
-        Ok(path)
+        for omission in &projection.omissions {
+            if omission.field.is_none() && file.entries.contains_key(&omission.server) {
+                report.left_behind.push(omission.server.clone());
+            }
+        }
+        if projected.contains_key(proxy_entry::ENTRY_NAME) {
+            let config = self.unchecked_config().await?;
+            report.left_behind.extend(guarded_in(&entries, &config));
+            report.left_behind.sort();
+            report.left_behind.dedup();
+        }
+        file.save(host, entries).await?;
+        Ok(report)
     }
 }
 
-fn report(path: &Path, merge: &Merge, projection: &Projection) -> MergeReport {
-    let section = projection.client.profile().section();
-    let before = value_at(&merge.before, section);
-    let after = value_at(&merge.after, section);
-    let mut report = MergeReport {
-        path: path.display().to_string(),
-        replaced: Vec::new(),
-        left_behind: Vec::new(),
+/// The entries of a client that have the name of a guarded server, and so go around its guards.
+pub(super) fn guarded_in(entries: &JsonObject, config: &Config) -> Vec<String> {
+    let is_guarded = |name: &&String| {
+        let saved = config.servers().get(*name);
+        saved
+            .and_then(ServerDefinition::of_entry)
+            .is_some_and(|definition| definition.is_guarded())
     };
-    for name in &projection.servers {
-        if before.get(name).is_some_and(|old| *old != after[name]) {
-            report.replaced.push(name.clone());
-        }
-    }
-    for omission in &projection.omissions {
-        if omission.field.is_none() && before.get(&omission.server).is_some() {
-            report.left_behind.push(omission.server.clone());
-        }
-    }
-    report
+    entries.keys().filter(is_guarded).cloned().collect()
 }
 
 /// A caller may have changed `Projection::config`. The parser's message could quote a secret.
-fn damaged_projection() -> Error {
-    Error::invalid_input("The projection's config cannot be parsed, so nothing was written.")
-}
-
-async fn merge_json(host: &dyn Host, path: &Path, projection: &Projection) -> Result<Merge> {
+fn entries_of(projection: &Projection) -> Result<JsonObject> {
     let profile = projection.client.profile();
-    let section = profile.section();
-    let stored = read_json(host, path).await?;
-    let mut after = Value::from(stored.document.clone());
-    for depth in 1..=section.len() {
-        let value = value_at(&after, &section[..depth]);
-        if !value.is_null() && !value.is_object() {
-            return Err(not_servers(path, section));
+    let document = match profile.format() {
+        Format::Json => serde_json::from_str(&projection.config).ok(),
+        Format::Toml => {
+            let document = projection.config.parse::<DocumentMut>().ok();
+            document.map(|document| toml_as_json(document.as_item()))
         }
-    }
-
-    let mut projected: Value =
-        serde_json::from_str(&projection.config).map_err(|_| damaged_projection())?;
-    for (name, entry) in object_at(&mut projected, section) {
-        let servers = object_at(&mut after, section);
-        let own = object_at(servers.entry(name).or_insert(Value::Null), &[]);
-        own.retain(|key, _| entry.get(key).is_some() || !profile.is_projected_key(key));
-        own.append(object_at(entry, &[]));
-    }
-
-    let text = match stored.text.as_deref() {
-        None | Some("") => "{}\n".to_owned(),
-        Some(comments) if json5_text::is_blank(comments) => format!("{comments}\n{{}}\n"),
-        Some(text) => text.to_owned(),
     };
-    let new_text = json5_text::edit(path, &text, &stored.document, object_at(&mut after, &[]))?;
-    Ok(Merge {
-        old_text: stored.text,
-        new_text,
-        before: stored.document.into(),
-        after,
-    })
-}
-
-async fn merge_toml(host: &dyn Host, path: &Path, projection: &Projection) -> Result<Merge> {
-    let profile = projection.client.profile();
-    let section = profile.section();
-    let stored = read_toml(host, path).await?;
-    let mut document = stored.document;
-    let before = toml_as_json(document.as_item());
-    let projected: DocumentMut = projection
-        .config
-        .parse()
-        .map_err(|_| damaged_projection())?;
-    let mut projected = toml_as_json(projected.as_item());
-
-    let mut servers: &mut dyn TableLike = document.as_table_mut();
-    for key in section {
-        servers =
-            table_in(servers, key, implicit_table()).ok_or_else(|| not_servers(path, section))?;
-    }
-    for (name, entry) in object_at(&mut projected, section) {
-        let own = table_in(servers, name, toml_edit::table())
-            .ok_or_else(|| not_servers(path, section))?;
-        update_toml_entry(own, object_at(entry, &[]), profile);
-    }
-
-    let mut new_text = document.to_string();
-    if stored.text.as_ref().is_some_and(|old| old.contains("\r\n")) {
-        new_text = new_text.replace("\r\n", "\n").replace('\n', "\r\n");
-    }
-    Ok(Merge {
-        old_text: stored.text,
-        new_text,
-        before,
-        after: toml_as_json(document.as_item()),
-    })
-}
-
-/// The table under a key, which starts as `empty` if it is missing. `None` if it is not a table.
-fn table_in<'a>(
-    parent: &'a mut dyn TableLike,
-    key: &str,
-    empty: Item,
-) -> Option<&'a mut dyn TableLike> {
-    if parent.get(key).is_none() {
-        parent.insert(key, empty);
-    }
-    parent.get_mut(key)?.as_table_like_mut()
-}
-
-fn update_toml_entry(own: &mut dyn TableLike, projected: &JsonObject, profile: &dyn Profile) {
-    let own_keys: Vec<String> = own.iter().map(|(key, _)| key.to_owned()).collect();
-    for key in own_keys {
-        if profile.is_projected_key(&key) && !projected.contains_key(&key) {
-            own.remove(&key);
-        }
-    }
-    for (key, value) in projected {
-        let mut new = json_as_toml(value);
-        match own.get_mut(key) {
-            Some(old) if toml_as_json(old) == *value => {}
-            Some(Item::Value(old)) => {
-                // The decor holds the comment on that line.
-                *new.decor_mut() = old.decor().clone();
-                *old = new;
-            }
-            _ => {
-                own.insert(key, new.into());
-            }
-        }
-    }
+    let Some(mut document) = document else {
+        let message = "The projection's config cannot be parsed, so nothing was written.";
+        return Err(Error::invalid_input(message));
+    };
+    Ok(std::mem::take(object_at(&mut document, profile.section())))
 }

@@ -30,6 +30,9 @@ pub struct ProjectionOptions {
     /// Projects one entry in place of the servers, which runs this `openclaw-mcp` program as their proxy.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub proxy_program: Option<String>,
+    /// Only the servers of these groups, together with `servers`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub groups: Vec<String>,
 }
 
 /// Something that did not reach the client.
@@ -95,6 +98,20 @@ pub struct MergeReport {
     pub replaced: Vec<String>,
     /// The file's entries that stay, although the projection leaves out a server of that name.
     pub left_behind: Vec<String>,
+    /// What became of the settings of each entry that the file had already.
+    pub merged: Vec<MergedEntry>,
+}
+
+/// What a merge did to an entry that was in the file. It holds keys, and no values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MergedEntry {
+    /// The entry's name.
+    pub name: String,
+    /// The keys that were removed or got another value, such as `args` or `env.LEVEL`.
+    pub changed: Vec<String>,
+    /// The limits that stay as the file had them, although the registry does not set them so.
+    pub kept: Vec<String>,
 }
 
 impl fmt::Debug for Projection {

@@ -9,7 +9,10 @@ use super::text::Text;
 use crate::base::redact::spans_in_arguments;
 use crate::base::secret::Secret;
 use crate::definition::template::has_placeholder;
-use crate::definition::{ApprovalMode, ResolvedServer, ServerDefinition, Variables};
+use crate::definition::{
+    ApprovalMode, DEFAULT_CONNECTION_TIMEOUT, DEFAULT_REQUEST_TIMEOUT, ResolvedServer,
+    ServerDefinition, Variables,
+};
 use crate::ports::{Endpoint, HttpFlavor, StdioEndpoint};
 
 /// The names and values of `env` or `headers`.
@@ -139,6 +142,16 @@ impl Portable {
             approval: codex.and_then(|codex| codex.default_tools_approval_mode),
             ..Self::plain(&server.name, link)
         })
+    }
+
+    /// The one timeout for a client that limits both the start and a call with it, if either is set.
+    pub(super) fn longer_timeout_ms(&self) -> Option<u64> {
+        self.request_timeout_ms.or(self.connection_timeout_ms)?;
+        let or_default =
+            |set: Option<u64>, default: Duration| set.unwrap_or(default.as_millis() as u64);
+        let request = or_default(self.request_timeout_ms, DEFAULT_REQUEST_TIMEOUT);
+        let connection = or_default(self.connection_timeout_ms, DEFAULT_CONNECTION_TIMEOUT);
+        Some(request.max(connection))
     }
 
     pub(super) fn uses(&self, setting: Setting) -> bool {

@@ -11,12 +11,12 @@ use super::document::Format;
 use super::folders::Folders;
 use super::import::placeholders::Placeholder;
 use super::import::sources::{ConfigFile, Sources};
-use super::merge::PROJECTED_KEYS;
+use super::merged_entry::LINK_KEYS;
 use super::portable::Portable;
 use super::writer::Writer;
 use crate::base::error::Result;
 use crate::base::json::JsonObject;
-use crate::ports::{Host, Locations};
+use crate::ports::Host;
 
 /// All that we know of one client.
 ///
@@ -26,8 +26,25 @@ use crate::ports::{Host, Locations};
 pub(super) trait Profile: Sync {
     // The config files.
 
-    /// The client's config files: the user's own first, and the one that wins last.
-    fn files(&self, folders: &Folders<'_>) -> Vec<PathBuf>;
+    /// The user's own config files, which need not exist. The one that wins is last.
+    async fn user_files(&self, folders: &Folders<'_>) -> Vec<PathBuf>;
+
+    /// The paths of the client's config files inside a project. The one that wins is last.
+    fn project_files(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// All the files that the client reads. The one that wins is last.
+    async fn files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
+        let mut files = self.user_files(folders).await;
+        for name in self.project_files() {
+            let file = folders.project.join(name);
+            if !files.contains(&file) {
+                files.push(file);
+            }
+        }
+        files
+    }
 
     /// The syntax of the config files.
     fn format(&self) -> Format {
@@ -56,6 +73,26 @@ pub(super) trait Profile: Sync {
         self.reference("NAME").is_some() && text.contains("${")
     }
 
+    /// A value of `env` or `headers`, escaped for a client that expands those a second time.
+    ///
+    /// `None` if the value would reach the server as it is.
+    fn escaped_in_pair(&self, _value: &str) -> Option<String> {
+        None
+    }
+
+    /// Adds the keys that the client demands even when they are empty.
+    fn add_required_keys(&self, _entry: &mut JsonObject) {}
+
+    /// Which `PATH` the client starts its servers with.
+    fn search_path(&self) -> SearchPath {
+        SearchPath::Shell
+    }
+
+    /// Whether the client reads its servers with the official TypeScript SDK.
+    fn uses_typescript_sdk(&self) -> bool {
+        true
+    }
+
     /// Which lists of exact tool names the client takes.
     fn filter_support(&self) -> FilterSupport {
         FilterSupport::None
@@ -71,14 +108,14 @@ pub(super) trait Profile: Sync {
         false
     }
 
-    /// Why the client cannot pass this variable of its own to a server, if it cannot.
-    fn cannot_pass_variable(&self, _variable: &str) -> Option<&'static str> {
-        None
+    /// Whether an entry can hand a variable of the client's own to its server.
+    fn can_pass_variables(&self) -> bool {
+        self.reference("NAME").is_some()
     }
 
     /// Whether a merge removes this key from an entry when the projection lacks it.
     fn is_projected_key(&self, key: &str) -> bool {
-        PROJECTED_KEYS.contains(&key)
+        LINK_KEYS.contains(&key)
     }
 
     /// Adds what the client needs beside its entries, such as arguments for a launch.
@@ -111,11 +148,26 @@ pub(super) trait Profile: Sync {
         false
     }
 
+    /// The client's own entries that it would run beside, or merge with, those of a launch.
+    async fn entries_beside_launch(&self, _host: &dyn Host) -> Result<JsonObject> {
+        Ok(JsonObject::new())
+    }
+
     // Import.
 
     /// Whether the client's servers can be imported.
     fn can_be_imported(&self) -> bool {
         true
+    }
+
+    /// The keys and the types of an entry that tell this client's file from the others'.
+    fn typical_words(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Rewrites an entry's older or nested forms in the usual keys, or says why it is skipped.
+    fn flatten_entry(&self, _entry: &mut JsonObject) -> Result<(), String> {
+        Ok(())
     }
 
     /// The placeholder that the text starts with, in the client's syntax.
@@ -143,13 +195,6 @@ pub(super) trait Profile: Sync {
         false
     }
 
-    /// The project that this file belongs to, if its path is the client's place in a project.
-    ///
-    /// Every profile is asked, since a user may import one client's file as another's.
-    fn project_of<'p>(&self, _file: &'p Path, _working_dir: &Path) -> Option<&'p Path> {
-        None
-    }
-
     /// Whether a document disables a server from outside its entry.
     ///
     /// Every profile is asked, since files are often copied between clients.
@@ -157,9 +202,9 @@ pub(super) trait Profile: Sync {
         false
     }
 
-    /// Further JSON files that may disable servers. They are read only with the usual config files.
-    fn settings_files(&self, _locations: &Locations) -> Vec<PathBuf> {
-        Vec::new()
+    /// Reads the settings that restrict the servers, from files that hold no servers.
+    async fn read_settings(&self, _folders: &Folders<'_>, _sources: &mut Sources) -> Result<()> {
+        Ok(())
     }
 
     /// Reads what the client keeps outside the section of a config file, or beside that file.
@@ -193,19 +238,35 @@ pub(super) enum FilterSupport {
     IncludeAndExclude,
 }
 
-/// What the key `timeout`, in milliseconds, means to a client.
+/// Where a client gets the `PATH` for its servers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SearchPath {
+    /// The client is started from the user's shell.
+    Shell,
+    /// The client is a desktop app that asks a login shell.
+    LoginShell,
+    /// The client is a desktop app that keeps the system's short list.
+    System,
+}
+
+/// What the key `timeout` means to a client. It counts milliseconds, unless the name says otherwise.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TimeoutMeaning {
     Connection,
-    Request,
+    /// It limits both, and is ten minutes when it is absent.
+    ConnectionAndRequest,
     /// A smaller number is ignored by the client, or was probably meant as seconds.
     RequestOfAtLeastOneSecond,
+    RequestInSeconds,
 }
 
 /// A projection just before its config is printed.
 pub(super) struct Output {
     /// The entries by server name.
     pub entries: JsonObject,
+    /// What [`Profile::entries_beside_launch`] found.
+    pub own_entries: JsonObject,
+    pub omissions: Vec<Omission>,
     /// The rest of the config.
     pub document: Value,
     pub arguments: Vec<String>,

@@ -1,7 +1,7 @@
 //! One configured string, split into its literal parts and its variables.
 
 use crate::base::redact::{Span, is_secret_key, spans_in_pair, spans_in_text};
-use crate::definition::template::{Piece, pieces};
+use crate::definition::template::{Piece, escape, pieces};
 use crate::definition::{Variables, is_literal};
 
 const NEVER_SECRET: [&str; 6] = ["HOME", "PATH", "USER", "TMPDIR", "USERPROFILE", "APPDATA"];
@@ -86,6 +86,15 @@ impl Text {
             self.is_secret = true;
         }
         self
+    }
+
+    /// The text in the registry's own syntax.
+    pub(super) fn authored(&self) -> String {
+        let write = |part: &Part| match part {
+            Part::Literal(literal) => escape(literal),
+            Part::Variable(name) => format!("${{{name}}}"),
+        };
+        self.parts.iter().map(write).collect()
     }
 
     pub(super) fn variables(&self) -> impl Iterator<Item = &str> {

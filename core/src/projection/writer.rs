@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::portable::{Portable, Setting};
 use super::text::{Part, Text};
-use super::{Client, Omission};
+use super::{Client, Omission, proxy_entry};
 use crate::config::Config;
 use crate::ports::ClientAction;
 
@@ -14,6 +14,8 @@ use crate::ports::ClientAction;
 pub(super) enum Mode {
     /// No secret is written. A server that needs one written is left out.
     Guarded,
+    /// Like `Guarded`, for a file that others get too. It holds no value of this machine.
+    Project,
     /// A secret is written where no reference can stand for it.
     Revealed,
     /// Every value is written, since the output is private and lasts for one run.
@@ -48,7 +50,11 @@ impl Writer<'_> {
 
     /// Notes that the client gets the server without one of its parts.
     pub(super) fn note(&mut self, field: &str, reason: impl Into<String>, action: ClientAction) {
-        let note = Omission::of_field(self.server, field, reason).with_hint(self.hint(action));
+        let mut note = Omission::of_field(self.server, field, reason);
+        // The hints recommend the proxy, which is no way out for the proxy's own entry.
+        if self.server != proxy_entry::ENTRY_NAME {
+            note = note.with_hint(self.hint(action));
+        }
         self.notes.push(note);
     }
 
@@ -64,6 +70,21 @@ impl Writer<'_> {
             if server.uses(*setting) {
                 self.note_unsupported_key(setting.key());
             }
+        }
+    }
+
+    /// Notes a limit on calls that is lengthened, since the client has one timeout for all.
+    pub(super) fn note_shared_timeout(&mut self, server: &Portable, timeout_ms: u64) {
+        if server
+            .request_timeout_ms
+            .is_some_and(|own| own < timeout_ms)
+        {
+            let reason = format!(
+                "{} has one timeout for the start and for calls, so it gets {timeout_ms} ms.",
+                self.client
+            );
+            let key = Setting::RequestTimeout.key();
+            self.note(key, reason, ClientAction::ExportViaProxy);
         }
     }
 
@@ -105,11 +126,42 @@ impl Writer<'_> {
         if would_write_secret && self.mode == Mode::Guarded {
             return Err(Omission::of_secret(self.server, &self.config.ports));
         }
+        if self.mode == Mode::Project {
+            if would_write_secret {
+                return Err(self.omit("A project's file gets no secret."));
+            }
+            if !has_references && let Some(name) = text.variables().next() {
+                return Err(self.omit(format!(
+                    "A project's file does not get this machine's value of {name}."
+                )));
+            }
+        }
         if has_references {
             Ok(self.render_with_references(text))
         } else {
             self.value_of(text)
         }
+    }
+
+    /// Like [`Self::render`], for the value of a name in `env` or `headers`.
+    pub(super) fn render_pair(&mut self, name: &str, text: &Text) -> Result<String, Omission> {
+        let profile = self.client.profile();
+        let value = text.value.as_deref();
+        let Some(escaped) = value.and_then(|value| profile.escaped_in_pair(value)) else {
+            return self.render(text);
+        };
+        if self.mode == Mode::Launch {
+            let mut text = text.clone();
+            text.value = Some(escaped);
+            return self.render(&text);
+        }
+        let reason = format!(
+            "Its value has a $, which {} takes for the start of a variable.",
+            self.client
+        );
+        let field = format!("the exact value of {name}");
+        self.note(&field, reason, ClientAction::LaunchOrUseProxy);
+        self.render(text)
     }
 
     pub(super) fn render_all(&mut self, texts: &[Text]) -> Result<Vec<String>, Omission> {
@@ -127,7 +179,7 @@ impl Writer<'_> {
         if !profile.would_expand(&value) {
             return Ok(value);
         }
-        // No client can escape a reference, but none expands the value that a reference gave.
+        // No client can escape a reference in its file, but a variable's value is taken as text.
         let number = self.environment.len().to_string();
         let variable = self.new_variable("VALUE", &number, value.clone());
         Ok(profile.reference(&variable).unwrap_or(value))

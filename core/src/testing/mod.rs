@@ -13,6 +13,7 @@ mod gateway;
 mod host;
 mod oauth;
 mod servers;
+mod sync;
 
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ pub use host::{FakeCommand, FakeHost};
 pub use oauth::FakeProvider;
 use serde_json::{Value, json};
 pub use servers::{FakeServer, FakeServers};
+pub use sync::MemorySyncStore;
 
 use crate::ports::Ports;
 use crate::{JsonObject, OpenClawMcp, ServerDefinition};
@@ -40,6 +42,7 @@ pub struct World {
     pub catalogs: Arc<MemoryCatalogStore>,
     pub activity: Arc<MemoryActivityStore>,
     pub credentials: Arc<MemoryCredentialStore>,
+    pub sync: Arc<MemorySyncStore>,
     pub provider: Arc<FakeProvider>,
     pub gateway: FakeGateway,
 }
@@ -58,6 +61,7 @@ impl World {
             catalogs: Some(self.catalogs.clone()),
             activity: Some(self.activity.clone()),
             credentials: Some(self.credentials.clone()),
+            sync: Some(self.sync.clone()),
             oauth: Some(self.provider.clone()),
             gateway: Some(Arc::new(self.gateway.clone())),
             ..Ports::new(self.config.clone(), self.host.clone(), self.clock.clone())

@@ -45,6 +45,15 @@ pub enum ClientAction {
         /// The server's key in `mcp.servers`.
         server: String,
     },
+    /// Bring the synced files in step with the registry.
+    Sync,
+    /// Stop keeping a file in step.
+    StopSyncing {
+        /// The client's name.
+        client: String,
+        /// The file.
+        file: String,
+    },
 }
 
 impl fmt::Display for ClientAction {
@@ -63,6 +72,8 @@ impl fmt::Display for ClientAction {
             Self::AvoidCommaInName => {
                 f.write_str("The proxy's list of servers cannot hold a name with a comma.")
             }
+            Self::Sync => f.write_str("Sync the clients again."),
+            Self::StopSyncing { file, .. } => write!(f, "Stop syncing {file}."),
             Self::NameAgent => f.write_str("Name one of them as the agent."),
             Self::DeclareStreamableHttp { .. } => {
                 f.write_str("If it is streamable-http, save that as its transport.")

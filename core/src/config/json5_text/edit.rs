@@ -21,8 +21,12 @@ pub fn edit(path: &Path, text: &str, before: &JsonObject, after: &JsonObject) ->
             .with_hint("Nothing was changed. Make this change in an editor.")
     };
     let quoted = QuotedKeys::new(text);
-    let root = CstRootNode::parse(&quoted.text, &ParseOptions::default())
-        .map_err(|cause| cannot_edit(&cause.to_string()))?;
+    let shortened = super::cut::without_many_fields(&quoted.text, before, after);
+    let root = CstRootNode::parse(
+        shortened.as_deref().unwrap_or(&quoted.text),
+        &ParseOptions::default(),
+    )
+    .map_err(|cause| cannot_edit(&cause.to_string()))?;
     edit_object(&root.object_value_or_set(), before, after);
     let edited = quoted.restore(&root.to_string());
     match super::parse(path, &edited) {

@@ -98,7 +98,7 @@ fn repeated_field<'a, 'text>(value: &'a Value<'text>) -> Option<&'a ObjectProp<'
     None
 }
 
-fn syntax_tree(text: &str) -> Option<Value<'_>> {
+pub(super) fn syntax_tree(text: &str) -> Option<Value<'_>> {
     let parsed =
         jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default());
     parsed.ok()?.value

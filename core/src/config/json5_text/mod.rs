@@ -3,6 +3,7 @@
 //! No crate both reads all of JSON5 and edits it. So `json5` reads, `jsonc-parser` edits, and an
 //! edit counts only if `json5` then reads what was intended.
 
+mod cut;
 mod edit;
 mod lines;
 mod quoted_keys;

@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
+use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::codex_launch;
+use crate::base::error::Result;
+use crate::base::json::JsonObject;
 use crate::definition::unsafe_variables::steers_programs;
-use crate::ports::{ClientAction, HttpFlavor};
+use crate::ports::{ClientAction, Host, HttpFlavor};
 use crate::projection::Omission;
 use crate::projection::document::{Format, json_as_toml};
 use crate::projection::folders::Folders;
@@ -17,17 +21,21 @@ use crate::projection::writer::{Mode, Writer};
 /// Variables with these prefixes change how Codex itself behaves.
 const OWN_VARIABLE_PREFIXES: [&str; 3] = ["OPENAI_", "CODEX_", "SSL_"];
 
+pub(super) const PROJECT_FILE: &str = ".codex/config.toml";
+
 pub(super) struct Codex;
 
+#[async_trait]
 impl Profile for Codex {
-    fn files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
+    async fn user_files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
         let home = folders
             .named_by("CODEX_HOME")
             .unwrap_or_else(|| folders.home.join(".codex"));
-        vec![
-            home.join("config.toml"),
-            folders.project.join(".codex/config.toml"),
-        ]
+        vec![home.join("config.toml")]
+    }
+
+    fn project_files(&self) -> &'static [&'static str] {
+        &[PROJECT_FILE]
     }
 
     fn format(&self) -> Format {
@@ -40,6 +48,14 @@ impl Profile for Codex {
 
     fn export(&self) -> Option<Export> {
         Some(Export::Translated(write_entry))
+    }
+
+    fn uses_typescript_sdk(&self) -> bool {
+        false
+    }
+
+    fn can_pass_variables(&self) -> bool {
+        true
     }
 
     fn filter_support(&self) -> FilterSupport {
@@ -57,7 +73,7 @@ impl Profile for Codex {
     fn finish(&self, output: &mut Output) {
         output.entries.sort_keys();
         if output.launch_directory.is_some() {
-            let servers = json_as_toml(&output.entries.clone().into());
+            let servers = json_as_toml(&codex_launch::overrides(output).into());
             output.arguments.push("-c".into());
             output.arguments.push(format!("mcp_servers={servers}"));
         }
@@ -76,7 +92,15 @@ impl Profile for Codex {
         Some("Codex would show one of its secrets on its command line.")
     }
 
+    async fn entries_beside_launch(&self, host: &dyn Host) -> Result<JsonObject> {
+        codex_launch::own_entries(host).await
+    }
+
     fn speaks_only_streamable_http(&self) -> bool {
+        true
+    }
+
+    fn merges_repeated_entries(&self) -> bool {
         true
     }
 }
@@ -212,7 +236,7 @@ fn add_headers(
     for (index, (name, text)) in headers.iter().enumerate() {
         let source = match writer.mode {
             Mode::Launch => pass_header(index, name, text, writer)?,
-            Mode::Guarded | Mode::Revealed => refer_to_header(name, text, writer),
+            Mode::Guarded | Mode::Project | Mode::Revealed => refer_to_header(name, text, writer),
         };
         match source {
             HeaderSource::TokenVariable(variable) => {

@@ -12,7 +12,8 @@ use crate::projection::document::{object_at, read_json};
 use crate::projection::folders::Folders;
 use crate::projection::import::placeholders::{Placeholder, Style};
 use crate::projection::import::sources::{ConfigFile, Sources, is_listed};
-use crate::projection::json_entry::{self, StdioShape};
+use crate::projection::json_entry::{self, Shape};
+use crate::projection::merged_entry::merge_entry;
 use crate::projection::portable::{Portable, Setting};
 use crate::projection::profile::{Export, FilterSupport, Output, Profile, TimeoutMeaning};
 use crate::projection::writer::Writer;
@@ -26,14 +27,15 @@ pub(super) struct Gemini;
 
 #[async_trait]
 impl Profile for Gemini {
-    fn files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
+    async fn user_files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
         let home = folders
             .named_by(HOME_VARIABLE)
             .unwrap_or_else(|| folders.home.into());
-        vec![
-            home.join(SETTINGS_FILE),
-            folders.project.join(SETTINGS_FILE),
-        ]
+        vec![home.join(SETTINGS_FILE)]
+    }
+
+    fn project_files(&self) -> &'static [&'static str] {
+        &[SETTINGS_FILE]
     }
 
     fn export(&self) -> Option<Export> {
@@ -52,6 +54,12 @@ impl Profile for Gemini {
             .any(|rest| rest.starts_with(starts_reference))
     }
 
+    /// The second pass also turns `\$` into `$`.
+    fn escaped_in_pair(&self, value: &str) -> Option<String> {
+        let is_changed = self.would_expand(value) || value.contains("\\$");
+        is_changed.then(|| value.replace('$', "\\$"))
+    }
+
     fn filter_support(&self) -> FilterSupport {
         FilterSupport::IncludeAndExclude
     }
@@ -60,6 +68,24 @@ impl Profile for Gemini {
         let Some(directory) = output.launch_directory.clone() else {
             return;
         };
+        // Gemini takes an empty `allowed` for no limit, so the user's own entries go too.
+        let own_entries = std::mem::take(object_at(&mut output.document, self.section()));
+        for (name, entry) in &mut output.entries {
+            if let Some(Value::Object(own)) = own_entries.get(name) {
+                let (merged, report) = merge_entry(name, own, object_at(entry, &[]), self);
+                for key in report.changed.iter().filter(|key| key.ends_with("Tools")) {
+                    let field = format!("the {key} of Gemini's own entry");
+                    let reason = "The registry's filter replaces that.";
+                    output
+                        .omissions
+                        .push(Omission::of_field(name, &field, reason));
+                }
+                // Only the user's limits carry over: `trust` was given to another entry.
+                for key in report.kept {
+                    entry[&key] = merged[&key].clone();
+                }
+            }
+        }
         let names: Vec<&String> = output.entries.keys().collect();
         object_at(&mut output.document, &["mcp"]).insert("allowed".into(), json!(names));
         output.environment.insert(HOME_VARIABLE.into(), directory);
@@ -78,12 +104,16 @@ impl Profile for Gemini {
         true
     }
 
+    fn typical_words(&self) -> &'static [&'static str] {
+        &["httpUrl", "includeTools", "excludeTools", "trust"]
+    }
+
     fn placeholder_at<'t>(&self, text: &'t str) -> Option<Placeholder<'t>> {
         Placeholder::braced(text, "${", Style::Shell).or_else(|| Placeholder::bare(text, "$"))
     }
 
     fn timeout_meaning(&self) -> TimeoutMeaning {
-        TimeoutMeaning::Request
+        TimeoutMeaning::ConnectionAndRequest
     }
 
     fn disables(&self, document: &Value, server: &str, _working_dir: &Path) -> bool {
@@ -116,16 +146,17 @@ impl Profile for Gemini {
 }
 
 fn write_entry(server: &Portable, writer: &mut Writer<'_>) -> Result<Value, Omission> {
-    let shape = StdioShape {
+    let shape = Shape {
         has_type: false,
         has_cwd: true,
+        ..Shape::USUAL
     };
     let mut entry = json_entry::write(&server.link, shape, writer)?;
-    entry["timeout"] = json!(server.request_timeout_ms);
-    writer.note_unsupported(
-        server,
-        &[Setting::ConnectionTimeout, Setting::ParallelCalls],
-    );
+    if let Some(timeout) = server.longer_timeout_ms() {
+        entry["timeout"] = timeout.into();
+        writer.note_shared_timeout(server, timeout);
+    }
+    writer.note_unsupported(server, &[Setting::ParallelCalls]);
     if let Some(filter) = &server.filter {
         entry["includeTools"] = json!(filter.include);
         entry["excludeTools"] = json!(filter.exclude);

@@ -5,7 +5,9 @@
 
 mod claude_code;
 mod claude_desktop;
+mod cline;
 mod codex;
+mod codex_launch;
 mod cursor;
 mod gemini;
 mod mcporter;
@@ -13,6 +15,7 @@ mod openclaw;
 mod opencode;
 mod vscode;
 mod windsurf;
+mod zed;
 
 use super::Client;
 use super::profile::Profile;
@@ -44,4 +47,11 @@ table! {
     Codex => codex::Codex,
     Opencode => opencode::Opencode,
     Mcporter => mcporter::Mcporter,
+    Zed => zed::Zed,
+    Cline => cline::Cline,
 }
+
+/// The clients that are tried on a file with no mark of its client but its placeholders.
+pub(super) const PLAIN_CLIENTS: [Client; 2] = [Client::Cursor, Client::ClaudeCode];
+/// The client that is taken for a file without placeholders too. It expands nothing.
+pub(super) const PLAINEST_CLIENT: Client = Client::ClaudeDesktop;

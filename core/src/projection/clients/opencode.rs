@@ -1,30 +1,55 @@
-//! OpenCode. It can only be imported from.
+//! OpenCode.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use async_trait::async_trait;
+use serde_json::{Value, json};
 
 use crate::base::error::Result;
 use crate::ports::Host;
+use crate::projection::Omission;
 use crate::projection::folders::{Folders, with_jsonc};
+use crate::projection::import::patterns::patterns_after;
 use crate::projection::import::placeholders::{Placeholder, Style};
 use crate::projection::import::sources::{ConfigFile, Sources};
-use crate::projection::profile::{Profile, TimeoutMeaning};
+use crate::projection::json_entry::{self, Shape};
+use crate::projection::portable::{Link, Portable, Setting};
+use crate::projection::profile::{Export, Profile, TimeoutMeaning};
+use crate::projection::writer::Writer;
 
 pub(super) struct Opencode;
 
 #[async_trait]
 impl Profile for Opencode {
-    fn files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
-        with_jsonc(&[
-            folders.xdg_config.join("opencode/opencode.json"),
-            folders.project.join("opencode.json"),
-        ])
+    /// OpenCode uses `~/.config` on every system.
+    async fn user_files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
+        let mut files = with_jsonc(&[folders.xdg_config.join("opencode/opencode.json")]);
+        files.extend(folders.named_by("OPENCODE_CONFIG"));
+        files
+    }
+
+    fn project_files(&self) -> &'static [&'static str] {
+        &["opencode.json", "opencode.jsonc"]
     }
 
     fn section(&self) -> &'static [&'static str] {
         &["mcp"]
+    }
+
+    fn export(&self) -> Option<Export> {
+        Some(Export::Translated(write_entry))
+    }
+
+    fn reference(&self, variable: &str) -> Option<String> {
+        Some(format!("{{env:{variable}}}"))
+    }
+
+    fn would_expand(&self, text: &str) -> bool {
+        text.contains("{env:") || text.contains("{file:")
+    }
+
+    fn typical_words(&self) -> &'static [&'static str] {
+        &["environment", "local", "remote"]
     }
 
     fn placeholder_at<'t>(&self, text: &'t str) -> Option<Placeholder<'t>> {
@@ -44,18 +69,16 @@ impl Profile for Opencode {
         true
     }
 
-    /// The top-level `tools` turns tools off by patterns that match `<server>_<tool>`.
+    /// The top-level `tools` and `permission` turn tools off by patterns of `<server>_<tool>`.
     async fn read_extras(
         &self,
         _host: &dyn Host,
         file: &ConfigFile,
         sources: &mut Sources,
     ) -> Result<()> {
-        let Some(tools) = file.document["tools"].as_object() else {
-            return Ok(());
-        };
-        for (pattern, is_on) in tools {
-            if is_on.as_bool() != Some(false) {
+        let rules = ["tools", "permission"].map(|key| file.document[key].as_object());
+        for (pattern, setting) in rules.into_iter().flatten().flatten() {
+            if *setting != false && *setting != "deny" {
                 continue;
             }
             for (name, source) in &mut sources.servers {
@@ -67,27 +90,30 @@ impl Profile for Opencode {
     }
 }
 
-/// The patterns for what may follow `prefix` in a text that `pattern` matches.
-///
-/// OpenClaw has no `?`, so that is widened to `*`.
-fn patterns_after(pattern: &str, prefix: &str) -> Vec<String> {
-    let mut rests = BTreeSet::from([pattern]);
-    for character in prefix.chars() {
-        let mut next = BTreeSet::new();
-        for rest in rests {
-            // A star may take this character, and more after it.
-            if rest.starts_with('*') {
-                next.insert(rest);
-            }
-            if let Some(after) = rest.trim_start_matches('*').strip_prefix([character, '?']) {
-                next.insert(after);
-            }
+fn write_entry(server: &Portable, writer: &mut Writer<'_>) -> Result<Value, Omission> {
+    let shape = Shape {
+        has_type: false,
+        has_cwd: true,
+        url_key: "url",
+        streamable_type: None,
+    };
+    let usual = json_entry::write(&server.link, shape, writer)?;
+    let mut entry = match &server.link {
+        Link::Stdio { .. } => {
+            let mut command = vec![&usual["command"]];
+            command.extend(usual["args"].as_array().into_iter().flatten());
+            json!({"type": "local", "command": command, "environment": usual["env"], "cwd": usual["cwd"]})
         }
-        rests = next;
-    }
-    rests
-        .into_iter()
-        .filter(|rest| !rest.is_empty())
-        .map(|rest| rest.replace('?', "*"))
-        .collect()
+        Link::Http { .. } => {
+            json!({"type": "remote", "url": usual["url"], "headers": usual["headers"]})
+        }
+    };
+    entry["timeout"] = json!(server.connection_timeout_ms);
+    let lacking = [
+        Setting::RequestTimeout,
+        Setting::ParallelCalls,
+        Setting::ToolFilter,
+    ];
+    writer.note_unsupported(server, &lacking);
+    Ok(entry)
 }

@@ -1,25 +1,28 @@
 //! Visual Studio Code.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::projection::Omission;
 use crate::projection::folders::Folders;
 use crate::projection::import::placeholders::{Placeholder, Style};
-use crate::projection::json_entry::{self, StdioShape};
+use crate::projection::json_entry::{self, Shape};
 use crate::projection::portable::{Portable, Setting};
-use crate::projection::profile::{Export, Profile};
+use crate::projection::profile::{Export, Profile, SearchPath};
 use crate::projection::writer::Writer;
 
 pub(super) struct Vscode;
 
+#[async_trait]
 impl Profile for Vscode {
-    fn files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
-        vec![
-            folders.app_settings.join("Code/User/mcp.json"),
-            folders.project.join(".vscode/mcp.json"),
-        ]
+    async fn user_files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
+        vec![folders.app_settings.join("Code/User/mcp.json")]
+    }
+
+    fn project_files(&self) -> &'static [&'static str] {
+        &[".vscode/mcp.json"]
     }
 
     fn section(&self) -> &'static [&'static str] {
@@ -34,24 +37,23 @@ impl Profile for Vscode {
         Some(format!("${{env:{variable}}}"))
     }
 
-    fn placeholder_at<'t>(&self, text: &'t str) -> Option<Placeholder<'t>> {
-        Placeholder::braced(text, "${", Style::Editor)
+    fn search_path(&self) -> SearchPath {
+        SearchPath::LoginShell
     }
 
-    fn project_of<'p>(&self, file: &'p Path, _working_dir: &Path) -> Option<&'p Path> {
-        let folder = file.parent()?;
-        if folder.ends_with(".vscode") {
-            folder.parent()
-        } else {
-            None
-        }
+    fn uses_typescript_sdk(&self) -> bool {
+        false
+    }
+
+    fn placeholder_at<'t>(&self, text: &'t str) -> Option<Placeholder<'t>> {
+        Placeholder::braced(text, "${", Style::Editor)
     }
 }
 
 fn write_entry(server: &Portable, writer: &mut Writer<'_>) -> Result<Value, Omission> {
-    let shape = StdioShape {
-        has_type: true,
+    let shape = Shape {
         has_cwd: true,
+        ..Shape::USUAL
     };
     let entry = json_entry::write(&server.link, shape, writer)?;
     writer.note_unsupported(server, &Setting::ALL);

@@ -2,22 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::Skippable;
 use super::fields::{Reader, is_same_key};
-use super::placeholders::{Translator, reference};
+use super::placeholders::Translator;
 use super::remote::read_remote;
 use super::sources::Source;
 use crate::config::Config;
 use crate::definition::template::escape;
-use crate::definition::{ServerDefinition, milliseconds};
+use crate::definition::{
+    DEFAULT_CONNECTION_TIMEOUT, DEFAULT_REQUEST_TIMEOUT, ServerDefinition, milliseconds,
+};
 use crate::projection::Client;
 use crate::projection::document::without_blanks;
 use crate::projection::profile::TimeoutMeaning;
 
 /// An entry in OpenClaw's terms.
-pub(super) struct Translation {
+pub(crate) struct Translation {
     pub definition: ServerDefinition,
     /// What did not carry over.
     pub notes: Vec<String>,
@@ -29,16 +32,24 @@ pub(super) fn translate(
     source: &Source,
     config: &Config,
 ) -> Skippable<Translation> {
-    let fields = source.entry.as_object().ok_or("It is not an object.")?;
+    let mut fields = source
+        .entry
+        .as_object()
+        .ok_or("It is not an object.")?
+        .clone();
+    client.profile().flatten_entry(&mut fields)?;
+    for (key, value) in &source.defaults {
+        fields.entry(key).or_insert_with(|| value.clone());
+    }
     let mut reader = Reader {
-        unread: fields.clone(),
+        unread: fields,
         translator: Translator {
             profile: client.profile(),
             variables: &config.variables,
             home: &config.ports.host.locations().user_home,
-            workspace: &source.workspace,
+            project: source.project.as_deref(),
         },
-        notes: Vec::new(),
+        notes: source.notes.clone(),
     };
 
     let kind = match reader.take(&["type", "transport"]) {
@@ -95,15 +106,21 @@ fn read_stdio(reader: &mut Reader<'_>, source: &Source) -> Skippable<Value> {
             .as_str()
             .or(inherited["name"].as_str())
             .unwrap_or("");
-        let value = reference(name)?;
-        env.entry(name).or_insert(value.into());
+        if !env.contains_key(name)
+            && let Some(value) = reader.reference_if_set(name)?
+        {
+            env.insert(name.into(), value.into());
+        }
     }
 
     let mut cwd = reader.text(&["cwd"])?;
     let written = cwd.as_deref().unwrap_or("");
-    if source.needs_workspace && !written.starts_with(['~', '$']) {
-        let workspace = escape(&source.workspace.to_string_lossy());
-        let absolute: PathBuf = Path::new(&workspace).join(written).components().collect();
+    if let Some(project) = &source.project
+        && source.needs_project
+        && !written.starts_with(['~', '$'])
+    {
+        let project = escape(&project.to_string_lossy());
+        let absolute: PathBuf = Path::new(&project).join(written).components().collect();
         cwd = Some(absolute.to_string_lossy().into());
     }
     Ok(json!({"command": command, "args": args, "env": env, "cwd": cwd}))
@@ -131,7 +148,8 @@ fn read_command_line(reader: &mut Reader<'_>) -> Skippable<Vec<String>> {
 
 fn add_timeouts(reader: &mut Reader<'_>, entry: &mut Value) -> Skippable<()> {
     let from_milliseconds = |timeout: f64| milliseconds(timeout / 1000.0);
-    let general = reader.number("timeout")?.and_then(from_milliseconds);
+    let written = reader.number("timeout")?;
+    let general = written.and_then(from_milliseconds);
     let request = reader.number("tool_timeout_sec")?.and_then(milliseconds);
     let startup_in_seconds = reader.number("startup_timeout_sec")?.and_then(milliseconds);
     let startup_in_ms = reader
@@ -140,7 +158,23 @@ fn add_timeouts(reader: &mut Reader<'_>, entry: &mut Value) -> Skippable<()> {
 
     match reader.translator.profile.timeout_meaning() {
         TimeoutMeaning::Connection => entry["connectionTimeoutMs"] = json!(general),
-        TimeoutMeaning::Request => entry["requestTimeoutMs"] = json!(general),
+        TimeoutMeaning::RequestInSeconds => {
+            entry["requestTimeoutMs"] = json!(written.and_then(milliseconds));
+        }
+        TimeoutMeaning::ConnectionAndRequest => match general {
+            Some(timeout) => {
+                entry["requestTimeoutMs"] = timeout.into();
+                if u128::from(timeout) > DEFAULT_CONNECTION_TIMEOUT.as_millis() {
+                    entry["connectionTimeoutMs"] = timeout.into();
+                }
+            }
+            None => reader.notes.push(format!(
+                "It has no timeout, which there means 10 minutes. \
+                 Here a call gets {} s, and the start {} s.",
+                DEFAULT_REQUEST_TIMEOUT.as_secs(),
+                DEFAULT_CONNECTION_TIMEOUT.as_secs()
+            )),
+        },
         TimeoutMeaning::RequestOfAtLeastOneSecond => {
             if general.is_some_and(|timeout| timeout < 1000) {
                 let note = "Its timeout is under 1000 ms, and was left out.";
@@ -159,7 +193,8 @@ fn add_filter(reader: &mut Reader<'_>, entry: &mut Value, hidden: &[String]) -> 
     let include = reader.list(&["includeTools", "enabled_tools", "allowedTools"])?;
     let listed = reader.list(&["excludeTools", "disabled_tools", "blockedTools"])?;
     let mut exclude = listed.unwrap_or_default();
-    exclude.extend(hidden.iter().map(|pattern| Value::from(pattern.as_str())));
+    let hidden: IndexSet<&str> = hidden.iter().map(String::as_str).collect();
+    exclude.extend(hidden.into_iter().map(Value::from));
     // In other clients an empty list allows no tool. In OpenClaw it would allow all of them.
     if include.as_ref().is_some_and(Vec::is_empty) {
         exclude = vec!["*".into()];
@@ -177,7 +212,13 @@ fn add_switches(reader: &mut Reader<'_>, entry: &mut Value, source: &Source) -> 
     if reader.flag("supports_parallel_tool_calls")? == Some(true) {
         entry["supportsParallelToolCalls"] = true.into();
     }
-    if let Some(mode) = reader.take(&["default_tools_approval_mode"]) {
+    if let Some(mut mode) = reader.take(&["default_tools_approval_mode"]) {
+        if mode == "writes" {
+            let note =
+                "OpenClaw has no approval mode \"writes\", so it gets the stricter \"prompt\".";
+            reader.notes.push(note.into());
+            mode = "prompt".into();
+        }
         entry["codex"] = without_blanks(json!({"defaultToolsApprovalMode": mode})).into();
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde_json::Value;
 
 use super::Skippable;
-use super::placeholders::Translator;
+use super::placeholders::{Translator, reference};
 use crate::base::json::JsonObject;
 
 pub(super) fn is_same_key(a: &str, b: &str) -> bool {
@@ -26,7 +26,7 @@ pub(super) fn field<'a>(object: &'a Value, key: &str) -> &'a Value {
 }
 
 /// The items of a list, or else the value as the only item.
-pub(super) fn one_or_many(value: &Value) -> &[Value] {
+pub(in crate::projection) fn one_or_many(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
         single => std::slice::from_ref(single),
@@ -72,6 +72,17 @@ impl Reader<'_> {
 
     pub(super) fn number(&mut self, key: &str) -> Skippable<Option<f64>> {
         self.scalar(key, "a number")
+    }
+
+    /// The reference to a variable that the client passes only if it is set. We would demand it.
+    pub(super) fn reference_if_set(&mut self, name: &str) -> Skippable<Option<String>> {
+        if self.translator.variables.get(name).is_none() {
+            self.notes.push(format!(
+                "{name} is not set, so it was left out, as the client leaves it out."
+            ));
+            return Ok(None);
+        }
+        reference(name).map(Some)
     }
 
     /// The value as text, with its placeholders translated. An error calls it `subject`.

@@ -1,10 +1,13 @@
 //! Brings other clients' servers into the registry. It starts no server and changes no source.
 
+mod detect;
 mod entry;
-mod fields;
+pub(super) mod fields;
+pub(super) mod patterns;
 pub(super) mod placeholders;
 mod remote;
 mod report;
+pub(super) mod snippet;
 pub(super) mod sources;
 
 use serde_json::Value;
@@ -17,6 +20,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::suggestion;
 use crate::config::Config;
 use crate::definition::ServerDefinition;
+use crate::definition::own_settings::OWN_SETTINGS_KEY;
 use crate::handle::OpenClawMcp;
 use crate::ports::ClientAction;
 use crate::registry::servers_mut;
@@ -63,7 +67,15 @@ impl OpenClawMcp {
                         continue;
                     }
                 };
-                let definition = translation.definition;
+                let mut definition = translation.definition;
+                let mut notes = translation.notes;
+                let saved = config.servers().get(name);
+                if let Some(saved) = saved.and_then(ServerDefinition::of_entry) {
+                    keep_own_settings(&mut definition, &saved);
+                    if options.overwrite {
+                        notes.extend(note_on_replaced(&saved.normalized(), &definition));
+                    }
+                }
                 let outcome = match outcome_of(config, name, &definition, options) {
                     Ok(outcome) => outcome,
                     Err(reason) => {
@@ -78,7 +90,7 @@ impl OpenClawMcp {
                     name: name.into(),
                     outcome,
                     definition: Some(definition.masked()),
-                    notes: translation.notes,
+                    notes,
                 });
             }
             Ok(ImportReport {
@@ -116,6 +128,30 @@ impl OpenClawMcp {
         }
         Ok(sources)
     }
+}
+
+/// No client knows our own settings, such as guards and groups, so those of the saved entry stay.
+fn keep_own_settings(definition: &mut ServerDefinition, saved: &ServerDefinition) {
+    for (key, value) in saved.fields() {
+        if key.eq_ignore_ascii_case(OWN_SETTINGS_KEY) {
+            definition.0.insert(key.clone(), value.clone());
+        }
+    }
+}
+
+/// Names the saved settings that an import takes away or changes.
+fn note_on_replaced(saved: &ServerDefinition, imported: &ServerDefinition) -> Option<String> {
+    let mut keys = Vec::new();
+    for (key, value) in saved.fields() {
+        if imported.fields().get(key) != Some(value) {
+            keys.push(key.as_str());
+        }
+    }
+    let note = format!(
+        "These saved settings are replaced or removed: {}.",
+        keys.join(", ")
+    );
+    (!keys.is_empty()).then_some(note)
 }
 
 fn skipped(name: &str, reason: String) -> ImportedServer {

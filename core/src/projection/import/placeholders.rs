@@ -43,6 +43,15 @@ impl<'t> Placeholder<'t> {
         })
     }
 
+    /// Whether a client of the other style would not write this.
+    pub(super) fn is_typical(&self) -> bool {
+        const STARTS: [&str; 5] = ["env:", "input:", "userHome", "workspace", "pathSeparator"];
+        match self.style {
+            Style::Shell => true,
+            Style::Editor => STARTS.iter().any(|start| self.content.starts_with(start)),
+        }
+    }
+
     /// Finds a variable's name right after `opening`, as in `$NAME`.
     pub(in crate::projection) fn bare(text: &'t str, opening: &str) -> Option<Self> {
         let rest = text.strip_prefix(opening)?;
@@ -75,7 +84,8 @@ pub(super) struct Translator<'a> {
     pub profile: &'a dyn Profile,
     pub variables: &'a Variables,
     pub home: &'a Path,
-    pub workspace: &'a Path,
+    /// The project that the entry belongs to, if any.
+    pub project: Option<&'a Path>,
 }
 
 impl Translator<'_> {
@@ -145,6 +155,14 @@ impl Translator<'_> {
         }
     }
 
+    fn workspace(&self) -> Skippable<&Path> {
+        self.project.ok_or_else(|| {
+            "It uses the workspace folder, which outside a project's file means whichever \
+             project is open. Add it with the folder that it should have."
+                .into()
+        })
+    }
+
     fn editor_style(&self, content: &str, notes: &mut Vec<String>) -> Skippable<Option<String>> {
         let replacement = match content.split_once(':').unwrap_or((content, "")) {
             ("env", name) => reference(name)?,
@@ -159,9 +177,11 @@ impl Translator<'_> {
                 reference(&name)?
             }
             ("userHome", "") => escape(&self.home.to_string_lossy()),
-            ("workspaceFolder" | "workspaceRoot", "") => escape(&self.workspace.to_string_lossy()),
+            ("workspaceFolder" | "workspaceRoot", "") => {
+                escape(&self.workspace()?.to_string_lossy())
+            }
             ("workspaceFolderBasename", "") => {
-                let name = self.workspace.file_name().unwrap_or_default();
+                let name = self.workspace()?.file_name().unwrap_or_default();
                 escape(&name.to_string_lossy())
             }
             ("pathSeparator" | "/", "") => MAIN_SEPARATOR.to_string(),

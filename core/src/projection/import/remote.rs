@@ -57,8 +57,9 @@ fn transport_of(kind: Option<&str>, url: &str) -> Skippable<Transport> {
 fn read_headers(reader: &mut Reader<'_>) -> Skippable<JsonObject> {
     let mut headers = reader.pairs(&["headers", "http_headers"])?;
     for (header, variable) in reader.pairs(&["env_http_headers"])? {
-        let value = reference(variable.as_str().unwrap_or(""))?;
-        headers.insert(header, value.into());
+        if let Some(value) = reader.reference_if_set(variable.as_str().unwrap_or(""))? {
+            headers.insert(header, value.into());
+        }
     }
     let token_reference = match reader.text(&["bearer_token_env_var", "bearerTokenEnv"])? {
         Some(variable) => Some(reference(&variable)?),

@@ -7,11 +7,16 @@ use serde_json::Value;
 
 use super::fields::{field, one_or_many};
 use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
 use crate::ports::{Host, Locations, PathKind};
 use crate::projection::Client;
 use crate::projection::clients::CLIENTS;
-use crate::projection::document::{Format, not_servers, read_json, read_toml, toml_as_json};
+use crate::projection::document::{
+    Format, not_servers, overlay, read_json, read_toml, toml_as_json,
+};
+use crate::projection::folders::Folders;
 use crate::projection::profile::Profile;
+use crate::projection::project_file::words_of;
 
 /// One of a client's config files. A TOML file is converted to JSON.
 pub(in crate::projection) struct ConfigFile {
@@ -19,24 +24,20 @@ pub(in crate::projection) struct ConfigFile {
     pub document: Value,
 }
 
-/// Where an entry applies.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(in crate::projection) enum Scope {
-    #[default]
-    User,
-    /// The entry belongs to one project, and the client starts it there.
-    Project,
-}
-
 /// One entry as its client keeps it.
 #[derive(Default)]
 pub(in crate::projection) struct Source {
     pub entry: Value,
-    /// What `${workspaceFolder}` means for the entry.
-    pub workspace: PathBuf,
-    scope: Scope,
+    /// The last file that has the entry.
+    pub file: PathBuf,
+    /// The project that the entry belongs to, and in which the client starts it.
+    pub project: Option<PathBuf>,
+    /// What the entry gets from elsewhere in the file, unless it has the key itself.
+    pub defaults: JsonObject,
+    /// What applies to the entry there, and does not carry over.
+    pub notes: Vec<String>,
     /// Whether the entry names a file of its project by a relative path.
-    pub needs_workspace: bool,
+    pub needs_project: bool,
     /// Whether an earlier file has a different entry of the same name.
     pub hides_another: bool,
     /// Whether something outside the entry disables it.
@@ -67,54 +68,57 @@ pub(super) async fn read(host: &dyn Host, client: Client, file: Option<&str>) ->
             "{client} cannot be imported from."
         )));
     }
-    let locations = host.locations();
-    let working_dir = &locations.working_dir;
+    let mut folders = Folders::find(host).await;
+    let user_files = profile.user_files(&folders).await;
     let paths = match file {
-        Some(file) => vec![locations.absolute(file)],
-        None => client.files(host).await,
+        Some(file) => vec![host.locations().absolute(file)],
+        None => profile.files(&folders).await,
     };
-
-    let mut sources = Sources {
-        profile,
-        files: Vec::new(),
-        servers: IndexMap::new(),
-    };
+    let mut sources = Sources::new(profile);
     let mut config_files = Vec::new();
-    for path in paths {
-        if host.path_kind(&path).await == PathKind::Missing {
+    for path in &paths {
+        if host.path_kind(path).await == PathKind::Missing {
             continue;
         }
         let document = match profile.format() {
-            Format::Json => read_json(host, &path).await?.document.into(),
-            Format::Toml => toml_as_json(read_toml(host, &path).await?.document.as_item()),
+            Format::Json => read_json(host, path).await?.document.into(),
+            Format::Toml => toml_as_json(read_toml(host, path).await?.document.as_item()),
         };
-        let servers = servers_in(&document, profile);
-        sources.add(&path, servers, working_dir, scope_of(&path, locations))?;
+        let project = if user_files.contains(path) {
+            None
+        } else {
+            project_of(path, host.locations())
+        };
+        sources.add(path, servers_in(&document, profile), project)?;
         sources.files.push(path.display().to_string());
+        let path = path.clone();
         config_files.push(ConfigFile { path, document });
     }
 
     // One file may disable the servers of another, so this waits until all are read.
     for config_file in &config_files {
         profile.read_extras(host, config_file, &mut sources).await?;
-        sources.mark_disabled(&config_file.document, working_dir);
+        sources.mark_disabled(&config_file.document, folders.project);
     }
-    if file.is_none() {
-        for path in profile.settings_files(locations) {
-            let settings = read_json(host, &path).await?.document;
-            sources.mark_disabled(&settings.into(), working_dir);
-        }
+    // The client's settings say nothing about a file that it does not read.
+    let mut is_clients_file = file.is_none() || user_files.contains(&paths[0]);
+    if !is_clients_file && let Some(project) = project_around(&paths[0], profile) {
+        folders.project = project;
+        is_clients_file = true;
+    }
+    if is_clients_file && !sources.servers.is_empty() {
+        profile.read_settings(&folders, &mut sources).await?;
     }
     for source in sources.servers.values_mut() {
-        if source.scope == Scope::Project {
-            source.needs_workspace = names_project_file(host, source).await;
+        if let Some(project) = &source.project {
+            source.needs_project = needs_project(host, &source.entry, project).await;
         }
     }
     Ok(sources)
 }
 
 /// The block of servers, or null. Files are often copied between clients, so other keys count too.
-fn servers_in<'a>(document: &'a Value, profile: &dyn Profile) -> &'a Value {
+pub(super) fn servers_in<'a>(document: &'a Value, profile: &dyn Profile) -> &'a Value {
     let own = profile
         .section()
         .iter()
@@ -131,25 +135,54 @@ fn servers_in<'a>(document: &'a Value, profile: &dyn Profile) -> &'a Value {
         .unwrap_or(own)
 }
 
-/// The home directory, or one above it, is not a project.
-fn scope_of(path: &Path, locations: &Locations) -> Scope {
-    let working_dir = &locations.working_dir;
-    if path.starts_with(working_dir) && !locations.user_home.starts_with(working_dir) {
-        Scope::Project
-    } else {
-        Scope::User
-    }
+/// The project that has this path as one of the client's files.
+pub(super) fn project_around<'p>(path: &'p Path, profile: &dyn Profile) -> Option<&'p Path> {
+    let mut names = profile.project_files().iter();
+    let name = names.find(|name| path.ends_with(name))?;
+    path.ancestors().nth(Path::new(name).components().count())
 }
 
-/// Whether a word of the entry is a relative path to something in its project.
-async fn names_project_file(host: &dyn Host, source: &Source) -> bool {
+/// The project of a file: by its place in one, or else the working directory if that holds it.
+///
+/// Every client's place counts, since a user may import one client's file as another's.
+fn project_of<'p>(path: &'p Path, locations: &'p Locations) -> Option<&'p Path> {
+    let mut clients = CLIENTS.iter();
+    let project = clients
+        .find_map(|client| project_around(path, client.profile()))
+        .unwrap_or(&locations.working_dir);
+    // The home directory, or one above it, is not a project.
+    (path.starts_with(project) && !locations.user_home.starts_with(project)).then_some(project)
+}
+
+/// Whether the entry names something in its project by a relative path, or runs the project's code.
+async fn needs_project(host: &dyn Host, entry: &Value, project: &Path) -> bool {
+    let mut texts = Vec::new();
     for key in ["command", "args", "cwd"] {
-        for word in one_or_many(field(&source.entry, key)) {
-            if let Some(word) = word.as_str()
-                && !word.is_empty()
-                && !Path::new(word).has_root()
-                && host.path_kind(&source.workspace.join(word)).await != PathKind::Missing
-            {
+        texts.extend(
+            one_or_many(field(entry, key))
+                .iter()
+                .filter_map(Value::as_str),
+        );
+    }
+    if runs_project_code(&texts) {
+        return true;
+    }
+    for key in ["env", "environment"] {
+        let values = field(entry, key).as_object().into_iter().flatten();
+        texts.extend(values.filter_map(|(_, value)| value.as_str()));
+    }
+    for text in texts {
+        // The whole text is tried too, since a path may have spaces.
+        let mut words = words_of(text);
+        words.push(text);
+        for word in words {
+            if word.is_empty() || Path::new(word).has_root() {
+                continue;
+            }
+            // A file that the server will create does not exist yet. `-c./x` has a flag before it.
+            let is_relative =
+                !word.starts_with('$') && (word.contains("./") || word.contains(".\\"));
+            if is_relative || host.path_kind(&project.join(word)).await != PathKind::Missing {
                 return true;
             }
         }
@@ -157,44 +190,56 @@ async fn names_project_file(host: &dyn Host, source: &Source) -> bool {
     false
 }
 
+/// Whether a command line such as `npm run serve` or `python -m server` looks in its directory.
+fn runs_project_code(words: &[&str]) -> bool {
+    match words {
+        [
+            "npm" | "pnpm" | "yarn" | "bun" | "uv" | "poetry" | "cargo" | "go" | "dotnet",
+            rest @ ..,
+        ] => rest.contains(&"run") || rest.contains(&"start"),
+        ["python" | "python3" | "py", rest @ ..] => rest.contains(&"-m"),
+        _ => false,
+    }
+}
+
 impl Sources {
+    pub(super) fn new(profile: &'static dyn Profile) -> Self {
+        Self {
+            profile,
+            files: Vec::new(),
+            servers: IndexMap::new(),
+        }
+    }
+
     /// Adds a block of servers from the file at `path`. It wins over the blocks before it.
     pub(in crate::projection) fn add(
         &mut self,
         path: &Path,
         block: &Value,
-        working_dir: &Path,
-        scope: Scope,
+        project: Option<&Path>,
     ) -> Result<()> {
         let entries = match block {
             Value::Null => return Ok(()),
             Value::Object(entries) => entries,
             _ => return Err(not_servers(path, self.profile.section())),
         };
-        let workspace = CLIENTS
-            .iter()
-            .find_map(|client| client.profile().project_of(path, working_dir))
-            .unwrap_or(working_dir);
         for (name, entry) in entries {
             let source = self.servers.entry(name.trim().into()).or_default();
-            if self.profile.merges_repeated_entries()
-                && let Some(earlier) = source.entry.as_object_mut()
-                && let Some(later) = entry.as_object()
-            {
-                earlier.extend(later.clone());
+            if self.profile.merges_repeated_entries() {
+                overlay(&mut source.entry, entry);
             } else {
                 if !source.entry.is_null() && source.entry != *entry {
                     source.hides_another = true;
                 }
                 source.entry = entry.clone();
             }
-            source.workspace = workspace.into();
-            source.scope = scope;
+            source.file = path.into();
+            source.project = project.map(Into::into);
         }
         Ok(())
     }
 
-    fn mark_disabled(&mut self, document: &Value, working_dir: &Path) {
+    pub(in crate::projection) fn mark_disabled(&mut self, document: &Value, working_dir: &Path) {
         for (name, source) in &mut self.servers {
             let disables = |client: &Client| client.profile().disables(document, name, working_dir);
             if CLIENTS.iter().any(disables) {

@@ -9,18 +9,18 @@ use crate::testing::{World, assert_fails, options, pass};
 
 const URL: &str = "https://h/mcp";
 
-async fn project(world: &World, client: Client, settings: Value) -> Projection {
+pub(super) async fn project(world: &World, client: Client, settings: Value) -> Projection {
     let options = options(settings);
     world.mcp().project(client, &options).await.unwrap()
 }
 
-async fn merge(world: &World, projection: &Projection) -> MergeReport {
+pub(super) async fn merge(world: &World, projection: &Projection) -> MergeReport {
     let mcp = world.mcp();
     mcp.write_projection(projection, None).await.unwrap()
 }
 
 /// The entries in the projection's config.
-fn entries(projection: &Projection) -> Value {
+pub(super) fn entries(projection: &Projection) -> Value {
     let profile = projection.client.profile();
     let document = match profile.format() {
         Format::Toml => parse_toml(&projection.config),
@@ -30,7 +30,7 @@ fn entries(projection: &Projection) -> Value {
 }
 
 /// The field of each omission, or its server if all of that is left out.
-fn left_out(projection: &Projection) -> Vec<&str> {
+pub(super) fn left_out(projection: &Projection) -> Vec<&str> {
     projection
         .omissions
         .iter()
@@ -67,7 +67,7 @@ async fn each_client_gets_its_own_terms_and_what_it_lacks_is_reported() {
         "type": "http",
         "url": URL,
         "headers": headers,
-        "timeout": 1500,
+        "timeout": 30_000,
         "includeTools": ["get_a"],
         "excludeTools": ["put"],
     });
@@ -79,7 +79,7 @@ async fn each_client_gets_its_own_terms_and_what_it_lacks_is_reported() {
     });
     for (client, expected, omitted) in [
         (Client::Codex, codex, vec!["off"]),
-        (Client::Gemini, gemini, vec!["off"]),
+        (Client::Gemini, gemini, vec!["off", "requestTimeoutMs"]),
         (Client::ClaudeCode, claude_code, vec!["off", "toolFilter"]),
         (
             Client::Vscode,
@@ -251,7 +251,7 @@ async fn the_proxy_entry_finds_the_registry_from_any_directory() {
 async fn the_proxy_entry_leaves_room_for_a_prefix_and_time_for_codex() {
     let world = World::with_servers(json!({"s": {"command": "x"}}));
     let claude = project(&world, Client::ClaudeCode, json!({"proxyProgram": "p"})).await;
-    let args = json!(["proxy", "--max-name-length=43"]);
+    let args = json!(["proxy", "--max-name-length=43", "--max-message-size=10"]);
     assert_eq!(entries(&claude)["openclaw-proxy"]["args"], args);
 
     let codex = project(&world, Client::Codex, json!({"proxyProgram": "p"})).await;

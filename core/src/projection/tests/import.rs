@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::base::error::Result;
-use crate::projection::{Client, ImportOutcome};
+use crate::projection::{Client, ImportOutcome, read_snippet};
 use crate::testing::{World, assert_fails, options};
 
 const CODEX_SAMPLE: &str = r#"theme = 'dark'
@@ -20,6 +20,8 @@ fn usual_path(client: Client) -> &'static str {
     match client {
         Client::ClaudeCode => ".claude.json",
         Client::ClaudeDesktop => ".config/Claude/claude_desktop_config.json",
+        Client::Cline => ".cline/data/settings/cline_mcp_settings.json",
+        Client::Zed => ".config/zed/settings.json",
         Client::Codex => ".codex/config.toml",
         Client::Cursor => ".cursor/mcp.json",
         Client::Gemini => ".gemini/settings.json",
@@ -37,6 +39,12 @@ fn sample(client: Client) -> String {
     match client {
         Client::ClaudeCode => json_sample("mcpServers", "${K}", typed_url),
         Client::ClaudeDesktop => json_sample("mcpServers", "v", r#""url""#),
+        Client::Cline => json_sample(
+            "mcpServers",
+            "${env:K}",
+            r#""type": "streamableHttp", "url""#,
+        ),
+        Client::Zed => json_sample("context_servers", "v", r#""url""#),
         Client::Codex => CODEX_SAMPLE.into(),
         Client::Cursor => json_sample("mcpServers", "${env:K}", r#""url""#),
         Client::Gemini => json_sample("mcpServers", "$K", r#""httpUrl""#),
@@ -100,7 +108,7 @@ async fn every_client_is_read_as_people_keep_its_file() {
             clean.replace("command", "Command"),
         ];
         let value = match client {
-            Client::ClaudeDesktop => "v",
+            Client::ClaudeDesktop | Client::Zed => "v",
             _ => "${K}",
         };
         let expected = json!({
@@ -109,6 +117,7 @@ async fn every_client_is_read_as_people_keep_its_file() {
         });
         for text in variants {
             let world = World::default();
+            world.host.set_variable("K", "v");
             import(&world, client, &text, json!({})).await.unwrap();
             assert_eq!(world.saved(), expected, "{client}: {text}");
 
@@ -196,8 +205,8 @@ async fn units_switches_and_placeholders_are_translated() {
         ),
         (
             Client::Vscode,
-            "{servers: {s: {command: '${workspaceFolder}/x', args: ['${input:api-key}']}}}",
-            json!({"command": "/project/x", "args": ["${MCP_API_KEY}"]}),
+            "{servers: {s: {command: '${userHome}/x', args: ['${input:api-key}']}}}",
+            json!({"command": "/home/user/x", "args": ["${MCP_API_KEY}"]}),
         ),
         (
             Client::ClaudeCode,
@@ -252,7 +261,7 @@ async fn a_project_wins_over_the_user_and_its_settings_count() {
         .import(Client::ClaudeCode, &Default::default())
         .await
         .unwrap();
-    assert!(report.servers[0].notes[0].contains("more than once"));
+    assert!(report.servers[0].notes.concat().contains("more than once"));
     let expected = json!({
         "own": {"command": "node", "args": ["tools/s.js"], "cwd": "/project"},
         "off": {"command": "npx", "args": ["a/b"], "enabled": false},
@@ -274,4 +283,60 @@ async fn variables_that_the_safety_filter_drops_are_named() {
     let notes = report.servers[0].notes.join(" ");
     assert!(notes.contains("drops PYTHONPATH from env"), "{notes}");
     assert_eq!(world.saved()["s"]["env"]["PYTHONPATH"], "/lib");
+}
+
+#[tokio::test]
+async fn a_file_alone_is_read_by_its_clients_rules() {
+    for client in Client::sources() {
+        let world = World::default();
+        world.host.set_variable("K", "v");
+        import(&world, client, &sample(client), json!({}))
+            .await
+            .unwrap();
+        let expected = world.saved();
+        world.config.replace(json!({}));
+        world.host.set_file("/downloads/servers", &sample(client));
+
+        let mcp = world.mcp();
+        let usual = format!("~/{}", usual_path(client));
+        assert_eq!(mcp.client_of_file(&usual).await.unwrap(), client);
+        let found = mcp.client_of_file("/downloads/servers").await.unwrap();
+        let from_file = options(json!({"file": "/downloads/servers"}));
+        mcp.import(found, &from_file).await.unwrap();
+        assert_eq!(world.saved(), expected, "{client} taken for {found}");
+    }
+}
+
+#[tokio::test]
+async fn a_snippet_is_read_with_or_without_its_wrapper() {
+    let world = World::default();
+    let config = world.mcp().config().await.unwrap();
+    let entry = r#"{"command": "srv", "env": {"K": "${env:K}"}}"#;
+    for (text, name) in [
+        (entry.to_owned(), None),
+        (format!(r#""s": {entry},"#), Some("s")),
+        (format!(r#"{{"s": {entry}}}"#), Some("s")),
+        (format!(r#""mcpServers": {{"s": {entry}}}"#), Some("s")),
+        (
+            format!("```json\r\n{{mcp: {{servers: {{s: {entry}}}}}}}\r\n```"),
+            Some("s"),
+        ),
+        (
+            "{mcp: {s: {command: ['srv'], environment: {K: '{env:K}'}}}}".into(),
+            Some("s"),
+        ),
+    ] {
+        let found = read_snippet(&config, &text).unwrap().remove(0);
+        assert_eq!(found.name.as_deref(), name, "{text}");
+        let definition = Value::from(found.translation.unwrap().definition);
+        assert_eq!(definition, json!({"command": "srv", "env": {"K": "${K}"}}));
+    }
+    for text in ["[mcp_servers.s]\ncommand = 'srv'", "command = 'srv'"] {
+        let found = read_snippet(&config, text).unwrap().remove(0);
+        assert_eq!(
+            found.translation.unwrap().definition.text("command"),
+            Some("srv")
+        );
+    }
+    assert_fails(read_snippet(&config, "{theme: 1}"), "no MCP server");
 }

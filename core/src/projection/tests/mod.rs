@@ -2,6 +2,9 @@
 
 mod export;
 mod import;
+mod import_restrictions;
+mod kept_settings;
+mod paths;
 mod round_trip;
 
 use serde_json::Value;

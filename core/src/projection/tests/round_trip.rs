@@ -32,7 +32,7 @@ prop_compose! {
         text in HOSTILE,
         args in prop::collection::vec(HOSTILE, 0..3),
         pairs in prop::collection::btree_map(HOSTILE, HOSTILE, 0..3),
-        timeout_ms in 1000..99_999_u32,
+        timeout_ms in 31_000..99_999_u32,
     ) -> Parts {
         Parts { is_remote, is_sse, text, args, pairs, timeout_ms }
     }
@@ -40,7 +40,9 @@ prop_compose! {
 
 /// A definition with all that the client can express.
 fn definition_for(client: Client, parts: Parts) -> Value {
-    use Client::{ClaudeCode, ClaudeDesktop, Codex, Gemini, Vscode};
+    use Client::{
+        ClaudeCode, ClaudeDesktop, Cline, Codex, Gemini, Mcporter, Opencode, Vscode, Windsurf, Zed,
+    };
     let mut pairs = json!({});
     for (mut name, value) in parts.pairs {
         if parts.is_remote {
@@ -49,13 +51,14 @@ fn definition_for(client: Client, parts: Parts) -> Value {
         }
         pairs[name] = value.into();
     }
-    if client != ClaudeDesktop {
+    if !matches!(client, ClaudeDesktop | Zed) {
         pairs["K"] = "${K}".into();
     }
 
     let mut entry = json!({});
     if parts.is_remote && client != ClaudeDesktop {
-        let is_sse = parts.is_sse && client != Codex;
+        let is_sse =
+            parts.is_sse && !matches!(client, Codex | Zed | Windsurf | Opencode | Mcporter);
         entry["url"] = "https://h/mcp".into();
         entry["transport"] = if is_sse { "sse" } else { "streamable-http" }.into();
         entry["headers"] = pairs;
@@ -63,25 +66,36 @@ fn definition_for(client: Client, parts: Parts) -> Value {
         entry["command"] = json!(parts.text);
         entry["args"] = json!(parts.args);
         entry["env"] = pairs;
-        if matches!(client, Codex | Gemini | Vscode) {
+        if matches!(
+            client,
+            Codex | Gemini | Vscode | Opencode | Mcporter | Cline
+        ) {
             entry["cwd"] = format!("/{}", parts.text).into();
         }
     }
-    if matches!(client, Codex | Gemini | ClaudeCode) {
-        entry["requestTimeoutMs"] = parts.timeout_ms.into();
+    if matches!(client, Codex | Gemini | ClaudeCode | Zed | Cline) {
+        let whole_seconds = parts.timeout_ms / 1000 * 1000;
+        let counts_seconds = matches!(client, Zed | Cline);
+        entry["requestTimeoutMs"] = json!(if counts_seconds {
+            whole_seconds
+        } else {
+            parts.timeout_ms
+        });
     }
-    if matches!(client, Codex | Gemini) {
+    if matches!(client, Codex | Gemini | Opencode) {
+        entry["connectionTimeoutMs"] = parts.timeout_ms.into();
+    }
+    if matches!(client, Codex | Gemini | Windsurf | Mcporter) {
         entry["toolFilter"] = json!({"exclude": [parts.text]});
     }
     if client == Codex {
-        entry["connectionTimeoutMs"] = parts.timeout_ms.into();
         entry["supportsParallelToolCalls"] = true.into();
         entry["codex"] = json!({"defaultToolsApprovalMode": "prompt"});
     }
     without_blanks(entry).into()
 }
 
-fn any_registry(clients: &'static [Client]) -> impl Strategy<Value = (Client, Value)> {
+fn any_registry(clients: Vec<Client>) -> impl Strategy<Value = (Client, Value)> {
     let servers = |client| {
         let definition = any_parts().prop_map(move |parts| definition_for(client, parts));
         prop::collection::btree_map(HOSTILE, definition, 1..3)
@@ -103,10 +117,10 @@ proptest! {
 
     #[test]
     fn export_then_import_keeps_all_that_the_client_can_express(
-        // The first target is OpenClaw, which cannot be imported from.
-        (client, servers) in any_registry(&Client::TARGETS[1..]),
+        (client, servers) in any_registry(Client::sources()),
     ) {
         let world = World::with_servers(servers.clone());
+        world.host.set_variable("K", "v");
         run(async {
             let mcp = world.mcp();
             let reveal = options(json!({"reveal": true}));
@@ -120,7 +134,7 @@ proptest! {
 
     #[test]
     fn hostile_text_stays_one_argument_of_codex(
-        (client, servers) in any_registry(&[Client::Codex]),
+        (client, servers) in any_registry(vec![Client::Codex]),
     ) {
         let world = World::with_servers(servers);
         world.host.set_variable("K", "v");

@@ -10,6 +10,7 @@ mod hints;
 mod host;
 mod mcp;
 mod oauth;
+mod sync;
 
 pub use activity::activity_store;
 pub use catalogs::catalog_store;
@@ -21,3 +22,4 @@ pub use hints::hints;
 pub use host::{HOST_VARIABLE, host};
 pub use mcp::{ServerAddress, mcp_transport};
 pub use oauth::oauth_provider;
+pub use sync::sync_store;
