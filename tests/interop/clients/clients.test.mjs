@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, symlinkSync, watch } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
+import { stripVTControlCharacters } from "node:util";
 
 import { startEverything } from "../lib/fixtures/everything.mjs";
 import { BINARY, Home } from "../lib/home.mjs";
@@ -180,4 +181,109 @@ test("Claude Code lists the tools of both servers through the proxy", async (t) 
   for (const name of ["memory__read_graph", "everything__echo"]) {
     assert.ok(tools.includes(`mcp__openclaw-proxy__${name}`), String(tools));
   }
+});
+
+/** For each client, the sorted names in its `mcp list`. The health checks must pass. */
+async function listedServers(home) {
+  const codex = await home.succeed("codex", ["mcp", "list", "--json"]);
+  const listed = { codex: codex.json.map((server) => server.name).sort() };
+  for (const program of ["gemini", "claude"]) {
+    const child = await home.succeed(program, ["mcp", "list"]);
+    const output = stripVTControlCharacters(child.stdout + child.stderr);
+    const rows = [...output.matchAll(/^(?:\S )?([\w-]+): .* - (.*)$/gm)];
+    for (const [, , status] of rows) {
+      assert.match(status, /Connected/, output);
+    }
+    listed[program] = rows.map(([, name]) => name).sort();
+  }
+  return listed;
+}
+
+test("all three list exactly the right servers after each sync", async (t) => {
+  const home = await homeWithClients(t);
+  home.withServers({});
+  const mine = { command: "mcp-server-memory" };
+  home.write(".gemini/settings.json", { mcpServers: { mine } });
+  await home.succeed("codex", ["mcp", "add", "mine", "--", mine.command]);
+  const addToClaude = ["mcp", "add", "--scope", "user", "mine"];
+  await home.succeed("claude", [...addToClaude, "--", mine.command]);
+
+  async function assertAllList(names) {
+    const expected = { codex: names, gemini: names, claude: names };
+    assert.deepEqual(await listedServers(home), expected);
+  }
+
+  for (const name of ["first", "second"]) {
+    await home.ours("add", name, "--command", mine.command, "--timeout", "90");
+  }
+  await home.ours("sync", "codex", "gemini", "claude-code");
+  await assertAllList(["first", "mine", "second"]);
+
+  // Each client saves its file in its own way, and our entries must stay ours.
+  for (const [program, ...scope] of [
+    ["codex"],
+    ["gemini", "--scope", "user"],
+    ["claude", "--scope", "user"],
+  ]) {
+    await home.succeed(program, ["mcp", "add", ...scope, "brief", "true"]);
+    await home.succeed(program, ["mcp", "remove", ...scope, "brief"]);
+  }
+  await home.ours("sync", "--check");
+
+  await home.ours("rename", "first", "renamed");
+  await home.ours("sync");
+  await assertAllList(["mine", "renamed", "second"]);
+
+  await home.ours("unset", "second");
+  await home.ours("sync");
+  await assertAllList(["mine", "renamed"]);
+
+  await home.ours("sync", "--remove");
+  await assertAllList(["mine"]);
+
+  const saved = await home.openclaw("list", "--json");
+  assert.deepEqual(Object.keys(saved.json), ["renamed"]);
+  await home.succeed("openclaw", ["config", "validate"]);
+});
+
+test("a launched Codex runs only the chosen servers", async (t) => {
+  const home = await homeWithClients(t);
+  home.write(
+    ".codex/config.toml",
+    `[mcp_servers]
+     payments.command = "payments-server"
+     everything.command = "old-server"`,
+  );
+  // Codex does not trust this project, and so does not read its file.
+  home.write("repo/.codex/config.toml", "mcp_servers.theirs.command = 'x'");
+  const args = ["launch", "codex", "--", "mcp", "list", "--json"];
+  const child = await home.succeed(BINARY, args, { cwd: home.path("repo") });
+  const enabled = child.json.filter((server) => server.enabled);
+  assert.deepEqual(enabled.map((server) => server.name).sort(), [
+    "everything-openclaw",
+    "memory",
+  ]);
+});
+
+test("a launched Gemini passes on a password with dollar signs", async (t) => {
+  const home = await homeWithClients(t);
+  const password = String.raw`pa$HOME\$word9`;
+  home.write("server.sh", "printenv PASSWORD >seen; exec mcp-server-memory\n");
+  home.withServers({
+    s: { command: "sh", args: ["server.sh"], env: { PASSWORD: password } },
+  });
+  await home.ours("launch", "gemini", "--", "mcp", "list");
+  assert.equal(home.read("seen"), `${password}\n`);
+});
+
+test("mcporter lists the tools of both servers through a sync", async (t) => {
+  const home = await homeWithClients(t);
+  await home.ours("sync", "mcporter");
+  const child = await home.succeed("mcporter", ["list", "--json"]);
+  const toolsOf = (name) =>
+    child.json.servers
+      .find((server) => server.name === name)
+      .tools.map((tool) => tool.name);
+  assert.deepEqual(toolsOf("memory").sort(), ["read_graph", "search_nodes"]);
+  assert.ok(toolsOf("everything").includes("echo"));
 });
