@@ -227,5 +227,9 @@ fn why_only_through_proxy(chosen: &Chosen) -> Option<String> {
     if chosen.definition.is_guarded() {
         return Some("It is guarded, and guards hold only on the way through the proxy.".into());
     }
-    None
+    let command = chosen.server.secret_commands().first()?;
+    Some(format!(
+        "Its secret {} comes from a command, which no client can run.",
+        command.name
+    ))
 }

@@ -252,7 +252,7 @@ fn needed_variables(chosen: &[Chosen], variables: &Variables) -> IndexSet<String
             continue;
         };
         for name in portable.texts().into_iter().flat_map(Text::variables) {
-            if !variables.is_only_stored(name) {
+            if !variables.is_only_stored(name) && variables.command_for(name).is_none() {
                 needed.insert(name.to_owned());
             }
         }

@@ -6,8 +6,9 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use crate::base::error::Result;
+use crate::base::json::JsonObject;
 use crate::ports::Host;
-use crate::projection::Omission;
+use crate::projection::client_file::ClientFile;
 use crate::projection::document::{object_at, read_json};
 use crate::projection::folders::Folders;
 use crate::projection::import::placeholders::{Placeholder, Style};
@@ -17,6 +18,7 @@ use crate::projection::merged_entry::merge_entry;
 use crate::projection::portable::{Portable, Setting};
 use crate::projection::profile::{Export, FilterSupport, Output, Profile, TimeoutMeaning};
 use crate::projection::writer::Writer;
+use crate::projection::{Client, Omission};
 
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 const SETTINGS_FILE: &str = ".gemini/settings.json";
@@ -71,6 +73,11 @@ impl Profile for Gemini {
         // Gemini takes an empty `allowed` for no limit, so the user's own entries go too.
         let own_entries = std::mem::take(object_at(&mut output.document, self.section()));
         for (name, entry) in &mut output.entries {
+            if output.own_entries.contains_key(name) {
+                let reason = "This project's settings for Gemini have that name too, and win.";
+                let note = Omission::of_field(name, "the registry's settings", reason);
+                output.omissions.push(note);
+            }
             if let Some(Value::Object(own)) = own_entries.get(name) {
                 let (merged, report) = merge_entry(name, own, object_at(entry, &[]), self);
                 for key in report.changed.iter().filter(|key| key.ends_with("Tools")) {
@@ -102,6 +109,15 @@ impl Profile for Gemini {
     /// Gemini has no flag for a config file, and takes system settings only from root.
     fn launches_in_temporary_home(&self) -> bool {
         true
+    }
+
+    async fn entries_beside_launch(&self, host: &dyn Host) -> Result<JsonObject> {
+        let locations = host.locations();
+        if locations.working_dir == locations.user_home {
+            return Ok(JsonObject::new());
+        }
+        let path = locations.working_dir.join(SETTINGS_FILE);
+        Ok(ClientFile::read(host, Client::Gemini, &path).await?.entries)
     }
 
     fn typical_words(&self) -> &'static [&'static str] {

@@ -15,9 +15,9 @@ use crate::definition::template::escape;
 use crate::definition::{
     DEFAULT_CONNECTION_TIMEOUT, DEFAULT_REQUEST_TIMEOUT, ServerDefinition, milliseconds,
 };
-use crate::projection::Client;
 use crate::projection::document::without_blanks;
 use crate::projection::profile::TimeoutMeaning;
+use crate::projection::{Client, proxy_entry};
 
 /// An entry in OpenClaw's terms.
 pub(crate) struct Translation {
@@ -80,6 +80,9 @@ pub(super) fn translate(
         ));
     }
     let definition = ServerDefinition::from(without_blanks(entry));
+    if name == proxy_entry::ENTRY_NAME && definition.args().contains(&"proxy") {
+        return Err("It runs our proxy, which serves the registry itself.".into());
+    }
     if let Some(dropped) = definition.dropped_variables() {
         let hint = config.ports.hint(dropped.action);
         notes.push(format!("{} {hint}", dropped.message));

@@ -76,7 +76,8 @@ impl Reader<'_> {
 
     /// The reference to a variable that the client passes only if it is set. We would demand it.
     pub(super) fn reference_if_set(&mut self, name: &str) -> Skippable<Option<String>> {
-        if self.translator.variables.get(name).is_none() {
+        let variables = self.translator.variables;
+        if variables.get(name).is_none() && variables.command_for(name).is_none() {
             self.notes.push(format!(
                 "{name} is not set, so it was left out, as the client leaves it out."
             ));

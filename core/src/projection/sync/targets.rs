@@ -7,7 +7,7 @@ use super::{SyncMode, SyncOptions};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::config::Config;
 use crate::handle::OpenClawMcp;
-use crate::ports::{ClientAction, PathKind};
+use crate::ports::PathKind;
 use crate::projection::Client;
 
 /// The most files that are kept in step.
@@ -122,13 +122,17 @@ impl OpenClawMcp {
             .project
             .as_deref()
             .map(|project| locations.absolute(project));
-        let path = match (&project, &options.file) {
-            (Some(project), None) => client.project_file(host, project).await.ok_or_else(|| {
+        let mut file_in_project = None;
+        if let Some(project) = &project {
+            file_in_project = client.project_file(host, project).await;
+            if file_in_project.is_none() {
                 let message = format!("{client} reads no file in a project.");
-                Error::invalid_input(message)
-                    .with_hint(self.ports.hint(ClientAction::NameTargetFile))
-            })?,
-            (_, file) => self.target_file(client, file.as_deref()).await?,
+                return Err(Error::invalid_input(message));
+            }
+        }
+        let path = match (file_in_project, options.file.as_deref()) {
+            (Some(path), None) => path,
+            (_, file) => self.target_file(client, file).await?,
         };
         // The file of this project is shared with others, however it was named.
         let working_dir = &locations.working_dir;

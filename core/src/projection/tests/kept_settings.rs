@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::export::{entries, left_out, merge, project};
 use super::parse_toml;
+use crate::definition::SecretCommand;
 use crate::projection::Client;
 use crate::testing::World;
 
@@ -178,4 +179,45 @@ async fn gemini_gets_a_dollar_sign_escaped_or_is_warned_of() {
         entries(&launch),
         json!({"s": {"command": "x", "env": env, "excludeTools": ["erase"]}})
     );
+}
+
+#[tokio::test]
+async fn a_projects_entry_that_wins_in_a_launched_gemini_is_named() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let own = "{mcpServers: {s: {command: 'y'}}}";
+    world.host.set_file("/project/.gemini/settings.json", own);
+    let launch = project(&world, Client::Gemini, json!({"launchDirectory": "/f"})).await;
+    assert_eq!(left_out(&launch), ["the registry's settings"]);
+}
+
+#[tokio::test]
+async fn a_secret_from_a_command_goes_only_through_the_proxy() {
+    let world = World::with_servers(json!({"s": {"command": "x", "env": {"K": "${K}"}}}));
+    let command = SecretCommand::encode(&["pass".into()]);
+    let line = format!("{}='{command}'", SecretCommand::key_for("K"));
+    world.host.set_file("/home/user/.openclaw/.env", &line);
+    for client in Client::targets() {
+        let direct = project(&world, client, json!({"reveal": true})).await;
+        assert!(direct.servers.is_empty());
+        assert!(direct.omissions[0].reason.contains("from a command"));
+        let through_proxy = project(&world, client, json!({"proxyProgram": "p"})).await;
+        assert_eq!(through_proxy.omissions, [], "{client}");
+    }
+}
+
+#[tokio::test]
+async fn the_proxy_entry_is_not_imported_into_the_registry_that_it_serves() {
+    let world = World::with_servers(json!({}));
+    merge(
+        &world,
+        &project(&world, Client::Codex, json!({"proxyProgram": "p"})).await,
+    )
+    .await;
+    let report = world
+        .mcp()
+        .import(Client::Codex, &Default::default())
+        .await
+        .unwrap();
+    assert!(report.servers[0].notes[0].contains("our proxy"));
+    assert_eq!(world.saved(), json!({}));
 }
