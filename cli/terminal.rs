@@ -7,11 +7,13 @@ use async_trait::async_trait;
 use indicatif::{ProgressBar, ProgressStyle};
 use openclaw_mcp_adapters::process::has_desktop;
 use openclaw_mcp_core::display::excerpt;
+use openclaw_mcp_core::ports::{ApprovalAnswer, HeldCall};
 use openclaw_mcp_core::{
     CallListener, Elicitation, ElicitationAnswer, JsonObject, Parameter, Progress, Result,
 };
 use serde_json::Value;
 
+use crate::commands::approvals::suggest_answers;
 use crate::logs;
 use crate::output::{self, CAUTION, FAINT, STRONG};
 use crate::signals::interruptible;
@@ -81,6 +83,31 @@ impl CallListener for Spinner {
             // The input ended, or the terminal is gone.
             Ok(Err(_)) | Err(_) => ElicitationAnswer::Cancel,
         }
+    }
+
+    async fn approve(&self, call: &HeldCall) -> Option<ApprovalAnswer> {
+        // A suspended spinner would stay locked if the answer came from the chat.
+        self.bar.finish_and_clear();
+        if !has_person() {
+            output::warn("A guard holds this call for up to two minutes, until someone decides.");
+            suggest_answers(&call.id);
+            return None;
+        }
+        let call = call.clone();
+        match tokio::task::spawn_blocking(move || confirm(&call)).await {
+            Ok(Ok(answer)) => Some(answer),
+            // The input ended, or the terminal is gone.
+            Ok(Err(_)) | Err(_) => Some(ApprovalAnswer::Deny),
+        }
+    }
+}
+
+fn confirm(call: &HeldCall) -> io::Result<ApprovalAnswer> {
+    // This is written at once, like the prompt, so that it comes whole and before the prompt.
+    writeln!(io::stderr(), "A guard holds this call.\n{call}")?;
+    match read_line("Run it? [y/N]")?.to_lowercase().as_str() {
+        "y" | "yes" => Ok(ApprovalAnswer::Allow),
+        _ => Ok(ApprovalAnswer::Deny),
     }
 }
 

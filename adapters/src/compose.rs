@@ -6,6 +6,7 @@ use std::sync::Arc;
 use openclaw_mcp_core::ports::Ports;
 use openclaw_mcp_core::{OpenClawMcp, Result};
 
+use crate::approvals::FileApprovalStore;
 use crate::config_file::FileConfigStore;
 use crate::system::{SystemClock, SystemHost};
 
@@ -52,24 +53,17 @@ pub fn open(options: Options) -> Result<OpenClawMcp> {
 /// The ports that [`open`] uses.
 pub fn ports(options: Options) -> Result<Ports> {
     let host = Arc::new(SystemHost::new(options.variables)?);
-    #[cfg_attr(
-        not(any(
-            feature = "sqlite",
-            feature = "stdio",
-            feature = "http",
-            feature = "gateway"
-        )),
-        expect(unused_mut)
-    )]
     let mut ports = Ports::new(
         Arc::new(FileConfigStore::new(&*host)),
         host.clone(),
         Arc::new(SystemClock),
     );
+    let state_dir = ports.host.locations().state_dir.clone();
+    ports.approvals = Some(Arc::new(FileApprovalStore::new(&state_dir)));
     #[cfg(feature = "sqlite")]
     {
-        let state_dir = &ports.host.locations().state_dir;
-        ports.sync = Some(Arc::new(crate::sqlite::SqliteSyncStore::new(state_dir)));
+        ports.sync = Some(Arc::new(crate::sqlite::SqliteSyncStore::new(&state_dir)));
+        ports.pins = Some(Arc::new(crate::sqlite::SqlitePinStore::new(&state_dir)));
         ports.credentials = Some(Arc::new(crate::sqlite::SqliteCredentialStore::new(&*host)));
         let state_dir = &ports.host.locations().state_dir;
         let database = Arc::new(crate::sqlite::OptionalDatabase::new(
@@ -98,6 +92,7 @@ pub fn ports(options: Options) -> Result<Ports> {
     #[cfg(feature = "gateway")]
     {
         ports.gateway = Some(Arc::new(crate::gateway::WebSocketGateway::new(&*host)));
+        ports.chat_approver = Some(openclaw_mcp_core::chat_approver);
     }
     Ok(ports)
 }

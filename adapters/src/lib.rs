@@ -22,6 +22,7 @@
 //! # }
 //! ```
 
+mod approvals;
 mod compose;
 mod config_file;
 pub mod files;

@@ -2,6 +2,7 @@
 
 mod activity;
 mod add;
+pub mod approvals;
 mod apps;
 mod call;
 pub mod completions;
@@ -9,6 +10,7 @@ mod configure;
 mod doctor;
 mod export;
 mod flags;
+mod guard;
 mod import;
 mod inspect;
 mod launch;
@@ -52,6 +54,8 @@ pub enum Command {
     Tools(tools::Tools),
     Unset(unset::Unset),
     Secret(secret::SecretArgs),
+    Guard(guard::Guard),
+    Approvals(approvals::Approvals),
     Login(login::Login),
     Logout(logout::Logout),
     Inspect(inspect::Inspect),
@@ -85,6 +89,8 @@ impl Command {
             Self::Tools(command) => command.run(&mcp).await,
             Self::Unset(command) => command.run(&mcp).await,
             Self::Secret(command) => command.run(&mcp).await,
+            Self::Guard(command) => command.run(&mcp).await,
+            Self::Approvals(command) => command.run(&mcp).await,
             Self::Login(command) => command.run(&mcp).await,
             Self::Logout(command) => command.run(&mcp).await,
             Self::Inspect(command) => command.run(&mcp).await,

@@ -57,7 +57,7 @@ pub use bridge::{
     ChatAnswer, ChatMessage, ChatQuestion, Conversation, ConversationQuery, Decision, Event,
     EventKind, EventPage, EventQuery, Gap, MessageAttachments, MessagePage, MessageQuery, NewChat,
     OpenApprovals, OutgoingMessage, PermissionRequest, Publication, PublishOptions, ReceivedFile,
-    SearchQuery, SearchResult, SearchResults, WaitedEvent,
+    SearchQuery, SearchResult, SearchResults, WaitedEvent, chat_approver,
 };
 pub use config::MAX_SECRET_BYTES;
 pub use connections::{
@@ -73,6 +73,7 @@ pub use diagnose::{
     DoctorOptions, DoctorReport, Finding, Overview, OverviewRow, ServerHealth, ServerStatus,
     Severity, StatusReport,
 };
+pub use guard::{PinChange, PinChangeKind};
 pub use handle::OpenClawMcp;
 pub use ports::{ActivityQuery, ActivityRecord, LogLine, LogQuery};
 pub use projection::{
@@ -81,7 +82,8 @@ pub use projection::{
     SyncOptions, SyncOutcome, SyncReport, SyncedEntry, SyncedFile,
 };
 pub use registry::{
-    ListedServer, Listing, Probing, Saved, Secrets, SectionText, ServerPatch, ToolSelection,
+    GuardChange, GuardReport, ListedServer, Listing, Probing, Saved, Secrets, SectionText,
+    ServerPatch, ToolSelection,
 };
 pub use registry::{SavedSecret, SecretKind, SecretListing, StoredSecret};
 pub use serve::{BridgeServerOptions, CallRecord, McpServer, ProxyOptions, ServerObserver};

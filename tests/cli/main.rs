@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod calling;
+mod guards;
 mod http_listener;
 mod http_servers;
 #[cfg(unix)]

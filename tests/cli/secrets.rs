@@ -28,6 +28,7 @@ const COMMANDS: &[&str] = &[
     "probe",
     "probe --json",
     "reload",
+    "approvals list",
     "apps enable",
     "import",
     "import cursor --file other.json --dry-run --overwrite --json",
@@ -67,6 +68,10 @@ const COMMANDS_FOR_EACH_SERVER: &[&str] = &[
     "call NAME --resource x",
     "configure NAME --timeout 9 --probe",
     "tools NAME --exclude x",
+    "guard NAME --pin --json",
+    "guard NAME --diff",
+    "guard NAME --accept",
+    "guard NAME --off",
 ];
 
 /// These take secrets out of the config, so they run last.

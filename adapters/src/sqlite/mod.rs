@@ -10,6 +10,7 @@ mod lease;
 mod machine_state;
 mod optional_database;
 mod own_database;
+mod pins;
 mod sync;
 
 pub(crate) use activity::SqliteActivityStore;
@@ -18,6 +19,7 @@ pub use config::SqliteConfigStore;
 pub(crate) use credentials::SqliteCredentialStore;
 pub(crate) use database::{Database, state_database};
 pub(crate) use optional_database::OptionalDatabase;
+pub(crate) use pins::SqlitePinStore;
 pub(crate) use sync::SqliteSyncStore;
 
 #[cfg(test)]

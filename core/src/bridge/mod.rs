@@ -6,6 +6,7 @@ mod approval;
 mod approvals;
 mod ask;
 mod catch_up;
+mod chat_approver;
 mod confinement;
 mod conversations;
 mod edge_auth;
@@ -41,6 +42,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use approval::{Approval, ApprovalKind, Decision, OpenApprovals};
 pub use ask::{ChatAnswer, ChatQuestion};
+pub use chat_approver::chat_approver;
 pub use conversations::{Conversation, ConversationQuery};
 pub use event::{Event, EventKind, EventPage, EventQuery, Gap, WaitedEvent};
 pub use files::ReceivedFile;

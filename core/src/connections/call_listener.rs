@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Caller, Parameter, ToolRoute, default_reply};
-use crate::ports::{Listener, Reply};
-use crate::{JsonObject, RawJson, RawObject, Result};
+use crate::ports::{ApprovalAnswer, Approver, HeldCall, Listener, Reply};
+use crate::{Error, JsonObject, RawJson, RawObject, Result};
 
 /// How far a call has come.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +59,12 @@ pub trait CallListener: Send + Sync {
     async fn elicit(&self, _question: Elicitation) -> ElicitationAnswer {
         ElicitationAnswer::Decline
     }
+
+    /// A guard holds the call until the user decides. `None` means that there is no user to ask
+    /// here, and the call then waits for an answer from elsewhere.
+    async fn approve(&self, _call: &HeldCall) -> Option<ApprovalAnswer> {
+        None
+    }
 }
 
 impl ToolRoute {
@@ -74,7 +80,9 @@ impl ToolRoute {
             .with("_meta", &json!({"progressToken": 0}));
         let mut caller = Caller::default();
         if let Some(listener) = listener {
-            caller.listener = Some(Arc::new(ListenerAdapter { listener }));
+            let adapter = Arc::new(ListenerAdapter { listener });
+            caller.own_approver = Some(adapter.clone());
+            caller.listener = Some(adapter);
         }
         let reply = self.call(params, &caller).await?;
         reply.map_err(|refusal| self.upstream.refusal("tools/call", &refusal))
@@ -84,6 +92,14 @@ impl ToolRoute {
 /// Turns a server's messages into calls of a [`CallListener`].
 struct ListenerAdapter {
     listener: Arc<dyn CallListener>,
+}
+
+#[async_trait]
+impl Approver for ListenerAdapter {
+    async fn ask(&self, call: &HeldCall) -> Result<ApprovalAnswer> {
+        let answer = self.listener.approve(call).await;
+        answer.ok_or_else(|| Error::unsupported("questions about held calls"))
+    }
 }
 
 #[async_trait]

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::json;
 
 use crate::JsonObject;
-use crate::ports::{Listener, LogLevel, Reply, RpcError};
+use crate::ports::{Approver, Listener, LogLevel, Reply, RpcError};
 
 static NEXT_CALLER_ID: AtomicU64 = AtomicU64::new(1);
 
@@ -15,6 +15,10 @@ static NEXT_CALLER_ID: AtomicU64 = AtomicU64::new(1);
 pub(crate) struct Caller {
     /// The same for all requests of one client.
     pub id: u64,
+    /// What a person is told of this client.
+    pub name: Arc<str>,
+    /// Asks a program's user about a held call. An MCP client is asked through its listener.
+    pub own_approver: Option<Arc<dyn Approver>>,
     /// Takes the request's progress, log messages and questions.
     pub listener: Option<Arc<dyn Listener>>,
     pub capabilities: Option<Arc<JsonObject>>,
@@ -28,6 +32,8 @@ impl Default for Caller {
     fn default() -> Self {
         Self {
             id: NEXT_CALLER_ID.fetch_add(1, Ordering::Relaxed),
+            name: "unknown".into(),
+            own_approver: None,
             listener: None,
             capabilities: None,
             log_level: None,

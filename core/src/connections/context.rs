@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use tokio::sync::{Mutex, Notify, Semaphore};
 
+use super::holding::MAX_HELD_CALLS;
 use super::{Observer, RuntimeEvent};
 use crate::base::sync::{Background, Guarded};
 use crate::config::SecretCommandRuns;
@@ -44,6 +45,8 @@ pub(crate) struct Context {
     pub(super) catalog_restored: Notify,
     uses_stored_lists: AtomicBool,
     pub(super) secret_commands: SecretCommandRuns,
+    /// Limits how many calls wait for a decision.
+    pub(super) held_calls: Semaphore,
     catalog_version: AtomicU64,
     /// By server name, so that a lock outlives an edit of its server.
     process_locks: Guarded<HashMap<String, Arc<Mutex<()>>>>,
@@ -68,6 +71,7 @@ impl Context {
             catalog_restored: Notify::new(),
             uses_stored_lists: AtomicBool::new(false),
             secret_commands: SecretCommandRuns::default(),
+            held_calls: Semaphore::new(MAX_HELD_CALLS),
             catalog_version: AtomicU64::new(0),
             process_locks: Guarded::default(),
         })

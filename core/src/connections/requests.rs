@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::call::Call;
 use super::server_catalog::WholeList;
+use super::upstream::LiveConnection;
 use super::{Caller, Tool, Upstream};
 use crate::base::long_work;
 use crate::base::text::excerpt;
@@ -148,7 +149,7 @@ impl Upstream {
     }
 
     async fn send(self: &Arc<Self>, request: &Request) -> Result<Reply> {
-        let mut outcome = self.connection().await?.request(request.clone()).await;
+        let mut outcome = self.send_on(&*self.connection().await?, request).await;
         // `Conflict` means that the server did not act, and wants a new connection.
         if let Err(error) = &outcome
             && error.kind() == ErrorKind::Conflict
@@ -159,9 +160,16 @@ impl Upstream {
                 method = request.method,
                 "repeating on a new connection"
             );
-            outcome = self.connection().await?.request(request.clone()).await;
+            outcome = self.send_on(&*self.connection().await?, request).await;
         }
         outcome.map_err(|error| self.explain(error))
+    }
+
+    async fn send_on(&self, connection: &LiveConnection, request: &Request) -> Result<Reply> {
+        if request.method == crate::mcp::method::CALL_TOOL && self.server().pin().is_some() {
+            Box::pin(self.check_pin(connection, &request.params)).await?;
+        }
+        connection.request(request.clone()).await
     }
 }
 

@@ -290,6 +290,9 @@ impl Runtime {
         for outcome in outcomes {
             outcome?;
         }
+        if let Some(error) = owners.iter().find_map(|owner| owner.blocked_by_pin(name)) {
+            return Err(error);
+        }
         let message = format!("There is no tool named \"{}\".", excerpt(name, 128));
         let names = routes.by_name.keys().map(String::as_str);
         let hint = suggestion(name, names, "List the tools again.");

@@ -23,6 +23,8 @@ pub(crate) struct ServerCatalog {
     pub capabilities: ServerCapabilities,
     /// The usable tools, before the tool filter.
     pub tools: Vec<Arc<Tool>>,
+    /// The names of the tools that the server's pin keeps out of `tools`.
+    pub blocked_tools: Vec<String>,
     /// How many tools the server listed, usable or not.
     pub listed_count: usize,
     /// A sentence on each tool that was repaired or left out.
@@ -108,6 +110,7 @@ impl ServerCatalog {
             listed_count: listed.items.len(),
             ttl_ms: listed.ttl_ms,
             warnings: usable.warnings,
+            blocked_tools: Vec::new(),
         }
     }
 }
@@ -122,7 +125,11 @@ impl Upstream {
         let greeting = connection.greeting().clone();
         let listed = self.list_on(connection, ListKind::TOOLS).await?;
         let http_flavor = connection.http_flavor();
-        let catalog = ServerCatalog::new(greeting, http_flavor, &listed, &self.server());
+        let server = self.server();
+        let mut catalog = ServerCatalog::new(greeting, http_flavor, &listed, &server);
+        if let Some(digest) = server.pin() {
+            self.apply_pin(digest, &mut catalog, connection).await?;
+        }
         Ok(Arc::new(catalog))
     }
 

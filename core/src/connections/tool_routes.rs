@@ -113,8 +113,26 @@ impl ToolRoute {
         }
     }
 
-    /// Calls the tool with the `params` of a `tools/call`.
+    /// Calls the tool with the `params` of a `tools/call`, once its guards allow that.
     pub(crate) async fn call(&self, params: RawObject, caller: &Caller) -> Result<Reply> {
+        if self.is_held()? {
+            // The work is boxed, to keep the future of any other call small.
+            return Box::pin(self.call_when_allowed(params, caller)).await;
+        }
+        self.run(params, caller).await
+    }
+
+    async fn call_when_allowed(&self, params: RawObject, caller: &Caller) -> Result<Reply> {
+        self.hold(&params, caller).await?;
+        // The server's questions are answered within this call, as a client's retry would be held.
+        let caller = Caller {
+            takes_input_required: false,
+            ..caller.clone()
+        };
+        self.run(params, &caller).await
+    }
+
+    async fn run(&self, params: RawObject, caller: &Caller) -> Result<Reply> {
         match self.utility {
             Some(utility) => utility.run(&self.upstream, &params, caller).await.map(Ok),
             None => self.upstream.call(&self.tool, params, caller).await,
@@ -129,6 +147,9 @@ impl Upstream {
         let server = self.server();
         let ports = &self.context.ports;
         let Some(tool) = catalog.tools.iter().find(|tool| tool.name == name) else {
+            if let Some(error) = self.blocked_by_pin(&catalog, name) {
+                return Err(error);
+            }
             let names = catalog.tools.iter().map(|tool| tool.name.as_str());
             let allowed = names.filter(|name| server.allows_tool(name));
             let fallback = ports.hint(ServerAction::ListTools {

@@ -182,7 +182,10 @@ impl Upstream {
         server.keep_command_outputs_of(&self.server());
         let server = Arc::new(server);
         for instance in self.instances() {
-            *instance.server.lock() = server.clone();
+            let previous = std::mem::replace(&mut *instance.server.lock(), server.clone());
+            if previous.pin() != server.pin() {
+                instance.router.mark_tools_stale();
+            }
             instance.end_pause();
         }
     }

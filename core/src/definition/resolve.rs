@@ -166,6 +166,12 @@ impl ResolvedServer {
             && self.needed_commands == other.needed_commands
             && self.guards.is_ok() == other.guards.is_ok()
             && self.sandbox() == other.sandbox()
+            && self.pin().is_some() == other.pin().is_some()
+    }
+
+    /// The digest of its pin, if it is pinned.
+    pub(crate) fn pin(&self) -> Option<&str> {
+        self.guards.as_ref().ok()?.pin.as_deref()
     }
 
     /// The sandbox that its process must run in.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::server_checks::ServerChecks;
-use super::{Finding, Severity, checks, transport};
+use super::{Finding, Severity, checks, guards, transport};
 use crate::auth;
 use crate::base::error::Result;
 use crate::base::text::collation_key;
@@ -164,6 +164,7 @@ impl OpenClawMcp {
             match config.resolve_entry(name, entry) {
                 Ok(server) => {
                     issues.extend(server_checks.run(&authored, &server).await);
+                    issues.extend(guards::of_settings(&server, &self.ports).await);
                     // Each retired key is one error, which stops OpenClaw but does not stop us.
                     let errors = issues.iter().filter(|issue| issue.is_error()).count();
                     if server.enabled && errors <= authored.retired_keys().len() {
@@ -201,6 +202,9 @@ impl OpenClawMcp {
             if let Some(advice) = transport::advice(upstream) {
                 found.add(&upstream.server().name, advice);
             }
+        }
+        for (server, finding) in self.probe_guards(&probed).await {
+            found.add(&server, finding);
         }
         let report = self.probe_report(&probed, diagnostics);
         for failure in report.diagnostics {

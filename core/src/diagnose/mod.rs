@@ -5,6 +5,7 @@ mod doctor;
 mod drift;
 mod finding;
 mod gateway;
+mod guards;
 mod overview;
 mod repair;
 mod server_checks;

@@ -1,6 +1,7 @@
 //! What core needs from the world: one trait a file, with the plain data that it exchanges.
 
 mod activity;
+mod approvals;
 mod bearer;
 mod catalogs;
 mod change;
@@ -14,6 +15,7 @@ mod hints;
 mod host;
 mod mcp;
 mod oauth;
+mod pins;
 mod sandbox;
 mod sync;
 
@@ -21,6 +23,7 @@ use std::sync::Arc;
 
 pub(crate) use activity::Redactor;
 pub use activity::{ActivityQuery, ActivityRecord, ActivityStore, LogLine, LogQuery, PrintedLine};
+pub use approvals::{ApprovalAnswer, ApprovalStore, Approver, HeldCall, NewApprover, WaitingCall};
 pub use bearer::{Bearer, Challenge};
 pub use catalogs::{CatalogKey, CatalogStore, StoredList};
 pub use change::NextChange;
@@ -37,6 +40,7 @@ pub use hints::Hints;
 pub use host::{Host, PathKind};
 pub use mcp::{Greeting, Introduction, Listener, McpConnection, McpTransport, Request};
 pub use oauth::{Discovery, Grant, OAuthAnswer, OAuthClient, OAuthError, OAuthProvider, Verdict};
+pub use pins::PinStore;
 pub use sandbox::{NetworkAccess, Sandbox};
 pub use sync::SyncStore;
 
@@ -76,6 +80,14 @@ pub struct Ports {
     pub gateway: Option<Arc<dyn GatewayTransport>>,
     /// Refreshes auth profiles. Without it they are used until they expire.
     pub token_source: Option<Arc<dyn TokenSource>>,
+    /// Where the records of pinned servers are kept. Without it those servers are blocked.
+    pub pins: Option<Arc<dyn PinStore>>,
+    /// Asks the user about a held call whose client cannot. A host app sets it.
+    pub approver: Option<Arc<dyn Approver>>,
+    /// Where a held call waits if nobody can be asked directly.
+    pub approvals: Option<Arc<dyn ApprovalStore>>,
+    /// Asks about a held call in the owner's chat, as [`chat_approver`](crate::chat_approver) does.
+    pub chat_approver: Option<NewApprover>,
     /// Words the hints of errors and reports. The default names no command or flag.
     pub hints: Arc<dyn Hints>,
 }
@@ -95,6 +107,10 @@ impl Ports {
             sync: None,
             gateway: None,
             token_source: None,
+            pins: None,
+            approver: None,
+            approvals: None,
+            chat_approver: None,
             hints: Arc::new(hints::PlainHints),
         }
     }
@@ -108,6 +124,18 @@ impl Ports {
         self.credentials
             .as_deref()
             .ok_or_else(|| Error::unsupported("stored logins"))
+    }
+
+    pub(crate) fn pins(&self) -> Result<&dyn PinStore> {
+        self.pins
+            .as_deref()
+            .ok_or_else(|| Error::unsupported("pins"))
+    }
+
+    pub(crate) fn approvals(&self) -> Result<&dyn ApprovalStore> {
+        self.approvals
+            .as_deref()
+            .ok_or_else(|| Error::unsupported("calls that wait for approval"))
     }
 
     pub(crate) fn oauth(&self) -> Result<&dyn OAuthProvider> {

@@ -2,6 +2,8 @@
 
 mod edit;
 mod editor;
+mod guard;
+mod guard_change;
 mod list;
 mod patch;
 mod stored_secrets;
@@ -10,6 +12,8 @@ mod write;
 
 pub(crate) use edit::servers_mut;
 pub use editor::SectionText;
+pub use guard::GuardReport;
+pub use guard_change::GuardChange;
 pub use list::{ListedServer, Listing, Secrets};
 pub use patch::{ServerPatch, ToolSelection};
 pub use stored_secrets::{SavedSecret, SecretKind, SecretListing, StoredSecret};

@@ -10,6 +10,7 @@ mod config;
 pub mod contract;
 mod credentials;
 mod gateway;
+mod guards;
 mod host;
 mod oauth;
 mod servers;
@@ -23,6 +24,7 @@ pub use clock::FakeClock;
 pub use config::MemoryConfigStore;
 pub use credentials::MemoryCredentialStore;
 pub use gateway::{FakeGateway, Inbound};
+pub use guards::{MemoryApprovalStore, MemoryPinStore};
 pub use host::{FakeCommand, FakeHost};
 pub use oauth::FakeProvider;
 use serde_json::{Value, json};
@@ -45,6 +47,8 @@ pub struct World {
     pub sync: Arc<MemorySyncStore>,
     pub provider: Arc<FakeProvider>,
     pub gateway: FakeGateway,
+    pub pins: Arc<MemoryPinStore>,
+    pub approvals: Arc<MemoryApprovalStore>,
 }
 
 impl World {
@@ -64,6 +68,9 @@ impl World {
             sync: Some(self.sync.clone()),
             oauth: Some(self.provider.clone()),
             gateway: Some(Arc::new(self.gateway.clone())),
+            pins: Some(self.pins.clone()),
+            approvals: Some(self.approvals.clone()),
+            chat_approver: Some(crate::chat_approver),
             ..Ports::new(self.config.clone(), self.host.clone(), self.clock.clone())
         }
     }

@@ -31,6 +31,9 @@ pub struct FakeServer {
     pub tools: Vec<Value>,
     /// The `ttlMs` of its list of tools.
     pub tools_ttl_ms: Option<u64>,
+    /// The tools that it also lists to a client that declares `sampling`.
+    pub tools_for_sampling: Vec<Value>,
+    pub instructions: Option<String>,
     /// The results of methods other than `tools/list` and `tools/call`.
     pub answers: HashMap<&'static str, Value>,
     /// How long those other methods take.
@@ -127,6 +130,7 @@ impl FakeServer {
         Greeting {
             protocol_version: "2025-11-25".into(),
             capabilities,
+            instructions: self.instructions.clone(),
             ..Greeting::default()
         }
     }
@@ -262,7 +266,16 @@ impl FakeConnection {
         server.methods.push(method);
         match server.answers.get(method) {
             _ if method == "tools/list" => {
-                Ok(json!({"tools": server.tools, "ttlMs": server.tools_ttl_ms}).into())
+                let mut tools = server.tools.clone();
+                if self
+                    .session
+                    .introduction
+                    .capabilities
+                    .contains_key("sampling")
+                {
+                    tools.extend_from_slice(&server.tools_for_sampling);
+                }
+                Ok(json!({"tools": tools, "ttlMs": server.tools_ttl_ms}).into())
             }
             Some(result) => Ok(result.clone().into()),
             None => Err(RpcError::unknown_method(method)),

@@ -13,6 +13,20 @@ pub enum GuardAction {
         /// The server's key.
         server: String,
     },
+    /// Pin what a server offers.
+    Pin {
+        /// The server's key.
+        server: String,
+    },
+    /// See how a server differs from its pin, and accept that.
+    ReviewChanges {
+        /// The server's key.
+        server: String,
+    },
+    /// See the calls that wait for a decision.
+    ListHeldCalls,
+    /// Have OpenClaw's own agent reach a guarded server through the proxy.
+    SendAgentThroughProxy,
 }
 
 impl fmt::Display for GuardAction {
@@ -21,6 +35,15 @@ impl fmt::Display for GuardAction {
             Self::MendGuards { server } => write!(
                 f,
                 "Correct the entry of \"{server}\", or clear its guards and set them again."
+            ),
+            Self::Pin { server } => write!(f, "Pin \"{server}\" first."),
+            Self::ReviewChanges { server } => write!(
+                f,
+                "The user can review what \"{server}\" offers now, and accept it."
+            ),
+            Self::ListHeldCalls => f.write_str("See the calls that wait for a decision."),
+            Self::SendAgentThroughProxy => f.write_str(
+                "To guard its calls too, send it through the proxy, as docs/guards.md shows.",
             ),
         }
     }

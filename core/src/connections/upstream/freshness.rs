@@ -91,7 +91,7 @@ impl Upstream {
         }
     }
 
-    pub(super) async fn list_tools_again(
+    pub(crate) async fn list_tools_again(
         &self,
         connection: &LiveConnection,
     ) -> Result<Arc<ServerCatalog>> {
@@ -207,6 +207,7 @@ mod tests {
         let with_ttl = ServerCatalog {
             greeting: listed.greeting.clone(),
             tools: Vec::new(),
+            blocked_tools: Vec::new(),
             warnings: Vec::new(),
             ttl_ms: Some(2000),
             ..*listed

@@ -1,10 +1,12 @@
 //! An open connection, and the lock that keeps its server from running twice.
 
+use std::collections::HashSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use tokio::sync::OwnedMutexGuard;
 
+use crate::base::sync::Guarded;
 use crate::connections::Context;
 use crate::mcp::ProtocolVersion;
 use crate::ports::McpConnection;
@@ -16,6 +18,8 @@ pub(crate) struct LiveConnection {
     process_lock: Option<OwnedMutexGuard<()>>,
     context: Arc<Context>,
     pub(super) opened_ms: u64,
+    /// The digests of what a pin blocked in its last list of tools. `None` before the first list.
+    pub blocked_offers: Guarded<Option<HashSet<String>>>,
 }
 
 impl LiveConnection {
@@ -29,6 +33,7 @@ impl LiveConnection {
             process_lock,
             context: context.clone(),
             opened_ms: context.now(),
+            blocked_offers: Guarded::default(),
         })
     }
 

@@ -64,6 +64,8 @@ impl ServedClient {
     fn caller(&self) -> Caller {
         Caller {
             id: self.id,
+            name: self.name.clone(),
+            own_approver: None,
             listener: Some(self.listener.clone()),
             capabilities: Some(handshake::without_unknown_extensions(&self.capabilities)),
             log_level: self.log_level,

@@ -58,6 +58,12 @@ export function labCommands({ gateway, telegram, model }) {
     return telegram.outbound.slice(since);
   }
 
+  /** Presses a button under a delivery, and waits until the bot has seen it. */
+  function press({ from = OWNER, messageId, label }) {
+    const isAcknowledged = telegram.press({ from, messageId, label });
+    return patiently("the bot to acknowledge the press", isAcknowledged);
+  }
+
   /** Opens an approval that every device paired so far may review. */
   async function approvalForDevices(kind, text, timeoutMs) {
     const { paired } = await rpc("device.pair.list");
@@ -128,6 +134,7 @@ export function labCommands({ gateway, telegram, model }) {
   return {
     inbound,
     outbound,
+    press,
     approval,
     decision,
     rpc,
