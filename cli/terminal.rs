@@ -89,9 +89,7 @@ impl CallListener for Spinner {
         // A suspended spinner would stay locked if the answer came from the chat.
         self.bar.finish_and_clear();
         if !has_person() {
-            output::warn("A guard holds this call for up to two minutes, until someone decides.");
-            suggest_answers(&call.id);
-            return None;
+            return HeldCallNotice.approve(call).await;
         }
         let call = call.clone();
         match tokio::task::spawn_blocking(move || confirm(&call)).await {
@@ -99,6 +97,21 @@ impl CallListener for Spinner {
             // The input ended, or the terminal is gone.
             Ok(Err(_)) | Err(_) => Some(ApprovalAnswer::Deny),
         }
+    }
+}
+
+/// Asks nothing, and says on stderr how a held call can be answered.
+pub struct HeldCallNotice;
+
+#[async_trait]
+impl CallListener for HeldCallNotice {
+    async fn approve(&self, call: &HeldCall) -> Option<ApprovalAnswer> {
+        output::warn(&format!(
+            "A guard holds the call of \"{}\" for up to two minutes, until someone decides.",
+            output::plain(&call.tool)
+        ));
+        suggest_answers(&call.id);
+        None
     }
 }
 

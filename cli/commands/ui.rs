@@ -45,7 +45,9 @@ impl Ui {
 
         // The page shows plain hints, not command lines, so it gets a handle of its own.
         let page_mcp = openclaw_mcp_adapters::open(Options::default())?;
-        let runtime = page_mcp.runtime(RuntimeOptions::default()).await?;
+        let mut runtime_options = RuntimeOptions::default();
+        runtime_options.client_name = Some("ui".into());
+        let runtime = page_mcp.runtime(runtime_options).await?;
         let outcome = until_stopped(web::serve(&page_mcp, &runtime, options)).await;
         runtime.close().await;
         outcome.map(|()| ExitCode::SUCCESS)

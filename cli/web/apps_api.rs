@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::access::Route;
 use super::{Answer, Ui, UiState, assets};
 use crate::output;
+use crate::terminal::HeldCallNotice;
 
 /// Above core's limit for a view's request, because core's error says more than ours.
 const MAX_TICKET_BODY_BYTES: usize = 512 << 10;
@@ -111,7 +112,8 @@ async fn run(State(ui): UiState, Json(run): Json<ToolRun>) -> Answer<RunAnswer> 
     request.tool_call_id = random_token();
     // Each run is a turn of its own.
     request.turn = Some(request.tool_call_id.clone());
-    let mut outcome = ui.apps.run(request, None).await?;
+    let listener = Arc::new(HeldCallNotice);
+    let mut outcome = ui.apps.run(request, Some(listener)).await?;
 
     let sandbox_origin = ui.sandbox_origin(Route::Direct);
     if let Some(view) = &outcome.view {

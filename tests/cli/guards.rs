@@ -5,6 +5,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
+use crate::support::page::Page;
 use crate::support::{Home, Peer, fixture, until};
 
 const DATABASE: &str = ".openclaw/openclaw-mcp/state.sqlite";
@@ -151,6 +152,23 @@ fn call_without_a_terminal_waits_for_an_answer() {
     assert_eq!(allowed.stdout, "hi\n");
     assert!(allowed.stderr.contains("approvals allow"), "{allowed}");
     run_with("deny").fails_with("denied");
+
+    let activity = home.run(&["activity"]).succeeds().stdout;
+    for decision in ["allowed (approvals)", "denied (approvals)"] {
+        assert!(activity.contains(decision), "{activity}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_run_from_the_page_is_held() {
+    let home = guarded(&["--ask", "echo"]);
+    let page = Page::open(&home).await;
+    let run = json!({"server": "s", "tool": "echo", "texts": [["text", "hi"]]});
+    let running = tokio::spawn(async move { page.post("/api/run", run).await });
+    assert_eq!(held_call(&home)["client"], "ui");
+    answer(&home, "deny");
+    let failure = running.await.unwrap();
+    assert!(failure.to_string().contains("denied"), "{failure}");
 }
 
 #[test]
@@ -189,4 +207,27 @@ fn a_damaged_or_lost_database_blocks_a_pinned_server() {
     home.run(&["doctor"]).fails_with("missing or damaged");
     home.run(&["guard", "s", "--accept"]).succeeds();
     home.run(&echo).succeeds();
+}
+
+#[test]
+fn a_pin_and_a_held_call_of_format_1_are_read() {
+    let mut entry = fixture(&["tools", "1"]);
+    let digest = "ad2fe502d77ae3242d655f5378bb1d82f706dc0558db1ab76e613cb7a35e8c59";
+    entry["openclawMcp"] = json!({"guard": {"pin": digest}});
+    let home = Home::with_servers(json!({"s": entry}));
+    let held = ".openclaw/openclaw-mcp/approvals/3fa91c07be.waiting";
+    home.write(held, include_str!("stored/held-call-format-1.json"));
+    let holder = fs::File::open(home.path(held)).unwrap();
+    holder.lock_shared().unwrap();
+    let database = rusqlite::Connection::open(home.path(DATABASE)).unwrap();
+    let sample = include_str!("stored/pin-format-1.sql");
+    database.execute_batch(sample).unwrap();
+
+    let diff = home.run(&["guard", "s", "--diff", "--json"]).succeeds();
+    assert_eq!(diff.json(), json!({"changes": []}));
+    let listed = home.run(&["approvals", "list"]).succeeds().stdout;
+    assert!(
+        listed.contains("123456789012345678901234567890"),
+        "{listed}"
+    );
 }

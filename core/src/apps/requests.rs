@@ -151,7 +151,8 @@ impl Apps {
                 }
                 // Finding the tool can take a while, during which the filter may have changed.
                 self.authorize(view_id, Some(&name))?;
-                route.call_with_listener(arguments, None).await
+                let client = "the server's own App".into();
+                route.call_as(client, arguments, None).await
             }
             ViewRequest::ListResources => list(upstream, ListKind::RESOURCES).await,
             ViewRequest::ListResourceTemplates => list(upstream, ListKind::TEMPLATES).await,

@@ -104,6 +104,18 @@ impl Host {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_call_of_a_view_passes_the_guards() {
+    let host = Host::new().await;
+    let guards = options(json!({"ask": ["for_apps"]}));
+    host.world.mcp().change_guards("s", &guards).await.unwrap();
+    host.apps.runtime.reload().await.unwrap();
+    let view = host.view().await;
+    let unanswered = host.call(&view, "for_apps", json!({})).await;
+    assert_fails(unanswered, "nobody answered");
+    assert_eq!(host.server.lock().calls, ["show"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_view_reaches_only_what_is_meant_for_it() {
     let host = Host::new().await;
     let view = host.view().await;

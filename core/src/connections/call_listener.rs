@@ -74,11 +74,26 @@ impl ToolRoute {
         arguments: JsonObject,
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<RawJson> {
+        let client = self.upstream.context.client_name.lock().clone();
+        let client = client.unwrap_or_else(|| "the host program".into());
+        self.call_as(client, arguments, listener).await
+    }
+
+    /// Like [`Self::call_with_listener`]. A guard's question names this client.
+    pub(crate) async fn call_as(
+        &self,
+        client: Arc<str>,
+        arguments: JsonObject,
+        listener: Option<Arc<dyn CallListener>>,
+    ) -> Result<RawJson> {
         // A server reports progress only for a request with a token.
         let params = RawObject::default()
             .with("arguments", &arguments)
             .with("_meta", &json!({"progressToken": 0}));
-        let mut caller = Caller::default();
+        let mut caller = Caller {
+            name: client,
+            ..Caller::default()
+        };
         if let Some(listener) = listener {
             let adapter = Arc::new(ListenerAdapter { listener });
             caller.own_approver = Some(adapter.clone());

@@ -45,6 +45,8 @@ pub(crate) struct Context {
     pub(super) catalog_restored: Notify,
     uses_stored_lists: AtomicBool,
     pub(super) secret_commands: SecretCommandRuns,
+    /// What a program calls itself, if it has said.
+    pub(super) client_name: Guarded<Option<Arc<str>>>,
     /// Limits how many calls wait for a decision.
     pub(super) held_calls: Semaphore,
     catalog_version: AtomicU64,
@@ -71,6 +73,7 @@ impl Context {
             catalog_restored: Notify::new(),
             uses_stored_lists: AtomicBool::new(false),
             secret_commands: SecretCommandRuns::default(),
+            client_name: Guarded::default(),
             held_calls: Semaphore::new(MAX_HELD_CALLS),
             catalog_version: AtomicU64::new(0),
             process_locks: Guarded::default(),

@@ -107,6 +107,7 @@ impl OpenClawMcp {
         purpose: Purpose,
     ) -> Runtime {
         let context = Context::new(&self.ports, options.requester.clone(), purpose);
+        *context.client_name.lock() = options.client_name.as_deref().map(Arc::from);
         if options.elicitation {
             let mut capabilities = context.capabilities.lock();
             capabilities.insert("elicitation".into(), json!({"form": {}, "url": {}}));

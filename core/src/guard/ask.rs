@@ -10,7 +10,9 @@ use super::question_text::plain_json;
 use crate::base::sync::{Background, OnDrop};
 use crate::base::text::excerpt;
 use crate::definition::{Guards, glob_matches};
-use crate::ports::{ApprovalAnswer, Approver, GuardAction, HeldCall, Ports, WaitingCall};
+use crate::ports::{
+    ActivityRecord, ApprovalAnswer, Approver, GuardAction, HeldCall, Ports, WaitingCall,
+};
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
@@ -215,7 +217,14 @@ impl Hold<'_> {
             Outcome::Failed(_) => ("failed", None),
             Outcome::Cancelled => ("cancelled", None),
         };
-        tracing::info!(server = self.server, decision, source, "a held call ended");
+        self.ports.record_activity(ActivityRecord::decision(
+            self.ports.clock.now_ms(),
+            self.client,
+            self.server,
+            self.tool,
+            decision,
+            source,
+        ));
     }
 
     fn result_of(&self, outcome: Outcome, chat_failure: Option<Error>) -> Result<()> {

@@ -277,11 +277,7 @@ impl Upstream {
 
 /// A pinned server's tools are offered only after the server itself has shown them to be unchanged.
 fn may_be_stored(server: &ResolvedServer) -> bool {
-    let is_unpinned = server
-        .guards
-        .as_ref()
-        .is_ok_and(|guards| guards.pin.is_none());
-    is_unpinned && server.connectable().is_ok()
+    server.pin().is_none() && server.connectable().is_ok()
 }
 
 /// The capabilities as a text that does not depend on the order of their keys.

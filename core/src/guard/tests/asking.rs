@@ -10,7 +10,9 @@ use super::{call, runtime_of, world_with};
 use crate::base::sync::Guarded;
 use crate::connections::Caller;
 use crate::ports::ApprovalAnswer::{Allow, Deny};
-use crate::ports::{ApprovalAnswer, Approver, HeldCall, Listener, Reply, RpcError};
+use crate::ports::{
+    ActivityQuery, ActivityStore, ApprovalAnswer, Approver, HeldCall, Listener, Reply, RpcError,
+};
 use crate::testing::{World, assert_fails, object, options, pass};
 use crate::{OpenClawMcp, RawJson, RawObject, Result, Runtime};
 
@@ -99,6 +101,15 @@ async fn silence_cancelling_and_a_changed_server_run_nothing() {
 
     assert!(server.lock().calls.is_empty());
     assert!(other.lock().calls.is_empty());
+    let records = world.activity.records(&ActivityQuery::default()).await;
+    let decisions = records
+        .unwrap()
+        .into_iter()
+        .filter_map(|record| record.approval);
+    assert_eq!(
+        Vec::from_iter(decisions),
+        ["expired", "cancelled", "allowed"]
+    );
 }
 
 /// An MCP client that gives one reply to every question.
