@@ -159,15 +159,18 @@ fn call_without_a_terminal_waits_for_an_answer() {
     }
 }
 
-#[tokio::test(flavor = "multi_thread")]
+#[tokio::test]
 async fn a_run_from_the_page_is_held() {
     let home = guarded(&["--ask", "echo"]);
     let page = Page::open(&home).await;
     let run = json!({"server": "s", "tool": "echo", "texts": [["text", "hi"]]});
-    let running = tokio::spawn(async move { page.post("/api/run", run).await });
-    assert_eq!(held_call(&home)["client"], "ui");
-    answer(&home, "deny");
-    let failure = running.await.unwrap();
+    let answering = tokio::task::spawn_blocking(move || {
+        assert_eq!(held_call(&home)["client"], "ui");
+        answer(&home, "deny");
+        home
+    });
+    let failure = page.post("/api/run", run).await;
+    answering.await.unwrap();
     assert!(failure.to_string().contains("denied"), "{failure}");
 }
 

@@ -48,7 +48,13 @@ async function beginWrite(name, content = "new") {
     { timeout: 180_000 },
   );
   const question = await until(
-    () => lab.outbound({ since }).find(({ params }) => params.reply_markup),
+    () =>
+      lab
+        .outbound({ since })
+        .find(
+          ({ method, params }) =>
+            method === "sendMessage" && params.reply_markup,
+        ),
     "a question with buttons",
   );
   const buttons = question.params.reply_markup.inline_keyboard.flat();
