@@ -39,8 +39,10 @@ struct Review {
 impl OpenClawMcp {
     /// The guards of a saved server. Fails if they cannot be read.
     pub async fn guards(&self, name: &str) -> Result<GuardReport> {
-        let server = self.config().await?.server(name).await?;
-        Ok(self.guard_report(server.name, server.guards?).await)
+        let config = self.config().await?;
+        let (name, _) = config.entry(name)?;
+        let guards = config.readable_guards(name)?;
+        Ok(self.guard_report(name.into(), guards).await)
     }
 
     /// Changes the guards of a saved server. If it cannot be pinned, nothing is saved.
@@ -205,10 +207,11 @@ impl Config {
         }
     }
 
-    /// A server's guards, or the error that says how to mend them.
+    /// A server's guards as they are written, or the error that says how to mend them.
     fn readable_guards(&self, name: &str) -> Result<Guards> {
         let (name, entry) = self.entry(name)?;
-        self.resolve_saved(name, entry)?.guards
+        self.resolve_saved(name, entry)?.guards?;
+        self.definition(name)?.1.guards()
     }
 
     fn pins_in_use(&self) -> Vec<String> {

@@ -76,3 +76,13 @@ async fn damaged_guards_block_a_running_server_until_they_are_cleared() {
     runtime.reload().await.unwrap();
     call(&runtime, "t").await.unwrap();
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_variable_in_a_path_is_shown_as_it_is_written() {
+    let world = world_with(json!({"sandbox": {"allowRead": ["${DOCS}"]}}));
+    let mut document = world.config.document();
+    document["env"] = json!({"DOCS": "/docs"});
+    world.config.replace(document);
+    let guards = world.mcp().guards("s").await.unwrap().guards;
+    assert_eq!(guards.sandbox.unwrap().allow_read, ["${DOCS}"]);
+}
