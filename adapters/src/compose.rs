@@ -65,9 +65,8 @@ pub fn ports(options: Options) -> Result<Ports> {
         ports.sync = Some(Arc::new(crate::sqlite::SqliteSyncStore::new(&state_dir)));
         ports.pins = Some(Arc::new(crate::sqlite::SqlitePinStore::new(&state_dir)));
         ports.credentials = Some(Arc::new(crate::sqlite::SqliteCredentialStore::new(&*host)));
-        let state_dir = &ports.host.locations().state_dir;
         let database = Arc::new(crate::sqlite::OptionalDatabase::new(
-            state_dir,
+            &state_dir,
             options.warn,
         ));
         let catalogs = crate::sqlite::SqliteCatalogStore::new(database.clone());

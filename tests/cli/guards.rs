@@ -178,7 +178,10 @@ async fn a_run_from_the_page_is_held() {
 fn a_pin_blocks_a_new_tool_until_it_is_accepted() {
     let home = Home::with_servers(json!({"s": fixture(&["tools", "1"])}));
     home.run(&["guard", "s", "--pin"]).succeeds();
-    home.run(&["doctor", "--probe"]).succeeds();
+    let pinned = home.servers();
+    home.run(&["doctor", "--probe", "--fix", "--move-secrets"])
+        .succeeds();
+    assert_eq!(home.servers(), pinned, "a pin is no secret");
     home.run(&["set", "s", &fixture(&["tools", "2"]).to_string()])
         .succeeds();
     let mut proxy = Peer::initialized(home.command(&["proxy"]));

@@ -7,7 +7,7 @@ use super::ServerDefinition;
 use super::own_settings::OWN_SETTINGS_KEY;
 use crate::{Error, ErrorKind, Result};
 
-const GUARD_KEY: &str = "guard";
+pub(super) const GUARD_KEY: &str = "guard";
 
 /// What protects the user from one server. The default is no guard.
 ///

@@ -6,6 +6,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::ServerDefinition;
+use super::guards::GUARD_KEY;
+use super::own_settings::OWN_SETTINGS_KEY;
 use crate::base::redact::{
     Span, after_scheme, is_secret_key, replace_spans, spans_in_arguments, spans_in_pair,
     spans_in_text,
@@ -70,6 +72,10 @@ fn rewrite_within(
     value: &mut Value,
     rewrite: &mut impl FnMut(SecretSlot<'_>) -> String,
 ) {
+    // Guards hold no secret, though `pin` is named like one. Moving it out would break the pin.
+    if field == OWN_SETTINGS_KEY && key == GUARD_KEY {
+        return;
+    }
     match value {
         Value::Array(items) => {
             let spans = spans_in_list(key, items);
