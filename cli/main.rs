@@ -1,6 +1,7 @@
 //! The `openclaw-mcp` command: parses the arguments, asks core, and prints the answer.
 
 mod commands;
+mod global_flags;
 mod hints;
 mod login_callback;
 mod logs;
@@ -12,7 +13,7 @@ mod terminal;
 mod tool_output;
 mod web;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -34,16 +35,18 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
-  openclaw-mcp add memory --command npx --arg -y --arg @modelcontextprotocol/server-memory
+  openclaw-mcp add memory -- npx -y @modelcontextprotocol/server-memory
   openclaw-mcp status
   openclaw-mcp serve";
 
 fn main() -> ExitCode {
     openclaw_mcp_adapters::process::return_large_buffers();
-    CompleteEnv::with_factory(command_line_with_completers)
+    let quoting = completions::Quoting::of_asking_shell();
+    CompleteEnv::with_factory(move || command_line_with_completers(quoting))
         .var(completions::VARIABLE)
         .complete();
     let arguments = arguments();
+    global_flags::choose_colour(&arguments);
     let format = failure_format(&arguments);
     let code = match parse(arguments) {
         Ok((cli, matches)) => match run(cli, &matches) {
@@ -62,10 +65,11 @@ fn parse(arguments: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
 }
 
 fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode> {
+    let options = global_flags::options(matches)?;
     let log_writer = logs::start(matches)?;
     let command = matches.subcommand_name();
     tracing::debug!(version = env!("CARGO_PKG_VERSION"), command, "started");
-    let outcome = with_registry(async |mcp| cli.command.run(mcp).await);
+    let outcome = with_registry(options, async |mcp| cli.command.run(mcp).await);
     if let Some(log_writer) = log_writer {
         log_writer.finish();
     }
@@ -76,20 +80,23 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode> {
 
 /// Every command and flag.
 fn command_line() -> clap::Command {
-    // Each command takes `--log-level`, but only the program's own help lists it.
+    // Each command takes the global flags, but only the program's own help lists them.
     Cli::command()
-        .arg(logs::flag())
-        .mut_subcommands(|command| command.arg(logs::flag().hide(true)))
+        .args(global_flags::all())
+        .mut_subcommands(|command| command.args(global_flags::all().map(|flag| flag.hide(true))))
 }
 
 /// Like [`command_line`], and every argument that names a saved server completes.
-fn command_line_with_completers() -> clap::Command {
+fn command_line_with_completers(quoting: completions::Quoting) -> clap::Command {
+    let server_names = move |typed: &OsStr| completions::server_names(typed, quoting);
+    let group_names = move |typed: &OsStr| completions::group_names(typed, quoting);
     command_line().mut_subcommands(|command| {
         let names_new_server = command.get_name() == "add";
         command.mut_args(|arg| match arg.get_id().as_str() {
             "name" | "servers" if !names_new_server => {
-                arg.add(ArgValueCompleter::new(completions::server_names))
+                arg.add(ArgValueCompleter::new(server_names))
             }
+            "group" | "ungroup" => arg.add(ArgValueCompleter::new(group_names)),
             _ => arg,
         })
     })
@@ -100,12 +107,7 @@ fn command_line_with_completers() -> clap::Command {
 /// So a config that ran `openclaw mcp serve` has to change only the name of the program.
 fn arguments() -> Vec<OsString> {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
-    let log_flag = format!("--{}", logs::FLAG);
-    let command_index = match arguments.get(1).and_then(|first| first.to_str()) {
-        Some(first) if first == log_flag => 3,
-        Some(first) if first.starts_with(&format!("{log_flag}=")) => 2,
-        _ => 1,
-    };
+    let command_index = global_flags::command_index(&arguments);
     if arguments
         .get(command_index)
         .is_some_and(|word| word == "mcp")
@@ -129,12 +131,15 @@ fn failure_format(arguments: &[OsString]) -> Format {
 }
 
 /// Runs work with the registry, on this thread alone.
-fn with_registry<T>(work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>) -> Result<T> {
+fn with_registry<T>(
+    options: Options,
+    work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>,
+) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
         .map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
-    let outcome = runtime.block_on(Box::pin(async { work(open_registry()?).await }));
+    let outcome = runtime.block_on(Box::pin(async { work(open_registry(options)?).await }));
     runtime.block_on(signals::settle());
     // A pending read of stdin would keep the process alive if we waited for it.
     // The tasks are dropped, which ends the servers that they started.
@@ -142,8 +147,8 @@ fn with_registry<T>(work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>) -> Result<
     outcome
 }
 
-fn open_registry() -> Result<OpenClawMcp> {
-    let mut ports = openclaw_mcp_adapters::ports(Options::default().warn_with(output::warn))?;
+fn open_registry(options: Options) -> Result<OpenClawMcp> {
+    let mut ports = openclaw_mcp_adapters::ports(options.warn_with(output::warn))?;
     ports.hints = Arc::new(hints::CommandLineHints);
     Ok(OpenClawMcp::new(ports))
 }

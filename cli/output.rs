@@ -146,7 +146,7 @@ pub fn no_servers(path: &str) {
     line(format_args!("No MCP servers are saved in {}.", plain(path)));
     suggest(
         "Add one:",
-        "openclaw-mcp add memory --command npx --arg -y --arg @modelcontextprotocol/server-memory",
+        "openclaw-mcp add memory -- npx -y @modelcontextprotocol/server-memory",
     );
     suggest("Or bring those of another client:", "openclaw-mcp import");
 }

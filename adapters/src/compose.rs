@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use openclaw_mcp_core::ports::Ports;
+use openclaw_mcp_core::ports::{Host, Ports};
 use openclaw_mcp_core::{OpenClawMcp, Result};
 
 use crate::approvals::FileApprovalStore;
@@ -15,6 +15,7 @@ use crate::system::{SystemClock, SystemHost};
 pub struct Options {
     variables: HashMap<String, String>,
     warn: Option<fn(&str)>,
+    profile: Option<String>,
 }
 
 impl Options {
@@ -37,6 +38,25 @@ impl Options {
         self
     }
 
+    /// Uses the files of this profile, as OpenClaw's `--profile` would.
+    #[must_use]
+    pub fn profile(mut self, name: impl Into<String>) -> Self {
+        self.profile = Some(name.into());
+        self
+    }
+
+    fn host(&self) -> Result<SystemHost> {
+        let mut variables = self.variables.clone();
+        if let Some(profile) = &self.profile {
+            let usual = SystemHost::new(variables.clone())?;
+            let variable = |name: &str| usual.variable(name);
+            for (name, value) in usual.locations().variables_of_profile(profile, variable)? {
+                variables.insert(name.into(), value);
+            }
+        }
+        SystemHost::new(variables)
+    }
+
     /// Takes this value in place of the process's environment variable.
     #[must_use]
     pub fn variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
@@ -52,7 +72,7 @@ pub fn open(options: Options) -> Result<OpenClawMcp> {
 
 /// The ports that [`open`] uses.
 pub fn ports(options: Options) -> Result<Ports> {
-    let host = Arc::new(SystemHost::new(options.variables)?);
+    let host = Arc::new(options.host()?);
     let mut ports = Ports::new(
         Arc::new(FileConfigStore::new(&*host)),
         host.clone(),
@@ -64,6 +84,7 @@ pub fn ports(options: Options) -> Result<Ports> {
     {
         ports.sync = Some(Arc::new(crate::sqlite::SqliteSyncStore::new(&state_dir)));
         ports.pins = Some(Arc::new(crate::sqlite::SqlitePinStore::new(&state_dir)));
+        ports.history = Some(Arc::new(crate::sqlite::SqliteHistoryStore::new(&*host)));
         ports.credentials = Some(Arc::new(crate::sqlite::SqliteCredentialStore::new(&*host)));
         let database = Arc::new(crate::sqlite::OptionalDatabase::new(
             &state_dir,
@@ -79,6 +100,7 @@ pub fn ports(options: Options) -> Result<Ports> {
     )));
     #[cfg(feature = "http")]
     {
+        ports.index = Some(Arc::new(crate::index::HttpIndexClient(http.clone())));
         ports.oauth = Some(Arc::new(crate::oauth::HttpOAuthProvider(http.clone())));
     }
     #[cfg(any(feature = "stdio", feature = "http"))]

@@ -30,6 +30,8 @@ pub mod files;
 mod gateway;
 #[cfg(feature = "http")]
 mod http;
+#[cfg(feature = "http")]
+mod index;
 mod mcp;
 #[cfg(feature = "http")]
 mod oauth;

@@ -5,13 +5,14 @@ use std::process::ExitCode;
 use clap::Args;
 use openclaw_mcp_core::{OpenClawMcp, Probing, Result};
 
-use super::flags::{Settings, required_items};
-use crate::terminal;
+use super::flags::{Settings, header_pairs, pairs, required_items};
+use crate::{output, terminal};
 
 /// Change single settings of a server, and keep the rest
 #[derive(Args)]
 #[command(after_help = "Examples:
   openclaw-mcp configure docs --timeout 20 --include 'search,read_*'
+  openclaw-mcp configure files --env LEVEL=debug --unset-env TRACE --group work
   openclaw-mcp configure docs --disable")]
 pub struct Configure {
     /// The server
@@ -40,6 +41,24 @@ pub struct Configure {
     /// Remove the TLS settings
     #[arg(long)]
     clear_tls: bool,
+    /// Set one environment variable; repeat the flag for more
+    #[arg(long, value_name = "KEY=VALUE")]
+    env: Vec<String>,
+    /// Remove one environment variable
+    #[arg(long, value_name = "KEY")]
+    unset_env: Vec<String>,
+    /// Set one HTTP header; repeat the flag for more
+    #[arg(long, value_name = "KEY=VALUE")]
+    header: Vec<String>,
+    /// Remove one HTTP header
+    #[arg(long, value_name = "KEY")]
+    unset_header: Vec<String>,
+    /// Replace all of its arguments; repeat the flag for each new one
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    arg: Vec<String>,
+    /// Remove its arguments
+    #[arg(long, conflicts_with = "arg")]
+    clear_args: bool,
     /// Put it in this group; repeat the flag for more
     #[arg(long, value_name = "GROUP")]
     group: Vec<String>,
@@ -66,6 +85,16 @@ impl Configure {
         patch.clear_timeouts = self.clear_timeouts;
         patch.clear_auth = self.clear_auth;
         patch.clear_tls = self.clear_tls;
+        patch.env = pairs("--env", &self.env)?.into_iter().collect();
+        patch.unset_env = self.unset_env;
+        patch.headers = header_pairs(&self.header)?.into_iter().collect();
+        patch.unset_headers = self.unset_header;
+        if self.clear_args || !self.arg.is_empty() {
+            patch.args = Some(self.arg);
+        }
+        if patch.clear_tools && !(patch.include.is_empty() && patch.exclude.is_empty()) {
+            output::warn("--clear-tools wins over --include and --exclude.");
+        }
         patch.group = required_items("--group", &self.group)?;
         patch.ungroup = required_items("--ungroup", &self.ungroup)?;
         let probing = if self.probe {

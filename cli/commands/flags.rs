@@ -12,7 +12,7 @@ use openclaw_mcp_core::{
 const MAX_SECRET_BYTES: u64 = 64 << 10;
 
 // The settings that both `add` and `configure` take.
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Settings")]
 pub struct Settings {
     /// Offer only these tools: names or * patterns, separated by commas
@@ -121,6 +121,18 @@ pub fn pairs(what: &str, texts: &[String]) -> Result<Vec<(String, String)>> {
         }
     }
     Ok(pairs)
+}
+
+/// Like [`pairs`], and also takes `Name: value`, as curl and Claude Code do.
+pub fn header_pairs(texts: &[String]) -> Result<Vec<(String, String)>> {
+    let with_equals = |text: &String| match text.split_once(':') {
+        Some((name, value)) if !name.contains('=') => format!("{name}={}", value.trim()),
+        _ => text.clone(),
+    };
+    pairs(
+        "--header",
+        &texts.iter().map(with_equals).collect::<Vec<_>>(),
+    )
 }
 
 /// The secret that a file holds, without the white space around it.

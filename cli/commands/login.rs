@@ -13,7 +13,7 @@ use crate::signals::interruptible;
 use crate::{output, terminal};
 
 /// Log in to a server that uses OAuth. OpenClaw shares the login
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(after_help = "Examples:
   openclaw-mcp login docs
   openclaw-mcp login docs --code 'http://127.0.0.1:8989/oauth/callback?code=…&state=…'
@@ -51,7 +51,7 @@ pub struct Login {
 
 /// How far a login got in this process.
 #[derive(PartialEq)]
-enum Outcome {
+pub(super) enum Outcome {
     LoggedIn,
     /// The user has to finish it with `--code`.
     AwaitsCode,
@@ -59,14 +59,28 @@ enum Outcome {
 
 impl Login {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
-        if interruptible(self.log_in(mcp)).await? == Outcome::LoggedIn {
+        self.log_in_and_report(mcp).await?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// The command with no flags.
+    pub(super) fn to(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) async fn log_in_and_report(&self, mcp: &OpenClawMcp) -> Result<Outcome> {
+        let outcome = interruptible(self.log_in(mcp)).await?;
+        if outcome == Outcome::LoggedIn {
             output::line(format_args!(
                 "{} to \"{}\".",
                 output::styled(output::GOOD, "Logged in"),
                 output::plain(&self.name)
             ));
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(outcome)
     }
 
     async fn log_in(&self, mcp: &OpenClawMcp) -> Result<Outcome> {

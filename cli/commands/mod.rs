@@ -2,6 +2,7 @@
 
 mod activity;
 mod add;
+mod add_from_index;
 pub mod approvals;
 mod apps;
 mod call;
@@ -11,6 +12,7 @@ mod doctor;
 mod export;
 mod flags;
 mod guard;
+mod history;
 mod import;
 mod inspect;
 mod launch;
@@ -22,6 +24,8 @@ mod man;
 mod probe;
 mod proxy;
 mod reload;
+mod rename;
+mod search;
 mod secret;
 mod serve;
 mod server_logs;
@@ -31,6 +35,7 @@ mod status;
 mod sync;
 mod tools;
 mod ui;
+mod undo;
 mod unset;
 
 use std::process::ExitCode;
@@ -48,14 +53,18 @@ pub enum Command {
     Status(status::Status),
     Doctor(doctor::Doctor),
     Probe(probe::Probe),
+    Search(search::Search),
     Add(Box<add::Add>),
     Set(set::Set),
     Configure(Box<configure::Configure>),
     Tools(tools::Tools),
+    Rename(rename::Rename),
     Unset(unset::Unset),
     Secret(secret::SecretArgs),
     Guard(guard::Guard),
     Approvals(approvals::Approvals),
+    History(history::History),
+    Undo(undo::Undo),
     Login(login::Login),
     Logout(logout::Logout),
     Inspect(inspect::Inspect),
@@ -87,6 +96,10 @@ impl Command {
             Self::Set(command) => command.run(&mcp).await,
             Self::Configure(command) => command.run(&mcp).await,
             Self::Tools(command) => command.run(&mcp).await,
+            Self::Search(command) => command.run(&mcp).await,
+            Self::Rename(command) => command.run(&mcp).await,
+            Self::History(command) => command.run(&mcp).await,
+            Self::Undo(command) => command.run(&mcp).await,
             Self::Unset(command) => command.run(&mcp).await,
             Self::Secret(command) => command.run(&mcp).await,
             Self::Guard(command) => command.run(&mcp).await,

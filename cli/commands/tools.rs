@@ -6,7 +6,7 @@ use clap::{ArgGroup, Args};
 use openclaw_mcp_core::display::excerpt;
 use openclaw_mcp_core::{CatalogTool, OpenClawMcp, Result, RuntimeOptions, ToolSelection};
 
-use super::flags::items;
+use super::flags::{items, required_items};
 use crate::output::{self, COMMAND, PLAIN};
 use crate::terminal;
 
@@ -18,10 +18,12 @@ const MAX_SUMMARY_CHARACTERS: usize = 100;
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
 #[command(
     override_usage = "openclaw-mcp tools <--include <CSV>|--exclude <CSV>|--clear> <NAME>
+       openclaw-mcp tools <--hide <CSV>|--unhide <CSV>> <NAME>
        openclaw-mcp tools --search <WORDS> [NAME]"
 )]
 #[command(after_help = "Examples:
   openclaw-mcp tools files --include 'read_*,list_*' --exclude read_media_file
+  openclaw-mcp tools files --hide write_file --unhide read_media_file
   openclaw-mcp tools files --clear
   openclaw-mcp tools --search 'read a file'")]
 pub struct Tools {
@@ -34,12 +36,18 @@ pub struct Tools {
     /// Hide these, even if they are included
     #[arg(long, value_name = "CSV", group = "change")]
     exclude: Option<String>,
+    /// Hide these too, and keep the rest of the filter
+    #[arg(long, value_name = "CSV", group = "change")]
+    hide: Vec<String>,
+    /// Offer these again, and keep the rest of the filter
+    #[arg(long, value_name = "CSV", group = "change")]
+    unhide: Vec<String>,
     /// Remove the filter
     #[arg(long, group = "change")]
     clear: bool,
     /// Show the tools that best match these words, of all servers or of the named one
     #[arg(long, value_name = "WORDS", group = "change")]
-    #[arg(conflicts_with_all = ["include", "exclude", "clear"])]
+    #[arg(conflicts_with_all = ["include", "exclude", "hide", "unhide", "clear"])]
     search: Option<String>,
 }
 
@@ -55,6 +63,8 @@ impl Tools {
         let mut selection = ToolSelection::default();
         selection.include = items(self.include);
         selection.exclude = items(self.exclude);
+        selection.hide = required_items("--hide", &self.hide)?;
+        selection.unhide = required_items("--unhide", &self.unhide)?;
         selection.clear = self.clear;
         let saved = mcp.select_tools(&name, &selection).await?;
         Ok(super::report_saved("Updated", &saved))

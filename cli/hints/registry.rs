@@ -9,6 +9,18 @@ pub(super) fn hint(action: &RegistryAction) -> String {
         RegistryAction::DisableApps => {
             "Unless you trust every server, run `openclaw-mcp apps disable`.".into()
         }
+        RegistryAction::ChooseChange => {
+            "`openclaw-mcp history` lists the changes, and `openclaw-mcp undo ID` takes back another.".into()
+        }
+        RegistryAction::SearchIndex => "Find its id with `openclaw-mcp search WORDS`.".into(),
+        RegistryAction::GiveValues => {
+            "Give each with --env NAME=VALUE, or a header with --header NAME=VALUE.".into()
+        }
+        RegistryAction::NameSnippet => "Name it, as in `openclaw-mcp add NAME -`.".into(),
+        RegistryAction::UnwrapSnippet { server } => format!(
+            "Give the inner object alone, or pipe the snippet into `{} -`.",
+            command_for("add", server, "")
+        ),
         RegistryAction::JoinGroup => {
             "Put a server in it with `openclaw-mcp configure NAME --group GROUP`.".into()
         }

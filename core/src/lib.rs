@@ -78,12 +78,13 @@ pub use handle::OpenClawMcp;
 pub use ports::{ActivityQuery, ActivityRecord, LogLine, LogQuery};
 pub use projection::{
     Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport,
-    ImportedServer, MergeReport, MergedEntry, Omission, Projection, ProjectionOptions, SyncMode,
-    SyncOptions, SyncOutcome, SyncReport, SyncedEntry, SyncedFile,
+    ImportedServer, MergeReport, MergedEntry, Omission, Projection, ProjectionOptions,
+    SnippetOptions, SyncMode, SyncOptions, SyncOutcome, SyncReport, SyncedEntry, SyncedFile,
 };
 pub use registry::{
-    GuardChange, GuardReport, ListedServer, Listing, Probing, Saved, Secrets, SectionText,
-    ServerPatch, ToolSelection,
+    ChangedValue, GuardChange, GuardReport, HistoryEntry, IndexInput, IndexMatch, IndexMatches,
+    IndexRecord, IndexSource, ListedServer, Listing, NewServer, Probing, Saved, Secrets,
+    SectionText, ServerPatch, ToolSelection, Undone,
 };
 pub use registry::{SavedSecret, SecretKind, SecretListing, StoredSecret};
 pub use serve::{BridgeServerOptions, CallRecord, McpServer, ProxyOptions, ServerObserver};

@@ -1,7 +1,10 @@
 //! Drives the built binary, each test in a scratch home of its own.
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod adding;
 mod calling;
+mod changing;
+mod global_flags;
 mod guards;
 mod http_listener;
 mod http_servers;

@@ -75,7 +75,16 @@ const COMMANDS_FOR_EACH_SERVER: &[&str] = &[
 ];
 
 /// These take secrets out of the config, so they run last.
-const LAST_COMMANDS: &[&str] = &["doctor --fix --move-secrets", "logout oauth", "unset local"];
+const LAST_COMMANDS: &[&str] = &[
+    "doctor --fix --move-secrets",
+    "logout oauth",
+    "unset local",
+    "history",
+    "history --json",
+    "undo",
+    "rename local renamed",
+    "configure renamed --env API_KEY=PLANTED-new --unset-env X=PLANTED-typo",
+];
 
 fn echoed_headers(request: &Seen) -> String {
     let values: Vec<&str> = request
@@ -246,10 +255,23 @@ fn no_command_shows_a_secret_unless_asked_to() {
         printed.push(login.line());
     }
     printed.push(home.read("calls.log"));
-    for line in ["logs", "activity", "activity --json"] {
+    for line in [
+        "logs",
+        "activity",
+        "activity --json",
+        "history",
+        "history --json",
+    ] {
         printed.push(printed_by(&home, line));
     }
-    let database = std::fs::read(home.path(".openclaw/openclaw-mcp/state.sqlite")).unwrap();
+    // History holds whole entries, as the config's backups do. Nothing else in the database may.
+    let path = home.path(".openclaw/openclaw-mcp/state.sqlite");
+    let erase_history = "PRAGMA secure_delete = ON; DELETE FROM history";
+    rusqlite::Connection::open(&path)
+        .unwrap()
+        .execute_batch(erase_history)
+        .unwrap();
+    let database = std::fs::read(path).unwrap();
     printed.push(String::from_utf8_lossy(&database).into_owned());
     printed.push(home.read(".cursor/mcp.json"));
     for line in LAST_COMMANDS {

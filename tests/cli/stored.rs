@@ -10,9 +10,9 @@ use openclaw_mcp_adapters::{Options, SqliteConfigStore};
 use openclaw_mcp_core::{OpenClawMcp, Secrets};
 use serde_json::{Value, json};
 
-use crate::support::Home;
 use crate::support::gateway::Gateway;
 use crate::support::page::Page;
+use crate::support::{CONFIG, Home};
 
 /// A home whose state directory holds these samples.
 fn home_with(files: &[&str]) -> Home {
@@ -71,4 +71,20 @@ async fn the_record_of_views_is_listed() {
         "toolCallId": "call-1",
     });
     assert_eq!(state["recordedViews"], json!([view]));
+}
+
+#[test]
+fn a_recorded_change_is_taken_back_with_its_comment() {
+    let home = Home::new();
+    home.write(CONFIG, "{mcp: {servers: {\n  b: {command: 'b'},\n}}}");
+    home.run(&["configure", "b", "--disable"]).succeeds();
+    let config = home.path(".openclaw").join("openclaw.json");
+    let record = include_str!("stored/history-format-1.json");
+    let record = record.replace("\"CONFIG\"", &json!(config).to_string());
+    let database = rusqlite::Connection::open(home.path(".openclaw/openclaw-mcp/state.sqlite"));
+    let insert = "INSERT INTO history SELECT NULL, config, at_ms, 0, ?1 FROM history";
+    database.unwrap().execute(insert, [record]).unwrap();
+
+    home.run(&["undo"]).succeeds();
+    assert!(home.read(CONFIG).contains("a: {command: 'a'}, // why\n"));
 }

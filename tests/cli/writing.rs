@@ -44,7 +44,8 @@ fn a_killed_writer_leaves_a_whole_file_and_blocks_nobody() {
     home.run(&["unset", "kept"]).succeeds();
     for entry in fs::read_dir(home.path(".openclaw")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
-        let is_expected = name == "openclaw.json" || name.starts_with("openclaw.json.bak");
+        let is_expected = ["openclaw.json", "openclaw-mcp"].contains(&&*name)
+            || name.starts_with("openclaw.json.bak");
         assert!(is_expected, "{name} was left behind");
     }
 }

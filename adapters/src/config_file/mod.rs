@@ -1,19 +1,22 @@
 //! `openclaw.json` and the files that it includes, shared with a running OpenClaw.
 
+mod layout;
 mod merge;
 mod placement;
 mod rollback;
 mod save;
 mod tree;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use openclaw_mcp_core::internal::json5_text;
 use openclaw_mcp_core::internal::sync::Guarded;
-use openclaw_mcp_core::ports::{ConfigSnapshot, ConfigStore, Host, Position, Revision};
+use openclaw_mcp_core::ports::{
+    ConfigSnapshot, ConfigStore, Host, Position, Revision, SaveOptions, WrittenEntry,
+};
 use openclaw_mcp_core::{JsonObject, Result};
 use tree::Tree;
 
@@ -76,7 +79,22 @@ impl ConfigStore for FileConfigStore {
         let file = self.0.clone();
         let mcp = mcp.clone();
         let base = base.clone();
-        blocking(move || file.save(mcp, &base)).await
+        let saved = blocking(move || file.save(mcp, &base, &SaveOptions::default())).await?;
+        Ok(saved.revision)
+    }
+
+    async fn save_with(
+        &self,
+        mcp: &JsonObject,
+        base: &Revision,
+        options: &SaveOptions,
+    ) -> Result<Vec<WrittenEntry>> {
+        let file = self.0.clone();
+        let mcp = mcp.clone();
+        let base = base.clone();
+        let options = options.clone();
+        let saved = blocking(move || file.save(mcp, &base, &options)).await?;
+        Ok(saved.replaced)
     }
 
     fn files(&self) -> Option<Vec<PathBuf>> {
@@ -103,8 +121,12 @@ impl ConfigStore for FileConfigStore {
 
 impl ConfigFile {
     fn read(&self) -> Result<Tree> {
+        self.read_with(&HashMap::new())
+    }
+
+    fn read_with(&self, edited: &HashMap<PathBuf, String>) -> Result<Tree> {
         let mut includes = Vec::new();
-        let tree = Tree::read(&self.path, &self.include_roots, &mut includes);
+        let tree = Tree::read(&self.path, &self.include_roots, edited, &mut includes);
         *self.includes.lock() = includes;
         tree
     }

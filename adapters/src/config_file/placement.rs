@@ -120,6 +120,15 @@ pub(super) fn place_of<'a>(tree: &'a Tree, path: &[String]) -> Option<Place<'a>>
     Some(place)
 }
 
+/// Each place where a server's key is written, and each file that its entry includes whole.
+pub(super) fn places_of_server<'a>(tree: &'a Tree, name: &str) -> Vec<Place<'a>> {
+    let servers = Places::root(tree).child("mcp").child("servers");
+    let mut places = servers.holders(name);
+    let parts = servers.child(name).places;
+    places.extend(parts.into_iter().filter(|place| place.keys.is_empty()));
+    places
+}
+
 /// The new value of each file that must change for the document to go from `before` to `after`.
 pub(super) fn changed_files(
     tree: &Tree,

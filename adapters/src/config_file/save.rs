@@ -2,12 +2,12 @@
 //! each file.
 
 use openclaw_mcp_core::internal::json5_text;
-use openclaw_mcp_core::ports::Revision;
+use openclaw_mcp_core::ports::{Revision, SaveOptions, WrittenEntry};
 use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result};
 use serde_json::Value;
 
 use super::tree::{ROOT_FILE, SourceFile};
-use super::{ConfigFile, placement, rollback};
+use super::{ConfigFile, layout, placement, rollback};
 use crate::system::backup::{Backup, NewestBackup};
 use crate::system::files::{self, StagedFile};
 use crate::system::lock::FileLock;
@@ -19,8 +19,19 @@ struct StagedChange {
     replacement: StagedFile,
 }
 
+pub(super) struct SavedFiles {
+    pub revision: Revision,
+    /// How the changed and the removed entries were written.
+    pub replaced: Vec<WrittenEntry>,
+}
+
 impl ConfigFile {
-    pub(super) fn save(&self, mcp: JsonObject, base: &Revision) -> Result<Revision> {
+    pub(super) fn save(
+        &self,
+        mcp: JsonObject,
+        base: &Revision,
+        options: &SaveOptions,
+    ) -> Result<SavedFiles> {
         let path = self.path.display();
         if let Some(variable) = self.read_only_by {
             let message = format!("{path} may not be changed while {variable} is set.");
@@ -34,7 +45,7 @@ impl ConfigFile {
             return Err(Error::new(ErrorKind::Conflict, message)
                 .with_hint("Read it again and repeat the change."));
         }
-        let before = tree.document()?;
+        let mut before = tree.document()?;
         let mut after = before.clone();
         if mcp.is_empty() {
             after.shift_remove("mcp");
@@ -45,9 +56,25 @@ impl ConfigFile {
             .get("gateway")
             .is_some_and(|gateway| gateway.get("mode").is_some());
 
+        let replaced = layout::written_entries(&tree, &before, &after, options.rename.as_ref());
+        if let Some(restored) = &options.restore {
+            layout::check_no_comment_is_lost(&replaced, restored)?;
+        }
+        let edited = layout::edited_texts(&tree, options);
+        if !edited.is_empty() {
+            tree = self.read_with(&edited)?;
+            before = tree.document()?;
+        }
+        let mut changed = placement::changed_files(&tree, &before, &after);
+        for (index, file) in tree.files.iter().enumerate() {
+            if edited.contains_key(&file.path) {
+                changed.entry(index).or_insert_with(|| file.value.clone());
+            }
+        }
+
         // Everything is written out before anything is renamed, so a full disk changes nothing.
         let mut staged = Vec::new();
-        for (index, value) in placement::changed_files(&tree, &before, &after) {
+        for (index, value) in changed {
             let file = &mut tree.files[index];
             let bytes = edited_bytes(file, &value)?;
             let newest = if index == ROOT_FILE && has_gateway && self.risks_rollback(file, &bytes) {
@@ -71,7 +98,10 @@ impl ConfigFile {
             change.replacement.commit()?;
         }
         tracing::info!("The config at {path} was saved.");
-        Ok(tree.revision())
+        Ok(SavedFiles {
+            revision: tree.revision(),
+            replaced,
+        })
     }
 
     fn risks_rollback(&self, file: &SourceFile, new_bytes: &[u8]) -> bool {

@@ -30,11 +30,12 @@ pub(super) struct SourceFile {
 }
 
 impl SourceFile {
-    fn read(path: &Path, max_bytes: u64) -> Result<Self> {
+    fn read(path: &Path, max_bytes: u64, edited: &HashMap<PathBuf, String>) -> Result<Self> {
         let bytes = files::read(path, max_bytes)?;
-        let text = match &bytes {
-            Some(bytes) => files::decode(path, bytes)?,
-            None => "{}\n".into(),
+        let text = match (edited.get(path), &bytes) {
+            (Some(text), _) => text.clone(),
+            (None, Some(bytes)) => files::decode(path, bytes)?,
+            (None, None) => "{}\n".into(),
         };
         let value = json5_text::parse(path, &text)?;
         Ok(Self {
@@ -58,14 +59,16 @@ pub(super) struct Tree {
 impl Tree {
     /// Reads the config file and whatever it includes from within `roots`.
     ///
-    /// Each include that it looks for is added to `sought`, also if reading fails.
+    /// Each include that it looks for is added to `sought`, also if reading fails. A text in
+    /// `edited` stands in for that of its file, whose `bytes` stay the stored ones.
     pub(super) fn read(
         config: &Path,
         roots: &[PathBuf],
+        edited: &HashMap<PathBuf, String>,
         sought: &mut Vec<PathBuf>,
     ) -> Result<Self> {
         let mut tree = Self {
-            files: vec![SourceFile::read(config, MAX_CONFIG_BYTES)?],
+            files: vec![SourceFile::read(config, MAX_CONFIG_BYTES, edited)?],
             targets: HashMap::new(),
         };
         let mut index_by_path = HashMap::new();
@@ -80,7 +83,7 @@ impl Tree {
                 if !index_by_path.contains_key(&real_path) {
                     index_by_path.insert(real_path.clone(), tree.files.len());
                     tree.files
-                        .push(SourceFile::read(&real_path, MAX_INCLUDED_BYTES)?);
+                        .push(SourceFile::read(&real_path, MAX_INCLUDED_BYTES, edited)?);
                 }
                 tree.targets
                     .insert((including, target), index_by_path[&real_path]);

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Apps, ViewDescriptor};
+use crate::config::Attempts;
 use crate::{Error, ErrorKind, Result};
 
 const FORMAT_VERSION: u32 = 1;
@@ -30,10 +31,16 @@ impl Apps {
     /// What [`Self::record_view`] has recorded, oldest first. Pass it to [`Self::rebuild`].
     pub async fn recorded_views(&self) -> Result<Vec<ViewDescriptor>> {
         let path = self.record_path();
-        let Some(text) = self.ports().host.read_text(&path, MAX_FILE_BYTES).await? else {
+        let text = self.ports().host.read_text(&path, MAX_FILE_BYTES).await?;
+        self.views_in(text.as_deref())
+    }
+
+    fn views_in(&self, text: Option<&str>) -> Result<Vec<ViewDescriptor>> {
+        let Some(text) = text else {
             return Ok(Vec::new());
         };
-        match serde_json::from_str::<Record>(&text) {
+        let path = self.record_path();
+        match serde_json::from_str::<Record>(text) {
             Ok(record) if record.version == FORMAT_VERSION => Ok(record.views),
             _ => {
                 let message = format!("{} is damaged, or from a newer release.", path.display());
@@ -46,7 +53,19 @@ impl Apps {
     /// Adds a view to the record in the state directory, which keeps the last 32.
     pub async fn record_view(&self, descriptor: &ViewDescriptor) -> Result<()> {
         let _lock = self.record_lock.lock().await;
-        let mut views = self.recorded_views().await?;
+        let mut attempts = Attempts::default();
+        while let Err(error) = self.append_view(descriptor).await {
+            attempts.pause_after(error, &*self.ports().clock).await?;
+        }
+        Ok(())
+    }
+
+    /// Fails with `Conflict` if another process was faster.
+    async fn append_view(&self, descriptor: &ViewDescriptor) -> Result<()> {
+        let host = &self.ports().host;
+        let path = self.record_path();
+        let stored = host.read_text(&path, MAX_FILE_BYTES).await?;
+        let mut views = self.views_in(stored.as_deref())?;
         views.push(descriptor.clone());
         let excess = views.len().saturating_sub(MAX_RECORDED_VIEWS);
         views.drain(..excess);
@@ -56,7 +75,6 @@ impl Apps {
             views,
         };
         let text = json!(record).to_string();
-        let path = self.record_path();
-        self.ports().host.write_private(&path, &text).await
+        host.revise_private(&path, stored.as_deref(), &text).await
     }
 }

@@ -15,6 +15,7 @@ mod record;
 mod refresh;
 mod refusal;
 mod registration;
+mod renaming;
 mod retired;
 mod status;
 mod store_key;
@@ -24,6 +25,7 @@ mod tokens;
 
 pub use login::{LoginOptions, PendingLogin};
 pub(crate) use orphans::forget_orphaned;
+pub(crate) use renaming::move_logins;
 pub(crate) use retired::{import_retired_file, retired_files};
 pub(crate) use status::Logins;
 pub use status::{AuthState, AuthStatus};

@@ -9,6 +9,7 @@ pub(crate) mod locations;
 pub mod long_work;
 pub mod network;
 pub(crate) mod network_settings;
+mod profile;
 pub(crate) mod redact;
 pub(crate) mod secret;
 pub mod sync;

@@ -62,6 +62,20 @@ pub(crate) async fn check_dotenv_is_file(host: &dyn Host) -> Result<()> {
     Err(Error::new(ErrorKind::InvalidConfig, message).with_hint(hint))
 }
 
+/// A name for the variable that is to hold a server's secret.
+pub(crate) fn secret_variable(server: &str, key: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let stem = format!("MCP_{server}_{key}")
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+        .to_ascii_uppercase();
+    let mut name = stem.clone();
+    let mut number = 1;
+    while is_taken(&name) {
+        number += 1;
+        name = format!("{stem}_{number}");
+    }
+    name
+}
+
 /// The variables of the file, while they are changed.
 pub(crate) struct DotenvFile {
     values: HashMap<String, String>,
@@ -112,16 +126,9 @@ impl DotenvFile {
         let holds_another_value = |name: &str| {
             self.get(name).is_some_and(|value| value != secret)
                 || elsewhere.get(name).is_some_and(|value| value != secret)
+                || elsewhere.command_for(name).is_some()
         };
-        let stem = format!("MCP_{server}_{key}")
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-            .to_ascii_uppercase();
-        let mut name = stem.clone();
-        let mut number = 1;
-        while holds_another_value(&name) {
-            number += 1;
-            name = format!("{stem}_{number}");
-        }
+        let name = secret_variable(server, key, holds_another_value);
         self.set(&name, secret)?;
         Ok(name)
     }

@@ -9,7 +9,7 @@ mod selection;
 
 use std::sync::{Arc, LazyLock};
 
-pub(crate) use dotenv_file::{DotenvFile, check_dotenv_is_file, edit_dotenv};
+pub(crate) use dotenv_file::{DotenvFile, check_dotenv_is_file, edit_dotenv, secret_variable};
 pub(crate) use retry::Attempts;
 pub use secret_commands::MAX_SECRET_BYTES;
 pub(crate) use secret_commands::SecretCommandRuns;

@@ -38,6 +38,7 @@ mod tool_result;
 mod tool_routes;
 mod turns;
 mod typed_arguments;
+mod unmatched_patterns;
 mod upstream;
 mod url_questions;
 mod utility;

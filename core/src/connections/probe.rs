@@ -133,11 +133,7 @@ impl OpenClawMcp {
     }
 
     /// Probes definitions that need not be saved.
-    pub(crate) async fn probe_servers(
-        &self,
-        config: &Config,
-        servers: Vec<ResolvedServer>,
-    ) -> ProbeReport {
+    async fn probe_servers(&self, config: &Config, servers: Vec<ResolvedServer>) -> ProbeReport {
         let servers = servers
             .into_iter()
             .map(|server| (server.name.clone(), Ok(server)))
@@ -237,7 +233,11 @@ impl ProbedServer {
             list_changed: ListChanged::of(capabilities),
             protocol_version: catalog.greeting.protocol_version.clone(),
             tool_summaries: summaries.collect(),
-            warnings: server.remarks_on(&catalog.warnings),
+            warnings: [
+                server.remarks_on(&catalog.warnings),
+                catalog.unmatched_patterns(server),
+            ]
+            .concat(),
             estimated_tokens: Some(catalog.estimated_tokens(server)),
         }
     }

@@ -144,6 +144,17 @@ impl ServerDefinition {
         self.flag("enabled") != Some(false)
     }
 
+    /// The tool filter as authored. A missing or invalid one is empty.
+    pub(crate) fn tool_filter(&self) -> ToolFilter {
+        let filter = self.0.get("toolFilter").map(ToolFilter::deserialize);
+        filter.and_then(Result::ok).unwrap_or_default()
+    }
+
+    /// Whether it has a command or a URL.
+    pub(crate) fn has_endpoint(&self) -> bool {
+        self.text("command").is_some() || self.text("url").is_some()
+    }
+
     /// The strings in `args`.
     pub(crate) fn args(&self) -> Vec<&str> {
         match self.0.get("args") {

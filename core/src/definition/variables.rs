@@ -183,6 +183,11 @@ impl Variables {
         }
     }
 
+    /// Gives a variable the value that is about to be stored for it.
+    pub(crate) fn assume(&mut self, name: &str, value: &crate::Secret) {
+        self.stored.insert(name.into(), value.expose().into());
+    }
+
     /// The text with its references replaced. A reference to an unset variable stays as written.
     pub(crate) fn expand(&self, text: &str) -> String {
         let expand = |piece| match piece {

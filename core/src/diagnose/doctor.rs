@@ -202,6 +202,12 @@ impl OpenClawMcp {
             if let Some(advice) = transport::advice(upstream) {
                 found.add(&upstream.server().name, advice);
             }
+            if let Some(catalog) = upstream.known_catalog() {
+                let server = upstream.server();
+                for remark in catalog.unmatched_patterns(&server) {
+                    found.add(&server.name, Finding::new(Severity::Warning, remark));
+                }
+            }
         }
         for (server, finding) in self.probe_guards(&probed).await {
             found.add(&server, finding);

@@ -69,7 +69,7 @@ impl OpenClawMcp {
                 Ok(done)
             })
             .await?;
-        let reminder = "The config's .bak files still hold the secrets. \
+        let reminder = "The config's .bak files, and for 30 days the history, still hold the secrets. \
                         A running Gateway reads .env when it restarts.";
         done.push(reminder.into());
         Ok(done)

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{JsonObject, Result};
 
@@ -30,6 +32,56 @@ pub struct Position {
     pub line: u32,
 }
 
+/// A server's old name and its new one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rename {
+    /// The old key in `mcp.servers`.
+    pub from: String,
+    /// The new one.
+    pub to: String,
+}
+
+impl Rename {
+    /// The change from one name to the other.
+    pub fn new(from: impl Into<String>, to: impl Into<String>) -> Self {
+        Self {
+            from: from.into(),
+            to: to.into(),
+        }
+    }
+}
+
+/// How a server's entry was written, with its comments. It may hold secrets.
+#[derive(Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WrittenEntry {
+    /// The entry's key in `mcp.servers`.
+    pub server: String,
+    /// Its text and its place. Only the store that gave it can interpret it.
+    pub layout: Value,
+}
+
+impl WrittenEntry {
+    /// An entry's layout, in the store's own terms.
+    pub fn new(server: impl Into<String>, layout: Value) -> Self {
+        Self {
+            server: server.into(),
+            layout,
+        }
+    }
+}
+
+/// What a store that keeps comments needs to know beyond the new section.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct SaveOptions {
+    /// The entry that only has a new name, and keeps its comments and its place.
+    pub rename: Option<Rename>,
+    /// Present if the save takes an earlier one back: what that save returned.
+    pub restore: Option<Vec<WrittenEntry>>,
+}
+
 /// Keeps the configuration, of which core changes only the `mcp` section.
 #[async_trait]
 pub trait ConfigStore: Send + Sync {
@@ -47,6 +99,19 @@ pub trait ConfigStore: Send + Sync {
     /// With `None`, a running runtime loads the store twice a second.
     fn files(&self) -> Option<Vec<PathBuf>> {
         None
+    }
+
+    /// Like [`Self::save`]. Returns how the entries that it changed or removed were written before.
+    ///
+    /// A restore fails with `Forbidden`, writing nothing, if it would lose a newer comment.
+    async fn save_with(
+        &self,
+        mcp: &JsonObject,
+        base: &Revision,
+        _options: &SaveOptions,
+    ) -> Result<Vec<WrittenEntry>> {
+        self.save(mcp, base).await?;
+        Ok(Vec::new())
     }
 
     /// Where each of the given key paths is written, for stores that have lines.

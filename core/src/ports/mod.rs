@@ -12,7 +12,9 @@ mod endpoint;
 mod gateway;
 mod gateway_event;
 mod hints;
+mod history;
 mod host;
+mod index;
 mod mcp;
 mod oauth;
 mod pins;
@@ -28,7 +30,9 @@ pub use bearer::{Bearer, Challenge};
 pub use catalogs::{CatalogKey, CatalogStore, StoredList};
 pub use change::NextChange;
 pub use clock::Clock;
-pub use config::{ConfigSnapshot, ConfigStore, Position, Revision};
+pub use config::{
+    ConfigSnapshot, ConfigStore, Position, Rename, Revision, SaveOptions, WrittenEntry,
+};
 pub use credentials::{CredentialLease, CredentialStore, Credentials, TokenSource};
 pub use endpoint::{Endpoint, HttpEndpoint, HttpFlavor, StdioEndpoint, TlsSettings};
 pub use gateway::{GatewayConnection, GatewayEndpoint, GatewayTransport, Hello, Refusal};
@@ -37,7 +41,9 @@ pub(crate) use gateway_event::{
     ChatOrigin, EventFrame, MessageOrigin, SessionMessage, SessionRoute,
 };
 pub use hints::Hints;
+pub use history::{HistoryStore, StoredChange};
 pub use host::{Host, PathKind};
+pub use index::{IndexClient, IndexReply};
 pub use mcp::{Greeting, Introduction, Listener, McpConnection, McpTransport, Request};
 pub use oauth::{Discovery, Grant, OAuthAnswer, OAuthClient, OAuthError, OAuthProvider, Verdict};
 pub use pins::PinStore;
@@ -76,6 +82,10 @@ pub struct Ports {
     pub oauth: Option<Arc<dyn OAuthProvider>>,
     /// Remembers what `sync` wrote.
     pub sync: Option<Arc<dyn SyncStore>>,
+    /// Keeps our recent changes, so that they can be taken back.
+    pub history: Option<Arc<dyn HistoryStore>>,
+    /// Reads the public index of servers.
+    pub index: Option<Arc<dyn IndexClient>>,
     /// Dials Gateways.
     pub gateway: Option<Arc<dyn GatewayTransport>>,
     /// Refreshes auth profiles. Without it they are used until they expire.
@@ -105,6 +115,8 @@ impl Ports {
             activity: None,
             oauth: None,
             sync: None,
+            history: None,
+            index: None,
             gateway: None,
             token_source: None,
             pins: None,

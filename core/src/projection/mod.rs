@@ -14,6 +14,7 @@ mod json_entry;
 mod merge;
 mod merged_entry;
 mod outcome;
+mod pasted;
 mod portable;
 mod profile;
 mod project_file;
@@ -25,11 +26,12 @@ mod toml_text;
 mod writer;
 
 pub use client::Client;
-pub(crate) use import::snippet::{SnippetEntry, read_snippet};
+use import::snippet::read_snippet;
 pub use import::{FoundConfig, ImportOptions, ImportOutcome, ImportReport, ImportedServer};
 pub use outcome::{
     EnvironmentVariable, MergeReport, MergedEntry, Omission, Projection, ProjectionOptions,
 };
+pub use pasted::SnippetOptions;
 pub use sync::{SyncMode, SyncOptions, SyncOutcome, SyncReport, SyncedEntry, SyncedFile};
 
 #[cfg(test)]

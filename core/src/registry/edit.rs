@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::history;
 use crate::auth;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
@@ -10,6 +11,7 @@ use crate::config::{Attempts, Config};
 use crate::definition::ServerDefinition;
 use crate::definition::schema::{self, Fault, Placeholders};
 use crate::handle::OpenClawMcp;
+use crate::ports::{Rename, SaveOptions, WrittenEntry};
 
 /// `mcp.servers` of a section that [`OpenClawMcp::edit`] passed in, created if need be.
 pub(crate) fn servers_mut(section: &mut JsonObject) -> Result<&mut JsonObject> {
@@ -21,16 +23,36 @@ pub(crate) fn servers_mut(section: &mut JsonObject) -> Result<&mut JsonObject> {
         .ok_or_else(|| Error::new(ErrorKind::InvalidConfig, "mcp.servers must be an object."))
 }
 
+/// The outcome of an edit.
+pub(super) struct Edited<T> {
+    pub outcome: T,
+    /// Why the change cannot be taken back, if history failed to record it.
+    pub warning: Option<String>,
+}
+
 impl OpenClawMcp {
     /// Saves what `change` makes of the `mcp` section as authored.
     ///
     /// If another writer was faster, `change` runs again on a fresh copy. Each changed entry gets
     /// its masked secrets back, loses its retired keys and must meet the schema. Nothing is written
-    /// if nothing changes.
+    /// if nothing changes. History records the change.
     pub(crate) async fn edit<T>(
         &self,
-        mut change: impl FnMut(&Config, &mut JsonObject) -> Result<T>,
+        change: impl FnMut(&Config, &mut JsonObject) -> Result<T>,
     ) -> Result<T> {
+        let edited = self.edit_with(&SaveOptions::default(), change).await?;
+        if let Some(warning) = edited.warning {
+            tracing::warn!("{warning}");
+        }
+        Ok(edited.outcome)
+    }
+
+    /// Like [`Self::edit`], for a change that may also be a rename or an undo.
+    pub(super) async fn edit_with<T>(
+        &self,
+        options: &SaveOptions,
+        mut change: impl FnMut(&Config, &mut JsonObject) -> Result<T>,
+    ) -> Result<Edited<T>> {
         let mut attempts = Attempts::default();
         loop {
             let config = self.unchecked_config().await?;
@@ -43,22 +65,57 @@ impl OpenClawMcp {
             }
             let outcome = changed?;
             refuse(faults, "The settings are invalid")?;
-            prepare_servers(&config, &mut section)?;
+            prepare_servers(&config, &mut section, options.rename.as_ref())?;
             if section == *config.section() {
-                return Ok(outcome);
+                return Ok(Edited {
+                    outcome,
+                    warning: None,
+                });
             }
             remove_empty_servers(&mut section);
 
             let revision = &config.snapshot.revision;
-            match self.ports.config.save(&section, revision).await {
-                Ok(_) => {
-                    auth::forget_orphaned(&self.ports, &config, &section).await?;
-                    return Ok(outcome);
+            match self
+                .ports
+                .config
+                .save_with(&section, revision, options)
+                .await
+            {
+                Ok(replaced) => {
+                    let warning = after_saving(&config, &section, options, replaced).await?;
+                    return Ok(Edited { outcome, warning });
                 }
                 Err(error) => attempts.pause_after(error, &*self.ports.clock).await?,
             }
         }
     }
+}
+
+/// Records the change, and brings the stored logins in line with it. Gives [`Edited::warning`].
+async fn after_saving(
+    before: &Config,
+    section: &JsonObject,
+    options: &SaveOptions,
+    replaced: Vec<WrittenEntry>,
+) -> Result<Option<String>> {
+    let mut warning = None;
+    if options.restore.is_none()
+        && let Err(error) = history::record(before, section, options.rename.clone(), replaced).await
+    {
+        let cause = error.with_advice();
+        warning = Some(format!(
+            "The change was saved, but cannot be undone. {cause}"
+        ));
+    }
+    match &options.rename {
+        Some(rename) => auth::move_logins(before, rename).await.map_err(|error| {
+            error.map_message(|cause| {
+                format!("The server was renamed, but its login stayed with the old name. {cause}")
+            })
+        })?,
+        None => auth::forget_orphaned(&before.ports, before, section).await?,
+    }
+    Ok(warning)
 }
 
 /// A stored `mcp` that is not an object was never shown to the change, and must not be lost.
@@ -75,12 +132,20 @@ fn remove_empty_servers(section: &mut JsonObject) {
     }
 }
 
-fn prepare_servers(config: &Config, section: &mut JsonObject) -> Result<()> {
+fn prepare_servers(
+    config: &Config,
+    section: &mut JsonObject,
+    rename: Option<&Rename>,
+) -> Result<()> {
     let Some(Value::Object(servers)) = section.get_mut("servers") else {
         return Ok(());
     };
     for (name, entry) in servers {
-        if config.servers().get(name) != Some(entry) {
+        let saved_name = match rename {
+            Some(rename) if rename.to == *name => &rename.from,
+            _ => name,
+        };
+        if config.servers().get(saved_name) != Some(entry) {
             *entry = config.prepared(name, entry)?.into();
         }
     }

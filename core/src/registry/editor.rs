@@ -133,7 +133,7 @@ fn with_lines(text: &str, mistakes: Vec<Mistake>) -> Vec<ConfigIssue> {
 }
 
 /// Masks every literal value of `env` and `headers`, because others may see the screen.
-fn masked_entry(entry: &Value) -> Value {
+pub(super) fn masked_entry(entry: &Value) -> Value {
     let Some(definition) = ServerDefinition::of_entry(entry) else {
         return REDACTED.into();
     };

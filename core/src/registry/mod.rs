@@ -1,22 +1,34 @@
 //! Reads and edits `mcp.servers`.
 
+mod adding;
 mod edit;
 mod editor;
 mod guard;
 mod guard_change;
+mod hiding;
+mod history;
+mod index;
 mod list;
+mod losses;
+mod pairs;
 mod patch;
+mod rename;
 mod stored_secrets;
 mod tool_switch;
+mod undo;
 mod write;
 
+pub use adding::NewServer;
 pub(crate) use edit::servers_mut;
 pub use editor::SectionText;
 pub use guard::GuardReport;
 pub use guard_change::GuardChange;
+pub use history::{ChangedValue, HistoryEntry};
+pub use index::{IndexInput, IndexMatch, IndexMatches, IndexRecord, IndexSource};
 pub use list::{ListedServer, Listing, Secrets};
 pub use patch::{ServerPatch, ToolSelection};
 pub use stored_secrets::{SavedSecret, SecretKind, SecretListing, StoredSecret};
+pub use undo::Undone;
 pub use write::{Probing, Saved};
 
 #[cfg(test)]

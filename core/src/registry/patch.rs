@@ -1,8 +1,11 @@
 //! Changes single settings of a definition, and keeps the keys that a change does not name.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::pairs::Pairs;
 use crate::base::error::{Error, Result};
 use crate::base::json::JsonObject;
 use crate::base::text::collation_key;
@@ -75,6 +78,21 @@ pub struct ServerPatch {
     /// The groups to take it out of.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub ungroup: Vec<String>,
+    /// The variables to set. The others stay.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub env: HashMap<String, String>,
+    /// The variables to remove.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub unset_env: Vec<String>,
+    /// The headers to set. The others stay.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub headers: HashMap<String, String>,
+    /// The headers to remove.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub unset_headers: Vec<String>,
+    /// Replaces the arguments. An empty list removes them.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub args: Option<Vec<String>>,
 }
 
 /// What `tools` changes. Each list is saved sorted and without repeats; an empty one is removed.
@@ -93,6 +111,12 @@ pub struct ToolSelection {
     /// Removes the whole filter, whatever the lists say.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub clear: bool,
+    /// Names or patterns to hide, in addition to those that are hidden.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub hide: Vec<String>,
+    /// Names or patterns to offer again. The rest of the filter stays.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub unhide: Vec<String>,
 }
 
 impl ServerPatch {
@@ -131,6 +155,16 @@ impl ServerPatch {
             keys.extend(["sslVerify", "clientCert", "clientKey"]);
         }
         keys
+    }
+
+    fn set_launch(&self, fields: &mut JsonObject) -> Result<()> {
+        match &self.args {
+            Some(args) if args.is_empty() => fields.shift_remove("args"),
+            Some(args) => fields.insert("args".into(), args.clone().into()),
+            None => None,
+        };
+        Pairs::Env.change(fields, &self.unset_env, &self.env)?;
+        Pairs::Headers.change(fields, &self.unset_headers, &self.headers)
     }
 
     fn set_general(&self, fields: &mut JsonObject) -> Result<()> {
@@ -197,6 +231,7 @@ impl ServerDefinition {
             fields.shift_remove(key);
         }
         // New keys are written to the file in this order.
+        patch.set_launch(&mut fields)?;
         patch.set_general(&mut fields)?;
         patch.set_oauth(&mut fields);
         patch.set_tls(&mut fields);

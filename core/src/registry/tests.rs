@@ -1,5 +1,7 @@
 //! Tests of the edits to the registry, against the in-memory fakes.
 
+mod changes;
+
 use futures::future::try_join_all;
 use serde_json::json;
 

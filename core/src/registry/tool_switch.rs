@@ -67,9 +67,9 @@ impl Runtime {
         let selection = ToolSelection {
             include: Some(filter.include),
             exclude: Some(filter.exclude),
-            clear: false,
+            ..ToolSelection::default()
         };
-        let saved = self.registry().select_tools(server, &selection).await?;
+        let saved = self.registry().replace_filter(server, &selection).await?;
         self.reload().await?;
         Ok(saved)
     }

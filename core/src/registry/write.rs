@@ -5,13 +5,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{ServerPatch, ToolSelection, servers_mut};
+use super::{ServerPatch, ToolSelection, losses, servers_mut};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::JsonObject;
 use crate::config::Config;
 use crate::connections::ProbeReport;
-use crate::definition::ServerDefinition;
+use crate::definition::{ResolvedServer, ServerDefinition};
 use crate::handle::OpenClawMcp;
-use crate::ports::RegistryAction;
+use crate::ports::{HttpFlavor, RegistryAction, SaveOptions};
 
 /// The first start of an `npx` or `uvx` server downloads it.
 const FIRST_START_TIMEOUT: Duration = Duration::from_secs(300);
@@ -55,6 +56,15 @@ struct Change {
     name: String,
     /// The new definition, or `None` to remove the entry.
     definition: Option<ServerDefinition>,
+    /// What the change takes away.
+    warnings: Vec<String>,
+}
+
+/// What one server answered to a probe.
+pub(super) struct Probed {
+    pub report: ProbeReport,
+    /// The HTTP transport that it turned out to speak.
+    pub flavor: Option<HttpFlavor>,
 }
 
 impl Change {
@@ -62,6 +72,15 @@ impl Change {
         Self {
             name: name.into(),
             definition: Some(definition),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Like [`Self::save`], and names what the old definition's filter hid and the new one does not.
+    fn replace(name: &str, old: &ServerDefinition, new: ServerDefinition) -> Self {
+        Self {
+            warnings: losses::of_filter(name, old, &new),
+            ..Self::save(name, new)
         }
     }
 
@@ -69,6 +88,7 @@ impl Change {
         Self {
             name: name.into(),
             definition: None,
+            warnings: Vec::new(),
         }
     }
 }
@@ -83,14 +103,8 @@ impl OpenClawMcp {
     ) -> Result<Saved> {
         let name = new_name(name)?;
         let change = |config: &Config| {
-            if config.servers().contains_key(name) {
-                let message = format!("There is already an MCP server named \"{name}\".");
-                let action = RegistryAction::ChangeOrReplace {
-                    server: name.into(),
-                };
-                let hint = self.ports.hint(action);
-                return Err(Error::new(ErrorKind::AlreadyExists, message).with_hint(hint));
-            }
+            check_name_is_free(config, name)?;
+            check_is_not_wrapped(config, name, &definition)?;
             Ok(Change::save(name, definition.normalized()))
         };
         self.change_server(change, probing).await
@@ -104,13 +118,21 @@ impl OpenClawMcp {
         let name = new_name(name)?;
         let change = |config: &Config| {
             let mut definition = definition.normalized();
+            check_is_not_wrapped(config, name, &definition)?;
             let saved = config.servers().get(name);
-            if let Some(saved) = saved.and_then(ServerDefinition::of_entry)
-                && !definition.is_guarded()
-            {
+            let saved = saved
+                .and_then(ServerDefinition::of_entry)
+                .unwrap_or_default();
+            if saved.has_endpoint() && !definition.has_endpoint() && definition.is_enabled() {
+                return Err(cannot_replace(config, name));
+            }
+            if !definition.is_guarded() {
                 definition.keep_guards_of(&saved);
             }
-            Ok(Change::save(name, definition))
+            let dropped = losses::of_keys(name, &saved, &definition);
+            let mut change = Change::replace(name, &saved, definition);
+            change.warnings.extend(dropped);
+            Ok(change)
         };
         self.change_server(change, Probing::Skip).await
     }
@@ -126,11 +148,12 @@ impl OpenClawMcp {
     ) -> Result<Saved> {
         let change = |config: &Config| {
             let (name, entry) = config.entry(name)?;
-            let patched = saved_definition(config, name, entry)?.patched(patch)?;
+            let saved = saved_definition(config, name, entry)?;
+            let patched = saved.patched(patch)?;
             if patch.enabled == Some(true) && patched.fields().is_empty() {
                 Ok(Change::remove(name))
             } else {
-                Ok(Change::save(name, patched))
+                Ok(Change::replace(name, &saved, patched))
             }
         };
         self.change_server(change, probing).await
@@ -138,6 +161,26 @@ impl OpenClawMcp {
 
     /// Changes which tools of a saved server are offered.
     pub async fn select_tools(&self, name: &str, selection: &ToolSelection) -> Result<Saved> {
+        let change = |config: &Config| {
+            let (name, entry) = config.entry(name)?;
+            let saved = saved_definition(config, name, entry)?;
+            let replaced = saved.clone().with_tools(selection);
+            let lost = losses::of_filter(name, &saved, &replaced);
+            let (definition, remarks) = replaced.with_hidden(name, selection)?;
+            Ok(Change {
+                warnings: [lost, remarks].concat(),
+                ..Change::save(name, definition)
+            })
+        };
+        self.change_server(change, Probing::Skip).await
+    }
+
+    /// Saves the selection's lists, for a caller that tells the user itself what changes.
+    pub(super) async fn replace_filter(
+        &self,
+        name: &str,
+        selection: &ToolSelection,
+    ) -> Result<Saved> {
         let change = |config: &Config| {
             let (name, entry) = config.entry(name)?;
             let saved = saved_definition(config, name, entry)?;
@@ -164,18 +207,24 @@ impl OpenClawMcp {
         let mut probe = None;
         if probing == Probing::First {
             let config = self.config().await?;
-            let Change { name, definition } = change(&config)?;
+            let Change {
+                name, definition, ..
+            } = change(&config)?;
             if let Some(definition) = definition {
-                probe = self.probe_unsaved(&config, &name, definition).await?;
+                let probed = self.probe_unsaved(&config, &name, definition).await?;
+                probe = probed.map(|probed| probed.report);
             }
         }
-        self.edit(|config, section| {
-            let Change { name, definition } = change(config)?;
+        let save = |config: &Config, section: &mut JsonObject| {
+            let Change {
+                name,
+                definition,
+                mut warnings,
+            } = change(config)?;
             let servers = servers_mut(section)?;
-            let mut warnings = Vec::new();
             if let Some(definition) = &definition {
                 servers.insert(name.clone(), definition.clone().into());
-                warnings = warnings_about(config, &name, definition);
+                warnings.extend(warnings_about(config, &name, definition));
             } else {
                 servers.shift_remove(&name);
             }
@@ -186,17 +235,20 @@ impl OpenClawMcp {
                 probe: probe.clone(),
                 warnings,
             })
-        })
-        .await
+        };
+        let edited = self.edit_with(&SaveOptions::default(), save).await?;
+        let mut saved = edited.outcome;
+        saved.warnings.extend(edited.warning);
+        Ok(saved)
     }
 
     /// Gives `None` for a server that cannot be probed yet: a disabled one, or one that uses OAuth.
-    async fn probe_unsaved(
+    pub(super) async fn probe_unsaved(
         &self,
         config: &Config,
         name: &str,
         definition: ServerDefinition,
-    ) -> Result<Option<ProbeReport>> {
+    ) -> Result<Option<Probed>> {
         let definition = config.prepared(name, &definition.into())?;
         let has_own_timeout = definition.fields().contains_key("connectionTimeoutMs");
         let mut server = config.resolve_saved(name, &Value::from(definition))?;
@@ -206,9 +258,9 @@ impl OpenClawMcp {
         if !has_own_timeout && server.http().is_none() {
             server.connection_timeout = FIRST_START_TIMEOUT;
         }
-        let report = self.probe_servers(config, vec![server]).await;
-        let Some(failure) = report.diagnostics.first() else {
-            return Ok(Some(report));
+        let probed = self.probe_resolved(config, server).await;
+        let Some(failure) = probed.report.diagnostics.first() else {
+            return Ok(Some(probed));
         };
         let message = format!(
             "\"{name}\" was not saved, as its probe failed. {}",
@@ -221,10 +273,24 @@ impl OpenClawMcp {
         };
         Err(Error::new(failure.kind, message).with_hint(hint))
     }
+
+    pub(super) async fn probe_resolved(&self, config: &Config, server: ResolvedServer) -> Probed {
+        let named = vec![(server.name.clone(), Ok(server))];
+        let (servers, diagnostics) = self.probed_server_set(config, named).await;
+        let catalog = servers.iter().find_map(|server| server.known_catalog());
+        Probed {
+            report: self.probe_report(&servers, diagnostics),
+            flavor: catalog.and_then(|catalog| catalog.http_flavor),
+        }
+    }
 }
 
 /// What in a definition has no effect, or will keep the server from connecting.
-fn warnings_about(config: &Config, name: &str, definition: &ServerDefinition) -> Vec<String> {
+pub(super) fn warnings_about(
+    config: &Config,
+    name: &str,
+    definition: &ServerDefinition,
+) -> Vec<String> {
     let mut warnings: Vec<String> = definition
         .ignored_settings(name)
         .map(|ignored| ignored.about(name))
@@ -248,7 +314,58 @@ fn warnings_about(config: &Config, name: &str, definition: &ServerDefinition) ->
     warnings
 }
 
-fn new_name(name: &str) -> Result<&str> {
+pub(super) fn check_name_is_free(config: &Config, name: &str) -> Result<()> {
+    if !config.servers().contains_key(name) {
+        return Ok(());
+    }
+    let message = format!("There is already an MCP server named \"{name}\".");
+    let action = RegistryAction::ChangeOrReplace {
+        server: name.into(),
+    };
+    Err(Error::new(ErrorKind::AlreadyExists, message).with_hint(config.ports.hint(action)))
+}
+
+/// Fails for a README's whole snippet, which would be saved as a server that cannot start.
+fn check_is_not_wrapped(config: &Config, name: &str, definition: &ServerDefinition) -> Result<()> {
+    const OWN_BLOCKS: [&str; 3] = ["env", "headers", "openclawMcp"];
+    let mut fields = definition.fields().iter();
+    let is_wrapped = !definition.has_endpoint()
+        && fields.any(|(key, value)| !OWN_BLOCKS.contains(&key.as_str()) && holds_entry(value));
+    if !is_wrapped {
+        return Ok(());
+    }
+    let message = "The JSON has a server's entry inside it, and is not one, so nothing was saved.";
+    let action = RegistryAction::UnwrapSnippet {
+        server: name.into(),
+    };
+    Err(Error::invalid_input(message).with_hint(config.ports.hint(action)))
+}
+
+fn holds_entry(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => {
+            let has_endpoint = |key: &&str| fields.contains_key(*key);
+            ["command", "url", "serverUrl", "httpUrl"]
+                .iter()
+                .any(has_endpoint)
+                || fields.values().any(holds_entry)
+        }
+        Value::Array(items) => items.iter().any(holds_entry),
+        _ => false,
+    }
+}
+
+fn cannot_replace(config: &Config, name: &str) -> Error {
+    let message = format!(
+        "The new definition has neither a command nor a url, so \"{name}\" was not replaced."
+    );
+    let action = RegistryAction::ChangeOrReplace {
+        server: name.into(),
+    };
+    Error::invalid_input(message).with_hint(config.ports.hint(action))
+}
+
+pub(super) fn new_name(name: &str) -> Result<&str> {
     let name = name.trim();
     if name.is_empty() {
         return Err(Error::invalid_input("A server needs a name."));

@@ -11,7 +11,9 @@ pub mod contract;
 mod credentials;
 mod gateway;
 mod guards;
+mod history;
 mod host;
+mod index;
 mod oauth;
 mod servers;
 mod sync;
@@ -25,7 +27,9 @@ pub use config::MemoryConfigStore;
 pub use credentials::MemoryCredentialStore;
 pub use gateway::{FakeGateway, Inbound};
 pub use guards::{MemoryApprovalStore, MemoryPinStore};
+pub use history::MemoryHistoryStore;
 pub use host::{FakeCommand, FakeHost};
+pub use index::FakeIndex;
 pub use oauth::FakeProvider;
 use serde_json::{Value, json};
 pub use servers::{FakeServer, FakeServers};
@@ -38,6 +42,8 @@ use crate::{JsonObject, OpenClawMcp, ServerDefinition};
 #[derive(Default)]
 pub struct World {
     pub config: Arc<MemoryConfigStore>,
+    pub history: Arc<MemoryHistoryStore>,
+    pub index: Arc<FakeIndex>,
     pub host: Arc<FakeHost>,
     pub clock: Arc<FakeClock>,
     pub servers: Arc<FakeServers>,
@@ -61,6 +67,8 @@ impl World {
 
     pub fn ports(&self) -> Ports {
         Ports {
+            history: Some(self.history.clone()),
+            index: Some(self.index.clone()),
             transport: Some(self.servers.clone()),
             catalogs: Some(self.catalogs.clone()),
             activity: Some(self.activity.clone()),

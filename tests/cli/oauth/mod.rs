@@ -1,5 +1,6 @@
 //! Logins of the binary against a provider on loopback, and the steps that the tests share.
 
+mod changes;
 mod discovery;
 mod logins;
 mod origins;

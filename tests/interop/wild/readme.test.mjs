@@ -16,7 +16,7 @@ test("the README's first command downloads and saves a server that answers", asy
     if (NETWORK_VARIABLE.test(name)) home.env[name] = value;
   }
   const readme = readFileSync(README, "utf8");
-  const [command] = /\badd memory --command npx .*/.exec(readme);
+  const [command] = /\badd memory -- npx .*/.exec(readme);
 
   await home.ours(...command.trim().split(/ +/));
   assert.ok(existsSync(home.path(".npm/_npx")), "npx used another cache.");

@@ -121,15 +121,20 @@ impl Record {
 
     /// Logs out. Unlike no record, the one that is left keeps a retired file from being imported.
     pub(super) async fn clear(store: &dyn CredentialStore, key: &str) -> Result<()> {
-        let cleared = Self {
-            credential_state: Some(CredentialState::Cleared),
-            ..Self::default()
-        };
-        let cleared = cleared.to_credentials()?;
+        let cleared = Self::cleared()?;
         let lease = store.lease(key).await?;
         let outcome = lease.write(&cleared).await;
         lease.release().await;
         outcome
+    }
+
+    /// What stays stored after a logout.
+    pub(super) fn cleared() -> Result<Credentials> {
+        let cleared = Self {
+            credential_state: Some(CredentialState::Cleared),
+            ..Self::default()
+        };
+        cleared.to_credentials()
     }
 
     /// Refuses what OpenClaw would refuse to read, and names the field.

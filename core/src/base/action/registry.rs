@@ -12,6 +12,19 @@ pub enum RegistryAction {
     DisableApps,
     /// Put a server in a group.
     JoinGroup,
+    /// List the history, and take back another change.
+    ChooseChange,
+    /// Look a server's id up in the index.
+    SearchIndex,
+    /// Give the values that a snippet or a record of the index leaves open.
+    GiveValues,
+    /// Give a name to a snippet's server.
+    NameSnippet,
+    /// Give the entry alone, or add the whole snippet.
+    UnwrapSnippet {
+        /// The name that the server was to have.
+        server: String,
+    },
     /// Edit or replace a server whose name is taken.
     ChangeOrReplace {
         /// The server's key in `mcp.servers`.
@@ -72,6 +85,16 @@ impl fmt::Display for RegistryAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::DisableApps => f.write_str("Unless you trust every server, turn Apps off."),
+            Self::ChooseChange => f.write_str("List the history, and choose another change."),
+            Self::SearchIndex => f.write_str("Search the index for its id."),
+            Self::GiveValues => f.write_str("Give a value for each."),
+            Self::NameSnippet => f.write_str("Give it a name."),
+            Self::UnwrapSnippet { server } => {
+                write!(
+                    f,
+                    "Give the inner object alone, or add \"{server}\" from the snippet."
+                )
+            }
             Self::JoinGroup => f.write_str("Put a server in that group first."),
             Self::ChangeOrReplace { server } => write!(f, "Change \"{server}\", or replace it."),
             Self::CorrectOrReplace { server } => {

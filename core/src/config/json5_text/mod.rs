@@ -5,6 +5,7 @@
 
 mod cut;
 mod edit;
+mod fields;
 mod lines;
 mod quoted_keys;
 mod tokens;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use crate::{ConfigIssue, Error, ErrorKind, Result};
 pub use edit::edit;
+pub use fields::{FieldText, comments, field_texts, rename_field, restore_field};
 pub use lines::{lines_of, repeated_key};
 use serde_json::Value;
 

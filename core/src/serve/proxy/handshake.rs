@@ -3,14 +3,11 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::{Proxy, ServedClient};
 use crate::JsonObject;
 use crate::mcp::RpcError;
 
-/// The experimental capability by which a proxy recognizes a connection that it made itself.
-const PROXY_CAPABILITY: &str = "openclaw-mcp/proxy";
 const RELAYED_CAPABILITIES: [&str; 4] = ["sampling", "elicitation", "roots", "extensions"];
 /// The extensions that add no method, so that they work through the proxy as they are.
 const CARRIED_EXTENSIONS: [&str; 1] = ["io.modelcontextprotocol/ui"];
@@ -34,26 +31,12 @@ impl Proxy {
 
     /// Tells servers which registry this proxy serves, in case one of them is this proxy again.
     pub(super) fn declare_registry(&self) {
-        let registry = json!({"registry": self.registry_fingerprint()});
-        self.declare("experimental", json!({PROXY_CAPABILITY: registry}));
+        self.declare("experimental", self.declared_registries());
     }
 
-    /// Tells one state of one registry from any other.
-    fn registry_fingerprint(&self) -> String {
-        let config = self.runtime.config();
-        let snapshot = &config.snapshot;
-        let digest = Sha256::digest(format!("{}\0{}", snapshot.location, snapshot.revision.0));
-        hex::encode(&digest[..8])
-    }
-
-    /// Takes a new client, unless it is a proxy of the same registry.
+    /// Takes a new client, unless that would close a circle of proxies.
     pub(super) async fn accept_client(&self, client: &ServedClient) -> Result<(), RpcError> {
-        if self.is_own_connection(client).await {
-            return Err(RpcError::new(
-                RpcError::INVALID_PARAMS,
-                "This entry leads back to the proxy itself, so it is left out.",
-            ));
-        }
+        self.check_for_loop(client).await?;
         if !self.options.is_shared {
             for (capability, settings) in without_unknown_extensions(&client.capabilities).iter() {
                 if RELAYED_CAPABILITIES.contains(&capability.as_str()) {
@@ -63,26 +46,6 @@ impl Proxy {
         }
         Ok(())
     }
-
-    async fn is_own_connection(&self, client: &ServedClient) -> bool {
-        let Some(fingerprint) = declared_registry(client) else {
-            return false;
-        };
-        // The other end may have seen an edit that this one has not yet.
-        if let Err(error) = self.runtime.follow_config().await {
-            tracing::debug!(kind = ?error.kind(), "could not reload the config");
-        }
-        fingerprint == self.registry_fingerprint()
-    }
-}
-
-/// The fingerprint of the registry that the client serves, if it is one of our proxies.
-fn declared_registry(client: &ServedClient) -> Option<&str> {
-    let experimental = client.capabilities.get("experimental")?;
-    experimental
-        .get(PROXY_CAPABILITY)?
-        .get("registry")?
-        .as_str()
 }
 
 /// A server must not be told of an extension whose requests the proxy would not pass on. Under

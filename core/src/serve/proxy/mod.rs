@@ -6,6 +6,7 @@ mod events;
 mod handshake;
 mod instructions;
 mod lists;
+mod loops;
 mod on_demand;
 mod options;
 mod prompts;
@@ -42,6 +43,7 @@ const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
 struct Proxy {
     runtime: Runtime,
     options: ProxyOptions,
+    chain: loops::ProxyChain,
     events: Arc<dyn ProxyEvents>,
     resource_routes: Guarded<ResourceRoutes>,
     subscribed: SubscribedResources,
@@ -97,7 +99,9 @@ impl Proxy {
         } else {
             Purpose::Calls
         };
+        let chain = loops::ProxyChain::new(&config).await;
         let proxy = Arc::new(Self {
+            chain,
             runtime: mcp.new_runtime(config, runtime_options, options.naming()?, purpose),
             options,
             events,
