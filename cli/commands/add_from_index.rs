@@ -39,7 +39,10 @@ pub async fn ask_for_values(
 
 fn value_for(input: &IndexInput) -> Result<String, InquireError> {
     let prompt = format!("{}:", output::plain(&input.name));
-    let help = &input.description;
+    let help = match input.description.as_str() {
+        "" => "The record does not describe it",
+        description => description,
+    };
     if !input.choices.is_empty() {
         let choices = input
             .choices

@@ -69,6 +69,7 @@ pub(super) fn translate(
     add_timeouts(&mut reader, &mut entry)?;
     add_filter(&mut reader, &mut entry, &source.hidden_tools)?;
     add_switches(&mut reader, &mut entry, source)?;
+    keep_openclaw_limits(&mut reader, &mut entry);
 
     let mut notes = reader.notes;
     let unread = without_blanks(reader.unread.into());
@@ -225,4 +226,19 @@ fn add_switches(reader: &mut Reader<'_>, entry: &mut Value, source: &Source) -> 
         entry["codex"] = without_blanks(json!({"defaultToolsApprovalMode": mode})).into();
     }
     Ok(())
+}
+
+/// A README may give the entry in OpenClaw's own format. These keys then need no translation.
+fn keep_openclaw_limits(reader: &mut Reader<'_>, entry: &mut Value) {
+    for key in [
+        "toolFilter",
+        "requestTimeoutMs",
+        "connectionTimeoutMs",
+        "codex",
+    ] {
+        let is_free = entry[key].is_null() || entry[key] == json!({});
+        if is_free && let Some(value) = reader.take(&[key]) {
+            entry[key] = value;
+        }
+    }
 }

@@ -53,7 +53,7 @@ impl OpenClawMcp {
             return Err(Error::new(ErrorKind::LimitExceeded, message));
         }
         let config = self.config().await?;
-        let mut entries = read_snippet(&config, text)?;
+        let mut entries = read_snippet(&config, text).map_err(as_fault_of_input)?;
         if entries.len() > MAX_SERVERS {
             let message = format!("The snippet has more than {MAX_SERVERS} servers.");
             return Err(
@@ -94,6 +94,16 @@ impl OpenClawMcp {
         fill_in(&mut servers, options, &self.ports)?;
         Ok(servers)
     }
+}
+
+/// The readers of clients' formats speak of files and their backups.
+fn as_fault_of_input(error: Error) -> Error {
+    if error.kind() != ErrorKind::InvalidConfig {
+        return error;
+    }
+    Error::invalid_input("The snippet cannot be read as JSON or TOML, so nothing was saved.")
+        .with_issues(error.issues().to_vec())
+        .with_hint("Paste the config alone, without a ... that stands for more of it.")
 }
 
 /// Gives each value to the servers that ask for it. Fails if a blank remains.
@@ -290,6 +300,20 @@ mod tests {
             read(&snippet, json!({"name": "c"})).await,
             "several servers: a, b",
         );
+    }
+
+    #[tokio::test]
+    async fn openclaws_own_format_keeps_its_limits_and_a_broken_text_names_its_line() {
+        let entry =
+            json!({"command": "x", "requestTimeoutMs": 5000, "toolFilter": {"exclude": ["rm"]}});
+        let snippet = json!({"mcp": {"servers": {"s": entry}}});
+        assert_eq!(read(&snippet, json!({})).await.unwrap()["s"], entry);
+
+        let mcp = World::default().mcp();
+        let broken = mcp
+            .servers_in_snippet("{\n  ...\n}", &options(json!({})))
+            .await;
+        assert_fails(broken, "nothing was saved.\n  the snippet:2");
     }
 
     #[tokio::test]
