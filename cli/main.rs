@@ -22,7 +22,7 @@ use clap_complete::{ArgValueCompleter, CompleteEnv};
 use openclaw_mcp_adapters::Options;
 use openclaw_mcp_core::{Error, ErrorKind, OpenClawMcp, Result};
 
-use crate::commands::{Command, completions};
+use crate::commands::{Command, DaemonUse, completions};
 use crate::output::Format;
 
 /// Keep OpenClaw's registry of MCP servers, and serve its conversations to any MCP client.
@@ -69,7 +69,8 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode> {
     let log_writer = logs::start(matches)?;
     let command = matches.subcommand_name();
     tracing::debug!(version = env!("CARGO_PKG_VERSION"), command, "started");
-    let outcome = with_registry(options, async |mcp| cli.command.run(mcp).await);
+    let daemon = cli.command.daemon_use();
+    let outcome = with_registry(options, daemon, async |mcp| cli.command.run(mcp).await);
     if let Some(log_writer) = log_writer {
         log_writer.finish();
     }
@@ -133,13 +134,16 @@ fn failure_format(arguments: &[OsString]) -> Format {
 /// Runs work with the registry, on this thread alone.
 fn with_registry<T>(
     options: Options,
+    daemon: Option<DaemonUse>,
     work: impl AsyncFnOnce(OpenClawMcp) -> Result<T>,
 ) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
         .map_err(|cause| Error::new(ErrorKind::Unavailable, format!("Cannot start: {cause}.")))?;
-    let outcome = runtime.block_on(Box::pin(async { work(open_registry(options)?).await }));
+    let outcome = runtime.block_on(Box::pin(async {
+        work(open_registry(options, daemon)?).await
+    }));
     runtime.block_on(signals::settle());
     // A pending read of stdin would keep the process alive if we waited for it.
     // The tasks are dropped, which ends the servers that they started.
@@ -147,8 +151,11 @@ fn with_registry<T>(
     outcome
 }
 
-fn open_registry(options: Options) -> Result<OpenClawMcp> {
+fn open_registry(options: Options, daemon: Option<DaemonUse>) -> Result<OpenClawMcp> {
     let mut ports = openclaw_mcp_adapters::ports(options.warn_with(output::warn))?;
     ports.hints = Arc::new(hints::CommandLineHints);
+    if let Some(daemon) = daemon {
+        daemon.apply_to(&mut ports);
+    }
     Ok(OpenClawMcp::new(ports))
 }

@@ -68,6 +68,10 @@ impl CallListener for Spinner {
         self.bar.set_message(format!("{amount} {message}"));
     }
 
+    fn is_attended(&self) -> bool {
+        has_person()
+    }
+
     async fn elicit(&self, question: Elicitation) -> ElicitationAnswer {
         if !has_person() {
             output::warn(&format!(

@@ -25,6 +25,8 @@
 mod approvals;
 mod compose;
 mod config_file;
+#[cfg(feature = "daemon")]
+pub mod daemon;
 pub mod files;
 #[cfg(feature = "gateway")]
 mod gateway;

@@ -47,6 +47,8 @@ pub struct Call {
     /// Print the server's whole result as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    pub daemon: super::DaemonUse,
 }
 
 /// Runs work with one server, and ends that server afterwards, also on Ctrl-C.

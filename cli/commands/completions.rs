@@ -68,7 +68,7 @@ fn saved_servers() -> Vec<ListedServer> {
     let options = line.ok().and_then(|line| global_flags::options(&line).ok());
     let list = async |mcp: OpenClawMcp| mcp.list(None, Secrets::Masked).await;
     // An error message would land in the middle of the line that the user is typing.
-    let listing = crate::with_registry(options.unwrap_or_default(), list);
+    let listing = crate::with_registry(options.unwrap_or_default(), None, list);
     listing.map(|listing| listing.servers).unwrap_or_default()
 }
 

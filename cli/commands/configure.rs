@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use openclaw_mcp_core::{OpenClawMcp, Probing, Result};
+use openclaw_mcp_core::{OpenClawMcp, Probing, Result, Sharing};
 
 use super::flags::{Settings, header_pairs, pairs, required_items};
 use crate::{output, terminal};
@@ -65,6 +65,9 @@ pub struct Configure {
     /// Take it out of this group
     #[arg(long, value_name = "GROUP")]
     ungroup: Vec<String>,
+    /// Which callers of the daemon share its process: always, never or auto
+    #[arg(long, value_name = "WHEN")]
+    share: Option<Sharing>,
     /// Save the change only if the server answers with it
     #[arg(long)]
     probe: bool,
@@ -97,6 +100,7 @@ impl Configure {
         }
         patch.group = required_items("--group", &self.group)?;
         patch.ungroup = required_items("--ungroup", &self.ungroup)?;
+        patch.share = self.share;
         let probing = if self.probe {
             Probing::First
         } else {

@@ -27,6 +27,8 @@ pub struct Inspect {
     /// Print JSON, with the schemas untouched
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    pub daemon: super::DaemonUse,
 }
 
 impl Inspect {

@@ -74,6 +74,7 @@ impl Login {
     pub(super) async fn log_in_and_report(&self, mcp: &OpenClawMcp) -> Result<Outcome> {
         let outcome = interruptible(self.log_in(mcp)).await?;
         if outcome == Outcome::LoggedIn {
+            super::daemon::end_sessions(mcp, &self.name).await;
             output::line(format_args!(
                 "{} to \"{}\".",
                 output::styled(output::GOOD, "Logged in"),

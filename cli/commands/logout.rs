@@ -19,6 +19,7 @@ pub struct Logout {
 impl Logout {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         interruptible(mcp.logout(&self.name, None)).await?;
+        super::daemon::end_sessions(mcp, &self.name).await;
         output::line(format_args!(
             "Logged out of \"{}\".",
             output::plain(&self.name)

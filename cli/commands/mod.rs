@@ -8,6 +8,7 @@ mod apps;
 mod call;
 pub mod completions;
 mod configure;
+mod daemon;
 mod doctor;
 mod export;
 mod flags;
@@ -41,6 +42,7 @@ mod unset;
 use std::process::ExitCode;
 
 use clap::Subcommand;
+pub use daemon::DaemonUse;
 pub use flags::secret_in;
 use openclaw_mcp_core::{OpenClawMcp, Result, Saved};
 
@@ -73,6 +75,7 @@ pub enum Command {
     Activity(activity::Activity),
     Serve(Box<serve::Serve>),
     Proxy(proxy::Proxy),
+    Daemon(daemon::Daemon),
     Reload(reload::Reload),
     Export(export::Export),
     Sync(sync::SyncClients),
@@ -85,6 +88,16 @@ pub enum Command {
 }
 
 impl Command {
+    /// `None` for a command that never uses the daemon.
+    pub fn daemon_use(&self) -> Option<DaemonUse> {
+        match self {
+            Self::Inspect(command) => Some(command.daemon),
+            Self::Call(command) => Some(command.daemon),
+            Self::Proxy(command) => Some(command.daemon),
+            _ => None,
+        }
+    }
+
     pub async fn run(self, mcp: OpenClawMcp) -> Result<ExitCode> {
         match self {
             Self::List(command) => command.run(&mcp).await,
@@ -112,6 +125,7 @@ impl Command {
             Self::Activity(command) => command.run(&mcp).await,
             Self::Serve(command) => command.run(&mcp).await,
             Self::Proxy(command) => command.run(&mcp).await,
+            Self::Daemon(command) => command.run(&mcp).await,
             Self::Export(command) => command.run(&mcp).await,
             Self::Sync(command) => command.run(&mcp).await,
             Self::Launch(command) => command.run(&mcp).await,

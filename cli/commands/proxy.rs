@@ -52,6 +52,8 @@ pub struct Proxy {
     wait: u32,
     #[command(flatten)]
     listening: Listening,
+    #[command(flatten)]
+    pub daemon: super::DaemonUse,
 }
 
 impl Proxy {

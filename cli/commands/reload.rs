@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
+use openclaw_mcp_adapters::daemon::DaemonControl;
 use openclaw_mcp_adapters::reload::{ReloadOptions, reload_all};
 use openclaw_mcp_core::{OpenClawMcp, Result};
 
@@ -21,6 +22,13 @@ impl Reload {
     pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
         let mut options = ReloadOptions::default();
         options.restart = self.restart;
+        if self.restart {
+            match DaemonControl::new(mcp).restart_servers(None).await {
+                Ok(Some(_)) => output::line("The daemon's servers start again at their next use."),
+                Ok(None) => {}
+                Err(error) => output::warn(&error.with_advice()),
+            }
+        }
         let report = reload_all(mcp, &options).await?;
 
         let noun = match report.reloaded {

@@ -29,6 +29,8 @@ pub struct Ui {
     public_origin: Option<String>,
     #[command(flatten)]
     gateway: GatewayAddress,
+    #[command(flatten)]
+    daemon: super::DaemonUse,
 }
 
 impl Ui {
@@ -44,7 +46,9 @@ impl Ui {
         mcp.runtime(RuntimeOptions::default()).await?.close().await;
 
         // The page shows plain hints, not command lines, so it gets a handle of its own.
-        let page_mcp = openclaw_mcp_adapters::open(Options::default())?;
+        let mut ports = openclaw_mcp_adapters::ports(Options::default())?;
+        self.daemon.apply_to(&mut ports);
+        let page_mcp = OpenClawMcp::new(ports);
         let mut runtime_options = RuntimeOptions::default();
         runtime_options.client_name = Some("ui".into());
         let runtime = page_mcp.runtime(runtime_options).await?;

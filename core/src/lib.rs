@@ -61,13 +61,14 @@ pub use bridge::{
 };
 pub use config::MAX_SECRET_BYTES;
 pub use connections::{
-    CallListener, Catalog, CatalogTool, Diagnostic, Elicitation, ElicitationAnswer, InspectedTool,
-    Inspection, ListChanged, Parameter, ProbeReport, ProbedServer, Progress, Runtime,
-    RuntimeOptions, ToolSummary, parse_arguments, typed_arguments,
+    CallListener, Catalog, CatalogTool, Daemon, Diagnostic, Elicitation, ElicitationAnswer,
+    InspectedTool, Inspection, ListChanged, Parameter, ProbeReport, ProbedServer, Progress,
+    Runtime, RuntimeOptions, SharedServerState, SharedServerStatus, ToolSummary, parse_arguments,
+    typed_arguments,
 };
 pub use definition::{
-    ApprovalMode, CodexSettings, Guards, REDACTED, SandboxGuard, ServerDefinition, ToolFilter,
-    Transport,
+    ApprovalMode, CodexSettings, Guards, REDACTED, SandboxGuard, ServerDefinition, Sharing,
+    ToolFilter, Transport,
 };
 pub use diagnose::{
     DoctorOptions, DoctorReport, Finding, Overview, OverviewRow, ServerHealth, ServerStatus,

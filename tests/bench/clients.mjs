@@ -72,7 +72,7 @@ export async function connectStdio(home, [program, ...args], onNotification) {
 
   await request("initialize", INITIALIZE_PARAMS);
   send({ method: "notifications/initialized" });
-  return { pid: child.pid, call, close };
+  return { pid: child.pid, request, call, close };
 }
 
 /**

@@ -2,6 +2,8 @@
 import { BINARY } from "../interop/lib/home.mjs";
 import { measureBridge } from "./bridge.mjs";
 import { measureCommands } from "./cli.mjs";
+import { measureDaemonCost } from "./daemon.mjs";
+import { measureDaily } from "./daily.mjs";
 import { measureNode } from "./node.mjs";
 import { measureProxy } from "./proxy.mjs";
 import { measureScale } from "./scale.mjs";
@@ -35,6 +37,8 @@ const benchmarks = {
   cli: () => compareWith(OPENCLAW, measureCommands),
   bridge: () => compareWith(OPENCLAW, measureBridge),
   proxy: () => compareWith(["mcporter"], measureProxy),
+  daily: () => compareWith(["mcporter"], measureDaily),
+  daemon: measureDaemonCost,
   node: () => measureNode(OPENCLAW),
   scale: measureScale,
   sharing: measureSharing,

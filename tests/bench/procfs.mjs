@@ -65,6 +65,21 @@ export function childrenRunning(pid, text) {
   });
 }
 
+/** The resident memory of every process with this HOME, which includes a detached daemon. */
+export function homeMegabytes(home) {
+  const megabytes = readdirSync("/proc").map((pid) => {
+    try {
+      const variables = readFileSync(`/proc/${pid}/environ`, "utf8");
+      const hasHome = variables.split("\0").includes(`HOME=${home}`);
+      return hasHome ? processMegabytes(pid) : 0;
+    } catch {
+      // The entry is no process, has just ended, or belongs to another user.
+      return 0;
+    }
+  });
+  return sum(megabytes);
+}
+
 /** The processes that have this working directory. */
 export function processesIn(directory) {
   return readdirSync("/proc").filter((pid) => {

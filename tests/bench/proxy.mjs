@@ -8,7 +8,7 @@ import { medianMs } from "./timing.mjs";
 const ROUNDS = 2000;
 
 /** The median microseconds of a call to an echo tool. */
-async function timeEcho(home, commandLine, tool) {
+export async function timeEcho(home, commandLine, tool) {
   const client = await connectStdio(home, commandLine);
   try {
     const milliseconds = await medianMs(ROUNDS, async (round) => {
@@ -23,11 +23,12 @@ async function timeEcho(home, commandLine, tool) {
 }
 
 /** mcporter has a config of its own, and keeps its servers in a daemon. */
-function configureMcporter(home) {
-  home.write("mcporter.json", {
-    imports: [],
-    mcpServers: { up: { ...fixture(), lifecycle: "keep-alive" } },
-  });
+export function configureMcporter(home, servers) {
+  const mcpServers = {};
+  for (const [name, server] of Object.entries(servers)) {
+    mcpServers[name] = { ...server, lifecycle: "keep-alive" };
+  }
+  home.write("mcporter.json", { imports: [], mcpServers });
   home.env.MCPORTER_CONFIG = home.path("mcporter.json");
   home.onClose(() => home.run("mcporter", ["daemon", "stop"]));
 }
@@ -36,7 +37,7 @@ export function measureProxy([program]) {
   return inHome({ up: fixture() }, async (home) => {
     let proxy = [program, "proxy"];
     if (program === "mcporter") {
-      configureMcporter(home);
+      configureMcporter(home, { up: fixture() });
       proxy = [program, "serve"];
     }
     return {

@@ -4,6 +4,7 @@
 mod adding;
 mod calling;
 mod changing;
+mod daemon;
 mod global_flags;
 mod guards;
 mod http_listener;

@@ -29,6 +29,7 @@ const COMMANDS: &[&str] = &[
     "probe --json",
     "reload",
     "approvals list",
+    "daemon status",
     "apps enable",
     "import",
     "import cursor --file other.json --dry-run --overwrite --json",

@@ -16,6 +16,8 @@ pub(crate) use children::ProcessTree;
 pub use children::run_in_foreground;
 use rustix::io::Errno;
 use rustix::process::Pid;
+#[cfg(feature = "daemon")]
+pub(crate) use streams::split_socket;
 pub(crate) use streams::standard_sockets;
 use tokio::signal::unix::SignalKind;
 

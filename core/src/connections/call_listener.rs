@@ -55,6 +55,11 @@ pub trait CallListener: Send + Sync {
     /// The server reports progress, which also restarts the call's timeout. It must not block.
     fn progressed(&self, _progress: Progress) {}
 
+    /// Whether a user could answer a question. Calls without one need not take turns at a daemon.
+    fn is_attended(&self) -> bool {
+        true
+    }
+
     /// The server asks the user. The timeout waits meanwhile.
     async fn elicit(&self, _question: Elicitation) -> ElicitationAnswer {
         ElicitationAnswer::Decline
@@ -94,6 +99,9 @@ impl ToolRoute {
             name: client,
             ..Caller::default()
         };
+        if !listener.as_ref().is_some_and(|one| one.is_attended()) {
+            caller.capabilities = self.upstream.unattended_capabilities();
+        }
         if let Some(listener) = listener {
             let adapter = Arc::new(ListenerAdapter { listener });
             caller.own_approver = Some(adapter.clone());

@@ -214,21 +214,21 @@ impl CallRouter {
     /// A server may keep the answer, so it always gets the same one.
     pub(super) async fn answer_roots(&self) -> Reply {
         self.uses_roots.store(true, Ordering::Relaxed);
-        let roots = self.roots.get_or_init(|| self.roots_of_owner()).await;
-        Ok(RawJson::of(roots))
+        Ok(RawJson::of(self.settled_roots().await))
+    }
+
+    pub(super) async fn settled_roots(&self) -> &Roots {
+        self.roots.get_or_init(|| self.roots_of_owner()).await
     }
 
     /// No roots, unless the request is beyond doubt for one client.
     async fn roots_of_owner(&self) -> Roots {
         let clock = &self.context.ports.clock;
-        let Some(arrival) = self.arrival() else {
+        let finding = async { self.wait_for_owner(self.arrival()?).await };
+        let Some(owner) = clock.timeout(OWNER_TIMEOUT, finding).await else {
             return Roots::default();
         };
-        let owner = clock.timeout(OWNER_TIMEOUT, self.wait_for_owner(arrival));
-        let Some(Some(call)) = owner.await else {
-            return Roots::default();
-        };
-        let asking = call.ask_client(LIST_ROOTS, RawObject::default());
+        let asking = self.ask(owner, LIST_ROOTS, RawObject::default());
         Roots::from_reply(clock.timeout(ROOTS_TIMEOUT, asking).await)
     }
 
@@ -348,6 +348,11 @@ impl CallRouter {
                 "This request could be for several clients, so none of them was asked.",
             ));
         };
+        self.ask(owner, method, params).await
+    }
+
+    /// Asks the call's client, or the observer if no call has caused the request.
+    async fn ask(&self, owner: Option<Arc<Call>>, method: &str, params: RawObject) -> Reply {
         if let Some(call) = owner {
             return call.ask_client(method, params).await;
         }

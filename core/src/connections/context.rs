@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use serde_json::json;
 use tokio::sync::{Mutex, Notify, Semaphore};
 
 use super::holding::MAX_HELD_CALLS;
@@ -24,6 +25,15 @@ pub(crate) enum Purpose {
     Calls,
     /// The same, for several clients that must be kept apart.
     SharedCalls,
+}
+
+/// What a shared server is told that it may ask, since any client may come later.
+pub(crate) fn shared_capabilities() -> JsonObject {
+    JsonObject::from_iter([
+        ("sampling".into(), json!({})),
+        ("elicitation".into(), json!({"form": {}, "url": {}})),
+        ("roots".into(), json!({})),
+    ])
 }
 
 /// The ports, settings and background work of one runtime.
@@ -49,6 +59,10 @@ pub(crate) struct Context {
     pub(super) client_name: Guarded<Option<Arc<str>>>,
     /// Limits how many calls wait for a decision.
     pub(super) held_calls: Semaphore,
+    /// Whether a daemon has started this process as a server. It would meet itself there.
+    pub runs_within_daemon: AtomicBool,
+    /// Whether clients share an instance even if their roots differ.
+    pub(super) disregards_roots: AtomicBool,
     catalog_version: AtomicU64,
     /// By server name, so that a lock outlives an edit of its server.
     process_locks: Guarded<HashMap<String, Arc<Mutex<()>>>>,
@@ -75,6 +89,8 @@ impl Context {
             secret_commands: SecretCommandRuns::default(),
             client_name: Guarded::default(),
             held_calls: Semaphore::new(MAX_HELD_CALLS),
+            runs_within_daemon: AtomicBool::new(false),
+            disregards_roots: AtomicBool::new(false),
             catalog_version: AtomicU64::new(0),
             process_locks: Guarded::default(),
         })

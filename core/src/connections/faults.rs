@@ -92,6 +92,10 @@ impl Upstream {
     /// The failure without the server's secrets.
     /// For a process, it adds what that last printed, and the likely cause.
     pub(super) fn explain(&self, error: Error) -> Error {
+        // The daemon has the process and its output, and has done the rest.
+        if self.is_attached() {
+            return error.map_message(|message| self.scrub(message));
+        }
         let error = error.map_message(|message| excerpt(&self.scrub(message), LONGEST_MESSAGE));
         let server = self.server();
         let Some(process) = server.stdio() else {
@@ -145,7 +149,7 @@ impl Upstream {
         redact::redact_text(&self.hide_own_secrets(text))
     }
 
-    fn hide_own_secrets(&self, text: &str) -> String {
+    pub(super) fn hide_own_secrets(&self, text: &str) -> String {
         match self.tokens.lock().as_ref() {
             Some(tokens) => self.server().hide_own_secrets(&tokens.hide_in(text)),
             None => self.server().hide_own_secrets(text),

@@ -4,24 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::select_all;
-
-use super::watching::POLL_INTERVAL;
 use super::{Runtime, RuntimeEvent, ServerSet};
 use crate::Result;
 use crate::config::Config;
-use crate::ports::{NextChange, PathKind};
+use crate::ports::PathKind;
 
+/// How long the servers of a proxy or a daemon may be idle, unless the config says otherwise.
+pub(crate) const DEFAULT_IDLE_MS: u64 = 30 * 60 * 1000;
 /// A file that is missing or empty for less than this changes nothing.
 const MISSING_FILE_GRACE_MS: u64 = 5000;
-
-/// What the next check of the servers waits for.
-#[derive(Default)]
-struct NextCheck {
-    deadlines_ms: Vec<u64>,
-    /// The ends of the connections that have to be opened again unasked.
-    connection_ends: Vec<NextChange>,
-}
 
 impl Runtime {
     /// Does the work between calls until [`Self::close`]: it follows the configuration, stops
@@ -37,6 +28,10 @@ impl Runtime {
     pub(crate) async fn run_with_idle_default(&self, default_idle_ms: Option<u64>) {
         let mut closed = self.inner.is_closed.subscribe();
         let background = self.context().background.run();
+        let servers = || {
+            let idle_limit_ms = self.config().idle_limit_ms(default_idle_ms);
+            (self.server_set().instances(), idle_limit_ms)
+        };
         tokio::select! {
             biased;
             _ = closed.wait_for(|is_closed| *is_closed) => {}
@@ -44,30 +39,7 @@ impl Runtime {
             () = self.watch_config() => {}
             () = self.watch_logins() => {}
             () = self.check_old_catalogs() => {}
-            () = self.check_forever(default_idle_ms) => {}
-        }
-    }
-
-    async fn check_forever(&self, default_idle_ms: Option<u64>) {
-        let context = self.context();
-        let clock = &context.ports.clock;
-        loop {
-            // A check visits every server, so a burst of changes must share one.
-            clock.sleep(POLL_INTERVAL).await;
-            let next = self.check_servers(default_idle_ms);
-            let mut events = next.connection_ends;
-            if let Some(deadline_ms) = next.deadlines_ms.into_iter().min() {
-                let clock = clock.clone();
-                // The pause at the top of the loop is the last part of the wait.
-                let remaining = Duration::from_millis(deadline_ms.saturating_sub(context.now()));
-                let wait = remaining.saturating_sub(POLL_INTERVAL);
-                events.push(Box::pin(async move { clock.sleep(wait).await }));
-            }
-            let context = context.clone();
-            events.push(Box::pin(
-                async move { context.check_requested.notified().await },
-            ));
-            select_all(events).await;
+            () = self.context().check_forever(servers) => {}
         }
     }
 
@@ -183,39 +155,6 @@ impl Runtime {
         if retired > 0 || old_definitions != new_definitions {
             context.announce_every_list();
         }
-    }
-
-    fn check_servers(&self, default_idle_ms: Option<u64>) -> NextCheck {
-        let mut next = NextCheck::default();
-        let idle_limit_ms = self.idle_limit_ms(default_idle_ms);
-        for upstream in self.server_set().instances() {
-            upstream.restart_if_hung();
-            upstream.poll_tools_if_due();
-            if upstream.is_due_for_retry() {
-                upstream.retry_in_background();
-            } else if let Some(limit_ms) = idle_limit_ms
-                && upstream.is_idle_for(limit_ms)
-            {
-                tracing::info!(server = upstream.server().name, "stopping an idle server");
-                upstream.disconnect();
-            }
-            next.deadlines_ms
-                .extend(upstream.next_deadline_ms(idle_limit_ms));
-            if let Some(connection) = upstream.connection_to_keep_open() {
-                match connection.watch_end() {
-                    Some(end) => next.connection_ends.push(end),
-                    None => next.deadlines_ms.push(self.context().now()),
-                }
-            }
-        }
-        next
-    }
-
-    /// `None` if idle servers keep running, which a setting of 0 asks for.
-    fn idle_limit_ms(&self, default_ms: Option<u64>) -> Option<u64> {
-        let configured = self.config().setting("/sessionIdleTtlMs").as_f64();
-        let limit_ms = configured.map(|limit| limit as u64).or(default_ms);
-        limit_ms.filter(|limit| *limit > 0)
     }
 }
 

@@ -90,15 +90,18 @@ impl Upstream {
         // This connects first, so that what a server asks in its handshake is not taken for a part
         // of this call.
         let admission = self.admit(caller, &request).await?;
-        let router = &admission.instance.router;
-        if router.roots_delivery.is_pending() {
-            Box::pin(router.roots_delivery.wait(&self.context)).await;
-        }
         admission.instance.exchange(request, caller).await
     }
 
     /// Sends a request, and sends it again with the client's answers while the server needs input.
-    async fn exchange(self: &Arc<Self>, mut request: Request, caller: &Caller) -> Result<Reply> {
+    pub(super) async fn exchange(
+        self: &Arc<Self>,
+        mut request: Request,
+        caller: &Caller,
+    ) -> Result<Reply> {
+        if self.router.roots_delivery.is_pending() {
+            Box::pin(self.router.roots_delivery.wait(&self.context)).await;
+        }
         let guard = self.router.register(caller, &mut request.params);
         request.capabilities = caller.capabilities.clone();
         request.log_level = caller.log_level;
@@ -112,7 +115,7 @@ impl Upstream {
             call = guard.call.id,
             "request"
         );
-        let timeout = server.request_timeout;
+        let timeout = self.reply_timeout(&server);
         for _ in 0..MAX_INPUT_ROUNDS {
             let reply = tokio::select! {
                 biased;

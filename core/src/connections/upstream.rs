@@ -1,23 +1,28 @@
 //! One server's connection: opened on demand, shared, and paused after a failure.
 
+mod attach;
 mod connect;
 mod daily_check;
 mod deadlines;
 mod freshness;
 mod health;
+mod in_daemon;
 mod isolation;
 mod last_lists;
 mod live_connection;
 mod stored;
 mod stored_format;
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
+use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, watch};
 
+pub(super) use self::attach::SharedDefinition;
 use self::connect::{Failed, Opened};
 use self::freshness::Freshness;
 use self::last_lists::LastLists;
@@ -44,7 +49,7 @@ pub(super) type Connection = Arc<LiveConnection>;
 type Attempt = Shared<BoxFuture<'static, Result<Opened, Failed>>>;
 
 /// Whether servers are told that their MCP Apps can be shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum AppSupport {
     Announced,
     Off,
@@ -132,6 +137,7 @@ pub(crate) struct Upstream {
     turns: Turns,
     /// The instances for clients with other roots. Only a server's first instance has any.
     extra_instances: Guarded<Vec<Arc<Self>>>,
+    is_attached: AtomicBool,
     /// Whether the server was removed, replaced or closed. It never connects again.
     is_retired: watch::Sender<bool>,
 }
@@ -168,6 +174,7 @@ impl Upstream {
             pinging: Arc::default(),
             turns: Turns::default(),
             extra_instances: Guarded::default(),
+            is_attached: AtomicBool::new(false),
             is_retired: watch::Sender::new(false),
         })
     }
@@ -180,6 +187,7 @@ impl Upstream {
     /// Takes a definition that needs no new connection.
     pub(super) fn redefine(self: &Arc<Self>, mut server: ResolvedServer) {
         server.keep_command_outputs_of(&self.server());
+        self.detach_if_changed(&server);
         let server = Arc::new(server);
         for instance in self.instances() {
             let previous = std::mem::replace(&mut *instance.server.lock(), server.clone());

@@ -20,6 +20,17 @@ pub(super) struct KnownSecrets {
 }
 
 impl KnownSecrets {
+    /// Hides what [`Self::forms`] gave in another process.
+    pub(super) fn of_forms(forms: &[String]) -> Self {
+        let mut known = Self::default();
+        known.forms.extend(forms);
+        known
+    }
+
+    pub(super) fn forms(&self) -> Vec<String> {
+        self.forms.exposed()
+    }
+
     /// Adds a value that is a secret, judging by its name or place.
     pub(super) fn add_secret(&mut self, text: &str) {
         if text.len() >= SHORTEST_SECRET {

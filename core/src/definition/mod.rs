@@ -16,6 +16,7 @@ pub(crate) mod schema;
 mod secret_command;
 mod secret_forms;
 mod settings;
+mod sharing;
 mod start_advice;
 pub(crate) mod template;
 mod tool_filter;
@@ -30,12 +31,16 @@ pub use mask::REDACTED;
 pub(crate) use mask::{SecretSlot, is_literal};
 pub(crate) use network_variables::certificate_paths;
 pub(crate) use normalize::milliseconds;
-pub(crate) use resolve::{DEFAULT_CONNECTION_TIMEOUT, DEFAULT_REQUEST_TIMEOUT, ResolvedServer};
+pub(crate) use resolve::{
+    DEFAULT_CONNECTION_TIMEOUT, DEFAULT_REQUEST_TIMEOUT, ResolvedServer, ServerLaunch,
+    ServerSettings,
+};
 pub(crate) use secret_command::SecretCommand;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use settings::OAuthSettings;
 pub use settings::{ApprovalMode, CodexSettings, Transport};
+pub use sharing::Sharing;
 pub(crate) use start_advice::{TILDE_ADVICE, advice_for_output};
 pub use tool_filter::ToolFilter;
 pub(crate) use tool_filter::glob_matches;

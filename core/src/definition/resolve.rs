@@ -1,19 +1,21 @@
 //! A server that is ready to use: valid, and with its variables expanded.
 
 mod command_outputs;
+mod for_daemon;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use self::command_outputs::{needs_output_in_url, output_in_login_url};
+pub(crate) use self::for_daemon::{ServerLaunch, ServerSettings};
 use super::known_secrets::KnownSecrets;
 use super::resolver::Resolver;
 use super::schema::{self, Fault, Placeholders};
 use super::secret_command::NeededCommands;
 use super::template::{Piece, pieces};
 use super::{
-    CodexSettings, Guards, OAuthSettings, SandboxGuard, ServerDefinition, ToolFilter, Transport,
-    Variables,
+    CodexSettings, Guards, OAuthSettings, SandboxGuard, ServerDefinition, Sharing, ToolFilter,
+    Transport, Variables,
 };
 use crate::base::redact;
 use crate::ports::{
@@ -41,6 +43,8 @@ pub(crate) struct ResolvedServer {
     pub codex: Option<CodexSettings>,
     /// With the sandbox's paths expanded. Damaged guards are an error here, and an obstacle to connecting.
     pub guards: Result<Guards>,
+    /// A damaged setting is an obstacle to connecting.
+    pub sharing: Sharing,
     /// Present when `auth` is `oauth` and the endpoint is HTTP.
     pub oauth: Option<OAuthSettings>,
     /// The placeholders that the endpoint needs and that have no value, as written.
@@ -79,9 +83,12 @@ impl ResolvedServer {
             .guards()
             .map(|guards| with_expanded_paths(guards, variables))
             .map_err(|cause| damaged_guards(name, &cause, ports));
+        let sharing = definition.sharing();
         let obstacle = if endpoint.is_none() {
             Some(no_endpoint(name, &definition, ports))
         } else if let Err(damage) = &guards {
+            Some(damage.clone())
+        } else if let Err(damage) = &sharing {
             Some(damage.clone())
         } else if !unresolved.is_empty() {
             Some(unset_variables(name, &unresolved, variables))
@@ -108,6 +115,7 @@ impl ResolvedServer {
             tool_filter: resolver.setting("toolFilter"),
             codex: resolver.setting("codex"),
             guards,
+            sharing: sharing.unwrap_or(Sharing::Never),
             oauth,
             unresolved,
             obstacle,

@@ -109,6 +109,11 @@ impl SeenOutputs {
         runs.truncate(MAX_REMEMBERED_OUTPUTS);
     }
 
+    pub(super) fn forms(&self) -> Vec<String> {
+        let runs = self.runs.lock();
+        runs.iter().flat_map(KnownSecrets::forms).collect()
+    }
+
     pub(super) fn is_in(&self, text: &str) -> bool {
         self.runs.lock().iter().any(|run| run.has_certain_in(text))
     }

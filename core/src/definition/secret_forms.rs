@@ -58,6 +58,11 @@ impl SecretForms {
         }
     }
 
+    pub(super) fn exposed(&self) -> Vec<String> {
+        let expose = |form: &Form| form.0.expose().to_owned();
+        self.forms.iter().map(expose).collect()
+    }
+
     /// The longest form at each place where one starts, in order. The spans may overlap.
     pub(super) fn find_in(&self, text: &str) -> impl Iterator<Item = Span> {
         let bytes = text.as_bytes();

@@ -92,7 +92,7 @@ pub struct CodexSettings {
 }
 
 /// The `oauth` block of a definition.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct OAuthSettings {
     pub scope: Option<String>,

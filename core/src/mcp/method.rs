@@ -16,6 +16,9 @@ pub const READ_RESOURCE: &str = "resources/read";
 pub const SUBSCRIBE: &str = "resources/subscribe";
 pub const UNSUBSCRIBE: &str = "resources/unsubscribe";
 
+/// Our own request, which tells a daemon that a server was started only for its lists.
+pub const RELEASE: &str = "openclaw-mcp/release";
+
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const CANCELLED: &str = "notifications/cancelled";
 pub const ELICITATION_COMPLETE: &str = "notifications/elicitation/complete";
@@ -38,4 +41,23 @@ pub fn subject(method: &str, params: &RawObject) -> Option<String> {
         READ_RESOURCE => params.get("uri"),
         _ => None,
     }
+}
+
+/// The request of this name, if it is one that a daemon takes for a server.
+pub fn relayed(name: &str) -> Option<&'static str> {
+    let methods = [
+        CALL_TOOL,
+        LIST_TOOLS,
+        GET_PROMPT,
+        "prompts/list",
+        READ_RESOURCE,
+        LIST_RESOURCES,
+        LIST_TEMPLATES,
+        SUBSCRIBE,
+        UNSUBSCRIBE,
+        "completion/complete",
+        PING,
+        RELEASE,
+    ];
+    methods.into_iter().find(|method| *method == name)
 }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 use super::NetworkSettings;
 use crate::Secret;
 
@@ -43,7 +45,7 @@ impl StdioEndpoint {
 }
 
 /// Which HTTP transport a server speaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum HttpFlavor {
     /// Streamable HTTP.
     Streamable,

@@ -28,6 +28,9 @@ pub trait Listener: Send + Sync {
     ///
     /// The line is neither cut nor trimmed, and may hold secrets.
     fn printed(&self, _line: &str) {}
+
+    /// A daemon's connection takes no further requests. Those in flight go on. It must not block.
+    fn ended(&self) {}
 }
 
 /// How core presents itself on a new connection.
@@ -102,6 +105,11 @@ pub trait McpConnection: Send + Sync {
     ///
     /// It is never `Unstated`, and `None` for a connection that is not over HTTP.
     fn http_flavor(&self) -> Option<HttpFlavor> {
+        None
+    }
+
+    /// The id of the server's process, if this connection has started one.
+    fn process_id(&self) -> Option<u32> {
         None
     }
 

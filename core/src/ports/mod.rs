@@ -8,6 +8,7 @@ mod change;
 mod clock;
 mod config;
 mod credentials;
+mod daemon;
 mod endpoint;
 mod gateway;
 mod gateway_event;
@@ -34,6 +35,7 @@ pub use config::{
     ConfigSnapshot, ConfigStore, Position, Rename, Revision, SaveOptions, WrittenEntry,
 };
 pub use credentials::{CredentialLease, CredentialStore, Credentials, TokenSource};
+pub use daemon::{AttachRequest, Attached, DaemonLink};
 pub use endpoint::{Endpoint, HttpEndpoint, HttpFlavor, StdioEndpoint, TlsSettings};
 pub use gateway::{GatewayConnection, GatewayEndpoint, GatewayTransport, Hello, Refusal};
 pub use gateway_event::GatewayEvent;
@@ -72,6 +74,8 @@ pub struct Ports {
     pub clock: Arc<dyn Clock>,
     /// Starts and dials MCP servers.
     pub transport: Option<Arc<dyn McpTransport>>,
+    /// Reaches a daemon, through which a runtime for one client shares its servers.
+    pub daemon: Option<Arc<dyn DaemonLink>>,
     /// Where OAuth logins are kept.
     pub credentials: Option<Arc<dyn CredentialStore>>,
     /// Where servers' lists are kept. Without it, a proxy starts every server to list it.
@@ -110,6 +114,7 @@ impl Ports {
             host,
             clock,
             transport: None,
+            daemon: None,
             credentials: None,
             catalogs: None,
             activity: None,

@@ -9,7 +9,7 @@ use super::pairs::Pairs;
 use crate::base::error::{Error, Result};
 use crate::base::json::JsonObject;
 use crate::base::text::collation_key;
-use crate::definition::{ApprovalMode, ServerDefinition, milliseconds};
+use crate::definition::{ApprovalMode, ServerDefinition, Sharing, milliseconds};
 
 /// What `configure` changes. It clears first and sets afterwards; blank text counts as not given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -93,6 +93,9 @@ pub struct ServerPatch {
     /// Replaces the arguments. An empty list removes them.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub args: Option<Vec<String>>,
+    /// Which callers of a daemon share the server's process.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub share: Option<Sharing>,
 }
 
 /// What `tools` changes. Each list is saved sorted and without repeats; an empty one is removed.
@@ -242,6 +245,9 @@ impl ServerDefinition {
         }
         let mut definition = Self::from(fields);
         definition.change_groups(&patch.ungroup, &patch.group)?;
+        if let Some(sharing) = patch.share {
+            definition.set_sharing(sharing);
+        }
         Ok(definition)
     }
 

@@ -22,7 +22,7 @@ pub const UNREAD_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 /// What one client has not read yet.
 #[derive(Default)]
-pub(super) struct Budget {
+pub struct Budget {
     used_bytes: AtomicUsize,
     /// How many messages have left the queue so far.
     messages_taken: AtomicU64,
@@ -37,6 +37,7 @@ pub struct QueuedMessage {
 }
 
 impl Budget {
+    /// Whether nothing new should be queued.
     pub fn is_full(&self) -> bool {
         self.used_bytes.load(Ordering::SeqCst) >= BUDGET_BYTES
     }

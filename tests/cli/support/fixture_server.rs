@@ -61,6 +61,8 @@ fn result(request: &Value, mode: &str, detail: &str) -> Option<Value> {
             Some(result)
         }
         "tools/list" => page(mode, detail, &params["cursor"]).or_else(|| answers::result(request)),
+        "tools/call" if mode == "identify" && params["name"] == "environment" => Some(identify()),
+        "tools/call" if mode == "identify" && params["name"] == "fail" => hang(),
         "tools/call" if params["name"] == "ask" => {
             let question = json!({
                 "jsonrpc": "2.0",
@@ -76,6 +78,23 @@ fn result(request: &Value, mode: &str, detail: &str) -> Option<Value> {
         ))),
         _ => answers::result(request),
     }
+}
+
+/// Which process this is, and with what it was started.
+fn identify() -> Value {
+    answers::text(json!({
+        "pid": process::id(),
+        "directory": env::current_dir().unwrap(),
+        "who": env::var("WHO").ok(),
+        "path": env::var("PATH").ok(),
+    }))
+}
+
+/// Creates the file `hanging`, which fails if the call has come before, and does not answer.
+fn hang() -> Option<Value> {
+    File::create_new("hanging").unwrap();
+    thread::sleep(LONGEST_LIFE);
+    None
 }
 
 /// Does what the mode asks for before the first message. A stubborn server gives its lock.

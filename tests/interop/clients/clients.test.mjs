@@ -2,13 +2,15 @@
 // connect through those. None of them needs an account for that.
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, symlinkSync, watch } from "node:fs";
+import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
+import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { stripVTControlCharacters } from "node:util";
 
 import { startEverything } from "../lib/fixtures/everything.mjs";
 import { BINARY, Home } from "../lib/home.mjs";
-import { freePort, until } from "../lib/processes.mjs";
+import { freePort, listenOnLoopback, until } from "../lib/processes.mjs";
 
 const MODULES = join(process.env.SUITE_PACKAGES, "node_modules");
 const CLAUDE_BINARY = join(
@@ -48,8 +50,8 @@ async function homeWithClients(t) {
   });
 }
 
-/** The sorted tool names of each server, as Codex's app server reports them. */
-async function codexTools(home, [program, ...args]) {
+/** Starts Codex's app server, and shakes hands with it. */
+async function startCodex(home, [program, ...args]) {
   const child = home.start(program, [...args, "app-server"]);
 
   function send(message) {
@@ -68,12 +70,19 @@ async function codexTools(home, [program, ...args]) {
       () => findResponse(id),
       () => `a response to ${method} from ${child}`,
     );
+    assert.equal(response.error, undefined);
     return response.result;
   }
 
   const clientInfo = { name: "interop", version: "1" };
   await request(1, "initialize", { clientInfo });
   send({ method: "initialized" });
+  return { child, request };
+}
+
+/** The sorted tool names of each server, as Codex's app server reports them. */
+async function codexTools(home, commandLine) {
+  const { child, request } = await startCodex(home, commandLine);
   const { data: servers } = await request(2, "mcpServerStatus/list", {});
   await child.stop();
 
@@ -286,4 +295,87 @@ test("mcporter lists the tools of both servers through a sync", async (t) => {
       .tools.map((tool) => tool.name);
   assert.deepEqual(toolsOf("memory").sort(), ["read_graph", "search_nodes"]);
   assert.ok(toolsOf("everything").includes("echo"));
+});
+
+/** A model on loopback that calls the tool once, and then repeats its result. */
+async function startModel(home, tool) {
+  const server = createServer(async (request, response) => {
+    if (request.method !== "POST") {
+      response.end();
+      return;
+    }
+    const { messages = [], tools = [] } = await json(request);
+    const blocks = messages.flatMap((message) => message.content);
+    const result = blocks.find((block) => block.type === "tool_result");
+    const calls = !result && tools.length > 0;
+    const send = (type, fields) => {
+      const data = JSON.stringify({ type, ...fields });
+      response.write(`event: ${type}\ndata: ${data}\n\n`);
+    };
+    const usage = { input_tokens: 1, output_tokens: 1 };
+    response.setHeader("content-type", "text/event-stream");
+    send("message_start", {
+      message: { id: "m", role: "assistant", model: "m", content: [], usage },
+    });
+    if (calls) {
+      const block = { type: "tool_use", id: "toolu_1", name: tool, input: {} };
+      send("content_block_start", { index: 0, content_block: block });
+    } else {
+      const block = { type: "text", text: "" };
+      const text = JSON.stringify(result?.content ?? "no result");
+      send("content_block_start", { index: 0, content_block: block });
+      send("content_block_delta", {
+        index: 0,
+        delta: { type: "text_delta", text },
+      });
+    }
+    send("content_block_stop", { index: 0 });
+    const delta = { stop_reason: calls ? "tool_use" : "end_turn" };
+    send("message_delta", { delta, usage });
+    send("message_stop", {});
+    response.end();
+  });
+  await listenOnLoopback(server);
+  home.onClose(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+test("Codex and Claude Code share one server process through the daemon", async (t) => {
+  const home = await homeWithClients(t);
+  const script = join(import.meta.dirname, "counting-server.mjs");
+  home.withServers({ counter: { command: "node", args: [script] } });
+  // Codex passes no proxy variables on, and callers share only if theirs are the same.
+  const { HTTPS_PROXY, NO_PROXY } = home.env;
+  const variables = `HTTPS_PROXY=${HTTPS_PROXY}\nNO_PROXY=${NO_PROXY}\n`;
+  home.write(".openclaw/.env", variables);
+  await home.ours("export", "codex", "--via-proxy", "--write");
+  await home.ours("export", "claude-code", "--via-proxy", "--write");
+  home.onClose(() => home.ours("daemon", "stop"));
+  await home.ours("daemon", "start");
+
+  const tool = "mcp__openclaw-proxy__counter__count";
+  const model = await startModel(home, tool);
+  const provider = `model_providers.local={name="local",base_url="${model}"}`;
+  const settings = ["-c", provider, "-c", "model_provider=local"];
+  const codex = await startCodex(home, ["codex", ...settings]);
+  const { thread } = await codex.request(2, "thread/start", {});
+  const fromCodex = await codex.request(3, "mcpServer/tool/call", {
+    threadId: thread.id,
+    server: "openclaw-proxy",
+    tool: "counter__count",
+    arguments: {},
+  });
+
+  const env = {
+    ANTHROPIC_BASE_URL: model,
+    ANTHROPIC_API_KEY: "for-the-model-on-loopback",
+  };
+  const flags = ["--print", "count", "--allowedTools", tool];
+  const fromClaude = await home.succeed("claude", flags, { env });
+
+  const { servers } = (await home.ours("daemon", "status", "--json")).json;
+  const pids = servers.flatMap((server) => server.pids);
+  assert.equal(pids.length, 1, JSON.stringify(servers));
+  assert.equal(fromCodex.content[0].text, `call 1 in process ${pids[0]}`);
+  assert.match(fromClaude.stdout, new RegExp(`call 2 in process ${pids[0]}`));
 });

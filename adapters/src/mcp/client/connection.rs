@@ -255,6 +255,10 @@ impl McpConnection for Connection {
         self.sender.transport.http_flavor()
     }
 
+    fn process_id(&self) -> Option<u32> {
+        self.sender.transport.process_id()
+    }
+
     async fn request(&self, request: Request) -> Result<Reply> {
         if !self.is_stateless() {
             return self.request_in_session(request).await;

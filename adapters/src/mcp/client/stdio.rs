@@ -30,6 +30,7 @@ const END_OF_INPUT_TIMEOUT: Duration = Duration::from_millis(750);
 const TERMINATION_TIMEOUT: Duration = Duration::from_millis(1500);
 
 struct StdioTransport {
+    process_id: Option<u32>,
     outgoing: mpsc::Sender<String>,
     /// Asks the supervisor to end the process.
     stop: CancellationToken,
@@ -54,6 +55,7 @@ pub(super) async fn connect(
     let dispatcher = Dispatcher::new(introduction.listener.clone());
     let (outgoing, queued) = mpsc::channel(MAX_QUEUED_MESSAGES);
     let transport = StdioTransport {
+        process_id: child.id(),
         outgoing,
         stop: CancellationToken::new(),
         stopped: CancellationToken::new(),
@@ -85,6 +87,10 @@ impl Transport for StdioTransport {
 
     fn http_flavor(&self) -> Option<HttpFlavor> {
         None
+    }
+
+    fn process_id(&self) -> Option<u32> {
+        self.process_id
     }
 
     async fn close(&self) {

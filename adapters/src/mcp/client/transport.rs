@@ -17,6 +17,11 @@ pub(super) trait Transport: Send + Sync {
     /// Which HTTP transport this is, or `None` for stdio.
     fn http_flavor(&self) -> Option<HttpFlavor>;
 
+    /// The id of the server's process, for stdio.
+    fn process_id(&self) -> Option<u32> {
+        None
+    }
+
     /// Starts to receive what the server sends outside any request, if that needs a stream.
     fn open_standing_stream(&self) {}
 

@@ -39,7 +39,7 @@ impl Listener for ClientListener {
 /// A stream that fails once its client has read nothing for [`UNREAD_TIMEOUT`].
 ///
 /// That closes the connection, which frees all that waited to be written to it.
-pub(super) struct ClientConnection<S> {
+pub(crate) struct ClientConnection<S> {
     stream: S,
     /// Runs while the stream takes no bytes.
     deadline: Option<Pin<Box<Sleep>>>,
@@ -48,7 +48,7 @@ pub(super) struct ClientConnection<S> {
 }
 
 impl<S> ClientConnection<S> {
-    fn new(stream: S) -> Self {
+    pub(crate) fn new(stream: S) -> Self {
         Self {
             stream,
             deadline: None,

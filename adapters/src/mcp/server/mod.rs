@@ -7,5 +7,7 @@ mod http;
 mod streams;
 
 pub use call_log::CallLog;
+#[cfg(feature = "daemon")]
+pub(crate) use connection::ClientConnection;
 pub use http::{HttpListener, HttpOptions};
 pub use streams::{serve_stdio, serve_streams};

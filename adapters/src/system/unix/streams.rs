@@ -25,6 +25,19 @@ pub(crate) fn standard_sockets() -> Option<StandardStreams> {
     Some((Box::new(reader), Box::new(writer)))
 }
 
+/// The two directions of a socket that does not block. Neither wakes us when the peer reads.
+#[cfg(feature = "daemon")]
+pub(crate) fn split_socket(socket: UnixStream) -> io::Result<StandardStreams> {
+    // Unlike a stream, the end of a pipe is watched only for input.
+    let input = socket.try_clone()?.into();
+    let reader = tokio::net::unix::pipe::Receiver::from_owned_fd_unchecked(input)?;
+    let writer = SocketWriter {
+        socket,
+        watched: None,
+    };
+    Ok((Box::new(reader), Box::new(writer)))
+}
+
 fn as_socket(stream: BorrowedFd<'_>) -> Option<UnixStream> {
     let socket = UnixStream::from(stream.try_clone_to_owned().ok()?);
     // Only a socket has an address.

@@ -82,8 +82,28 @@ impl Upstream {
             self.context.ports.clock.sleep(pause).await;
         }
         tracing::info!(server = server.name, "connecting");
-        let ports = &self.context.ports;
         server.connectable()?;
+        let connection = match self.attach(server).await? {
+            Some(connection) => connection,
+            None => self.connect_directly(server).await?,
+        };
+        match self.read_catalog(&connection).await {
+            Ok(catalog) => {
+                self.resubscribe(&connection).await;
+                Ok(Opened {
+                    connection,
+                    catalog,
+                })
+            }
+            Err(error) => {
+                connection.close().await;
+                Err(self.explain(error).into())
+            }
+        }
+    }
+
+    async fn connect_directly(&self, server: &ResolvedServer) -> Result<Connection, Failed> {
+        let ports = &self.context.ports;
         let Some(transport) = &ports.transport else {
             return Err(Error::unsupported("connections to servers").into());
         };
@@ -113,22 +133,10 @@ impl Upstream {
         };
 
         self.prepare_saving(&capabilities).await;
-        match self.read_catalog(&connection).await {
-            Ok(catalog) => {
-                self.resubscribe(&connection).await;
-                Ok(Opened {
-                    connection,
-                    catalog,
-                })
-            }
-            Err(error) => {
-                connection.close().await;
-                Err(self.explain(error).into())
-            }
-        }
+        Ok(connection)
     }
 
-    async fn with_command_outputs<'a>(
+    pub(super) async fn with_command_outputs<'a>(
         &self,
         server: &'a ResolvedServer,
     ) -> Result<Cow<'a, ResolvedServer>, Failed> {
@@ -141,7 +149,10 @@ impl Upstream {
     }
 
     /// The source of access tokens, if the server uses OAuth. Fails if a login is needed.
-    async fn bearer(&self, server: &ResolvedServer) -> Result<Option<Arc<dyn Bearer>>, Failed> {
+    pub(super) async fn bearer(
+        &self,
+        server: &ResolvedServer,
+    ) -> Result<Option<Arc<dyn Bearer>>, Failed> {
         let requester = self.context.requester.as_ref();
         let tokens = Tokens::of(&self.context.ports, server, requester)?.map(Arc::new);
         self.tokens.lock().clone_from(&tokens);
@@ -177,7 +188,10 @@ impl Upstream {
     }
 
     pub(super) fn client_capabilities(&self) -> JsonObject {
-        let mut capabilities = self.context.capabilities.lock().clone();
+        self.with_app_support(self.context.capabilities.lock().clone())
+    }
+
+    pub(super) fn with_app_support(&self, mut capabilities: JsonObject) -> JsonObject {
         if self.app_support == AppSupport::Announced {
             let extensions = capabilities.entry("extensions").or_insert(json!({}));
             if let Some(extensions) = extensions.as_object_mut() {

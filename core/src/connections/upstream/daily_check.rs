@@ -62,6 +62,7 @@ impl Upstream {
         // A new connection checks every list by itself.
         self.connection().await?;
         if self.router.call_count() == calls_before && self.is_idle_for(0) {
+            self.release().await;
             self.disconnect();
             self.wait_for_old_process(&self.server()).await;
         }

@@ -20,7 +20,7 @@ use crate::{Error, ErrorKind, Result};
 /// How many instances a server may have besides its first.
 const MAX_EXTRA_INSTANCES: usize = 31;
 /// After this long a call that has never asked anything goes ahead out of turn.
-const TURN_TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const TURN_TIMEOUT: Duration = Duration::from_secs(30);
 
 static NEXT_INSTANCE_ID: AtomicU64 = AtomicU64::new(1);
 
@@ -122,9 +122,11 @@ impl Upstream {
 
     /// The instance that has this client's roots. For most servers that is the only one.
     pub(crate) async fn instance_for(self: &Arc<Self>, caller: &Caller) -> Result<Arc<Self>> {
-        if !self.router.uses_roots() {
+        if !self.router.uses_roots() || self.context.disregards_roots.load(Ordering::Relaxed) {
             return Ok(self.clone());
         }
+        // The first instance may be getting these very roots just now.
+        self.router.settled_roots().await;
         let roots = Roots::of(caller, &*self.context.ports.clock).await;
         let mut extra = self.extra_instances.lock();
         for instance in extra.iter().chain([self]) {

@@ -96,7 +96,7 @@ impl Upstream {
     pub(super) async fn restore_lists(&self) {
         let restore = async || {
             if let Some(store) = self.catalog_store()
-                && let Some(key) = self.catalog_key(&self.client_capabilities()).await
+                && let Some(key) = self.catalog_key(&self.expected_capabilities().await).await
             {
                 self.adopt(&store.load(&key).await);
             }
@@ -175,6 +175,11 @@ impl Upstream {
             }
         }
         *self.stored.saving.lock() = Saving { key, saved };
+    }
+
+    /// The lists of a new connection are not stored.
+    pub(super) fn stop_saving(&self) {
+        *self.stored.saving.lock() = Saving::default();
     }
 
     /// Stores a list that the server has just given. It never waits.

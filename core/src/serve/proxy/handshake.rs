@@ -1,11 +1,13 @@
 //! Accepts a client, and decides what the servers are told about their client.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde_json::{Value, json};
 
 use super::{Proxy, ServedClient};
 use crate::JsonObject;
+use crate::connections::{DAEMON_CAPABILITY, shared_capabilities};
 use crate::mcp::RpcError;
 
 const RELAYED_CAPABILITIES: [&str; 4] = ["sampling", "elicitation", "roots", "extensions"];
@@ -15,10 +17,7 @@ const CARRIED_EXTENSIONS: [&str; 1] = ["io.modelcontextprotocol/ui"];
 impl Proxy {
     pub(super) fn declare_initial_capabilities(&self) {
         if self.options.is_shared {
-            // Any client may come later, so servers are told that they may ask anything.
-            self.declare("sampling", json!({}));
-            self.declare("elicitation", json!({"form": {}, "url": {}}));
-            self.declare("roots", json!({}));
+            *self.runtime.context().capabilities.lock() = shared_capabilities();
         }
         self.declare_registry();
     }
@@ -37,6 +36,11 @@ impl Proxy {
     /// Takes a new client, unless that would close a circle of proxies.
     pub(super) async fn accept_client(&self, client: &ServedClient) -> Result<(), RpcError> {
         self.check_for_loop(client).await?;
+        let experimental = client.capabilities.get("experimental");
+        if experimental.is_some_and(|declared| declared.get(DAEMON_CAPABILITY).is_some()) {
+            let context = self.runtime.context();
+            context.runs_within_daemon.store(true, Ordering::Relaxed);
+        }
         if !self.options.is_shared {
             for (capability, settings) in without_unknown_extensions(&client.capabilities).iter() {
                 if RELAYED_CAPABILITIES.contains(&capability.as_str()) {

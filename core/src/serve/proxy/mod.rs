@@ -32,11 +32,10 @@ use self::stateless_questions::SuspendedRequests;
 use self::subscriptions::SubscribedResources;
 use super::client::ServedClient;
 use crate::base::sync::Guarded;
-use crate::connections::{Caller, Purpose, Runtime, RuntimeOptions};
+use crate::connections::{Caller, DEFAULT_IDLE_MS, Purpose, Runtime, RuntimeOptions};
 use crate::mcp::{ListKind, Reply, RpcError, method};
 use crate::{OpenClawMcp, RawObject, Result};
 
-const DEFAULT_IDLE_MS: u64 = 30 * 60 * 1000;
 const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
 
 /// Answers MCP requests from the servers of a runtime.

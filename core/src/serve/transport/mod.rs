@@ -11,5 +11,5 @@ pub use http_response::{HttpBody, PendingResponse};
 pub(super) use http_sessions::MAX_SESSIONS;
 pub use stream::{OpenedStream, StreamSession};
 
-pub use super::budget::{QueuedMessage, UNREAD_TIMEOUT};
+pub use super::budget::{Budget, QueuedMessage, UNREAD_TIMEOUT};
 pub use super::requests::Task;

@@ -1,0 +1,168 @@
+//! One client's connection to a shared server.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use async_trait::async_trait;
+use serde_json::json;
+
+use super::clients::AttachedClient;
+use super::shared_server::SharedServer;
+use crate::base::sync::OnDrop;
+use crate::connections::{Caller, ServerCatalog};
+use crate::mcp::method;
+use crate::ports::{Greeting, HttpFlavor, McpConnection, Reply, Request, RpcError};
+use crate::{Error, ErrorKind, RawObject, Result};
+
+/// Dropping it takes the client off the server, which goes on running.
+pub(super) struct Attachment {
+    server: Arc<SharedServer>,
+    client: Arc<AttachedClient>,
+    greeting: Greeting,
+    /// What the server offered when the client came.
+    catalog: Arc<ServerCatalog>,
+    is_closed: AtomicBool,
+}
+
+impl Attachment {
+    /// Waits for the server to start, if it has to.
+    pub(super) async fn open(server: Arc<SharedServer>, client: AttachedClient) -> Result<Self> {
+        let client = Arc::new(client);
+        // The client comes first, since a server may ask for its roots while it starts.
+        server.clients.add(client.clone());
+        let leave = OnDrop::new(|| server.detach(&client));
+        let (connection, catalog) = server.connect().await?;
+        leave.disarm();
+        Ok(Self {
+            server,
+            client,
+            greeting: connection.greeting().clone(),
+            catalog,
+            is_closed: AtomicBool::new(false),
+        })
+    }
+
+    async fn forward(&self, request: Request) -> Result<Reply> {
+        match request.method {
+            // The rarer requests are boxed, to keep the future of a tool call small.
+            method::LIST_TOOLS => Box::pin(self.server.list_tools(request.params)).await,
+            method::SUBSCRIBE | method::UNSUBSCRIBE => {
+                Box::pin(self.change_subscription(request)).await
+            }
+            method::RELEASE => {
+                if self.server.clients.sole_client().is_some() {
+                    Box::pin(self.server.close()).await;
+                }
+                Ok(Ok(json!({}).into()))
+            }
+            _ => self.exchange(request).await,
+        }
+    }
+
+    async fn exchange(&self, request: Request) -> Result<Reply> {
+        let upstream = &self.server.upstream;
+        let caller = self.caller(&request);
+        let admission = upstream.admit(&caller, &request).await?;
+        let instance = &admission.instance;
+        if Arc::ptr_eq(instance, upstream) && !self.has_catalog_of_server() {
+            return Err(self.attach_again());
+        }
+        instance.exchange(request, &caller).await
+    }
+
+    /// It has not, after another client has restarted the server and found other tools.
+    fn has_catalog_of_server(&self) -> bool {
+        let current = self.server.upstream.known_catalog();
+        current.is_some_and(|current| Arc::ptr_eq(&current, &self.catalog))
+    }
+
+    async fn change_subscription(&self, request: Request) -> Result<Reply> {
+        let Some(uri) = request.params.get::<String>("uri") else {
+            let message = "The request names no uri.";
+            return Ok(Err(RpcError::new(RpcError::INVALID_PARAMS, message)));
+        };
+        let subscriptions = &self.client.subscriptions;
+        if request.method == method::UNSUBSCRIBE {
+            if let Some(instance) = subscriptions.lock().remove(&uri) {
+                instance.unsubscribe(&uri);
+            }
+            return Ok(Ok(json!({}).into()));
+        }
+        let caller = self.caller(&request);
+        let upstream = &self.server.upstream;
+        let instance = upstream.instance_to_subscribe_at(&caller).await?;
+        let reply = instance.subscribe(&uri, &caller).await?;
+        // The server counts each client once.
+        if reply.is_ok()
+            && let Some(earlier) = subscriptions.lock().insert(uri.clone(), instance)
+        {
+            earlier.unsubscribe(&uri);
+        }
+        Ok(reply)
+    }
+
+    fn caller(&self, request: &Request) -> Caller {
+        let client = &self.client;
+        let listener = request.listener.as_ref().unwrap_or(&client.listener);
+        let capabilities = request.capabilities.as_ref();
+        Caller {
+            listener: Some(listener.clone()),
+            capabilities: Some(capabilities.unwrap_or(&client.capabilities).clone()),
+            log_level: request.log_level,
+            // The client's own core answers these, or passes them on.
+            takes_input_required: true,
+            ..client.caller.clone()
+        }
+    }
+
+    /// The error that has the client's core repeat its request on a new connection.
+    fn attach_again(&self) -> Error {
+        self.client.end();
+        let message = "It was stopped or restarted before it got the request.";
+        Error::new(ErrorKind::Conflict, message).with_hint("Try again.")
+    }
+}
+
+#[async_trait]
+impl McpConnection for Attachment {
+    fn greeting(&self) -> &Greeting {
+        &self.greeting
+    }
+
+    fn http_flavor(&self) -> Option<HttpFlavor> {
+        self.catalog.http_flavor
+    }
+
+    async fn request(&self, request: Request) -> Result<Reply> {
+        if self.is_closed.load(Ordering::Relaxed) {
+            let message = "The connection was closed.";
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
+        // The next process starts from the definition of the client that needs it.
+        if self.client.has_ended() || !self.server.is_running() {
+            return Err(self.attach_again());
+        }
+        match self.forward(request).await {
+            Ok(reply) => Ok(reply.map_err(|refusal| self.server.without_secrets(refusal))),
+            Err(error) => Err(self.server.record_failure(error)),
+        }
+    }
+
+    /// The only notification of a client is about its roots, which are asked for each time.
+    fn notify(&self, _method: &'static str, _params: RawObject) {}
+
+    fn is_open(&self) -> bool {
+        !self.is_closed.load(Ordering::Relaxed) && !self.client.has_ended()
+    }
+
+    async fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
+        self.server.detach(&self.client);
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        self.server.detach(&self.client);
+    }
+}
