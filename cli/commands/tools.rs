@@ -75,6 +75,7 @@ async fn search(mcp: &OpenClawMcp, words: &str, server: Option<String>) -> Resul
     let mut options = RuntimeOptions::default();
     options.servers.extend(server);
     let runtime = mcp.runtime(options).await?;
+    runtime.use_stored_catalogs();
     let searching = async { Ok(runtime.search_tools(words).await) };
     let outcome = terminal::waiting("Starting the servers", searching).await;
     runtime.close().await;

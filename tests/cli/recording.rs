@@ -56,6 +56,22 @@ fn a_probe_stores_the_catalog_and_never_uses_it() {
 }
 
 #[test]
+fn a_search_starts_a_server_only_if_its_catalog_is_missing_or_old() {
+    let home = Home::with_servers(json!({"a": fixture(&[])}));
+    let starts_of_search = || {
+        let search = ["tools", "--search", "echo", "--log-level", "info"];
+        let run = home.run(&search).succeeds();
+        assert!(run.stdout.contains("echo"), "{run}");
+        starts_in(&run.stderr)
+    };
+    assert_eq!([starts_of_search(), starts_of_search()], [1, 0]);
+    let database = rusqlite::Connection::open(home.path(DATABASE)).unwrap();
+    let make_old = "UPDATE catalog_lists SET checked_ms = 1";
+    database.execute_batch(make_old).unwrap();
+    assert_eq!([starts_of_search(), starts_of_search()], [1, 0]);
+}
+
+#[test]
 fn the_calls_of_proxies_and_the_shell_are_listed_without_their_content() {
     let home = Home::with_servers(json!({"a": fixture(&[]), "dead": fixture(&["dying"])}));
     assert!(activity(&home, &[]).is_empty());
@@ -177,4 +193,24 @@ fn stored_calls_and_logs_in_format_1_are_read() {
         "{log}"
     );
     assert!(!log.contains('\u{1b}'));
+}
+
+/// The sample is never changed. Its key and its time are this machine's, so the test supplies them.
+#[test]
+fn a_stored_catalog_in_format_1_is_used() {
+    let home = Home::with_servers(json!({"a": fixture(&[])}));
+    home.run(&["probe"]).succeeds();
+    let database = rusqlite::Connection::open(home.path(DATABASE)).unwrap();
+    let steps = [
+        "CREATE TEMP TABLE probed AS SELECT server, variant, checked_ms FROM catalog_lists;",
+        "DROP TABLE catalog_lists;",
+        include_str!("stored/catalog-format-1.sql"),
+        "UPDATE catalog_lists SET (server, variant, checked_ms) = (SELECT * FROM probed);",
+    ];
+    database.execute_batch(&steps.concat()).unwrap();
+
+    let mut proxy = proxy(&home);
+    let listed = proxy.request("tools/list", json!({}));
+    assert_eq!(listed["result"]["tools"][0]["name"], "a__stored");
+    assert_eq!(starts_in(&proxy.finish()), 0);
 }

@@ -137,11 +137,31 @@ fn a_stubborn_server_and_its_child_end_even_if_we_are_killed() {
     assert_all_end(&home, "silent");
 }
 
+/// A shell has its background jobs ignore Ctrl-C, and the program would inherit that from the tests.
+#[cfg(unix)]
+#[expect(
+    unsafe_code,
+    reason = "only `signal` stops a signal from being ignored"
+)]
+fn stop_ignoring_ctrl_c(command: &mut std::process::Command) {
+    use std::os::unix::process::CommandExt;
+
+    // SAFETY: `signal` may be called between fork and exec, and installs no handler here.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        });
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_stubborn_server_and_its_child_end_on_ctrl_c() {
     let home = home_with(&["stubborn", "silent"]);
-    let mut call = Peer::start(home.command(&["call", "s", "echo"]));
+    let mut command = home.command(&["call", "s", "echo"]);
+    stop_ignoring_ctrl_c(&mut command);
+    let mut call = Peer::start(command);
     until(|| home.path("grandchild").exists());
     call.signal("INT");
     assert_eq!(call.child.wait().unwrap().code(), Some(130));

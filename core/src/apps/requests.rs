@@ -152,7 +152,8 @@ impl Apps {
                 // Finding the tool can take a while, during which the filter may have changed.
                 self.authorize(view_id, Some(&name))?;
                 let client = "the server's own App".into();
-                route.call_as(client, arguments, None).await
+                let call = route.call_as(client, arguments, None);
+                self.runtime.recorded(upstream, &name, call).await
             }
             ViewRequest::ListResources => list(upstream, ListKind::RESOURCES).await,
             ViewRequest::ListResourceTemplates => list(upstream, ListKind::TEMPLATES).await,

@@ -72,10 +72,10 @@ impl Apps {
             return Err(Error::new(ErrorKind::Forbidden, message));
         }
         let arguments = RawJson::of(&request.arguments);
+        let call = route.call_with_listener(request.arguments, listener);
+        let call = self.runtime.recorded(&route.upstream, &request.tool, call);
         let mut run = AppRun {
-            result: route
-                .call_with_listener(request.arguments, listener)
-                .await?,
+            result: call.await?,
             view: None,
             view_problem: None,
         };

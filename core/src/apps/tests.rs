@@ -116,6 +116,20 @@ async fn a_call_of_a_view_passes_the_guards() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_run_and_the_calls_of_its_view_are_recorded() {
+    let mut host = Host::new().await;
+    let mcp = host.world.mcp();
+    let runtime = mcp.runtime(options(json!({"clientName": "ui"}))).await;
+    host.apps = Apps::new(&runtime.unwrap());
+    let view = host.view().await;
+    host.call(&view, "for_apps", json!({})).await.unwrap();
+
+    let records = mcp.activity(&Default::default()).await.unwrap();
+    let calls: Vec<_> = records.iter().map(|one| [&one.client, &one.tool]).collect();
+    assert_eq!(calls, [["ui", "show"], ["ui", "for_apps"]]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_view_reaches_only_what_is_meant_for_it() {
     let host = Host::new().await;
     let view = host.view().await;

@@ -83,9 +83,7 @@ impl Account {
         if tokens.scope.is_none() {
             tokens.scope = asked.get("scope").map(Into::into);
         }
-        let request = TokenRequest {
-            resource: resource.map(Into::into),
-        };
+        let request = TokenRequest::for_resource(resource.map(Into::into));
         completed.client_information = Some(client);
         completed.forget_pending();
         completed.forget_wanted_scopes();

@@ -53,7 +53,8 @@ impl Account {
                     if tokens.scope.is_none() {
                         tokens.scope = record.granted_scope().map(Into::into);
                     }
-                    refreshed.save_tokens(*tokens, TokenRequest { resource }, self.now());
+                    let login = record.login_digest();
+                    refreshed.save_tokens(*tokens, TokenRequest { resource, login }, self.now());
                     *record = refreshed;
                     tracing::info!(server = self.name, "refreshed the login");
                     return Ok(());

@@ -40,11 +40,23 @@ pub(super) struct TokenSet {
     pub other: JsonObject,
 }
 
-/// What a refresh has to repeat of the request that got the tokens.
+/// What a refresh has to repeat of the request that got the tokens, and to keep of their login.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct TokenRequest {
     /// The `resource` parameter, or `None` if the request had none.
     pub resource: Option<String>,
+    /// The digest that the login had before we refreshed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub login: Option<String>,
+}
+
+impl TokenRequest {
+    pub(super) fn for_resource(resource: Option<String>) -> Self {
+        Self {
+            resource,
+            login: None,
+        }
+    }
 }
 
 impl TokenSet {

@@ -92,21 +92,17 @@ impl Tokens {
     }
 
     /// Tells this login from any other, and gives no token away. It makes no request.
-    ///
-    /// A stored login has no id, so its longest-lived token stands for it.
     pub(crate) async fn login_digest(&self) -> Result<String> {
         let account = &self.account;
-        let token = match &account.settings.auth_profile_id {
-            Some(id) => profile::access_token(&account.ports, id).await?,
-            None => {
-                let record = account.read().await?;
-                let access_token = account.stored_token(&record)?;
-                record.refresh_token().unwrap_or(access_token)
-            }
-        };
-        let mut digest = PartsDigest::default();
-        digest.add(token.expose());
-        Ok(digest.finish())
+        if let Some(id) = &account.settings.auth_profile_id {
+            let mut digest = PartsDigest::default();
+            digest.add(profile::access_token(&account.ports, id).await?.expose());
+            return Ok(digest.finish());
+        }
+        let record = account.read().await?;
+        account.stored_token(&record)?;
+        let digest = record.login_digest();
+        digest.ok_or_else(|| account.needs_login("is not logged in"))
     }
 
     /// The text without the tokens that were sent.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CallListener, CallRecorder, Outcome, Runtime, ToolRoute, typed_arguments};
+use super::{CallListener, CallRecorder, Outcome, Runtime, ToolRoute, Upstream, typed_arguments};
 use crate::{ErrorKind, JsonObject, RawJson, Result};
 
 impl Runtime {
@@ -63,15 +63,25 @@ impl Runtime {
         listener: Option<Arc<dyn CallListener>>,
     ) -> Result<RawJson> {
         let upstream = self.upstream(server)?;
+        let call = async {
+            let route = ToolRoute::for_model(upstream.clone(), tool).await?;
+            let arguments = arguments_for(&route)?;
+            route.call_with_listener(arguments, listener).await
+        };
+        self.recorded(&upstream, tool, call).await
+    }
+
+    /// Makes the call, and records it if this runtime's calls are recorded.
+    pub(crate) async fn recorded(
+        &self,
+        upstream: &Upstream,
+        tool: &str,
+        call: impl Future<Output = Result<RawJson>>,
+    ) -> Result<RawJson> {
         let mut recorder = self.start_recording(tool);
         if let Some(recorder) = &mut recorder {
             recorder.set_server(&upstream.server().name);
         }
-        let call = async {
-            let route = ToolRoute::for_model(upstream, tool).await?;
-            let arguments = arguments_for(&route)?;
-            route.call_with_listener(arguments, listener).await
-        };
         let outcome = call.await;
         if let Some(recorder) = recorder {
             recorder.finish(outcome_of(&outcome));

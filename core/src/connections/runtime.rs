@@ -150,6 +150,7 @@ impl Runtime {
     /// Like [`Self::catalog`], with only the tools whose names or descriptions match some of the
     /// words, best first. It is the search that a model gets from a proxy on demand.
     pub async fn search_tools(&self, words: &str) -> Catalog {
+        self.replace_old_stored_catalogs().await;
         let diagnostics = self.load_catalogs().await;
         let routes = self.tool_routes();
         let tools = routes

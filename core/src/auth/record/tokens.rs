@@ -6,6 +6,7 @@ use super::Record;
 use crate::Secret;
 use crate::auth::provider::{is_same_issuer, resource_in};
 use crate::auth::token_set::{TokenRequest, TokenSet};
+use crate::base::digest::PartsDigest;
 
 /// A token that expires this soon is refreshed first.
 const EXPIRY_MARGIN_MS: u64 = 30_000;
@@ -26,6 +27,26 @@ impl Record {
         }
         let token = self.tokens.as_ref()?.refresh_token.as_ref()?;
         Some(Secret::new(token))
+    }
+
+    /// Tells this login from any other, and gives no token away.
+    ///
+    /// A login has no id, so its first long-lived token stands for it.
+    pub fn login_digest(&self) -> Option<String> {
+        let tokens = self.tokens.as_ref()?;
+        if let Some(request) = &tokens.request
+            && request.login.is_some()
+        {
+            return request.login.clone();
+        }
+        let mut digest = PartsDigest::default();
+        digest.add(
+            tokens
+                .refresh_token
+                .as_ref()
+                .unwrap_or(&tokens.access_token),
+        );
+        Some(digest.finish())
     }
 
     /// The scopes that were granted, separated by spaces.
@@ -92,7 +113,7 @@ impl Record {
         change(self);
         if is_known && before != self.login_resources() {
             let resource = before.into_iter().next().flatten();
-            self.save_token_request(TokenRequest { resource });
+            self.save_token_request(TokenRequest::for_resource(resource));
         }
     }
 

@@ -36,6 +36,25 @@ async fn twenty_racers_cause_one_refresh() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_login_keeps_its_digest_while_its_refresh_token_is_replaced() {
+    let world = logged_in().await;
+    let digest = || {
+        let stored = Credentials(object(record(&world)));
+        let stored = crate::auth::record::Record::parse(stored).unwrap();
+        stored.login_digest().unwrap()
+    };
+    let first = digest();
+    for _ in 0..2 {
+        let refresh_token = record(&world)["tokens"]["refresh_token"].take();
+        token_after_an_hour(&world).await.unwrap();
+        assert_ne!(record(&world)["tokens"]["refresh_token"], refresh_token);
+        assert_eq!(digest(), first);
+    }
+    log_in(&world, json!({"force": true})).await;
+    assert_ne!(digest(), first);
+}
+
+#[tokio::test(start_paused = true)]
 async fn the_old_token_is_used_while_the_provider_is_down() {
     let world = logged_in().await;
     world.provider.state.lock().is_down = true;

@@ -126,7 +126,7 @@ fn check_stored_form(values: [Value; 6]) {
 
     let mut record = Record::default();
     let tokens = lenient::response(Credentials(response)).unwrap();
-    record.save_tokens(tokens, TokenRequest { resource: None }, 1);
+    record.save_tokens(tokens, TokenRequest::for_resource(None), 1);
     let Credentials(stored) = record.to_credentials().unwrap();
 
     let tokens = &stored["tokens"];

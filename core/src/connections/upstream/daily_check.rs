@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use futures::future::join_all;
+
 use super::Upstream;
 use crate::Result;
 use crate::connections::Runtime;
@@ -16,6 +18,21 @@ const SEARCH_INTERVAL: Duration = Duration::from_secs(60 * 60);
 const START_DELAY: Duration = Duration::from_secs(2);
 
 impl Runtime {
+    /// From now on, a list of tools may come from a server's stored catalog, and start nothing.
+    pub fn use_stored_catalogs(&self) {
+        self.context().use_stored_lists();
+    }
+
+    /// Starts the servers whose stored catalogs are old, for a program that ends before a check.
+    pub(in crate::connections) async fn replace_old_stored_catalogs(&self) {
+        let servers = self.server_set();
+        let mut replacing = Vec::new();
+        for upstream in servers.upstreams() {
+            replacing.push(upstream.replace_old_stored_catalog());
+        }
+        join_all(replacing).await;
+    }
+
     /// Never returns.
     pub(in crate::connections) async fn check_old_catalogs(&self) {
         let context = self.context();
@@ -45,6 +62,17 @@ impl Upstream {
         let checked_ms = self.stored.checked_ms.load(Ordering::Relaxed);
         self.known_catalog().is_some()
             && self.context.now().saturating_sub(checked_ms) >= MAX_AGE_MS
+    }
+
+    async fn replace_old_stored_catalog(self: &Arc<Self>) {
+        self.restore_lists().await;
+        if self.is_unconfirmed()
+            && self.has_old_catalog()
+            && let Err(error) = self.catalog().await
+        {
+            let server = &self.server().name;
+            tracing::debug!(server, kind = ?error.kind(), "could not replace an old catalog");
+        }
     }
 
     /// Lists everything again. A server that is started for this alone is stopped afterwards.
