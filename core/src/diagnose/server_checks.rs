@@ -9,7 +9,7 @@ use super::Severity::{Error, Warning};
 use crate::auth::Logins;
 use crate::base::text::shell_word;
 use crate::definition::{ResolvedServer, ServerDefinition, ToolFilter};
-use crate::guard::sandbox::ConfinedProcess;
+use crate::guard::sandbox;
 use crate::ports::{Endpoint, HttpEndpoint, PathKind, Ports, RegistryAction, StdioEndpoint};
 
 /// All that decides whether a command is found.
@@ -61,7 +61,7 @@ impl<'a> ServerChecks<'a> {
             Err(obstacle) => findings.push(Finding::of_error(Error, &obstacle)),
         }
         if findings.iter().all(|finding| finding.level != Error)
-            && let Err(refusal) = ConfinedProcess::of(self.ports, server).await
+            && let Err(refusal) = sandbox::check(self.ports, server).await
         {
             findings.push(Finding::of_error(Error, &refusal));
         }
@@ -104,10 +104,15 @@ impl<'a> ServerChecks<'a> {
             .as_deref()
             .unwrap_or(&host.locations().working_dir);
         let mut findings = Vec::new();
-        if !self.finds(process.command.expose(), process, cwd).await {
+        if !server.needs_output_to_find_program()
+            && !self.finds(process.command.expose(), process, cwd).await
+        {
             findings.push(self.missing_command(server, process, cwd).await);
         }
-        if process.cwd.is_some() && host.path_kind(cwd).await != PathKind::Directory {
+        if process.cwd.is_some()
+            && !server.needs_output_in(&cwd.to_string_lossy())
+            && host.path_kind(cwd).await != PathKind::Directory
+        {
             let shown = server.scrub(&cwd.display().to_string());
             let finding = Finding::new(Error, format!("cwd {shown} is not a directory."));
             findings.push(finding.with_hint("Create it, or correct the path."));
@@ -165,11 +170,12 @@ impl<'a> ServerChecks<'a> {
             let action = RegistryAction::VerifyCertificate { server: name() };
             findings.push(self.warning(message, action));
         }
-        if let Some(path) = &http.tls.client_cert {
+        let is_known = |path: &&PathBuf| !server.needs_output_in(&path.to_string_lossy());
+        if let Some(path) = http.tls.client_cert.as_ref().filter(is_known) {
             let action = RegistryAction::NameClientCert { server: name() };
             findings.extend(self.missing_pem_file("clientCert", path, action).await);
         }
-        if let Some(path) = &http.tls.client_key {
+        if let Some(path) = http.tls.client_key.as_ref().filter(is_known) {
             let action = RegistryAction::NameClientKey { server: name() };
             findings.extend(self.missing_pem_file("clientKey", path, action).await);
         }

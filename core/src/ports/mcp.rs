@@ -159,4 +159,11 @@ pub trait McpTransport: Send + Sync {
     ) -> Result<Box<dyn McpConnection>> {
         Err(Error::unsupported("sandboxes"))
     }
+
+    /// Fails as [`Self::connect_sandboxed`] would on a system that cannot enforce a sandbox.
+    ///
+    /// It starts nothing. A transport has both of these methods, or neither.
+    fn check_sandbox(&self) -> Result<()> {
+        Err(Error::unsupported("sandboxes"))
+    }
 }

@@ -8,7 +8,7 @@ use crate::base::text::safe_server_name;
 use crate::config::Config;
 use crate::connections::current_offers;
 use crate::definition::{Guards, ResolvedServer, ServerDefinition};
-use crate::guard::{LIMIT_OF_GUARDS, Pin, PinChange};
+use crate::guard::{LIMIT_OF_GUARDS, Pin, PinChange, sandbox};
 use crate::handle::OpenClawMcp;
 use crate::ports::GuardAction;
 use crate::{Error, ErrorKind, Result};
@@ -165,6 +165,12 @@ impl OpenClawMcp {
         .await
     }
 
+    async fn check_sandbox_of(&self, name: &str) -> Result<()> {
+        let config = self.config().await?;
+        let (name, entry) = config.entry(name)?;
+        sandbox::check(&self.ports, &config.resolve_saved(name, entry)?).await
+    }
+
     async fn guard_report(&self, name: String, guards: Guards) -> GuardReport {
         let mut warnings = Vec::new();
         let mut pinned_tools = None;
@@ -173,6 +179,12 @@ impl OpenClawMcp {
                 Ok(pin) => pinned_tools = Some(pin.tool_count()),
                 Err(error) => warnings.push(error.with_advice()),
             }
+        }
+        if guards.sandbox.is_some()
+            && let Err(obstacle) = self.check_sandbox_of(&name).await
+        {
+            let reason = obstacle.with_advice();
+            warnings.push(format!("\"{name}\" will not start as things are. {reason}"));
         }
         let prefix = format!("{}__", safe_server_name(&name));
         for pattern in &guards.ask {

@@ -152,6 +152,10 @@ fn down() -> Error {
 
 #[async_trait]
 impl McpTransport for FakeServers {
+    fn check_sandbox(&self) -> Result<()> {
+        Ok(())
+    }
+
     async fn connect_sandboxed(
         &self,
         process: &StdioEndpoint,

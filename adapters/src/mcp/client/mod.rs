@@ -56,6 +56,11 @@ impl McpTransport for Transports {
     }
 
     #[cfg(feature = "stdio")]
+    fn check_sandbox(&self) -> Result<()> {
+        crate::system::sandbox::check()
+    }
+
+    #[cfg(feature = "stdio")]
     async fn connect_sandboxed(
         &self,
         process: &StdioEndpoint,

@@ -1,4 +1,5 @@
-//! The sandbox on Linux: Landlock for files and other processes, and seccomp for sockets.
+//! The sandbox on Linux: Landlock for files and other processes, and seccomp for sockets and for
+//! what an older Landlock lacks.
 //!
 //! Neither needs privileges or user namespaces. The child applies both to itself before it runs the
 //! program, so no helper program is needed, and the process that loaded this library stays free.
@@ -22,9 +23,6 @@ use tokio::process::Command;
 
 use super::unenforceable;
 
-/// Before this version, of Linux 6.2, Landlock lets a process empty any of the user's files.
-const OLDEST_ABI: ABI = ABI::V3;
-
 const REFUSED_CALLS: [i64; 4] = [
     // A ring can open sockets without the call that is filtered here.
     libc::SYS_io_uring_setup,
@@ -35,7 +33,18 @@ const REFUSED_CALLS: [i64; 4] = [
 ];
 
 /// The bits of a socket's type that are not flags.
-const SOCKET_TYPE_MASK: u64 = 0xf;
+const SOCKET_TYPE_MASK: i32 = 0xf;
+/// The calls that open a file, each with the index of its flags.
+const OPENING_CALLS: &[(i64, u8)] = &[
+    (libc::SYS_openat, 2),
+    (libc::SYS_open_by_handle_at, 2),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_open, 1),
+];
+/// The access modes with which Landlock does not ask whether the file may be written.
+const MODES_WITHOUT_WRITING: [i32; 2] = [libc::O_RDONLY, ACCESS_MODE_MASK];
+/// The bits of the access mode. The `O_ACCMODE` of musl has one more.
+const ACCESS_MODE_MASK: i32 = 0b11;
 /// On x86-64, a call is also known by its number with this bit set.
 const X32_CALL_BIT: i64 = 0x4000_0000;
 
@@ -48,23 +57,51 @@ enum UnixSockets {
     Refused,
 }
 
+/// What the Landlock of a kernel can do.
+#[derive(Clone, Copy, Debug)]
+struct Kernel {
+    /// The version whose rights on files are used.
+    files: ABI,
+    unix_sockets: UnixSockets,
+}
+
+impl Kernel {
+    fn running() -> Result<Self> {
+        let has_rights = |abi: &ABI| required().handle_access(AccessFs::from_all(*abi)).is_ok();
+        let Some(files) = [ABI::V3, ABI::V2, ABI::V1].into_iter().find(has_rights) else {
+            return Err(unenforceable(
+                "it needs Linux 5.13 or later, with Landlock turned on",
+            ));
+        };
+        let unix_sockets = match required().handle_access(AccessFs::ResolveUnix) {
+            Ok(_) => UnixSockets::ByPath,
+            Err(_) => UnixSockets::Refused,
+        };
+        Ok(Self {
+            files,
+            unix_sockets,
+        })
+    }
+
+    /// Before Linux 6.2, Landlock lets a process empty any of the user's files.
+    fn confines_truncation(self) -> bool {
+        AccessFs::from_all(self.files).contains(AccessFs::Truncate)
+    }
+}
+
+pub(super) fn check() -> Result<()> {
+    filters(NetworkAccess::Closed, Kernel::running()?).map_err(unenforceable)?;
+    Ok(())
+}
+
 pub(super) fn confined_command(program: &Path, sandbox: &Sandbox) -> Result<Command> {
-    let unix_sockets = match required().handle_access(AccessFs::ResolveUnix) {
-        Ok(_) => UnixSockets::ByPath,
-        Err(_) => UnixSockets::Refused,
-    };
-    command_with(program, sandbox, unix_sockets)
+    command_with(program, sandbox, Kernel::running()?)
 }
 
 #[expect(unsafe_code, reason = "only the child can confine itself")]
-fn command_with(program: &Path, sandbox: &Sandbox, unix_sockets: UnixSockets) -> Result<Command> {
-    let Ok(base) = required().handle_access(AccessFs::from_all(OLDEST_ABI)) else {
-        return Err(unenforceable(
-            "it needs Linux 6.2 or later, with Landlock turned on",
-        ));
-    };
-    let mut ruleset = Some(ruleset(base, sandbox, unix_sockets).map_err(unenforceable)?);
-    let filter = filter(sandbox.network, unix_sockets).map_err(unenforceable)?;
+fn command_with(program: &Path, sandbox: &Sandbox, kernel: Kernel) -> Result<Command> {
+    let mut ruleset = Some(ruleset(sandbox, kernel).map_err(unenforceable)?);
+    let filters = filters(sandbox.network, kernel).map_err(unenforceable)?;
     let confine = move || {
         close_inherited_files()?;
         drop_capabilities()?;
@@ -72,7 +109,10 @@ fn command_with(program: &Path, sandbox: &Sandbox, unix_sockets: UnixSockets) ->
             Some(Ok(status)) if status.ruleset != RulesetStatus::NotEnforced => {}
             _ => return Err(io::Error::from_raw_os_error(libc::EOPNOTSUPP)),
         }
-        seccompiler::apply_filter(&filter).map_err(|_| io::Error::last_os_error())
+        for filter in &filters {
+            seccompiler::apply_filter(filter).map_err(|_| io::Error::last_os_error())?;
+        }
+        Ok(())
     };
     let mut command = Command::new(program);
     // SAFETY: the closure only makes system calls. It takes no lock and allocates nothing.
@@ -86,14 +126,11 @@ fn required() -> Ruleset {
 }
 
 /// Any ruleset also keeps a process from the memory and environment of those outside it.
-fn ruleset(
-    mut base: Ruleset,
-    sandbox: &Sandbox,
-    unix_sockets: UnixSockets,
-) -> Result<RulesetCreated, RulesetError> {
-    let read = AccessFs::from_read(OLDEST_ABI);
-    let mut write = AccessFs::from_all(OLDEST_ABI);
-    if unix_sockets == UnixSockets::ByPath {
+fn ruleset(sandbox: &Sandbox, kernel: Kernel) -> Result<RulesetCreated, RulesetError> {
+    let read = AccessFs::from_read(kernel.files);
+    let mut write = AccessFs::from_all(kernel.files);
+    let mut base = required().handle_access(write)?;
+    if kernel.unix_sockets == UnixSockets::ByPath {
         write |= AccessFs::ResolveUnix;
         base = base
             .handle_access(AccessFs::ResolveUnix)?
@@ -107,20 +144,55 @@ fn ruleset(
         .add_rules(path_beneath_rules(&sandbox.writable, write))
 }
 
-fn filter(network: NetworkAccess, unix_sockets: UnixSockets) -> Result<BpfProgram, BackendError> {
+/// System calls by their numbers. One is refused if it matches a rule, or has no rules.
+type Refusals = BTreeMap<i64, Vec<SeccompRule>>;
+
+fn filters(network: NetworkAccess, kernel: Kernel) -> Result<Vec<BpfProgram>, BackendError> {
+    let mut filters = Vec::new();
+    let mut refusals = Refusals::from(REFUSED_CALLS.map(|call| (call, Vec::new())));
+    refusals.extend(socket_refusals(network, kernel.unix_sockets)?);
+    if !kernel.confines_truncation() {
+        refusals.extend(truncation_refusals()?);
+        // A filter cannot see this call's flags. Programs use `openat` if it seems to be missing.
+        let missing = [(libc::SYS_openat2, Vec::new())];
+        filters.push(refusing(missing.into(), libc::ENOSYS)?);
+    }
+    filters.push(refusing(refusals, libc::EACCES)?);
+    Ok(filters)
+}
+
+/// Leaves only the ways to shorten a file that open it for writing, which Landlock does confine.
+fn truncation_refusals() -> Result<Refusals, BackendError> {
+    let mut refusals = Refusals::from([(libc::SYS_truncate, Vec::new())]);
+    for &(call, flags) in OPENING_CALLS {
+        let mut rules = Vec::new();
+        for mode in MODES_WITHOUT_WRITING {
+            let test = masked(ACCESS_MODE_MASK | libc::O_TRUNC);
+            let truncates = argument(flags, test, mode | libc::O_TRUNC)?;
+            rules.push(SeccompRule::new(vec![truncates])?);
+        }
+        refusals.insert(call, rules);
+    }
+    Ok(refusals)
+}
+
+fn socket_refusals(
+    network: NetworkAccess,
+    unix_sockets: UnixSockets,
+) -> Result<Refusals, BackendError> {
     // Programs list the machine's interfaces through netlink, which reaches only the kernel.
     let mut families = vec![libc::AF_NETLINK];
     if network == NetworkAccess::Open {
         families.extend([libc::AF_INET, libc::AF_INET6]);
     }
-    let mut refusals = BTreeMap::from(REFUSED_CALLS.map(|call| (call, Vec::new())));
+    let mut refusals = Refusals::new();
     match unix_sockets {
         UnixSockets::ByPath => families.push(libc::AF_UNIX),
         // A pair of streams is only a pipe, but one of a pair of datagram sockets can send anywhere.
         UnixSockets::Refused => {
             let mut rules = Vec::new();
             for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
-                let has_kind = argument(1, SeccompCmpOp::MaskedEq(SOCKET_TYPE_MASK), kind)?;
+                let has_kind = argument(1, masked(SOCKET_TYPE_MASK), kind)?;
                 rules.push(SeccompRule::new(vec![has_kind])?);
             }
             refusals.insert(libc::SYS_socketpair, rules);
@@ -131,22 +203,23 @@ fn filter(network: NetworkAccess, unix_sockets: UnixSockets) -> Result<BpfProgra
         is_other_family.push(argument(0, SeccompCmpOp::Ne, family)?);
     }
     refusals.insert(libc::SYS_socket, vec![SeccompRule::new(is_other_family)?]);
-    if cfg!(target_arch = "x86_64") {
-        for (call, rules) in refusals.clone() {
-            refusals.insert(call | X32_CALL_BIT, rules);
-        }
-    }
-    refusing(refusals, libc::EACCES)
+    Ok(refusals)
 }
 
-/// A filter under which the calls that match a rule, or have no rules, fail with that error.
-fn refusing(
-    calls: BTreeMap<i64, Vec<SeccompRule>>,
-    error: i32,
-) -> Result<BpfProgram, BackendError> {
+/// A filter under which those calls fail with that error.
+fn refusing(mut calls: Refusals, error: i32) -> Result<BpfProgram, BackendError> {
+    if cfg!(target_arch = "x86_64") {
+        for (call, rules) in calls.clone() {
+            calls.insert(call | X32_CALL_BIT, rules);
+        }
+    }
     let refusal = SeccompAction::Errno(error.cast_unsigned());
     let architecture = std::env::consts::ARCH.try_into()?;
     SeccompFilter::new(calls, SeccompAction::Allow, refusal, architecture)?.try_into()
+}
+
+fn masked(bits: i32) -> SeccompCmpOp {
+    SeccompCmpOp::MaskedEq(bits.cast_unsigned().into())
 }
 
 fn argument(index: u8, test: SeccompCmpOp, value: i32) -> Result<SeccompCondition, BackendError> {
@@ -177,51 +250,4 @@ fn drop_capabilities() -> io::Result<()> {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::os::unix::net::{UnixDatagram, UnixListener};
-
-    use openclaw_mcp_core::ErrorKind;
-    use openclaw_mcp_core::testing::sandbox_with;
-
-    use super::*;
-
-    const SOCKET_VARIABLE: &str = "OPENCLAW_MCP_TEST_SOCKETS";
-
-    #[test]
-    fn a_kernel_without_landlock_is_refused() {
-        // The filter holds for one thread, to which the kernel then looks like an old one.
-        let on_old_kernel = std::thread::spawn(|| {
-            let calls = [(libc::SYS_landlock_create_ruleset, Vec::new())];
-            seccompiler::apply_filter(&refusing(calls.into(), libc::ENOSYS).unwrap()).unwrap();
-            confined_command(Path::new("/bin/true"), &sandbox_with(Vec::new())).unwrap_err()
-        });
-        let refusal = on_old_kernel.join().unwrap();
-        assert_eq!(refusal.kind(), ErrorKind::Unsupported);
-        assert!(refusal.message().contains("Linux 6.2"), "{refusal}");
-    }
-
-    /// The test runs itself again in the sandbox, where the variable names the sockets' directory.
-    #[tokio::test]
-    async fn seccomp_closes_unix_sockets_where_landlock_cannot() {
-        if let Some(directory) = std::env::var_os(SOCKET_VARIABLE) {
-            let stream = std::os::unix::net::UnixStream::connect(Path::new(&directory).join("s"));
-            assert_eq!(stream.unwrap_err().kind(), io::ErrorKind::PermissionDenied);
-            assert!(UnixDatagram::pair().is_err());
-            assert!(std::os::unix::net::UnixStream::pair().is_ok());
-            return;
-        }
-        let scratch = tempfile::tempdir().unwrap();
-        let _listener = UnixListener::bind(scratch.path().join("s")).unwrap();
-        let this_test = std::env::current_exe().unwrap();
-        let sandbox = sandbox_with(vec!["/".into()]);
-        let output = command_with(&this_test, &sandbox, UnixSockets::Refused)
-            .unwrap()
-            .arg("seccomp_closes_unix_sockets")
-            .env(SOCKET_VARIABLE, scratch.path())
-            .output()
-            .await
-            .unwrap();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        assert!(printed.contains("1 passed"), "{printed}");
-    }
-}
+mod tests;

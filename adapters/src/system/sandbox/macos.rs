@@ -11,10 +11,15 @@ const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 const BASE_RULES: &str = include_str!("macos_base.sb");
 const NETWORK_RULES: &str = include_str!("macos_network.sb");
 
-pub(super) fn confined_command(program: &Path, sandbox: &Sandbox) -> Result<Command> {
+pub(super) fn check() -> Result<()> {
     if !Path::new(SANDBOX_EXEC).is_file() {
         return Err(super::unenforceable(format!("{SANDBOX_EXEC} is missing")));
     }
+    Ok(())
+}
+
+pub(super) fn confined_command(program: &Path, sandbox: &Sandbox) -> Result<Command> {
+    check()?;
     let mut command = Command::new(SANDBOX_EXEC);
     command.args(arguments(sandbox)).arg("--").arg(program);
     close_inherited_files(&mut command);

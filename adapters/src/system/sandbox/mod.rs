@@ -33,6 +33,11 @@ use self::windows as system;
 use super::platform::{self, ProcessTree};
 use super::{files, process};
 
+/// Fails with `Unsupported` if this system cannot enforce a sandbox.
+pub(crate) fn check() -> Result<()> {
+    system::check()
+}
+
 /// Like [`process::start`]. It also gives the process's temporary directory, whose drop removes it.
 ///
 /// Fails with `Unsupported`, and starts nothing, if this system cannot enforce every rule.
@@ -67,7 +72,7 @@ fn temporary_directory() -> io::Result<(TempDir, PathBuf)> {
 
 /// The refusal to start a server whose sandbox would not hold.
 fn unenforceable(reason: impl Display) -> Error {
-    let message = format!("It was not started, as its sandbox cannot be enforced: {reason}.");
+    let message = format!("It cannot be started, as its sandbox cannot be enforced: {reason}.");
     Error::new(ErrorKind::Unsupported, message)
         .with_hint("Run it in a container, or take the sandbox out of its guards if you trust it.")
 }

@@ -6,8 +6,12 @@ use openclaw_mcp_core::Result;
 use openclaw_mcp_core::ports::Sandbox;
 use tokio::process::Command;
 
+const REASON: &str = "there is one only for 64-bit Linux and for macOS";
+
+pub(super) fn check() -> Result<()> {
+    Err(super::unenforceable(REASON))
+}
+
 pub(super) fn confined_command(_program: &Path, _sandbox: &Sandbox) -> Result<Command> {
-    Err(super::unenforceable(
-        "there is one only for 64-bit Linux and for macOS",
-    ))
+    Err(super::unenforceable(REASON))
 }

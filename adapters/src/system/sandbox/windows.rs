@@ -6,8 +6,12 @@ use openclaw_mcp_core::Result;
 use openclaw_mcp_core::ports::Sandbox;
 use tokio::process::Command;
 
+const REASON: &str = "there is none for Windows, only for Linux (WSL 2 included) and macOS";
+
+pub(super) fn check() -> Result<()> {
+    Err(super::unenforceable(REASON))
+}
+
 pub(super) fn confined_command(_program: &Path, _sandbox: &Sandbox) -> Result<Command> {
-    Err(super::unenforceable(
-        "there is none for Windows, only for Linux (WSL 2 included) and macOS",
-    ))
+    Err(super::unenforceable(REASON))
 }

@@ -77,13 +77,17 @@ impl Upstream {
 
     /// Lists everything again. A server that is started for this alone is stopped afterwards.
     async fn check_catalog(self: &Arc<Self>) -> Result<()> {
-        tracing::info!(server = self.server().name, "checking an old catalog");
+        tracing::debug!(server = self.server().name, "found an old catalog");
         if let Some(connection) = self.current_connection()
             && connection.is_open()
         {
             self.check_kept_lists(&connection);
             let _listing = self.listing_tools.lock().await;
             self.list_tools_again(&connection).await?;
+            return Ok(());
+        }
+        // A password manager may ask its user, who should not be asked for a server nobody uses.
+        if !self.server().secret_commands().is_empty() {
             return Ok(());
         }
         let calls_before = self.router.call_count();

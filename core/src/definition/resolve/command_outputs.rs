@@ -17,6 +17,25 @@ impl ResolvedServer {
         }
     }
 
+    /// Whether this text of the endpoint still holds the placeholder for a command's output.
+    pub(crate) fn needs_output_in(&self, text: &str) -> bool {
+        let mut commands = self.secret_commands().iter();
+        commands.any(|command| text.contains(&format!("${{{}}}", command.name)))
+    }
+
+    /// Whether its command, or where that is looked for, is known only once it connects.
+    pub(crate) fn needs_output_to_find_program(&self) -> bool {
+        let Some(process) = self.stdio() else {
+            return false;
+        };
+        let command = process.command.expose();
+        let search_path = process.search_path().unwrap_or_default();
+        let cwd = process.cwd.clone().unwrap_or_default();
+        let cwd = cwd.to_string_lossy();
+        let texts = [command, search_path, &*cwd];
+        texts.iter().any(|text| self.needs_output_in(text))
+    }
+
     /// The server to connect to, given the output of each of [`Self::secret_commands`] in turn.
     ///
     /// From now on this one hides those outputs too.

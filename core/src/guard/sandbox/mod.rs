@@ -37,6 +37,23 @@ pub(crate) async fn connect(
     }
 }
 
+/// Fails if the server's sandbox would keep it from starting. Nothing is run to find that out.
+pub(crate) async fn check(ports: &Ports, server: &ResolvedServer) -> Result<()> {
+    let Some(guard) = server.sandbox() else {
+        return Ok(());
+    };
+    let rules = if server.needs_output_to_find_program() {
+        Access::new(&*ports.host).await?.open_allowed(guard).await
+    } else {
+        ConfinedProcess::of(ports, server).await.map(drop)
+    };
+    rules.map_err(|error| error.map_message(|message| server.scrub(message)))?;
+    match &ports.transport {
+        Some(transport) => transport.check_sandbox(),
+        None => Err(Error::unsupported("sandboxes")),
+    }
+}
+
 /// A process as it is started in its sandbox.
 pub(crate) struct ConfinedProcess {
     pub process: StdioEndpoint,

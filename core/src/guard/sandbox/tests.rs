@@ -310,3 +310,36 @@ async fn a_url_with_a_sandbox_is_not_dialled() {
     assert_fails(call(&world.mcp()).await, "behind a URL");
     assert_eq!(server.lock().starts, 0);
 }
+
+/// What `doctor` and `guard` say of the server, neither of which starts it.
+async fn reports(mcp: &OpenClawMcp) -> [String; 2] {
+    let doctor = mcp.doctor(&options(json!({}))).await.unwrap();
+    let guards = mcp.guards("s").await.unwrap();
+    [json!(doctor).to_string(), guards.warnings.concat()]
+}
+
+#[tokio::test]
+async fn reports_name_a_system_that_cannot_enforce_the_sandbox() {
+    let world = world_with(sandboxed("server", json!({})));
+    for report in reports(&world.mcp()).await {
+        assert!(!report.contains("sandbox"), "{report}");
+    }
+    let mut ports = world.ports();
+    ports.transport = Some(Arc::new(EarlyTransport(world.servers.clone())));
+    for report in reports(&OpenClawMcp::new(ports)).await {
+        assert!(report.contains("no support for sandboxes"), "{report}");
+    }
+}
+
+#[tokio::test]
+async fn reports_name_a_refused_path_also_if_a_secrets_command_gives_the_program() {
+    for command in ["server", "${PROGRAM}"] {
+        let world = world_with(sandboxed(command, json!({"allowRead": ["~"]})));
+        let mcp = world.mcp();
+        let words = ["vault".to_owned()];
+        mcp.set_secret_command("PROGRAM", &words).await.unwrap();
+        for report in reports(&mcp).await {
+            assert!(report.contains("OpenClaw's own files"), "{report}");
+        }
+    }
+}

@@ -11,7 +11,7 @@ async fn changes_add_up_survive_set_and_are_cleared_together() {
     change(&world, json!({"ask": ["a*"]})).await.unwrap();
     let more = json!({"ask": [" b ", "a*"], "allowRead": ["${DOCS}"], "noNetwork": true});
     let report = change(&world, more).await.unwrap();
-    assert!(report.warnings[0].contains("OpenClaw's own agent"));
+    assert!(report.warnings.concat().contains("OpenClaw's own agent"));
 
     let replacement = definition(json!({"command": "y"}));
     let saved = world.mcp().set("s", replacement).await.unwrap();

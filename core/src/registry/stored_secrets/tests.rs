@@ -166,3 +166,26 @@ async fn an_output_is_never_stored_with_a_login() {
     assert_fails(login, "stored with the login");
     assert_eq!(world.host.command_runs(), 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn doctor_looks_for_no_file_whose_path_needs_an_output() {
+    let world = world_with_vault(0, Some("first")).await;
+    let url = "https://docs.example";
+    for (entry, is_sound) in [
+        (json!({"command": "${TOKEN}/server"}), true),
+        (json!({"command": "./server", "cwd": "${TOKEN}"}), true),
+        (json!({"command": "x", "env": {"PATH": "${TOKEN}"}}), true),
+        (
+            json!({"url": url, "clientCert": "${TOKEN}", "clientKey": "${TOKEN}"}),
+            true,
+        ),
+        (json!({"command": "${TOKEN}", "cwd": "/none"}), false),
+        (json!({"command": "none", "args": ["${TOKEN}"]}), false),
+    ] {
+        let document = json!({"mcp": {"servers": {"a": entry}}});
+        world.config.replace(document);
+        let report = world.mcp().doctor(&options(json!({}))).await.unwrap();
+        assert_eq!(report.ok, is_sound, "{entry}: {}", json!(report));
+    }
+    assert_eq!(world.host.command_runs(), 0);
+}

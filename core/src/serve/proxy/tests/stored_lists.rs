@@ -243,6 +243,27 @@ async fn old_catalogs_are_checked_one_server_at_a_time() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn no_secrets_command_is_run_to_check_an_old_catalog() {
+    let (world, servers) = two_servers();
+    let entries = json!({"a": {"command": "a", "args": ["${TOKEN}"]}, "b": {"command": "b"}});
+    world.config.replace(json!({"mcp": {"servers": entries}}));
+    let output = Some("hunter2-hunter2".into());
+    let vault = crate::testing::FakeCommand { ms: 0, output };
+    world.host.set_command("vault", vault);
+    let mcp = world.mcp();
+    let words = ["vault".to_owned()];
+    mcp.set_secret_command("TOKEN", &words).await.unwrap();
+    let lists = visit(&world).await;
+    pass(DAY_MS).await;
+
+    let proxy = TestProxy::start(&world).await;
+    assert_eq!(all_lists(&proxy).await, lists);
+    pass(60_000).await;
+    assert_eq!(starts(&servers), [1, 2]);
+    assert_eq!(world.host.command_runs(), 1);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_server_that_is_called_during_its_check_keeps_running() {
     let (world, [a, _]) = two_servers();
     visit(&world).await;
