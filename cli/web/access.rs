@@ -107,7 +107,7 @@ async fn page(
         let redirect = Redirect::to(&format!("{PAGE_PATH}#key={}", access.key));
         ([(header::SET_COOKIE, cookie)], redirect).into_response()
     } else if access.has_cookie(&headers) {
-        Html(assets::SETTINGS_PAGE).into_response()
+        Html(assets::settings_page()).into_response()
     } else {
         unauthorized()
     }

@@ -8,7 +8,6 @@ use axum::routing::get;
 
 use super::Ui;
 
-pub const SETTINGS_PAGE: &str = include_str!("assets/settings.html");
 pub const TICKET_PAGE: &str = include_str!("assets/ticket.html");
 pub const SANDBOX_PAGE: &str = concat!(
     include_str!("assets/sandbox.html"),
@@ -18,42 +17,61 @@ pub const SANDBOX_PAGE: &str = concat!(
 );
 
 macro_rules! files {
-    ($($name:literal),*) => {
-        [$((concat!("/assets/", $name), include_str!(concat!("assets/", $name)))),*]
+    ($($name:literal),* $(,)?) => {
+        [$(($name, include_str!(concat!("assets/", $name)))),*]
     };
 }
 
+/// The settings page. Each comment in it that names a file is replaced by that file.
+pub fn settings_page() -> String {
+    let parts = files!["apps.html", "config.html", "servers.html"];
+    let mut page = include_str!("assets/settings.html").to_owned();
+    for (name, markup) in parts {
+        page = page.replace(&format!("<!-- {name} -->"), markup);
+    }
+    page
+}
+
 pub fn routes() -> Router<Arc<Ui>> {
-    let files = files!(
-        "add.js",
+    let files = files![
+        // What every screen uses.
         "api.js",
-        "app-host.js",
         "controls.js",
         "dom.js",
-        "editor.js",
+        "layout.css",
+        "navigation.js",
         "notices.js",
-        "runner.js",
-        "send-view.js",
-        "server-list.js",
-        "server-row.js",
+        "poll.js",
+        "reload.js",
         "settings.js",
         "style.css",
+        // Servers and the config.
+        "add.js",
+        "editor.js",
+        "server-list.js",
+        "server-row.js",
+        "servers.css",
+        "servers.js",
+        "tools.js",
+        // Running tools, and Apps.
+        "app-host.js",
+        "apps.css",
+        "apps.js",
+        "runner.js",
+        "send-view.js",
         "ticket.js",
         "tool-result.js",
-        "tools.js",
-        "views.js"
-    );
-    files
-        .into_iter()
-        .fold(Router::new(), |routes, (path, text)| {
-            let kind = if path.ends_with(".css") {
-                "text/css; charset=utf-8"
-            } else {
-                "text/javascript; charset=utf-8"
-            };
-            routes.route(
-                path,
-                get(async move || ([(header::CONTENT_TYPE, kind)], text)),
-            )
-        })
+        "views.js",
+    ];
+    let mut routes = Router::new();
+    for (name, text) in files {
+        let kind = if name.ends_with(".css") {
+            "text/css; charset=utf-8"
+        } else {
+            "text/javascript; charset=utf-8"
+        };
+        let file = get(async move || ([(header::CONTENT_TYPE, kind)], text));
+        routes = routes.route(&format!("/assets/{name}"), file);
+    }
+    routes
 }

@@ -1,6 +1,6 @@
 // The host's side of MCP Apps, for one view. This page only forwards an App's
 // requests: the process that serves it decides which ones reach the server.
-/** @import { AppMessage, View } from "./types.js" */
+/** @import { AppMessage, View } from "./app-types.js" */
 import { create, externalLink, setChildren } from "./dom.js";
 import { notice } from "./notices.js";
 

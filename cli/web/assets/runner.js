@@ -1,6 +1,7 @@
 // The dialog that runs a tool: a form for its parameters, its result and its App.
 /** @import { AppHost } from "./app-host.js" */
-/** @import { Parameter, Run, Tool } from "./types.js" */
+/** @import { Run } from "./app-types.js" */
+/** @import { Parameter, Tool } from "./types.js" */
 import { announceChange, api } from "./api.js";
 import { button, buttonRow, openDialog, runAction } from "./controls.js";
 import { create, setChildren } from "./dom.js";

@@ -1,5 +1,5 @@
 // The form that sends a view of an App to a conversation of the Gateway.
-/** @import { Conversation, Descriptor } from "./types.js" */
+/** @import { Conversation, Descriptor } from "./app-types.js" */
 import { api } from "./api.js";
 import { button, buttonRow } from "./controls.js";
 import { create, setChildren } from "./dom.js";

@@ -1,5 +1,5 @@
 // The page that a link in a chat opens. It shows one view of an App.
-/** @import { View } from "./types.js" */
+/** @import { View } from "./app-types.js" */
 import { send } from "./api.js";
 import { AppHost } from "./app-host.js";
 import { byId, setChildren } from "./dom.js";

@@ -1,5 +1,5 @@
 // Shows the result of a tool call.
-/** @import { ContentBlock, ToolResult } from "./types.js" */
+/** @import { ContentBlock, ToolResult } from "./app-types.js" */
 import { create } from "./dom.js";
 import { notice } from "./notices.js";
 

@@ -1,4 +1,5 @@
 // The JSON that the pages receive from the API.
+import type { Descriptor } from "./app-types.js";
 
 /** Something that `doctor` has to say about the config or a server. */
 export interface Finding {
@@ -56,13 +57,6 @@ export interface PendingLogin {
   takesCallback: boolean;
 }
 
-/** Names the tool call that a view of an App belongs to. */
-export interface Descriptor {
-  server: string;
-  tool: string;
-  toolCallId: string;
-}
-
 /** All that the settings page shows. */
 export interface State {
   path: string;
@@ -103,54 +97,4 @@ export interface Tool {
 export interface Inspection {
   tools: Tool[];
   warnings: string[];
-}
-
-export interface ContentBlock {
-  type: string;
-  text?: string;
-  data?: string;
-  mimeType?: string;
-}
-
-export interface ToolResult {
-  content?: ContentBlock[];
-  structuredContent?: unknown;
-  isError?: boolean;
-}
-
-/** An App, with the tool call that it shows. */
-export interface View {
-  id: string;
-  descriptor: Descriptor;
-  html: string;
-  csp: object;
-  arguments?: object;
-  result?: ToolResult;
-  /** Whether the App may call its server. */
-  interactive: boolean;
-}
-
-/** The outcome of running a tool. */
-export interface Run {
-  result: ToolResult;
-  view?: View;
-  /** Why the tool's App cannot be shown. */
-  viewProblem?: string;
-  sandboxOrigin?: string;
-  /** Whether a chat message can carry a link to the view. */
-  canLink: boolean;
-}
-
-export interface Conversation {
-  sessionKey: string;
-  channel: string;
-  label?: string;
-  displayName?: string;
-}
-
-/** A JSON-RPC message from an App. */
-export interface AppMessage {
-  id?: string | number;
-  method?: string;
-  params?: Record<string, unknown>;
 }

@@ -1,5 +1,5 @@
 // The views of Apps that are open on the settings page.
-/** @import { Descriptor, View } from "./types.js" */
+/** @import { Descriptor, View } from "./app-types.js" */
 import { api } from "./api.js";
 import { AppHost } from "./app-host.js";
 import { openDialog } from "./controls.js";

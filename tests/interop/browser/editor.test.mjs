@@ -10,6 +10,7 @@ import { CONFIG_TEXT, homeWithServers, savedServers } from "./registry.mjs";
 async function openEditor(t) {
   const home = homeWithServers(t);
   const ui = await openUi(home);
+  await ui.goTo("Config");
   const editor = ui.page.locator("#editor");
   const loadedText = await until(
     () => editor.inputValue(),

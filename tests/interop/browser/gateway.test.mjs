@@ -35,7 +35,8 @@ async function gatewayServers() {
 }
 
 /** Types these servers into the editor, and clicks "Save & Publish". */
-async function publish({ page, click }, servers) {
+async function publish({ page, click, goTo }, servers) {
+  await goTo("Config");
   const editor = page.locator("#editor");
   await until(() => editor.inputValue(), "the editor's text");
   await editor.fill(JSON.stringify({ servers }));

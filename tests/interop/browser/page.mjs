@@ -73,6 +73,12 @@ export async function openUi(home, { args = [], env } = {}) {
     return page.getByText(text).first().waitFor();
   }
 
+  /** Follows the link to a screen, such as "Config". */
+  async function goTo(name) {
+    await page.getByRole("navigation").getByRole("link", { name }).click();
+    await page.getByRole("heading", { name, level: 1 }).waitFor();
+  }
+
   return {
     child,
     url,
@@ -82,6 +88,7 @@ export async function openUi(home, { args = [], env } = {}) {
     responseBodies,
     scriptErrors,
     click,
+    goTo,
     waitForText,
   };
 }
