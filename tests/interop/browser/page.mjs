@@ -1,25 +1,15 @@
-// Chromium, on the pages of a running `openclaw-mcp ui`.
+// A browser, on the pages of a running `openclaw-mcp ui`.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { after } from "node:test";
 
 import { BINARY } from "../lib/home.mjs";
+import { newContext } from "./browser.mjs";
+
+export { browser } from "./browser.mjs";
 
 const require = createRequire(`${process.env.SUITE_PACKAGES}/`);
-const { chromium } = require("playwright-core");
 const axe = require("axe-core");
-
-function findChromium() {
-  const script = "command -v chromium || command -v google-chrome";
-  return execFileSync("sh", ["-c", script], { encoding: "utf8" }).trim();
-}
-
-export const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? findChromium(),
-});
-after(() => browser.close());
 
 /** Returns a list that collects the text of every response the page gets. */
 function recordResponses(page) {
@@ -54,10 +44,7 @@ export async function openUi(home, { args = [], env } = {}) {
   const child = home.start(BINARY, uiArgs, { env });
   const [url] = await child.printed(/^http\S+(?=\n)/);
 
-  const context = await browser.newContext({
-    viewport: { width: 1100, height: 900 },
-    permissions: ["clipboard-read", "clipboard-write"],
-  });
+  const context = await newContext();
   home.onClose(() => context.close());
   const page = await context.newPage();
   const responseBodies = recordResponses(page);
@@ -93,16 +80,23 @@ export async function openUi(home, { args = [], env } = {}) {
   };
 }
 
-/** Asserts that axe finds no serious or critical fault on the page. */
+/** Gives the page its "dark" or "light" colours. Firefox ignores `emulateMedia`. */
+export function setColorScheme(page, scheme) {
+  return page.evaluate((scheme) => {
+    document.documentElement.style.colorScheme = scheme;
+  }, scheme);
+}
+
+/** Asserts that axe finds no fault on the page. */
 export async function assertAccessible(page) {
   await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() =>
-    globalThis.axe.run({ iframes: false }),
-  );
-  const serious = violations
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .map(({ id, nodes }) => `${id}: ${nodes.map((node) => node.html)}`);
-  assert.deepEqual(serious, []);
+  const faults = await page.evaluate(async () => {
+    const { violations } = await globalThis.axe.run({ iframes: false });
+    return violations.map(
+      ({ id, nodes }) => `${id}: ${nodes.map((node) => node.html)}`,
+    );
+  });
+  assert.deepEqual(faults, []);
 }
 
 /** Saves a picture for the manual, if SCREENSHOTS names a directory. */
