@@ -66,3 +66,5 @@ pub use mcp::server::{CallLog, HttpListener, HttpOptions, guard, serve_stdio, se
 pub use mcp::wire::MAX_MESSAGE_BYTES;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteConfigStore;
+#[cfg(all(target_os = "android", any(feature = "http", feature = "gateway")))]
+pub use tls::android::init_android_tls;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use openclaw_mcp_core::ports::GatewayEndpoint;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
+use rustls::ClientConfig;
 use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::ServerName;
-use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
@@ -100,15 +100,12 @@ fn client_config(pin: Option<[u8; 32]>, roots: &TrustedRoots) -> Result<ClientCo
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .map_err(failure)?;
-    let builder = match pin {
-        Some(hash) => builder
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(PinnedCertificate { hash, algorithms })),
-        None => {
-            let mut store = RootCertStore::empty();
-            store.add_parsable_certificates(roots.load()?);
-            builder.with_root_certificates(store)
-        }
+    let Some(hash) = pin else {
+        return roots.load()?.apply(builder).map_err(failure);
     };
-    Ok(builder.with_no_client_auth())
+    let verifier = Arc::new(PinnedCertificate { hash, algorithms });
+    Ok(builder
+        .dangerous()
+        .with_custom_certificate_verifier(verifier)
+        .with_no_client_auth())
 }

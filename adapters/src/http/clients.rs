@@ -12,7 +12,7 @@ use url::Url;
 
 use super::route::{Route, WebProxy};
 use crate::system::{blocking, files};
-use crate::tls::{self, MAX_PEM_BYTES, TrustedRoots};
+use crate::tls::{self, MAX_PEM_BYTES, Trust, TrustedRoots};
 
 const USER_AGENT: &str = concat!("openclaw-mcp/", env!("CARGO_PKG_VERSION"));
 /// Below the default `connectionTimeoutMs`, so that a blocked network is named as the cause.
@@ -140,12 +140,12 @@ fn with_tls(
         return Ok(builder.tls_certs_only([]));
     }
     let roots = roots.with_paths(&settings.network.extra_roots);
-    if tls::is_system_store_unlisted() {
-        // The system's own verifier then checks certificates, with the user's roots added.
-        Ok(builder.tls_certs_merge(certificates(&roots.load_extra()?)))
-    } else {
-        Ok(builder.tls_certs_only(certificates(&roots.load()?)))
-    }
+    Ok(match roots.load()? {
+        Trust::Roots(roots) => builder.tls_certs_only(certificates(&roots)),
+        Trust::SystemVerifier { extra_roots } => {
+            builder.tls_certs_merge(certificates(&extra_roots))
+        }
+    })
 }
 
 fn certificates(roots: &[impl AsRef<[u8]>]) -> Vec<Certificate> {

@@ -3,6 +3,8 @@
 //! The records and enums are core's own. All work runs on this library's own threads, so no call
 //! blocks the caller's thread, and a panic arrives as an error.
 
+#[cfg(target_os = "android")]
+mod android;
 mod bridge;
 mod host;
 mod registry;

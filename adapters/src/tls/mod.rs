@@ -1,5 +1,12 @@
 //! Which certificate authorities TLS connections trust, and why a connection failed.
 
+#[cfg(target_os = "android")]
+pub(crate) mod android;
+#[cfg(not(target_os = "android"))]
+mod other_systems;
+#[cfg(all(test, feature = "gateway"))]
+mod tests;
+
 use std::error::Error as StdError;
 use std::path::{Path, PathBuf};
 
@@ -9,9 +16,48 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{CertificateError, RootCertStore};
 
+#[cfg(target_os = "android")]
+use self::android as this_system;
+#[cfg(not(target_os = "android"))]
+use self::other_systems as this_system;
 use crate::system::{files, platform};
 
 pub(crate) const MAX_PEM_BYTES: u64 = 4 << 20;
+
+/// How a peer's certificate is checked.
+pub(crate) enum Trust {
+    /// Against these roots alone.
+    Roots(Vec<CertificateDer<'static>>),
+    /// By the system's own verifier, which also trusts the roots that the user adds.
+    SystemVerifier {
+        extra_roots: Vec<CertificateDer<'static>>,
+    },
+}
+
+impl Trust {
+    /// Makes a client check certificates in this way.
+    #[cfg(feature = "gateway")]
+    pub(crate) fn apply(
+        self,
+        builder: rustls::ConfigBuilder<rustls::ClientConfig, rustls::WantsVerifier>,
+    ) -> Result<rustls::ClientConfig, rustls::Error> {
+        let builder = match self {
+            Self::Roots(roots) => {
+                let mut store = RootCertStore::empty();
+                store.add_parsable_certificates(roots);
+                builder.with_root_certificates(store)
+            }
+            Self::SystemVerifier { extra_roots } => {
+                let provider = builder.crypto_provider().clone();
+                let verifier = this_system::verifier(extra_roots, provider)?;
+                builder
+                    .dangerous()
+                    .with_custom_certificate_verifier(std::sync::Arc::new(verifier))
+            }
+        };
+        Ok(builder.with_no_client_auth())
+    }
+}
 
 /// The system's roots, and those that the user adds.
 #[derive(Clone)]
@@ -47,8 +93,12 @@ impl TrustedRoots {
         Self { extra_paths }
     }
 
-    /// All of the roots. It blocks.
-    pub(crate) fn load(&self) -> Result<Vec<CertificateDer<'static>>> {
+    /// Reads the roots, or leaves the system's to its own verifier. It blocks.
+    pub(crate) fn load(&self) -> Result<Trust> {
+        let extra_roots = self.load_extra()?;
+        if this_system::uses_own_verifier(&extra_roots) {
+            return Ok(Trust::SystemVerifier { extra_roots });
+        }
         let mut roots = rustls_native_certs::load_native_certs().certs;
         if variables_replace_system_store() || roots.is_empty() {
             for directory in platform::CERTIFICATE_DIRECTORIES {
@@ -56,12 +106,12 @@ impl TrustedRoots {
             }
         }
         roots.retain(can_be_root);
-        roots.extend(self.load_extra()?);
-        Ok(roots)
+        roots.extend(extra_roots);
+        Ok(Trust::Roots(roots))
     }
 
     /// Only the roots that the user adds. It blocks.
-    pub(crate) fn load_extra(&self) -> Result<Vec<CertificateDer<'static>>> {
+    fn load_extra(&self) -> Result<Vec<CertificateDer<'static>>> {
         let mut roots = Vec::new();
         for path in &self.extra_paths {
             let mut found = certificates_at(path)?;
@@ -78,12 +128,6 @@ impl TrustedRoots {
 /// With either variable set, `rustls_native_certs` reads what it names and nothing else.
 fn variables_replace_system_store() -> bool {
     std::env::var_os("SSL_CERT_FILE").is_some() || std::env::var_os("SSL_CERT_DIR").is_some()
-}
-
-/// Whether [`TrustedRoots::load`] misses the system's roots, since they are in no directory.
-#[cfg(feature = "http")]
-pub(crate) fn is_system_store_unlisted() -> bool {
-    cfg!(any(windows, target_vendor = "apple")) && variables_replace_system_store()
 }
 
 fn certificates_at(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
