@@ -374,7 +374,11 @@ supportsParallelCalls: boolean,
 /**
  * The server's definition of it, with its schemas.
  */
-definition: RawJson, };
+definition: RawJson, 
+/**
+ * Whether a guard holds its calls until a person decides, for a host that has to ask first.
+ */
+needsApproval: boolean, };
 
 /**
  * A reply as it is to be sent.

@@ -36,6 +36,9 @@ pub struct CatalogTool {
     pub supports_parallel_calls: bool,
     /// The server's definition of it, with its schemas.
     pub definition: RawJson,
+    /// Whether a guard holds its calls until a person decides, for a host that has to ask first.
+    #[cfg_attr(feature = "uniffi", uniffi(default = false))]
+    pub needs_approval: bool,
 }
 
 /// Why a server cannot be used.
@@ -87,6 +90,8 @@ impl CatalogTool {
             description: route.tool.description.clone(),
             supports_parallel_calls: server.supports_parallel_tool_calls,
             definition: RawJson::of(&route.tool.definition),
+            // Guards that cannot be read block the call, so nobody is asked.
+            needs_approval: route.is_held().unwrap_or(false),
         }
     }
 }

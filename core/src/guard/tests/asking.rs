@@ -74,6 +74,17 @@ async fn an_answer_covers_one_call_and_other_calls_go_on() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_catalog_says_which_tools_are_held() {
+    let world = world_with(json!({"ask": ["wipe"]}));
+    world.servers.add("x", &["wipe", "look"]);
+    let catalog = runtime_of(&world).await.catalog().await;
+    let held_tools = catalog.tools.iter().filter(|tool| tool.needs_approval);
+    let names: Vec<_> = held_tools.map(|tool| tool.name.as_str()).collect();
+    assert_eq!(catalog.tools.len(), 2);
+    assert_eq!(names, ["s__wipe"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn silence_cancelling_and_a_changed_server_run_nothing() {
     let world = world_with(json!({"ask": ["*"]}));
     let server = world.servers.add("x", &["wipe"]);
