@@ -2,6 +2,7 @@
 
 mod commands;
 mod global_flags;
+mod help;
 mod hints;
 mod login_callback;
 mod logs;
@@ -25,7 +26,7 @@ use openclaw_mcp_core::{Error, ErrorKind, OpenClawMcp, Result};
 use crate::commands::{Command, DaemonUse, completions};
 use crate::output::Format;
 
-/// Keep OpenClaw's registry of MCP servers, and serve its conversations to any MCP client.
+/// One registry of MCP servers for all your clients, shared with OpenClaw.
 #[derive(Parser)]
 #[command(name = "openclaw-mcp", version, after_help = EXAMPLES, args_override_self = true)]
 struct Cli {
@@ -82,9 +83,10 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode> {
 /// Every command and flag.
 fn command_line() -> clap::Command {
     // Each command takes the global flags, but only the program's own help lists them.
-    Cli::command()
+    let program = Cli::command()
         .args(global_flags::all())
-        .mut_subcommands(|command| command.args(global_flags::all().map(|flag| flag.hide(true))))
+        .mut_subcommands(|command| command.args(global_flags::all().map(|flag| flag.hide(true))));
+    help::grouped_by_job(program)
 }
 
 /// Like [`command_line`], and every argument that names a saved server completes.

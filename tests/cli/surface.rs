@@ -8,19 +8,6 @@ use serde_json::json;
 use crate::support::gateway::Gateway;
 use crate::support::{Home, Peer, example};
 
-/// The names of the commands that the program's help lists.
-fn commands_in(help: &str) -> Vec<&str> {
-    help.lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty())
-        // A description that wraps goes on in a line that is indented further.
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
-        .collect()
-}
-
 /// The usage and the flags in a help text, without their descriptions, which are free to change.
 fn flags_in(help: &str) -> String {
     let mut flags = String::new();
@@ -41,11 +28,29 @@ fn flags() {
     let home = Home::new();
     let overview = home.run(&["--help"]).succeeds().stdout;
     let mut sections = Vec::new();
-    for command in commands_in(&overview) {
+    for command in &home.commands() {
         sections.push(flags_in(&home.run(&[command, "--help"]).succeeds().stdout));
     }
     sections.push(flags_in(&overview));
     insta::assert_snapshot!(sections.join("\n"));
+}
+
+#[test]
+fn the_help_lists_each_command_once_under_its_job() {
+    let home = Home::new();
+    let help = home.run(&["--help"]).succeeds().stdout;
+    let (jobs, _options) = help.split_once("Options:").unwrap();
+    let mut listed: Vec<&str> = jobs
+        .lines()
+        .filter(|line| line.starts_with("  "))
+        .filter_map(|line| line.split_whitespace().next())
+        .collect();
+    listed.sort_unstable();
+    let mut commands = home.commands();
+    commands.sort_unstable();
+    assert_eq!(listed, commands);
+    assert!(jobs.contains("Add and change servers:\n  add "), "{jobs}");
+    assert!(jobs.lines().all(|line| line.len() <= 80), "{jobs}");
 }
 
 #[test]

@@ -82,6 +82,21 @@ impl Home {
         self.finish(self.command(args).output().unwrap())
     }
 
+    /// The names of all commands, as the shell's completion gives them.
+    pub fn commands(&self) -> Vec<String> {
+        let mut completion = self.command(&["--", "openclaw-mcp", ""]);
+        completion.env("OPENCLAW_MCP_COMPLETE", "fish");
+        let candidates = self.finish(completion.output().unwrap()).succeeds().stdout;
+        let names: Vec<String> = candidates
+            .lines()
+            .filter_map(|line| line.split_whitespace().next())
+            .filter(|name| !name.starts_with('-') && *name != "help")
+            .map(String::from)
+            .collect();
+        assert!(names.contains(&"serve".into()), "{candidates}");
+        names
+    }
+
     pub fn finish(&self, output: Output) -> Run {
         let text = |bytes| {
             String::from_utf8(bytes)
