@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::support::gateway::Gateway;
 use crate::support::http::{Answer, HttpServer, Seen, with};
+use crate::support::page::Page;
 use crate::support::{CONFIG, Home, Peer, fixture};
 
 /// Every planted secret holds this.
@@ -29,8 +30,15 @@ const COMMANDS: &[&str] = &[
     "probe --json",
     "reload",
     "approvals list",
-    "daemon status",
     "apps enable",
+    "search files",
+    "search files --json",
+    "add new --from-index com.example/s --yes --env API_KEY=PLANTED-index",
+    "add new -- no-such-program --token PLANTED-short",
+    "add new REFUSING?api_key=PLANTED-query --header X-Api-Key=PLANTED-header",
+    "tools --search echo",
+    "approvals allow 1",
+    "launch claude-code -- --version",
     "import",
     "import cursor --file other.json --dry-run --overwrite --json",
     "import codex --file broken.toml",
@@ -74,6 +82,8 @@ const COMMANDS_FOR_EACH_SERVER: &[&str] = &[
     "guard NAME --accept",
     "guard NAME --off",
 ];
+
+const PAGE_ROUTES: &[&str] = &["/api/state"];
 
 /// These take secrets out of the config, so they run last.
 const LAST_COMMANDS: &[&str] = &[
@@ -220,6 +230,23 @@ fn printed_by(home: &Home, line: &str) -> String {
 }
 
 #[test]
+fn every_command_is_given_the_secrets() {
+    // The test below runs these itself.
+    let run_apart = ["proxy", "daemon", "logs", "activity", "ui"];
+    let reads_no_config = ["completions", "man"];
+    let tried: Vec<&str> = [COMMANDS, COMMANDS_FOR_EACH_SERVER, LAST_COMMANDS]
+        .concat()
+        .into_iter()
+        .filter_map(|line| line.split(' ').next())
+        .chain(run_apart)
+        .chain(reads_no_config)
+        .collect();
+    for command in Home::new().commands() {
+        assert!(tried.contains(&command.as_str()), "{command}");
+    }
+}
+
+#[test]
 fn no_command_shows_a_secret_unless_asked_to() {
     let home = Home::new();
     let http = HttpServers::start();
@@ -233,7 +260,10 @@ fn no_command_shows_a_secret_unless_asked_to() {
 
     let mut printed = Vec::new();
     for line in COMMANDS {
-        printed.push(printed_by(&home, line));
+        let mut command = traced(&home, &line.replace("REFUSING", &http.refusing.url));
+        let index = http.refusing.url.replace("://", "://user:PLANTED-index@");
+        command.env("OPENCLAW_MCP_INDEX", index);
+        printed.push(home.finish(command.output().unwrap()).to_string());
     }
     for name in &names {
         for line in COMMANDS_FOR_EACH_SERVER {
@@ -250,11 +280,28 @@ fn no_command_shows_a_secret_unless_asked_to() {
         assert!(stderr.contains("DEBUG started"), "{stderr}");
         printed.push(stderr);
     }
+    let daemon = Peer::start(traced(&home, "daemon run"));
+    while !printed.last().unwrap().contains("is ready") {
+        printed.push(daemon.remark());
+    }
+    for name in &names {
+        printed.push(printed_by(&home, &format!("call {name} echo text=hi")));
+    }
+    for line in ["daemon status", "daemon status --json", "daemon stop"] {
+        printed.push(printed_by(&home, line));
+    }
+    printed.push(daemon.finish());
     let login = "login oauth --client-id c --client-secret-file secret.txt";
     let login = Peer::start(traced(&home, login));
     for _ in 0..4 {
         printed.push(login.line());
     }
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let page = runtime.block_on(Page::open(&home));
+    for route in PAGE_ROUTES {
+        printed.push(runtime.block_on(page.get(route)).to_string());
+    }
+    drop(page);
     printed.push(home.read("calls.log"));
     for line in [
         "logs",
