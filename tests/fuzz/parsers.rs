@@ -3,6 +3,10 @@
 //! `FUZZ_SUBJECT` chooses the subject. Each one checks a property besides not panicking.
 #![no_main]
 
+mod adding;
+mod daemon;
+mod sync;
+
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -28,6 +32,10 @@ fn chosen_subject() -> fn(&str) {
         "events" => events,
         "frames" => frames,
         "csp" => csp,
+        "snippets" => adding::snippets,
+        "index" => adding::index_records,
+        "sync" => sync::merge,
+        "daemon" => daemon::socket,
         other => panic!("FUZZ_SUBJECT names no subject: {other}"),
     }
 }
@@ -35,6 +43,7 @@ fn chosen_subject() -> fn(&str) {
 fn run<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread()
         .enable_time()
+        .start_paused(true)
         .build()
         .unwrap()
         .block_on(work)
@@ -101,7 +110,7 @@ fn redaction(input: &str) {
 /// An import saves only valid entries, and a second one adds nothing.
 fn importers(input: &str) {
     let from_file = options(json!({"file": "/f"}));
-    for client in Client::SOURCES {
+    for client in Client::sources() {
         let world = World::default();
         world.host.set_file("/f", input);
         let mcp = world.mcp();

@@ -19,6 +19,8 @@ mod windows;
 
 pub use control::{DaemonControl, DaemonProcess, DaemonStatus};
 pub use link::link;
+#[doc(hidden)]
+pub use server::serve_connection;
 pub use server::{detach_from_terminal, options_for, serve};
 
 #[cfg(unix)]

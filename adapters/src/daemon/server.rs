@@ -112,6 +112,11 @@ async fn serve_client(daemon: Daemon, accepted: Accepted) -> Ending {
     }
 }
 
+/// Serves one client on streams in place of the socket, for the fuzz target.
+pub async fn serve_connection(daemon: Daemon, streams: system::platform::StandardStreams) {
+    session::serve(daemon, streams).await;
+}
+
 /// Only the holder of this lock may replace the socket. The system frees it if the holder dies.
 async fn take_lock(address: &Address) -> Result<File> {
     let path = address.file("lock");
