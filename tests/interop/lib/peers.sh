@@ -6,6 +6,8 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
 export OPENCLAW_REF=${OPENCLAW_REF:-${XDG_CACHE_HOME:-$HOME/.cache}/openclaw-mcp-reference}
 export PATH="$OPENCLAW_REF/node/bin:$OPENCLAW_REF/node_modules/.bin:$PATH"
 export OPENCLAW_NO_AUTO_UPDATE=1 OPENCLAW_DISABLE_BONJOUR=1 DO_NOT_TRACK=1
+# The last release. Later builds open what it stored, and run what was written against it.
+export released_commit=4476710
 
 has_recent_node() {
   node -e '
