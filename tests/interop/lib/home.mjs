@@ -27,6 +27,9 @@ const INHERITED_VARIABLES = [
   "DO_NOT_TRACK",
 ];
 
+/** How this machine reaches the registries of packages. */
+const NETWORK_VARIABLE = /_proxy$|^NODE_EXTRA_CA_CERTS$|^SSL_CERT_(FILE|DIR)$/i;
+
 /** A temporary directory that is both HOME and the working directory. */
 export class Home {
   root = realpathSync(mkdtempSync(join(tmpdir(), "openclaw-mcp-")));
@@ -59,6 +62,16 @@ export class Home {
   /** Writes a config file that holds these servers and nothing else. */
   withServers(servers) {
     return this.write(CONFIG, { mcp: { servers } });
+  }
+
+  /** Gives its programs this machine's proxy and certificate variables. */
+  withNetwork() {
+    for (const [name, value] of Object.entries(process.env)) {
+      if (NETWORK_VARIABLE.test(name)) {
+        this.env[name] = value;
+      }
+    }
+    return this;
   }
 
   read(name) {

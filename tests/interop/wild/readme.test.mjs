@@ -7,14 +7,8 @@ import { Home } from "../lib/home.mjs";
 
 const README = new URL("../../../README.md", import.meta.url);
 
-/** How this machine reaches the registry. The command must pass them on to `npx` by itself. */
-const NETWORK_VARIABLE = /_proxy$|^NODE_EXTRA_CA_CERTS$|^SSL_CERT_(FILE|DIR)$/i;
-
 test("the README's first command downloads and saves a server that answers", async (t) => {
-  const home = new Home(t);
-  for (const [name, value] of Object.entries(process.env)) {
-    if (NETWORK_VARIABLE.test(name)) home.env[name] = value;
-  }
+  const home = new Home(t).withNetwork();
   const readme = readFileSync(README, "utf8");
   const [command] = /\badd memory -- npx .*/.exec(readme);
 
