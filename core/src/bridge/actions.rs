@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::wire::{self, Delivery};
-use super::{Bridge, Conversation, OutgoingMessage, non_blank};
-use crate::base::text::{excerpt, without_secrets};
+use super::delivery::Delivery;
+use super::{Bridge, Conversation, OutgoingMessage, non_blank, wire};
+use crate::base::text::excerpt;
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 /// How long an interrupted change waits for the link to come back.
@@ -170,11 +170,7 @@ impl Bridge {
         self.shared.sent.lock().remember(&key, chat);
         let result = self.request_once(method, params).await?;
         let delivery: Delivery = wire::read(&result);
-        if let Some(reason) = delivery.failure() {
-            let reason = excerpt(&without_secrets(reason), 500);
-            let message = format!("The channel refused: {reason}");
-            return Err(Error::new(ErrorKind::Protocol, message));
-        }
+        delivery.check()?;
         let mut sent = self.shared.sent.lock();
         sent.set_channel_id(&key, delivery.message_id);
         Ok(result)

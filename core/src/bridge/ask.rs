@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::wire::{self, Delivery, Message};
+use super::delivery::Delivery;
+use super::wire::{self, Message};
 use super::{Bridge, Conversation, Count, Event, OutgoingMessage};
 use crate::{RawJson, Result};
 

@@ -9,6 +9,7 @@ mod catch_up;
 mod chat_approver;
 mod confinement;
 mod conversations;
+mod delivery;
 mod edge_auth;
 mod event;
 mod files;

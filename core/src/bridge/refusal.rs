@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::delivery::unfinished_delivery;
 use super::wire;
 use crate::base::redact::redact_url;
 use crate::base::text::{excerpt, shell_word, without_secrets};
@@ -94,6 +95,9 @@ impl GatewayEndpoint {
             _ => ErrorKind::Protocol,
         };
         let words = self.quote(refusal);
+        if let Some(error) = unfinished_delivery(refusal, &words) {
+            return error;
+        }
         let error = Error::new(kind, format!("The Gateway refused {method}: {words}"));
         if refusal.retryable {
             return error.with_hint("It is busy or starting. Try again shortly.");

@@ -80,3 +80,36 @@ async fn a_channel_id_does_not_reach_from_one_thread_into_another() {
     assert_fails(outcome, "no message with the id 2");
     bridge.delete_message(second_topic, "2").await.unwrap();
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_message_that_has_not_reached_the_chat_is_never_reported_as_sent() {
+    let world = World::default();
+    world.gateway.say(CHAT, "hello");
+    let bridge = started(&world, json!({})).await;
+    let message = options(json!({"text": "x"}));
+    for (answer, truth) in [
+        (
+            json!({"status": "suppressed", "reason": "hook"}),
+            "suppressed it: hook",
+        ),
+        (
+            json!({"status": "suppressed", "reason": "adapter_returned_no_identity"}),
+            "may or may not",
+        ),
+        (json!({"deliveryStatus": "suppressed"}), "was not sent"),
+        (json!({"deliveryStatus": "failed"}), "refused"),
+        (json!({"deliveryStatus": "partial_failed"}), "Only a part"),
+        (json!({"status": "delivery_queued"}), "has queued it"),
+    ] {
+        world.gateway.answer_with("send", answer);
+        assert_fails(bridge.send(CHAT, &message).await, truth);
+    }
+    for (details, truth) in [
+        (json!({"code": "OUTBOUND_DELIVERY_QUEUED"}), "has queued it"),
+        (json!({"partialDelivery": {}}), "Only a part"),
+    ] {
+        let refusal = options(json!({"code": "UNAVAILABLE", "details": details}));
+        world.gateway.state().refusals.insert("send", refusal);
+        assert_fails(bridge.send(CHAT, &message).await, truth);
+    }
+}

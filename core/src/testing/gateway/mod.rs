@@ -39,6 +39,8 @@ pub struct GatewayState {
     pub events_to_drop: usize,
     /// The results of methods that are not about sessions.
     pub answers: HashMap<&'static str, Value>,
+    /// The errors that methods answer with, in place of their results.
+    pub refusals: HashMap<&'static str, Refusal>,
     /// For each method, how many more requests are refused as too early, with a pause of 2 s.
     pub busy_for: HashMap<&'static str, usize>,
     /// The endpoint of each attempt to connect.
@@ -146,6 +148,9 @@ impl FakeGateway {
                 retry_after_ms: Some(2000),
                 ..Refusal::default()
             });
+        }
+        if let Some(refusal) = state.refusals.get(method) {
+            return Err(refusal.clone());
         }
         if let Some(result) = state.sessions.answer(method, params) {
             return Ok(result);
