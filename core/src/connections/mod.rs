@@ -66,7 +66,7 @@ pub use probe::{ListChanged, ProbeReport, ProbedServer, ToolSummary};
 pub use runtime::{Runtime, RuntimeOptions};
 pub(crate) use server_catalog::ServerCatalog;
 pub(crate) use server_set::{EnabledServer, ServerSet};
-pub(crate) use tool::{APP_MIME_TYPE, Tool};
+pub(crate) use tool::{APP_MIME_TYPE, APPS_EXTENSION, Tool};
 pub(crate) use tool_result::structured_result;
 pub(crate) use tool_routes::{Prefix, ToolNaming, ToolRoute, ToolRoutes};
 pub use typed_arguments::typed_arguments;

@@ -13,6 +13,7 @@ use crate::ports::Greeting;
 use crate::{RawJson, RawObject};
 
 pub(crate) const APP_MIME_TYPE: &str = "text/html;profile=mcp-app";
+pub(crate) const APPS_EXTENSION: &str = "io.modelcontextprotocol/ui";
 const SAFETY_HINTS: [&str; 4] = [
     "readOnlyHint",
     "destructiveHint",

@@ -11,7 +11,7 @@ use tokio::sync::OwnedMutexGuard;
 use super::{AppSupport, Connection, LiveConnection, Upstream, retired};
 use crate::auth::Tokens;
 use crate::connections::context::Purpose;
-use crate::connections::{APP_MIME_TYPE, ServerCatalog};
+use crate::connections::{APP_MIME_TYPE, APPS_EXTENSION, ServerCatalog};
 use crate::definition::ResolvedServer;
 use crate::guard::sandbox;
 use crate::ports::{Bearer, Challenge, Introduction, TimeoutKind};
@@ -196,7 +196,7 @@ impl Upstream {
             let extensions = capabilities.entry("extensions").or_insert(json!({}));
             if let Some(extensions) = extensions.as_object_mut() {
                 let settings = json!({"mimeTypes": [APP_MIME_TYPE]});
-                extensions.insert("io.modelcontextprotocol/ui".into(), settings);
+                extensions.insert(APPS_EXTENSION.into(), settings);
             }
         }
         capabilities

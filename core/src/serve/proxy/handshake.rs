@@ -7,12 +7,12 @@ use serde_json::Value;
 
 use super::{Proxy, ServedClient};
 use crate::JsonObject;
-use crate::connections::{DAEMON_CAPABILITY, shared_capabilities};
+use crate::connections::{APPS_EXTENSION, DAEMON_CAPABILITY, shared_capabilities};
 use crate::mcp::RpcError;
 
 const RELAYED_CAPABILITIES: [&str; 4] = ["sampling", "elicitation", "roots", "extensions"];
 /// The extensions that add no method, so that they work through the proxy as they are.
-const CARRIED_EXTENSIONS: [&str; 1] = ["io.modelcontextprotocol/ui"];
+const CARRIED_EXTENSIONS: [&str; 1] = [APPS_EXTENSION];
 
 impl Proxy {
     pub(super) fn declare_initial_capabilities(&self) {

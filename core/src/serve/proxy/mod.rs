@@ -1,5 +1,6 @@
 //! All servers of a runtime as one MCP server, whatever its clients' transport and version.
 
+mod app_tools;
 mod call_recorder;
 mod completions;
 mod events;

@@ -1,5 +1,6 @@
 //! Tests of the proxy against fake servers.
 
+mod app_tools;
 mod isolation;
 mod stored_lists;
 mod usable_lists;

@@ -1,13 +1,14 @@
 //! Lists and calls the tools of all servers.
 
+use super::app_tools::hidden_from_models;
 use super::call_recorder::outcome_of;
 use super::results::with_structured_object_only;
 use super::{Proxy, ServedClient, on_demand, required_text};
 use crate::base::long_work;
-use crate::connections::{Tool, ToolRoute};
+use crate::connections::{CallRecorder, Tool, ToolRoute};
 use crate::mcp::Reply;
 use crate::serve::service::tool_error;
-use crate::{ErrorKind, RawObject, Result};
+use crate::{Error, ErrorKind, RawObject, Result};
 
 impl Proxy {
     pub(super) async fn list_tools(&self, client: &ServedClient) -> Vec<RawObject> {
@@ -17,11 +18,18 @@ impl Proxy {
         self.runtime.load_catalogs().await;
         let routes = self.runtime.tool_routes();
         long_work::before_tools(routes.by_name.len()).await;
-        routes
+        let mut tools: Vec<RawObject> = routes
             .by_name
             .iter()
             .map(|(name, route)| offered_definition(client, name, &route.tool))
-            .collect()
+            .collect();
+        if self.serves_apps_to(client) {
+            for tool in self.tools_for_apps_alone() {
+                let definition = offered_definition(client, &tool.name, &tool);
+                tools.push(hidden_from_models(definition));
+            }
+        }
+        tools
     }
 
     pub(super) async fn call_tool(&self, client: &ServedClient, params: RawObject) -> Reply {
@@ -45,6 +53,11 @@ impl Proxy {
         let mut recorder = self.start_recording(client, name);
         let outcome = match self.runtime.route_recorded(name, &mut recorder).await {
             Ok(route) => self.call_route(client, &route, params).await,
+            Err(unknown)
+                if unknown.kind() == ErrorKind::NotFound && self.serves_apps_to(client) =>
+            {
+                Box::pin(self.call_for_app(client, name, params, &mut recorder, unknown)).await
+            }
             Err(error) => Err(error),
         };
         recorder.finish(outcome_of(&outcome));
@@ -56,6 +69,20 @@ impl Proxy {
             }
             Err(error) => Ok(tool_error(&error.with_advice())),
         }
+    }
+
+    /// Calls a tool by the name that its App uses. Fails with `unknown` if no App has that tool.
+    async fn call_for_app(
+        &self,
+        client: &ServedClient,
+        name: &str,
+        params: RawObject,
+        recorder: &mut CallRecorder<'_>,
+        unknown: Error,
+    ) -> Result<Reply> {
+        let route = self.route_for_app(name).await?.ok_or(unknown)?;
+        recorder.set_route(&route);
+        self.call_route(client, &route, params).await
     }
 
     async fn call_route(
