@@ -1191,7 +1191,15 @@ choices: Array<JsonValue>,
 /**
  * What applies when it is left out.
  */
-defaultValue?: JsonValue, };
+defaultValue?: JsonValue,
+/**
+ * The only values that its items take, if it is a list of such.
+ */
+itemChoices?: Array<JsonValue>,
+/**
+ * A title for each of `choices`, or else of `item_choices`, if the schema gives each one.
+ */
+choiceTitles?: Array<string>, };
 
 /**
  * A login that waits for its user.

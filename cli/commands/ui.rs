@@ -51,6 +51,7 @@ impl Ui {
         let page_mcp = OpenClawMcp::new(ports);
         let mut runtime_options = RuntimeOptions::default();
         runtime_options.client_name = Some("ui".into());
+        runtime_options.elicitation = true;
         let runtime = page_mcp.runtime(runtime_options).await?;
         let outcome = until_stopped(web::serve(&page_mcp, &runtime, options)).await;
         runtime.close().await;

@@ -13,12 +13,13 @@ use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
-use openclaw_mcp_core::random_token;
+use openclaw_mcp_core::{MINI_APP_FRAME_ORIGIN, random_token};
 
 use super::guard::{self, Token, text_of};
 use super::{Ui, UiState, assets};
 
 pub const PAGE_PATH: &str = "/settings/mcp";
+pub const TICKET_PATH: &str = "/app/";
 const KEY_HEADER: &str = "x-openclaw-key";
 const FORWARDING_HEADERS: [&str; 4] = [
     "forwarded",
@@ -156,8 +157,35 @@ pub async fn require_local(request: Request, next: Next) -> Response {
     next.run(request).await
 }
 
+/// What a page may have in a frame, and who may have the page in one.
+struct Framing {
+    sources: String,
+    /// `None` forbids every frame around the page.
+    ancestor: Option<&'static str>,
+}
+
+impl Framing {
+    fn of(ui: &Ui, path: &str) -> Self {
+        let sandbox = ui.sandbox_sources();
+        if path.starts_with(TICKET_PATH) {
+            return Self {
+                sources: sandbox,
+                ancestor: ui.public_origin.is_some().then_some(MINI_APP_FRAME_ORIGIN),
+            };
+        }
+        // The settings page stays open while Apps are turned on or their sandbox moves, and a
+        // browser keeps the policy that a page was loaded with.
+        let current = sandbox.replace("'none'", "");
+        Self {
+            sources: format!("http://127.0.0.1:* https: {current}"),
+            ancestor: None,
+        }
+    }
+}
+
 /// For every route: refuses an unknown host name, and adds the browser's security headers.
 pub async fn protect(State(ui): UiState, request: Request, next: Next) -> Response {
+    let framing = Framing::of(&ui, request.uri().path());
     let public_host = ui.public_origin.as_ref().map(|public| public.host.clone());
     let response = if guard::has_own_host(request.headers(), public_host.as_slice()) {
         next.run(request).await
@@ -168,17 +196,22 @@ pub async fn protect(State(ui): UiState, request: Request, next: Next) -> Respon
 
     let policy = format!(
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
-         connect-src 'self'; frame-src {}; base-uri 'none'; form-action 'none'; \
-         frame-ancestors 'none'",
-        ui.sandbox_sources()
+         media-src data:; connect-src 'self'; frame-src {}; base-uri 'none'; form-action 'none'; \
+         frame-ancestors {}",
+        framing.sources.trim_end(),
+        framing.ancestor.unwrap_or("'none'")
     );
+    // This older header cannot name an origin.
+    let no_frame = framing
+        .ancestor
+        .is_none()
+        .then_some([(header::X_FRAME_OPTIONS, "DENY")]);
     let security_headers = [
-        (header::X_FRAME_OPTIONS, "DENY"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
         (header::CACHE_CONTROL, "no-store"),
         PERMISSIONS,
         (header::CONTENT_SECURITY_POLICY, policy.as_str()),
     ];
-    (security_headers, response).into_response()
+    (no_frame, security_headers, response).into_response()
 }

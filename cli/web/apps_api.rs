@@ -1,45 +1,25 @@
-//! The routes that run a tool from the page and show its App, and those that a ticket opens.
+//! The routes that show a tool's App and send it to a chat, and those that a ticket opens.
 
 use std::sync::Arc;
 
 use axum::extract::{DefaultBodyLimit, Path, State};
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::{Html, IntoResponse};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use openclaw_mcp_core::{
-    AppRunRequest, AppView, Bridge, Conversation, ConversationQuery, JsonObject, RawJson, Result,
-    random_token, typed_arguments,
-};
+use openclaw_mcp_core::{AppView, Bridge, Conversation, ConversationQuery, RawJson, Result};
 use serde::{Deserialize, Serialize};
 
-use super::access::Route;
+use super::access::{Route, TICKET_PATH};
+use super::calls_api::{ExactRun, ShownApp};
 use super::{Answer, Ui, UiState, assets};
-use crate::output;
-use crate::terminal::HeldCallNotice;
 
 /// Above core's limit for a view's request, because core's error says more than ours.
 const MAX_TICKET_BODY_BYTES: usize = 512 << 10;
 
 #[derive(Deserialize)]
-struct ToolRun {
-    server: String,
-    tool: String,
-    /// Each argument's name, and its value as it was typed.
-    texts: Vec<(String, String)>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct RunAnswer {
-    result: RawJson,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    view: Option<AppView>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    view_problem: Option<String>,
-    sandbox_origin: Option<String>,
-    /// Whether a message to a conversation can link to the view.
-    can_link: bool,
+struct AppsSwitch {
+    enabled: bool,
 }
 
 /// What a view asks of its server.
@@ -81,12 +61,19 @@ struct ChatMessage {
 #[serde(rename_all = "camelCase")]
 struct SendAnswer {
     has_link: bool,
+    /// When the link stops working, in milliseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    link_works_until: Option<u64>,
+    /// Whether the link shows its App on this machine alone.
+    is_local_only: bool,
 }
 
 pub fn routes() -> Router<Arc<Ui>> {
     Router::new()
-        .route("/run", post(run))
+        .route("/apps/enable", post(enable))
         .route("/views/request", post(request))
+        .route("/views/request-live", post(request_live))
+        .route("/views/reopen", post(reopen))
         .route("/views/rebuild", post(rebuild))
         .route("/views/send", post(send))
         .route("/conversations", get(conversations))
@@ -94,48 +81,42 @@ pub fn routes() -> Router<Arc<Ui>> {
 
 /// All that the public origin reaches. They use no cookie, so another site gains nothing by asking.
 pub fn ticket_routes() -> Router<Arc<Ui>> {
+    let ticket_path = format!("{TICKET_PATH}{{ticket}}");
     Router::new()
-        .route("/app/{ticket}", get(ticket_page).post(open_ticket))
+        .route(&ticket_path, get(ticket_page).post(open_ticket))
         .route("/app-request", post(request_with_pass))
         .layer(DefaultBodyLimit::max(MAX_TICKET_BODY_BYTES))
 }
 
-async fn run(State(ui): UiState, Json(run): Json<ToolRun>) -> Answer<RunAnswer> {
+async fn enable(State(ui): UiState, Json(switch): Json<AppsSwitch>) -> Answer<()> {
+    ui.mcp.enable_apps(switch.enabled).await?;
     ui.runtime.reload().await?;
-    let tool = ui.runtime.inspect_tool(&run.server, &run.tool).await?;
-    let schema = tool.input_schema.to_value();
-
-    let mut request = AppRunRequest::default();
-    request.arguments = typed_arguments(&schema, JsonObject::new(), &run.texts)?;
-    request.server = run.server;
-    request.tool = run.tool;
-    request.tool_call_id = random_token();
-    // Each run is a turn of its own.
-    request.turn = Some(request.tool_call_id.clone());
-    let listener = Arc::new(HeldCallNotice);
-    let mut outcome = ui.apps.run(request, Some(listener)).await?;
-
-    let sandbox_origin = ui.sandbox_origin(Route::Direct);
-    if let Some(view) = &outcome.view {
-        if let Err(error) = ui.apps.record_view(&view.descriptor).await {
-            output::warn(&error.with_advice());
-        }
-        if let Err(error) = &sandbox_origin {
-            outcome.view_problem = Some(error.with_advice());
-        }
-    }
-    Ok(Json(RunAnswer {
-        result: outcome.result,
-        view: outcome.view,
-        view_problem: outcome.view_problem,
-        sandbox_origin: sandbox_origin.ok(),
-        can_link: ui.public_origin.is_some(),
-    }))
+    Ok(Json(()))
 }
 
 async fn request(State(ui): UiState, Json(request): Json<ViewRequest>) -> Answer<RawJson> {
     let ViewRequest { id, method, params } = request;
     Ok(Json(ui.apps.request(&id, &method, &params).await?))
+}
+
+/// Like [`request`], with the questions of the call on the page.
+async fn request_live(State(ui): UiState, Json(request): Json<ViewRequest>) -> Response {
+    let ViewRequest { id, method, params } = request;
+    let apps = ui.apps.clone();
+    ui.calls.respond(|listener| async move {
+        apps.request_with_listener(&id, &method, &params, Some(listener))
+            .await
+    })
+}
+
+/// Answers null if the call's result is no longer in memory.
+async fn reopen(State(ui): UiState, Json(call): Json<RecordedCall>) -> Json<Option<ExactRun>> {
+    let Some(view) = ui.apps.view_of_call(&call.id) else {
+        return Json(None);
+    };
+    let result = view.result.clone().unwrap_or_default();
+    let app = ShownApp::new(&ui, Some(view), None).await;
+    Json(Some(ExactRun::new(&result, app)))
 }
 
 async fn rebuild(State(ui): UiState, Json(call): Json<RecordedCall>) -> Answer<ViewAnswer> {
@@ -169,16 +150,29 @@ async fn conversations(State(ui): UiState) -> Answer<Vec<Conversation>> {
 
 async fn send(State(ui): UiState, Json(message): Json<ChatMessage>) -> Answer<SendAnswer> {
     let bridge = ui.mcp.bridge(ui.gateway.clone()).await?;
-    let sending = ui.apps.send_reply(
-        &bridge,
-        &message.session_key,
-        &message.text,
-        &message.tool_call_id,
-        ui.public_origin(),
-    );
-    let reply = while_connected(&bridge, sending).await?;
-    let has_link = reply.button.is_some() || reply.text != message.text;
-    Ok(Json(SendAnswer { has_link }))
+    let link_works_until = while_connected(&bridge, send_message(&ui, &bridge, &message)).await?;
+    Ok(Json(SendAnswer {
+        has_link: link_works_until.is_some(),
+        link_works_until,
+        is_local_only: ui.sandbox_is_local_only(),
+    }))
+}
+
+/// Returns when the message's link stops working. Without a public origin it has none.
+async fn send_message(ui: &Ui, bridge: &Bridge, message: &ChatMessage) -> Result<Option<u64>> {
+    let ChatMessage {
+        tool_call_id: turn,
+        session_key,
+        text,
+    } = message;
+    let apps = &ui.apps;
+    let Some(origin) = ui.public_origin() else {
+        apps.send_reply(bridge, session_key, text, turn, None)
+            .await?;
+        return Ok(None);
+    };
+    let sending = apps.send_link(bridge, session_key, text, turn, origin);
+    Ok(Some(sending.await?))
 }
 
 async fn ticket_page(State(ui): UiState, Path(ticket): Path<String>) -> impl IntoResponse {

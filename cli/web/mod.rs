@@ -3,7 +3,9 @@
 mod access;
 mod apps_api;
 mod assets;
+mod calls_api;
 pub mod guard;
+mod live_call;
 mod login_api;
 mod sandbox;
 mod settings_api;
@@ -20,7 +22,8 @@ use openclaw_mcp_core::{
 };
 use url::Url;
 
-use self::access::{Access, Route};
+use self::access::Access;
+use self::live_call::LiveCalls;
 use self::login_api::Logins;
 use self::sandbox::SandboxState;
 use crate::running::Presence;
@@ -51,6 +54,9 @@ struct Ui {
     sandbox_port: Option<u16>,
     public_origin: Option<PublicOrigin>,
     sandbox: Mutex<SandboxState>,
+    /// Held while the sandbox is started, moved or stopped.
+    sandbox_update: tokio::sync::Mutex<()>,
+    calls: Arc<LiveCalls>,
     /// Every name that the registry has had during this run. Publishing removes only these.
     seen_servers: Mutex<BTreeSet<String>>,
     logins: Mutex<Logins>,
@@ -146,6 +152,8 @@ pub async fn serve(mcp: &OpenClawMcp, runtime: &Runtime, options: UiOptions) -> 
         sandbox_port: options.sandbox_port,
         public_origin,
         sandbox: Mutex::default(),
+        sandbox_update: tokio::sync::Mutex::default(),
+        calls: Arc::default(),
         seen_servers: Mutex::default(),
         logins: Mutex::default(),
     });
@@ -180,9 +188,7 @@ fn report_exposure(ui: &Ui) {
         "{} can be reached from {network}. It serves links to Apps, and never the settings.",
         public.origin
     ));
-    if let Ok(sandbox) = ui.sandbox_origin(Route::Forwarded)
-        && sandbox.starts_with("http://127.0.0.1:")
-    {
+    if ui.sandbox_is_local_only() {
         output::warn(
             "Without mcp.apps.sandboxOrigin, those links show their App only on this machine.",
         );
@@ -194,6 +200,7 @@ fn routes(ui: &Arc<Ui>) -> Router {
     let api = settings_api::routes()
         .merge(login_api::routes())
         .merge(apps_api::routes())
+        .merge(calls_api::routes())
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .route_layer(require_session);
     let local_routes = access::page_routes()

@@ -8,7 +8,9 @@ use axum::extract::{Query, State};
 use axum::http::header;
 use axum::response::{Html, IntoResponse};
 use axum::routing::get;
-use openclaw_mcp_core::{Error, ErrorKind, Result, SandboxSettings, content_security_policy};
+use openclaw_mcp_core::{
+    Error, ErrorKind, MINI_APP_FRAME_ORIGIN, Result, SandboxSettings, content_security_policy,
+};
 use serde_json::Value;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -34,8 +36,8 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// Only pages of `host_origins` may frame the sandbox.
-    async fn start(settings: SandboxSettings, host_origins: &[String]) -> Result<Self> {
+    /// Only pages of the origins in `ancestors` may have the sandbox within them.
+    async fn start(settings: SandboxSettings, ancestors: &[String]) -> Result<Self> {
         let hint = "Choose another port for the Apps sandbox with --sandbox-port.";
         let (listener, address) = guard::bind(&settings.port.to_string())
             .await
@@ -43,7 +45,7 @@ impl Sandbox {
         tracing::info!(%address, "the Apps sandbox is listening");
         let routes = Router::new()
             .route("/sandbox", get(outer_frame))
-            .with_state(host_origins.join(" "));
+            .with_state(ancestors.join(" "));
         let server = tokio::spawn(async move {
             if let Err(error) = guard::serve(listener, routes).await {
                 tracing::warn!(%error, "the Apps sandbox stopped");
@@ -70,13 +72,14 @@ impl Ui {
 
     /// Starts, moves or stops the listener as the config says.
     pub(super) async fn update_sandbox(&self) {
+        let _update = self.sandbox_update.lock().await;
         let origins = self.origins();
         let outcome = match self.apps.sandbox(self.port, &origins, self.sandbox_port) {
             Ok(None) => Ok(SandboxState::Off),
             Ok(Some(settings)) if self.sandbox_runs_with(&settings) => return,
             Ok(Some(settings)) => {
                 self.stop_sandbox();
-                let started = Sandbox::start(settings, &origins).await;
+                let started = Sandbox::start(settings, &self.sandbox_ancestors()).await;
                 started.map(SandboxState::Running)
             }
             Err(error) => Err(error),
@@ -90,6 +93,15 @@ impl Ui {
             }
         }
         *state = outcome.unwrap_or_else(SandboxState::Failed);
+    }
+
+    /// A browser checks every frame above the sandbox, so a chat's web client has to be named too.
+    fn sandbox_ancestors(&self) -> Vec<String> {
+        let mut ancestors = self.origins();
+        if self.public_origin.is_some() {
+            ancestors.push(MINI_APP_FRAME_ORIGIN.into());
+        }
+        ancestors
     }
 
     fn sandbox_runs_with(&self, settings: &SandboxSettings) -> bool {
@@ -126,7 +138,15 @@ impl Ui {
         }
     }
 
-    /// The origins that our pages may frame, as the sources of a content security policy.
+    /// Whether a link's App shows on this machine alone, since no origin leads to the sandbox.
+    pub(super) fn sandbox_is_local_only(&self) -> bool {
+        match &*lock(&self.sandbox) {
+            SandboxState::Running(sandbox) => sandbox.settings.origin.is_none(),
+            SandboxState::Off | SandboxState::Failed(_) => false,
+        }
+    }
+
+    /// The origins of the sandbox, as the sources of a content security policy.
     pub(super) fn sandbox_sources(&self) -> String {
         let direct = self.sandbox_origin(Route::Direct);
         let forwarded = self.sandbox_origin(Route::Forwarded);
@@ -139,7 +159,7 @@ impl Ui {
 
 /// The inner frame inherits this page's policy, so an App cannot loosen it.
 async fn outer_frame(
-    State(host_origins): State<String>,
+    State(ancestors): State<String>,
     Query(query): Query<HashMap<String, String>>,
 ) -> impl IntoResponse {
     // What cannot be read declares nothing, which gives the strictest policy.
@@ -148,7 +168,7 @@ async fn outer_frame(
         None => Value::Null,
     };
     let app_policy = content_security_policy(&declared);
-    let policy = format!("{app_policy}; frame-ancestors {host_origins}");
+    let policy = format!("{app_policy}; frame-ancestors {ancestors}");
     let fixed_headers = [
         PERMISSIONS,
         (header::REFERRER_POLICY, "no-referrer"),

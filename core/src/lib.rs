@@ -45,8 +45,8 @@ pub mod internal {
 }
 
 pub use apps::{
-    AppRun, AppRunRequest, AppView, Apps, ChatReply, Exposure, LaunchButton, OpenedTicket,
-    ReplyContext, SandboxSettings, ViewDescriptor, content_security_policy,
+    AppRun, AppRunRequest, AppView, Apps, ChatReply, Exposure, LaunchButton, MINI_APP_FRAME_ORIGIN,
+    OpenedTicket, ReplyContext, SandboxSettings, ViewDescriptor, content_security_policy,
 };
 pub use auth::{AuthState, AuthStatus, LoginOptions, PendingLogin, Requester};
 pub use base::error::{ConfigIssue, Error, ErrorKind, Result};
@@ -62,9 +62,9 @@ pub use bridge::{
 pub use config::MAX_SECRET_BYTES;
 pub use connections::{
     CallListener, Catalog, CatalogTool, Daemon, Diagnostic, Elicitation, ElicitationAnswer,
-    InspectedTool, Inspection, ListChanged, Parameter, ProbeReport, ProbedServer, Progress,
-    Runtime, RuntimeOptions, SharedServerState, SharedServerStatus, ToolSummary, parse_arguments,
-    typed_arguments,
+    FormValues, InspectedTool, Inspection, ListChanged, Parameter, ProbeReport, ProbedServer,
+    Progress, Runtime, RuntimeOptions, SharedServerState, SharedServerStatus, ToolSummary, UserId,
+    parse_arguments, typed_arguments,
 };
 pub use definition::{
     ApprovalMode, CodexSettings, Guards, REDACTED, SandboxGuard, ServerDefinition, Sharing,

@@ -71,6 +71,27 @@ export async function send(path, body, signal, headers) {
   return answer;
 }
 
+/** @returns {Record<string, string>} */
+function sessionHeaders() {
+  return { "x-openclaw-key": localStorage.getItem(STORAGE_KEY) ?? "" };
+}
+
+/**
+ * Posts to a route under /api/, and leaves its response unread.
+ * @param {string} path
+ * @param {object} body
+ * @param {AbortSignal} signal
+ * @returns {Promise<Response>}
+ */
+export function apiResponse(path, body, signal) {
+  return fetchOrExplain(`/api/${path}`, {
+    method: "POST",
+    headers: { "content-type": "application/json", ...sessionHeaders() },
+    body: JSON.stringify(body),
+    signal,
+  });
+}
+
 /**
  * Calls a route under /api/ with the session's key.
  * @template T
@@ -80,8 +101,7 @@ export async function send(path, body, signal, headers) {
  * @returns {Promise<T>}
  */
 export function api(path, body, signal) {
-  const headers = { "x-openclaw-key": localStorage.getItem(STORAGE_KEY) ?? "" };
-  return send(`/api/${path}`, body, signal, headers);
+  return send(`/api/${path}`, body, signal, sessionHeaders());
 }
 
 /** Tells the settings page to fetch the registry again. */

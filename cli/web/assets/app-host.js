@@ -1,6 +1,7 @@
 // The host's side of MCP Apps, for one view. This page only forwards an App's
 // requests: the process that serves it decides which ones reach the server.
 /** @import { AppMessage, View } from "./app-types.js" */
+import { AppProblems } from "./app-problems.js";
 import { create, externalLink, setChildren } from "./dom.js";
 import { notice } from "./notices.js";
 
@@ -17,6 +18,7 @@ const PROTOCOL_VERSION = "2026-01-26";
 const SERVER_ERROR = -32000;
 const TEARDOWN_REQUEST_ID = "teardown";
 const TEARDOWN_TIMEOUT_MS = 1000;
+const SANDBOX_TIMEOUT_MS = 10_000;
 const MAX_PENDING_REQUESTS = 8;
 const MAX_HEIGHT_PX = 1600;
 const MAX_LINK_TEXT_LENGTH = 200;
@@ -25,6 +27,9 @@ export class AppHost {
   element = create("div", { class: "app" });
   #frame;
   #linkArea = create("div");
+  #problems = new AppProblems();
+  #sandboxStatus = create("div", { role: "status" });
+  #sandboxTimer;
   #view;
   #sandboxOrigin;
   #forward;
@@ -57,7 +62,18 @@ export class AppHost {
       sandbox: "allow-scripts allow-same-origin allow-forms",
       referrerpolicy: "no-referrer",
     });
-    setChildren(this.element, this.#frame, this.#linkArea);
+    setChildren(
+      this.element,
+      this.#sandboxStatus,
+      this.#frame,
+      this.#problems.element,
+      this.#linkArea,
+    );
+    // A browser does not say when a frame fails to load.
+    this.#sandboxTimer = setTimeout(() => {
+      const text = `The sandbox at ${sandboxOrigin} has not answered. Check that this device can reach it.`;
+      setChildren(this.#sandboxStatus, notice("warning", text));
+    }, SANDBOX_TIMEOUT_MS);
 
     const { signal } = this.#lifetime;
     addEventListener("message", (event) => this.#onMessage(event), { signal });
@@ -87,6 +103,7 @@ export class AppHost {
    */
   close(reason) {
     this.#lifetime.abort();
+    clearTimeout(this.#sandboxTimer);
     for (const request of this.#pendingRequests.values()) {
       request.abort();
     }
@@ -132,6 +149,8 @@ export class AppHost {
   #onNotification(method, params) {
     switch (method) {
       case "ui/notifications/sandbox-proxy-ready":
+        clearTimeout(this.#sandboxTimer);
+        setChildren(this.#sandboxStatus);
         this.#post({
           method: "ui/notifications/sandbox-resource-ready",
           params: { html: this.#view.html },
@@ -145,6 +164,9 @@ export class AppHost {
         break;
       case "ui/notifications/request-teardown":
         this.tearDown();
+        break;
+      case "openclaw-mcp/problem":
+        this.#problems.add(Object(params));
         break;
       case "notifications/cancelled":
         this.#pendingRequests.get(params.requestId)?.abort();
@@ -208,11 +230,8 @@ export class AppHost {
     }
   }
 
-  /** Sends the call's arguments and result. A reopened view has neither. */
+  /** Sends the call's arguments and result. */
   #sendToolCall() {
-    if (!this.#view.result) {
-      return;
-    }
     this.#post({
       method: "ui/notifications/tool-input",
       params: { arguments: this.#view.arguments },

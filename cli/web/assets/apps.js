@@ -1,20 +1,46 @@
-// Keeps the list of recent Apps, and the open ones, up to date.
-/** @import { Descriptor } from "./app-types.js" */
+// Lists the recent Apps, opens them again, and closes the views that have ended.
+/** @import { Descriptor, Run, RunnableTool } from "./app-types.js" */
 /** @import { State } from "./types.js" */
-import { button } from "./controls.js";
+import { api } from "./api.js";
+import { RunDialog } from "./calls/run-dialog.js";
+import { button, buttonRow } from "./controls.js";
 import { byId, create, setChildren } from "./dom.js";
+import { notice } from "./notices.js";
 import { poll } from "./poll.js";
-import { reloadUnlessInUse } from "./reload.js";
-import { closeEndedViews, reopenView } from "./views.js";
+import { openRunner } from "./runner.js";
+import { closeEndedViews } from "./views.js";
 
 const RECENT_VIEW_COUNT = 8;
+const RESULT_GONE =
+  "The result of this run is gone. Results stay in memory for ten minutes at most, and are never saved.";
 
 /**
- * The sandbox origins that this page's Content-Security-Policy lets it frame.
- * They were fixed when the page was loaded.
- * @type {string | undefined}
+ * Shows an earlier run with its result, if that is still there.
+ * @param {Descriptor} recorded
  */
-let allowedSandboxSources;
+async function reopenView({ server, tool, toolCallId }) {
+  /** @type {Run | null} */
+  const run = await api("views/reopen", { id: toolCallId });
+  const errorArea = create("div", { role: "alert" });
+
+  async function runAgain() {
+    /** @type {RunnableTool} */
+    const current = await api("calls/tool", { server, tool });
+    await dialog.close();
+    openRunner(server, current);
+  }
+
+  const dialog = new RunDialog(
+    server,
+    tool,
+    !run && notice("info", RESULT_GONE),
+    buttonRow(button("Run it again", runAgain, { errorArea })),
+    errorArea,
+  );
+  if (run) {
+    dialog.show(run);
+  }
+}
 
 /**
  * @param {Descriptor} view
@@ -40,25 +66,11 @@ function showRecentViews(views) {
 }
 
 /**
- * Reloads the page if its policy forbids the sandbox that Apps now use.
- * @param {string} sandboxSources
- */
-function reloadIfSandboxMoved(sandboxSources) {
-  allowedSandboxSources ??= sandboxSources;
-  const hasSandbox = sandboxSources !== "'none'";
-  const hasMoved = sandboxSources !== allowedSandboxSources;
-  if (hasSandbox && hasMoved) {
-    reloadUnlessInUse();
-  }
-}
-
-/**
  * @param {State} state
  * @param {number} requestedAt
  */
 function followState(state, requestedAt) {
   closeEndedViews(state.liveViews, requestedAt);
-  reloadIfSandboxMoved(state.sandboxSources);
   showRecentViews(state.recordedViews);
 }
 

@@ -1,143 +1,162 @@
-// The dialog that runs a tool: a form for its parameters, its result and its App.
-/** @import { AppHost } from "./app-host.js" */
-/** @import { Run } from "./app-types.js" */
-/** @import { Parameter, Tool } from "./types.js" */
-import { announceChange, api } from "./api.js";
-import { button, buttonRow, openDialog, runAction } from "./controls.js";
+// Runs a tool from a form, and follows the call until it ends.
+/** @import { CallStatus, Run, RunnableTool } from "./app-types.js" */
+/** @import { Field } from "./calls/fields.js" */
+import { announceChange } from "./api.js";
+import { argumentField, valuesOf } from "./calls/fields.js";
+import { liveCall } from "./calls/live-call.js";
+import { ProgressBar } from "./calls/progress.js";
+import { QuestionList } from "./calls/questions.js";
+import { RunDialog } from "./calls/run-dialog.js";
+import { actionForm } from "./calls/submitting.js";
+import { button, buttonRow } from "./controls.js";
 import { create, setChildren } from "./dom.js";
 import { notice } from "./notices.js";
-import { sendViewPanel } from "./send-view.js";
-import { resultElement } from "./tool-result.js";
-import { hostView, prepareDialogForApp } from "./views.js";
+
+const CANCELLED = "Cancelled. What the tool had done by then is not undone.";
 
 /**
- * @param {Parameter} parameter
- * @returns {boolean}
+ * The fields of each tool that was opened. They outlive their dialog, so that
+ * closing it loses no text.
+ * @type {Map<string, Field>}
  */
-function takesJson({ types }) {
-  return types.includes("object") || types.includes("array");
+const keptFields = new Map();
+
+/**
+ * @param {string} server
+ * @param {RunnableTool} tool
+ * @returns {Field[]}
+ */
+function fieldsOf(server, tool) {
+  return tool.parameters.map((parameter) => {
+    const key = JSON.stringify([server, tool.name, parameter]);
+    const field = keptFields.get(key) ?? argumentField(parameter);
+    keptFields.set(key, field);
+    return field;
+  });
 }
 
-/**
- * The values to choose from. There are none if the value is typed in.
- * @param {Parameter} parameter
- * @returns {unknown[]}
- */
-function choicesOf({ types, choices }) {
-  const isBoolean = types.length === 1 && types[0] === "boolean";
-  if (isBoolean && choices.length === 0) {
-    return [true, false];
-  }
-  return choices;
-}
+class Runner {
+  #server;
+  #tool;
+  #fields;
+  #dialog;
+  #runButton = create("button", { class: "primary" }, "Run");
+  #cancelButton = button("Cancel", () => this.#call?.abort());
+  #statusArea = create("div", { role: "status" });
+  #questionArea = create("div");
+  /**
+   * Cancels the call that is under way, if one is.
+   * @type {AbortController | undefined}
+   */
+  #call;
+  /** Whether a field has changed since the last run. */
+  #hasNewInput = false;
 
-/**
- * @param {Parameter} parameter
- * @returns {HTMLElement}
- */
-function parameterControl(parameter) {
-  const { name, required, defaultValue } = parameter;
-  const placeholder =
-    defaultValue === undefined ? undefined : JSON.stringify(defaultValue);
-  const attributes = { name, required, class: "mono", placeholder };
-  const choices = choicesOf(parameter);
-  if (choices.length > 0) {
-    const options = ["", ...choices].map((choice) =>
-      create("option", {}, String(choice)),
+  /**
+   * @param {string} server
+   * @param {RunnableTool} tool
+   */
+  constructor(server, tool) {
+    this.#server = server;
+    this.#tool = tool.name;
+    this.#fields = fieldsOf(server, tool);
+    this.#cancelButton.hidden = true;
+    const form = actionForm(
+      {
+        submitButton: this.#runButton,
+        action: () => this.#run(),
+        errorArea: this.#statusArea,
+      },
+      create("p", { class: "faint message" }, tool.description),
+      ...this.#fields.map((field) => field.element),
+      buttonRow(this.#runButton, this.#cancelButton),
     );
-    return create("select", attributes, ...options);
+    const areas = [form, this.#statusArea, this.#questionArea];
+    this.#dialog = new RunDialog(server, tool.name, ...areas);
+    this.#watchDialog(this.#dialog.element);
   }
-  return create(takesJson(parameter) ? "textarea" : "input", attributes);
-}
 
-/**
- * For example "array, as JSON, optional · The files to read".
- * @param {Parameter} parameter
- * @returns {string}
- */
-function describeParameter(parameter) {
-  const facts = [];
-  if (parameter.types.length > 0) {
-    facts.push(parameter.types.join(" or "));
+  /** @param {HTMLDialogElement} dialog */
+  #watchDialog(dialog) {
+    const lifetime = new AbortController();
+    for (const field of this.#fields) {
+      field.element.oninput = () => {
+        this.#hasNewInput = true;
+      };
+    }
+    addEventListener(
+      "beforeunload",
+      (event) => {
+        if (this.#hasNewInput || this.#call) {
+          event.preventDefault();
+        }
+      },
+      { signal: lifetime.signal },
+    );
+    dialog.addEventListener("close", () => {
+      lifetime.abort();
+      this.#call?.abort();
+    });
   }
-  if (takesJson(parameter)) {
-    facts.push("as JSON");
-  }
-  if (!parameter.required) {
-    facts.push("optional");
-  }
-  const text = facts.join(", ");
-  return parameter.description ? `${text} · ${parameter.description}` : text;
-}
 
-/**
- * @param {Parameter} parameter
- * @returns {HTMLLabelElement}
- */
-function parameterField(parameter) {
-  return create(
-    "label",
-    {},
-    `${parameter.name} `,
-    create("span", { class: "faint" }, describeParameter(parameter)),
-    parameterControl(parameter),
-  );
+  async #run() {
+    const form = valuesOf(this.#fields);
+    const call = new AbortController();
+    this.#call = call;
+    this.#hasNewInput = false;
+    this.#cancelButton.hidden = false;
+    try {
+      const run = await this.#followCall(form, call.signal);
+      this.#dialog.show(run);
+      const done = create("p", { class: "faint" }, "The tool has answered.");
+      setChildren(this.#statusArea, done);
+    } catch (error) {
+      if (!call.signal.aborted) {
+        throw error;
+      }
+      setChildren(this.#statusArea, notice("info", CANCELLED));
+    } finally {
+      this.#call = undefined;
+      if (document.activeElement === this.#cancelButton) {
+        this.#runButton.focus();
+      }
+      this.#cancelButton.hidden = true;
+      announceChange();
+    }
+  }
+
+  /**
+   * @param {object} form
+   * @param {AbortSignal} signal
+   * @returns {Promise<Run>}
+   */
+  async #followCall(form, signal) {
+    const progressBar = new ProgressBar();
+    const questions = new QuestionList(this.#questionArea, this.#server);
+
+    /** @param {CallStatus} status */
+    function showStatus(status) {
+      if (status.progress) {
+        progressBar.show(status.progress);
+      }
+      questions.show(status.questions);
+    }
+
+    setChildren(this.#statusArea, progressBar.element);
+    await this.#dialog.clear();
+    const body = { server: this.#server, tool: this.#tool, form };
+    try {
+      return await liveCall("calls/run", body, signal, showStatus);
+    } finally {
+      questions.show([]);
+    }
+  }
 }
 
 /**
  * @param {string} server
- * @param {Tool} tool
+ * @param {RunnableTool} tool
  */
 export function openRunner(server, tool) {
-  /** Cancels the call that is under way. */
-  let call = new AbortController();
-  /** @type {AppHost | undefined} */
-  let host;
-
-  const runButton = create("button", { class: "primary" }, "Run");
-  const stopButton = button("Stop", () => call.abort());
-  stopButton.hidden = true;
-  const output = create("div", { "aria-live": "polite" });
-  const form = create(
-    "form",
-    {},
-    create("p", { class: "faint" }, tool.description),
-    ...tool.parameters.map(parameterField),
-    buttonRow(runButton, stopButton),
-  );
-
-  /** @param {Run} run */
-  function showRun({ result, view, viewProblem, sandboxOrigin, canLink }) {
-    host = view && sandboxOrigin ? hostView(view, sandboxOrigin) : undefined;
-    setChildren(
-      output,
-      host?.element,
-      viewProblem && notice("warning", viewProblem),
-      resultElement(result),
-      view && sendViewPanel(view.descriptor, { canLink }),
-    );
-  }
-
-  async function runTool() {
-    const texts = [...new FormData(form)].filter(([, text]) => text !== "");
-    const body = { server, tool: tool.name, texts };
-    call = new AbortController();
-    stopButton.hidden = false;
-    await host?.tearDown();
-    setChildren(output);
-    try {
-      showRun(await api("run", body, call.signal));
-    } finally {
-      stopButton.hidden = true;
-    }
-    announceChange();
-  }
-
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    runAction(runButton, runTool, output);
-  });
-  const dialog = openDialog(`${server} · ${tool.name}`, form, output);
-  dialog.addEventListener("close", () => call.abort());
-  prepareDialogForApp(dialog, () => host);
+  new Runner(server, tool);
 }

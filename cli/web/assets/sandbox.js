@@ -3,12 +3,50 @@
 
 const SANDBOX_METHOD_PREFIX = "ui/notifications/sandbox-";
 
+/**
+ * Reports what the policy blocks, and the errors that nothing catches. Its
+ * source runs in the App's frame, so it uses nothing from outside.
+ */
+function reportProblems() {
+  /** @param {object} params */
+  function report(params) {
+    const message = { jsonrpc: "2.0", method: "openclaw-mcp/problem", params };
+    window.parent.postMessage(message, "*");
+  }
+
+  addEventListener("securitypolicyviolation", (event) => {
+    report({ directive: event.effectiveDirective, source: event.blockedURI });
+  });
+  addEventListener("error", (event) => {
+    // A browser also uses this event for notices that nothing has thrown.
+    if (event.error) {
+      report({ error: event.message });
+    }
+  });
+  addEventListener("unhandledrejection", (event) => {
+    report({ error: String(event.reason) });
+  });
+  document.currentScript?.remove();
+}
+
+/**
+ * The App's HTML after the script that reports its problems. A `srcdoc` needs
+ * no doctype at its start.
+ * @param {string} html
+ * @returns {string}
+ */
+function withProblemReports(html) {
+  const script = document.createElement("script");
+  script.textContent = `(${reportProblems})()`;
+  return script.outerHTML + html.replace(/^\uFEFF/, "");
+}
+
 function startSandbox() {
   const appFrame = document.createElement("iframe");
   appFrame.title = "App";
   appFrame.setAttribute("sandbox", "allow-scripts allow-forms");
-  // Only our own pages may frame this one, so the host is the first page that
-  // sends an App.
+  // The response's policy says who may frame this page, so the host is the first
+  // parent that sends an App.
   let hostOrigin = "";
 
   /**
@@ -27,7 +65,7 @@ function startSandbox() {
       data?.method === "ui/notifications/sandbox-resource-ready";
     if (!hostOrigin && bringsApp) {
       hostOrigin = origin;
-      appFrame.srcdoc = data.params.html;
+      appFrame.srcdoc = withProblemReports(data.params.html);
       document.body.append(appFrame);
     } else if (origin === hostOrigin && !isSandboxMessage(event)) {
       appFrame.contentWindow?.postMessage(data, "*");

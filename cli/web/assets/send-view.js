@@ -1,6 +1,7 @@
 // The form that sends a view of an App to a conversation of the Gateway.
-/** @import { Conversation, Descriptor } from "./app-types.js" */
+/** @import { Conversation, Descriptor, SentView } from "./app-types.js" */
 import { api } from "./api.js";
+import { actionForm } from "./calls/submitting.js";
 import { button, buttonRow } from "./controls.js";
 import { create, setChildren } from "./dom.js";
 import { notice } from "./notices.js";
@@ -8,7 +9,21 @@ import { notice } from "./notices.js";
 const NO_CONVERSATION = "The Gateway has no conversation yet.";
 const NO_LINK =
   "Only the text will be sent. A link needs `ui --public-origin`.";
-const SENT_WITH_LINK = "Sent. Its link works for two minutes.";
+const LOCAL_ONLY =
+  "The link shows the App only on this machine, because mcp.apps.sandboxOrigin is not set.";
+
+/**
+ * @param {SentView} sent
+ * @returns {HTMLElement[]}
+ */
+function sentNotices({ linkWorksUntil, isLocalOnly }) {
+  if (linkWorksUntil === undefined) {
+    return [notice("warning", "Sent, without a link.")];
+  }
+  const time = new Date(linkWorksUntil).toLocaleTimeString();
+  const sent = notice("good", `Sent. Its link works until ${time}.`);
+  return isLocalOnly ? [sent, notice("warning", LOCAL_ONLY)] : [sent];
+}
 
 /**
  * @param {Conversation} conversation
@@ -32,17 +47,14 @@ export function sendViewPanel({ tool, toolCallId }, { canLink }) {
   const message = create("input", { value: `Here is ${tool}.` });
 
   async function sendView() {
-    /** @type {{ hasLink: boolean }} */
-    const { hasLink } = await api("views/send", {
+    setChildren(status);
+    /** @type {SentView} */
+    const sent = await api("views/send", {
       toolCallId,
       sessionKey: target.value,
       text: message.value,
     });
-    if (hasLink) {
-      setChildren(status, notice("good", SENT_WITH_LINK));
-    } else {
-      setChildren(status, notice("warning", "Sent, without a link."));
-    }
+    setChildren(status, ...sentNotices(sent));
   }
 
   async function showForm() {
@@ -52,20 +64,17 @@ export function sendViewPanel({ tool, toolCallId }, { canLink }) {
       setChildren(status, notice("info", NO_CONVERSATION));
       return;
     }
-    const sendButton = button("Send", sendView, {
-      class: "primary",
-      errorArea: status,
-    });
-    setChildren(target, ...conversations.map(conversationOption));
-    setChildren(status);
-    setChildren(
-      panel,
+    const submitButton = create("button", { class: "primary" }, "Send");
+    const form = actionForm(
+      { submitButton, action: sendView, errorArea: status },
       !canLink && notice("warning", NO_LINK),
       create("label", {}, "Conversation", target),
       create("label", {}, "Message", message),
-      buttonRow(sendButton),
-      status,
+      buttonRow(submitButton),
     );
+    setChildren(target, ...conversations.map(conversationOption));
+    setChildren(status);
+    setChildren(panel, form, status);
     target.focus();
   }
 

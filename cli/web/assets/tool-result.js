@@ -1,58 +1,61 @@
 // Shows the result of a tool call.
-/** @import { ContentBlock, ToolResult } from "./app-types.js" */
+/** @import { Run, ToolResult } from "./app-types.js" */
+import { blockElement, textElement } from "./calls/content.js";
+import { indentJson } from "./calls/json-text.js";
 import { create } from "./dom.js";
 import { notice } from "./notices.js";
 
-/** The image types that are shown. SVG is left out, since it is markup. */
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-
 /**
- * A replacer for `JSON.stringify` that leaves out base64 data.
- * @param {string} key
- * @param {unknown} value
- * @returns {unknown}
- */
-function withoutBinary(key, value) {
-  return key === "data" || key === "blob" ? "(binary)" : value;
-}
-
-/**
- * @param {ContentBlock} block
+ * @param {string} json
  * @returns {HTMLElement}
  */
-function blockElement(block) {
-  if (block.type === "image" && IMAGE_TYPES.includes(block.mimeType ?? "")) {
-    return create("img", {
-      src: `data:${block.mimeType};base64,${block.data}`,
-      alt: "An image from the tool",
-    });
-  }
-  const text = block.text ?? JSON.stringify(block, withoutBinary, 2);
-  // With a tabindex, a long text can be scrolled from the keyboard.
-  return create("pre", { tabindex: "0" }, text);
+function structuredElement(json) {
+  return create(
+    "div",
+    { class: "block" },
+    create("p", { class: "faint" }, "Structured content"),
+    textElement(indentJson(json)),
+  );
 }
 
 /**
- * The result's content, or else its structured content as a text block.
- * @param {ToolResult} result
- * @returns {ContentBlock[]}
- */
-function blocksOf({ content, structuredContent }) {
-  if (Array.isArray(content) && content.length > 0) {
-    return content;
-  }
-  const text = JSON.stringify(structuredContent ?? "No content", null, 2);
-  return [{ type: "text", text }];
-}
-
-/**
- * @param {ToolResult} result
+ * A result can be large, so its text is laid out only when it is asked for.
+ * @param {string} json
  * @returns {HTMLElement}
  */
-export function resultElement(result) {
-  const heading = result.isError
-    ? notice("error", "The tool reported an error.")
-    : create("h3", {}, "Result");
-  const blocks = blocksOf(result).map(blockElement);
-  return create("div", { class: "result" }, heading, ...blocks);
+function wholeResultElement(json) {
+  const summary = create("summary", {}, "The whole result, as JSON");
+  const details = create("details", { class: "block" }, summary);
+  details.addEventListener(
+    "toggle",
+    () => details.append(textElement(indentJson(json))),
+    { once: true },
+  );
+  return details;
+}
+
+/**
+ * @param {string} server
+ * @param {Run} run
+ * @returns {HTMLElement}
+ */
+export function resultElement(server, { resultText, structuredText }) {
+  /** @type {ToolResult} */
+  const { content, isError } = JSON.parse(resultText) ?? {};
+  const blocks = Array.isArray(content) ? content : [];
+  const parts = blocks.map((block) => blockElement(server, block));
+  // Older servers write `null` to say that they have no structured content.
+  const isAbsent = structuredText === "null" && parts.length > 0;
+  if (structuredText !== undefined && !isAbsent) {
+    parts.push(structuredElement(structuredText));
+  }
+  return create(
+    "div",
+    { class: "result" },
+    create("h3", {}, "Result"),
+    isError === true && notice("error", "The tool reported an error."),
+    parts.length === 0 && create("p", { class: "faint" }, "No content"),
+    ...parts,
+    wholeResultElement(resultText),
+  );
 }

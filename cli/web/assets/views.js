@@ -1,18 +1,25 @@
 // The views of Apps that are open on the settings page.
-/** @import { Descriptor, View } from "./app-types.js" */
-import { api } from "./api.js";
+/** @import { View } from "./app-types.js" */
 import { AppHost } from "./app-host.js";
-import { openDialog } from "./controls.js";
-import { notice } from "./notices.js";
+import { liveCall } from "./calls/live-call.js";
+import { QuestionList } from "./calls/questions.js";
+import { create } from "./dom.js";
 
 const VIEW_ENDED =
-  "This view has ended: its ten minutes are over, or Apps were turned off.";
+  "This view has ended: its ten minutes are over, newer views took its place, or Apps were turned off.";
+/**
+ * A browser opens six connections to a host. The others stay free for the
+ * answers to these requests' questions.
+ */
+const MAX_RUNNING_REQUESTS = 4;
 
 /**
  * The open views, by id.
  * @type {Map<string, { host: AppHost, openedAt: number }>}
  */
 const openViews = new Map();
+/** @type {Set<Promise<unknown>>} */
+const runningRequests = new Set();
 
 /**
  * Closes each view that is missing from the list of live ones.
@@ -30,45 +37,55 @@ export function closeEndedViews(liveViews, requestedAt) {
 }
 
 /**
+ * Starts a request once there is room for it.
+ * @template T
+ * @param {() => Promise<T>} start
+ * @returns {Promise<T>}
+ */
+async function whenThereIsRoom(start) {
+  while (runningRequests.size >= MAX_RUNNING_REQUESTS) {
+    await Promise.allSettled([Promise.race(runningRequests)]);
+  }
+  const request = start();
+  runningRequests.add(request);
+  try {
+    return await request;
+  } finally {
+    runningRequests.delete(request);
+  }
+}
+
+/**
+ * Shows an App. The questions of the calls that it makes appear below it.
  * @param {View} view
  * @param {string} sandboxOrigin
  * @returns {AppHost}
  */
 export function hostView(view, sandboxOrigin) {
-  const host = new AppHost(view, sandboxOrigin, (method, params, signal) =>
-    api("views/request", { id: view.id, method, params }, signal),
-  );
+  const questionArea = create("div");
+
+  /**
+   * @param {string} method
+   * @param {object} params
+   * @param {AbortSignal} signal
+   * @returns {Promise<unknown>}
+   */
+  async function forward(method, params, signal) {
+    const questions = new QuestionList(questionArea, view.descriptor.server);
+    const body = { id: view.id, method, params };
+    try {
+      return await whenThereIsRoom(() =>
+        liveCall("views/request-live", body, signal, (status) =>
+          questions.show(status.questions),
+        ),
+      );
+    } finally {
+      questions.show([]);
+    }
+  }
+
+  const host = new AppHost(view, sandboxOrigin, forward);
+  host.element.append(questionArea);
   openViews.set(view.id, { host, openedAt: performance.now() });
   return host;
-}
-
-/**
- * Widens a dialog for an App, and lets the App clean up before the dialog closes.
- * @param {HTMLDialogElement} dialog
- * @param {() => AppHost | undefined} currentHost
- */
-export function prepareDialogForApp(dialog, currentHost) {
-  dialog.classList.add("wide");
-  dialog.addEventListener("close", () => currentHost()?.close());
-  dialog.addEventListener("cancel", async (event) => {
-    event.preventDefault();
-    await currentHost()?.tearDown();
-    dialog.close();
-  });
-}
-
-/**
- * Shows a recorded view again, read-only.
- * @param {Descriptor} recorded
- */
-export async function reopenView({ server, tool, toolCallId }) {
-  /** @type {{ view: View, sandboxOrigin: string }} */
-  const rebuilt = await api("views/rebuild", { id: toolCallId });
-  const host = hostView(rebuilt.view, rebuilt.sandboxOrigin);
-  const dialog = openDialog(
-    `${server} · ${tool}`,
-    notice("info", "Read-only. Run the tool again to use it."),
-    host.element,
-  );
-  prepareDialogForApp(dialog, () => host);
 }

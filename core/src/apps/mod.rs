@@ -13,7 +13,7 @@ mod views;
 use std::sync::Arc;
 
 pub use csp::content_security_policy;
-pub use reply::{ChatReply, Exposure, LaunchButton, ReplyContext};
+pub use reply::{ChatReply, Exposure, LaunchButton, MINI_APP_FRAME_ORIGIN, ReplyContext};
 pub use run::{AppRun, AppRunRequest};
 pub use sandbox::SandboxSettings;
 use serde_json::json;

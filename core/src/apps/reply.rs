@@ -5,10 +5,15 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::Apps;
-use crate::bridge::{Bridge, OutgoingMessage};
-use crate::{Error, Result};
+use crate::bridge::{Bridge, Conversation, OutgoingMessage};
+use crate::{Error, ErrorKind, Result};
 
 const LABEL: &str = "Open App";
+
+/// Telegram's web client, which shows a Mini App in a frame.
+///
+/// The page that a ticket opens has to let this origin frame it, and so has the sandbox.
+pub const MINI_APP_FRAME_ORIGIN: &str = "https://web.telegram.org";
 
 /// Where a reply goes.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -72,7 +77,22 @@ enum LinkStyle {
     InText,
 }
 
+/// A reply with a link to a view.
+struct LinkedReply {
+    reply: ChatReply,
+    works_until_ms: u64,
+}
+
 impl ReplyContext {
+    fn of(chat: &Conversation, turn: &str, public_origin: Option<&str>) -> Self {
+        Self {
+            turn: turn.into(),
+            channel: chat.channel.clone(),
+            is_direct: is_telegram_user(&chat.to),
+            public_origin: public_origin.map(Into::into),
+        }
+    }
+
     /// `None` for the web chat, which shows the view itself.
     fn link_style(&self) -> Option<LinkStyle> {
         match self.channel.to_ascii_lowercase().as_str() {
@@ -116,10 +136,15 @@ impl TailscaleSettings {
 }
 
 /// The URL, if the text is `https://HOST` and nothing more.
-fn https_origin(text: &str) -> Option<Url> {
-    let url = Url::parse(text).ok()?;
-    let is_bare = url.origin().ascii_serialization() == url.as_str().trim_end_matches('/');
-    (url.scheme() == "https" && is_bare).then_some(url)
+fn https_origin(text: &str) -> Result<Url> {
+    if let Ok(url) = Url::parse(text)
+        && url.scheme() == "https"
+        && url.origin().ascii_serialization() == url.as_str().trim_end_matches('/')
+    {
+        return Ok(url);
+    }
+    let message = "A public origin must be https://HOST, with no path.";
+    Err(Error::invalid_input(message))
 }
 
 /// Telegram numbers its users from 1, and its groups below 0.
@@ -131,10 +156,7 @@ fn is_telegram_user(recipient: &str) -> bool {
 impl Apps {
     /// Who can reach this origin, by `gateway.tailscale`. Fails unless it is a bare HTTPS origin.
     pub fn exposure(&self, origin: &str) -> Result<Exposure> {
-        let Some(url) = https_origin(origin) else {
-            let message = "A public origin must be https://HOST, with no path.";
-            return Err(Error::invalid_input(message));
-        };
+        let url = https_origin(origin)?;
         let config = self.runtime.config();
         let gateway = config.snapshot.document.get("gateway");
         let tailscale = TailscaleSettings::of(gateway.unwrap_or(&Value::Null));
@@ -151,32 +173,43 @@ impl Apps {
     /// Call it as the reply is sent, because the link's two minutes start now. With no origin, no
     /// such view or no room for a ticket, the text is unchanged.
     pub fn finish_reply(&self, text: &str, context: &ReplyContext) -> ChatReply {
-        let mut reply = ChatReply {
-            text: text.into(),
-            button: None,
-        };
-        let Some(style) = context.link_style() else {
-            return reply;
-        };
-        let Some(url) = self.ticket_url(context) else {
-            return reply;
-        };
-        if style == LinkStyle::InText {
-            reply.text = format!("{text}\n\n{LABEL}: {url}").trim_start().into();
-        } else {
-            reply.button = Some(LaunchButton {
-                label: LABEL.into(),
-                url,
-                is_mini_app: style == LinkStyle::MiniAppButton,
-            });
+        match self.linked_reply(text, context) {
+            Ok(linked) => linked.reply,
+            Err(_) => ChatReply {
+                text: text.into(),
+                button: None,
+            },
         }
-        reply
     }
 
-    fn ticket_url(&self, context: &ReplyContext) -> Option<String> {
-        let origin = https_origin(context.public_origin.as_deref()?)?;
+    /// The error says why the reply cannot have a link.
+    fn linked_reply(&self, text: &str, context: &ReplyContext) -> Result<LinkedReply> {
+        let Some(style) = context.link_style() else {
+            let message = "OpenClaw's web chat takes no link to an App.";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        };
+        let origin = https_origin(context.public_origin.as_deref().unwrap_or_default())?;
         let ticket = self.issue_ticket(&context.turn)?;
-        Some(format!("{origin}app/{ticket}"))
+        let url = format!("{origin}app/{}", ticket.token);
+        let reply = if style == LinkStyle::InText {
+            ChatReply {
+                text: format!("{text}\n\n{LABEL}: {url}").trim_start().into(),
+                button: None,
+            }
+        } else {
+            ChatReply {
+                text: text.into(),
+                button: Some(LaunchButton {
+                    label: LABEL.into(),
+                    url,
+                    is_mini_app: style == LinkStyle::MiniAppButton,
+                }),
+            }
+        };
+        Ok(LinkedReply {
+            reply,
+            works_until_ms: ticket.works_until_ms,
+        })
     }
 
     /// Sends the final reply of a turn to a conversation, and returns it as it went out.
@@ -188,30 +221,58 @@ impl Apps {
         turn: &str,
         public_origin: Option<&str>,
     ) -> Result<ChatReply> {
-        let route = bridge.writable(session_key).await?;
-        let context = ReplyContext {
-            turn: turn.into(),
-            channel: route.channel.clone(),
-            is_direct: is_telegram_user(&route.to),
-            public_origin: public_origin.map(Into::into),
-        };
-        let reply = self.finish_reply(text, &context);
-
-        if let Some(button) = &reply.button {
-            let mut params = json!({"message": reply.text, "presentation": button.presentation()});
-            if let Some(thread) = route.thread() {
-                params["threadId"] = thread.into();
-            }
-            bridge.act(&route, "send", params).await?;
-        } else {
-            let message = OutgoingMessage {
-                text: reply.text.clone(),
-                // The reply was made for this chat, and the route may move before it is sent.
-                expect_to: Some(route.to.clone()),
-                ..OutgoingMessage::default()
-            };
-            bridge.send(session_key, &message).await?;
-        }
+        let chat = bridge.writable(session_key).await?;
+        let reply = self.finish_reply(text, &ReplyContext::of(&chat, turn, public_origin));
+        deliver(bridge, session_key, &chat, &reply).await?;
         Ok(reply)
     }
+
+    /// Like [`Self::send_reply`], but nothing is sent unless it can link to the view.
+    ///
+    /// Returns when the link stops working, in milliseconds since 1970.
+    pub async fn send_link(
+        &self,
+        bridge: &Bridge,
+        session_key: &str,
+        text: &str,
+        turn: &str,
+        public_origin: &str,
+    ) -> Result<u64> {
+        let chat = bridge.writable(session_key).await?;
+        self.runtime.follow_config().await?;
+        let linked = self
+            .linked_reply(text, &ReplyContext::of(&chat, turn, Some(public_origin)))
+            .map_err(|error| error.map_message(|cause| format!("Nothing was sent. {cause}")))?;
+        match deliver(bridge, session_key, &chat, &linked.reply).await {
+            Ok(()) => Ok(linked.works_until_ms),
+            Err(late) if late.kind() == ErrorKind::Timeout => Err(late.map_message(|cause| {
+                format!("{cause} If it takes more than two minutes, its link will not work.")
+            })),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+async fn deliver(
+    bridge: &Bridge,
+    session_key: &str,
+    chat: &Conversation,
+    reply: &ChatReply,
+) -> Result<()> {
+    if let Some(button) = &reply.button {
+        let mut params = json!({"message": reply.text, "presentation": button.presentation()});
+        if let Some(thread) = chat.thread() {
+            params["threadId"] = thread.into();
+        }
+        bridge.act(chat, "send", params).await?;
+    } else {
+        let message = OutgoingMessage {
+            text: reply.text.clone(),
+            // The reply was made for this chat, and the route may move before it is sent.
+            expect_to: Some(chat.to.clone()),
+            ..OutgoingMessage::default()
+        };
+        bridge.send(session_key, &message).await?;
+    }
+    Ok(())
 }

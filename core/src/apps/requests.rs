@@ -6,7 +6,7 @@ use tokio::sync::watch;
 
 use super::Apps;
 use super::views::expired;
-use crate::connections::{Caller, ToolRoute, Upstream};
+use crate::connections::{CallListener, Caller, ToolRoute, Upstream};
 use crate::mcp::ListKind;
 use crate::{Error, ErrorKind, JsonObject, RawJson, RawObject, Result};
 
@@ -78,13 +78,27 @@ impl Apps {
     ///
     /// Dropping the future cancels the request at the server. So does closing or revoking the view.
     pub async fn request(&self, view_id: &str, method: &str, params: &RawJson) -> Result<RawJson> {
+        self.request_with_listener(view_id, method, params, None)
+            .await
+    }
+
+    /// Like [`Self::request`]. The listener gets the progress and the questions of a tool call.
+    ///
+    /// It can allow a held call, so it must ask the host's own user, and never a link's visitor.
+    pub async fn request_with_listener(
+        &self,
+        view_id: &str,
+        method: &str,
+        params: &RawJson,
+        listener: Option<Arc<dyn CallListener>>,
+    ) -> Result<RawJson> {
         let request = ViewRequest::parse(method, params)?;
         tracing::trace!(method, "request from an App");
         let required_tool = request.required_tool();
         let upstream = self.authorize(view_id, required_tool.as_deref())?;
         let mut revoked = self.watch_revocation(view_id)?;
         let outcome = tokio::select! {
-            outcome = self.perform(view_id, &upstream, request) => outcome,
+            outcome = self.perform(view_id, &upstream, request, listener) => outcome,
             _ = revoked.changed() => Err(expired()),
         };
         // The filter may have changed meanwhile, and then the data must not reach the App.
@@ -131,6 +145,7 @@ impl Apps {
         view_id: &str,
         upstream: &Arc<Upstream>,
         request: ViewRequest,
+        listener: Option<Arc<dyn CallListener>>,
     ) -> Result<RawJson> {
         match request {
             ViewRequest::ListTools => {
@@ -152,7 +167,7 @@ impl Apps {
                 // Finding the tool can take a while, during which the filter may have changed.
                 self.authorize(view_id, Some(&name))?;
                 let client = "the server's own App".into();
-                let call = route.call_as(client, arguments, None);
+                let call = route.call_as(client, arguments, listener);
                 self.runtime.recorded(upstream, &name, call).await
             }
             ViewRequest::ListResources => list(upstream, ListKind::RESOURCES).await,

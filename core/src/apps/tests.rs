@@ -1,14 +1,17 @@
 //! The host policy for Apps, against a fake server.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use async_trait::async_trait;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::RawJson;
 use crate::connections::APP_MIME_TYPE;
+use crate::ports::{ApprovalAnswer, HeldCall};
 use crate::testing::{FakeServer, World, assert_fails, options, pass, seeded};
+use crate::{CallListener, Elicitation, ElicitationAnswer, RawJson, UserId};
 
 const RECORD_PATH: &str = "/home/user/.openclaw/openclaw-mcp/app-views.json";
 
@@ -316,6 +319,109 @@ async fn switching_apps_off_ends_the_views_the_sandbox_and_the_capability() {
     assert!(host.run(json!({})).await.view.is_none());
     assert_eq!(host.apps.sandbox(80, &[], None).unwrap(), None);
     assert!(!host.advertises_apps());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_origins_of_the_listing_apply_unless_the_content_has_its_own() {
+    let host = Host::new().await;
+    let declaring = |origin: &str| json!({"ui": {"csp": {"connectDomains": [origin]}}});
+    let listing = json!({"resources": [
+        {"uri": "ui://other", "name": "x", "_meta": declaring("https://other.example")},
+        {"uri": "ui://app", "name": "x", "_meta": declaring("https://listed.example")},
+    ]});
+    host.server.lock().answers.insert("resources/list", listing);
+    let listed = json!({"connectDomains": ["https://listed.example"]});
+    assert_eq!(host.view().await.csp, listed);
+
+    let content = json!({"mimeType": APP_MIME_TYPE, "text": "", "_meta": {"ui": {}}});
+    let result = json!({"contents": [content]});
+    host.server.lock().answers.insert("resources/read", result);
+    assert_eq!(host.view().await.csp, json!({}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_view_of_a_call_is_found_only_while_it_has_its_result() {
+    let host = Host::new().await;
+    let view = host.view().await;
+    host.apps.rebuild("call", &[view.descriptor]).await.unwrap();
+    assert_eq!(host.apps.view_of_call("call").unwrap().id, view.id);
+    assert!(host.apps.view_of_call("another").is_none());
+    host.apps.close_view(&view.id);
+    assert!(host.apps.view_of_call("call").is_none());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_link_is_sent_with_its_real_end_or_nothing_is_sent() {
+    const CHAT: &str = "agent:main:telegram:direct:1";
+    let host = Host::new().await;
+    let gateway = &host.world.gateway;
+    gateway.say(CHAT, "hello");
+    gateway.answer_with("message.action", json!({}));
+    let bridge = host.world.mcp().bridge(Default::default()).await.unwrap();
+    let link = bridge.clone();
+    tokio::spawn(async move { link.run(drop).await });
+    let send = async || {
+        host.apps
+            .send_link(&bridge, CHAT, "Look.", "turn", "https://apps.example")
+            .await
+    };
+
+    let view = host.view().await;
+    pass(540_000).await;
+    assert_eq!(send().await.unwrap(), view.expires_at_ms);
+    pass(60_000).await;
+    assert_fails(send().await, "Nothing was sent. The view has ended");
+
+    host.view().await;
+    host.world.mcp().enable_apps(false).await.unwrap();
+    assert_fails(send().await, "Nothing was sent. MCP Apps are off");
+    assert_eq!(gateway.state().changes.len(), 1);
+}
+
+/// A person who accepts every question, and allows every held call.
+#[derive(Default)]
+struct AgreeingUser {
+    id: UserId,
+}
+
+#[async_trait]
+impl CallListener for AgreeingUser {
+    fn user(&self) -> Option<UserId> {
+        Some(self.id)
+    }
+
+    async fn elicit(&self, _question: Elicitation) -> ElicitationAnswer {
+        ElicitationAnswer::Accept(Default::default())
+    }
+
+    async fn approve(&self, _call: &HeldCall) -> Option<ApprovalAnswer> {
+        Some(ApprovalAnswer::Allow)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_after_a_cancelled_call_reaches_the_same_user_and_no_other() {
+    let host = Host::new().await;
+    let guards = options(json!({"ask": ["for_apps"]}));
+    host.world.mcp().change_guards("s", &guards).await.unwrap();
+    host.apps.runtime.reload().await.unwrap();
+    let view = host.view().await;
+    let call = async |user: &Arc<AgreeingUser>, arguments: Value| {
+        let params = json!({"name": "for_apps", "arguments": arguments}).into();
+        let result = host
+            .apps
+            .request_with_listener(&view.id, "tools/call", &params, Some(user.clone()))
+            .await;
+        result.unwrap().to_value()["structuredContent"]["answer"].take()
+    };
+    let user = Arc::default();
+    let slow = call(&user, json!({"ms": 900}));
+    let cancelled = tokio::time::timeout(Duration::from_millis(100), slow).await;
+    assert!(cancelled.is_err());
+
+    let question = json!({"ask": "Sure?"});
+    assert_eq!(call(&user, question.clone()).await["action"], "accept");
+    assert_eq!(call(&Arc::default(), question).await, Value::Null);
 }
 
 const ODD_ORIGIN: &str = r"(https://)?(\*\.)?(a\.b|[*;, '\n/:]|80|script-src){0,4}";

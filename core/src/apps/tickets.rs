@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::views::expired;
 use super::{AppView, Apps};
-use crate::{RawJson, Result, random_token};
+use crate::{Error, ErrorKind, RawJson, Result, random_token};
 
 const TICKET_MS: u64 = 2 * 60 * 1000;
 const MAX_TICKETS: usize = 256;
@@ -34,28 +34,40 @@ pub struct OpenedTicket {
     pub pass: String,
 }
 
+/// A ticket as a link carries it.
+pub(super) struct IssuedTicket {
+    pub token: String,
+    /// When the link stops working, which is sooner if its view ends first.
+    pub works_until_ms: u64,
+}
+
 impl Apps {
-    /// A new ticket for the turn's latest successful view, if there is one and room for a ticket.
-    pub(super) fn issue_ticket(&self, turn: &str) -> Option<String> {
+    /// A new ticket for the turn's latest successful view.
+    pub(super) fn issue_ticket(&self, turn: &str) -> Result<IssuedTicket> {
+        self.check_enabled()?;
         let mut views = self.views();
-        let latest = views
-            .leases
-            .values()
-            .rfind(|lease| lease.turn() == Some(turn))?;
-        let view_id = latest.view.id.clone();
+        let mut leases = views.leases.values();
+        let Some(latest) = leases.rfind(|lease| lease.turn() == Some(turn)) else {
+            let message = "The view has ended, or its tool reported an error.";
+            return Err(Error::new(ErrorKind::NotFound, message).with_hint("Run its tool again."));
+        };
         if views.tickets.len() >= MAX_TICKETS {
             tracing::warn!("a reply gets no link to its App, as too many tickets are open");
-            return None;
+            let message = format!("{MAX_TICKETS} links to views are open, which is the limit.");
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
         }
         let ticket = Ticket {
-            view_id,
+            view_id: latest.view.id.clone(),
             expires_at_ms: self.now() + TICKET_MS,
             was_opened: false,
             pass: random_token(),
         };
-        let token = random_token();
-        views.tickets.insert(token.clone(), ticket);
-        Some(token)
+        let issued = IssuedTicket {
+            token: random_token(),
+            works_until_ms: ticket.expires_at_ms.min(latest.view.expires_at_ms),
+        };
+        views.tickets.insert(issued.token.clone(), ticket);
+        Ok(issued)
     }
 
     /// Whether a ticket would open a view now.

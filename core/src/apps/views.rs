@@ -193,6 +193,15 @@ impl Apps {
         Ok(self.views().lease(view_id)?.view.clone())
     }
 
+    /// The view that a call made, with its result, for as long as it is leased.
+    pub fn view_of_call(&self, tool_call_id: &str) -> Option<AppView> {
+        let views = self.views();
+        let mut leased = views.leases.values().map(|lease| &lease.view);
+        leased
+            .rfind(|view| view.descriptor.tool_call_id == tool_call_id && view.result.is_some())
+            .cloned()
+    }
+
     /// Makes a view read-only, and cancels its requests in flight.
     pub fn revoke(&self, view_id: &str) {
         if let Some(lease) = self.views().leases.get_mut(view_id) {

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Caller, Parameter, ToolRoute, default_reply};
+use super::{Caller, Parameter, ToolRoute, UserId, default_reply};
 use crate::ports::{ApprovalAnswer, Approver, HeldCall, Listener, Reply};
 use crate::{Error, JsonObject, RawJson, RawObject, Result};
 
@@ -60,6 +60,14 @@ pub trait CallListener: Send + Sync {
         true
     }
 
+    /// The person who answers, if other calls have the same one.
+    ///
+    /// Most servers do not say which call a question is for. One that could be for another
+    /// person's call, even a cancelled one, is not passed on.
+    fn user(&self) -> Option<UserId> {
+        None
+    }
+
     /// The server asks the user. The timeout waits meanwhile.
     async fn elicit(&self, _question: Elicitation) -> ElicitationAnswer {
         ElicitationAnswer::Decline
@@ -103,6 +111,9 @@ impl ToolRoute {
             caller.capabilities = self.upstream.unattended_capabilities();
         }
         if let Some(listener) = listener {
+            if let Some(user) = listener.user() {
+                caller.id = user.0;
+            }
             let adapter = Arc::new(ListenerAdapter { listener });
             caller.own_approver = Some(adapter.clone());
             caller.listener = Some(adapter);

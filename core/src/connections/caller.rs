@@ -10,6 +10,16 @@ use crate::ports::{Approver, Listener, LogLevel, Reply, RpcError};
 
 static NEXT_CALLER_ID: AtomicU64 = AtomicU64::new(1);
 
+/// Stands for one person in [`CallListener::user`](crate::CallListener::user). Each default is new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UserId(pub(super) u64);
+
+impl Default for UserId {
+    fn default() -> Self {
+        Self(NEXT_CALLER_ID.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// The client that a request is made for. The default is a new client that cannot be asked.
 #[derive(Clone)]
 pub(crate) struct Caller {

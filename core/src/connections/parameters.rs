@@ -34,6 +34,14 @@ pub struct Parameter {
     /// What applies when it is left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default_value: Option<Value>,
+    /// The only values that its items take, if it is a list of such.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub item_choices: Option<Vec<Value>>,
+    /// A title for each of `choices`, or else of `item_choices`, if the schema gives each one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub choice_titles: Option<Vec<String>>,
 }
 
 /// The schema, and those that it refers to or lists under the keywords.
@@ -113,6 +121,21 @@ fn choices_of(schemas: &[&Value]) -> Vec<Value> {
     choices
 }
 
+/// The titles of the choices, in their order. `None` unless each has one.
+fn titles_of(schemas: &[&Value], choices: &[Value]) -> Option<Vec<String>> {
+    let mut titles = Vec::new();
+    for schema in schemas {
+        // This is the older way to give titles.
+        if let Some(names) = schema["enumNames"].as_array() {
+            titles.extend(names.iter().filter_map(Value::as_str).map(String::from));
+        }
+        if schema.get("const").is_some() {
+            titles.push(schema["title"].as_str()?.into());
+        }
+    }
+    (!choices.is_empty() && titles.len() == choices.len()).then_some(titles)
+}
+
 impl Parameter {
     /// The parameters of an object's schema, in its order.
     pub(crate) fn all_of(schema: &Value) -> Vec<Self> {
@@ -145,14 +168,23 @@ impl Parameter {
         let description = alternatives
             .iter()
             .find_map(|schema| schema["description"].as_str().or(schema["title"].as_str()));
+        let choices = choices_of(&alternatives);
+        let item_choices = choices_of(&item_schemas);
+        let choice_titles = if choices.is_empty() {
+            titles_of(&item_schemas, &item_choices)
+        } else {
+            titles_of(&alternatives, &choices)
+        };
         Self {
             name: name.into(),
             description: description.unwrap_or("").into(),
             required: false,
             types: types_of(&alternatives),
             item_types: types_of(&item_schemas),
-            choices: choices_of(&alternatives),
+            choices,
             default_value: schema.get("default").cloned(),
+            item_choices: (!item_choices.is_empty()).then_some(item_choices),
+            choice_titles,
         }
     }
 
@@ -210,6 +242,22 @@ pub(super) mod tests {
                 "free": {"$ref": "#/$defs/Loop"},
             },
         })
+    }
+
+    #[test]
+    fn choices_have_titles_only_if_each_has_one() {
+        let titles = |property: Value| {
+            let mut parameters = Parameter::all_of(&json!({"properties": {"a": property}}));
+            json!(parameters.remove(0).choice_titles)
+        };
+        let titled = json!({"oneOf": [{"const": 1, "title": "One"}]});
+        let list = json!({"type": "array", "items": titled});
+        let older = json!({"enum": [1], "enumNames": ["One"]});
+        for property in [titled, list, older] {
+            assert_eq!(titles(property), json!(["One"]));
+        }
+        let too_few = json!({"enum": [1, 2], "enumNames": ["One"]});
+        assert_eq!(titles(too_few), Value::Null);
     }
 
     #[test]

@@ -187,7 +187,7 @@ fn check_keys(
     Ok(())
 }
 
-fn check_required(parameters: &[Parameter], arguments: &JsonObject) -> Result<()> {
+pub(super) fn check_required(parameters: &[Parameter], arguments: &JsonObject) -> Result<()> {
     let missing: Vec<String> = parameters
         .iter()
         .filter(|parameter| parameter.required && !arguments.contains_key(&parameter.name))

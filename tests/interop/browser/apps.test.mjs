@@ -14,7 +14,8 @@ import {
   runTool,
   sandboxUrl,
 } from "./app.mjs";
-import { openUi, saveScreenshot } from "./page.mjs";
+import { assertAccessible, openUi, saveScreenshot } from "./page.mjs";
+import { openTools } from "./runner.mjs";
 
 const VIEW_RECORD = ".openclaw/openclaw-mcp/app-views.json";
 
@@ -36,13 +37,26 @@ test("the official example App", async (t) => {
     assert.deepEqual(Object.keys(view), fields);
   });
 
-  await t.test("is rebuilt read-only after a restart", async () => {
+  await t.test("opens again with its result, and still works", async () => {
+    const resultText = ui.page.locator(".result pre").first();
+    const result = await resultText.textContent();
+    await ui.click("Close");
+    await ui.click("react · get-time");
+    assert.equal(await resultText.textContent(), result);
+    await appFrame(ui.page).getByText(result).waitFor();
+    await assertAppTellsTime(ui.page);
+    await assertAccessible(ui.page);
+  });
+
+  await t.test("offers a new run after a restart", async () => {
     await ui.child.stop();
     ui = await openUi(home);
     await ui.click("react · get-time");
-    const app = appFrame(ui.page);
-    await app.getByRole("button", { name: "Get Server Time" }).click();
-    await app.getByText("[ERROR]").waitFor();
+    await ui.waitForText("The result of this run is gone");
+    assert.equal(await ui.page.locator("iframe").count(), 0);
+    await ui.click("Run it again");
+    await ui.click("Run", ui.page.getByRole("dialog"));
+    await assertAppTellsTime(ui.page);
   });
 
   await t.test("runs on an origin that has no API", async () => {
@@ -59,6 +73,46 @@ test("the official example App", async (t) => {
     await until(
       async () => !(await acceptsConnections(port)),
       "the sandbox to close",
+    );
+  });
+});
+
+test("an App", async (t) => {
+  const reachedPaths = [];
+  const [listed, undeclared] = await Promise.all(
+    [0, 1].map(() => serve(({ pathname }) => reachedPaths.push(pathname))),
+  );
+  t.after(() => Promise.all([listed.close(), undeclared.close()]));
+  const ui = await openTools(t, { args: [listed.url, undeclared.url] });
+
+  await t.test("can be turned on from its run", async () => {
+    await ui.run("eval_app");
+    await ui.press("Turn on Apps");
+    await ui.waitForText("Apps are on");
+    assert.equal(JSON.parse(ui.home.read(CONFIG)).mcp.apps.enabled, true);
+  });
+
+  await t.test("that calls eval has the page say so", async () => {
+    await ui.press("Run");
+    await ui.waitForText("The sandbox blocked running text as code (eval)");
+    await ui.waitForText(/The App failed: .*EvalError/);
+    await assertAccessible(ui.page);
+  });
+
+  await t.test("gets the origins of its listing, and no other", async () => {
+    await ui.run("images_app");
+    const blocked = ui.dialog.getByText("The sandbox blocked an image");
+    assert.ok((await blocked.textContent()).includes(undeclared.url));
+    await until(() => reachedPaths.length > 0, "the declared image");
+    assert.deepEqual(reachedPaths, ["/a.png"]);
+  });
+
+  await t.test("can be turned off on the page", async () => {
+    await ui.closeDialog();
+    await ui.page.getByLabel("Show a tool's App").uncheck();
+    await until(
+      () => JSON.parse(ui.home.read(CONFIG)).mcp.apps.enabled === false,
+      "the setting",
     );
   });
 });

@@ -18,7 +18,12 @@ function launchChromium() {
   return chromium.launch({
     executablePath:
       process.env.CHROMIUM ?? findProgram("chromium", "google-chrome"),
-    args: ["--disable-background-networking", "--disable-component-update"],
+    args: [
+      "--disable-background-networking",
+      "--disable-component-update",
+      // No name that a test uses leads away from this machine.
+      "--host-resolver-rules=MAP * 127.0.0.1",
+    ],
   });
 }
 

@@ -8,6 +8,7 @@ import { buffer } from "node:stream/consumers";
 import { after, test } from "node:test";
 
 import { CONFIG, Home } from "../lib/home.mjs";
+import { serve } from "../lib/lab/http.mjs";
 import { startLab } from "../lib/lab/index.mjs";
 import { until } from "../lib/processes.mjs";
 import {
@@ -19,9 +20,15 @@ import {
 import { browser, openUi } from "./page.mjs";
 
 const PUBLIC_ORIGIN = "https://apps.example";
+/** The visitor's browser gets a stand-in for it, from this machine. */
+const TELEGRAM_WEB = "https://web.telegram.org";
 const PUBLIC_SANDBOX = "https://sandbox.example";
 
-const lab = await startLab();
+const lab = await startLab({
+  plugins: {
+    entries: { lab: { config: { suppressedText: "suppress this" } } },
+  },
+});
 after(() => lab.close());
 const gatewayFlags = ["--url", lab.url, "--token-file", lab.tokenFile];
 
@@ -128,7 +135,16 @@ test("a view that is sent to a conversation", async (t) => {
   assert.match(ui.child.stderr, /public internet/);
   await runTool(ui, "react", "get-time");
   await ui.click("Send to conversation");
+  const chatClient = await serve(({ searchParams }, _, response) => {
+    const size = 'width="900" height="700"';
+    response.setHeader("content-type", "text/html");
+    response.end(
+      `<iframe ${size} src="${searchParams.get("frame")}"></iframe>`,
+    );
+  });
+  t.after(chatClient.close);
   const visitor = await openVisitorPage(home, {
+    [TELEGRAM_WEB]: chatClient.url,
     [PUBLIC_ORIGIN]: ui.origin,
     [PUBLIC_SANDBOX]: new URL(await sandboxUrl(ui.page)).origin,
   });
@@ -151,6 +167,52 @@ test("a view that is sent to a conversation", async (t) => {
     await visitor.goto(link);
     await assertAppTellsTime(visitor);
     assert.equal(await statusOf(`${link}0`), 404);
+  });
+
+  await t.test("opens in a frame of Telegram's web client alone", async () => {
+    const message = await sendView(ui, direct);
+    const { url } = message.reply_markup.inline_keyboard[0][0].web_app;
+    await visitor.goto(`${TELEGRAM_WEB}/?frame=${url}`);
+    await assertAppTellsTime(visitor.frameLocator("iframe"));
+
+    async function ancestorsOf(address) {
+      const { headers } = await fetch(address);
+      const policy = headers.get("content-security-policy");
+      return [
+        /frame-ancestors (.*)/.exec(policy)[1],
+        headers.get("x-frame-options"),
+      ];
+    }
+    const ticketPage = url.replace(PUBLIC_ORIGIN, ui.origin);
+    assert.deepEqual(await ancestorsOf(ticketPage), [TELEGRAM_WEB, null]);
+    assert.deepEqual(await ancestorsOf(ui.origin), ["'none'", "DENY"]);
+  });
+
+  /** Asserts what the page says of a message that does not reach the chat. */
+  async function assertNotSent(text, words) {
+    const since = lab.outbound().length;
+    await ui.page.getByLabel("Conversation").selectOption(direct.sessionKey);
+    await ui.page.getByLabel("Message").fill(text);
+    await ui.click("Send");
+    await ui.waitForText(words);
+    assert.equal(await ui.page.getByText(/^Sent/).count(), 0);
+    assert.deepEqual(lab.outbound({ since }), []);
+  }
+
+  await t.test("is not called sent if the Gateway suppresses it", async () => {
+    await assertNotSent("suppress this", "The Gateway suppressed it");
+  });
+
+  await t.test("is not called refused if the Gateway queues it", async () => {
+    await assertNotSent(
+      "during an outage",
+      /has queued it.*Do not send it again/,
+    );
+  });
+
+  await t.test("is not sent once its view has ended", async () => {
+    await home.ours("apps", "disable");
+    await assertNotSent("too late", "Nothing was sent. MCP Apps are off.");
   });
 
   await t.test("does not make the settings page public", async () => {
