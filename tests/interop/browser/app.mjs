@@ -1,5 +1,6 @@
 // Runs a tool that has an App, and uses that App.
 import { until } from "../lib/processes.mjs";
+import { isFirefox } from "./browser.mjs";
 
 /** The official example server. Its tool `get-time` has an App. */
 export const REACT_SERVER = {
@@ -33,7 +34,13 @@ export async function assertAppTellsTime(page) {
   const app = appFrame(page);
   const time = app.getByText(ISO_TIME);
   const firstTime = await time.textContent();
-  await app.getByRole("button", { name: "Get Server Time" }).click();
+  const button = app.getByRole("button", { name: "Get Server Time" });
+  if (isFirefox) {
+    // A simulated click does not reach this frame if its sandbox is on another site.
+    await button.dispatchEvent("click");
+  } else {
+    await button.click();
+  }
   await until(
     async () => (await time.textContent()) !== firstTime,
     "a new time",

@@ -1,10 +1,7 @@
 // The settings page in a real browser, against a real Gateway.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { request } from "node:http";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { after, test } from "node:test";
 
 import { CONFIG, Home } from "../lib/home.mjs";
@@ -17,7 +14,8 @@ import {
   runTool,
   sandboxUrl,
 } from "./app.mjs";
-import { browser, openUi } from "./page.mjs";
+import { openUi } from "./page.mjs";
+import { openVisitorPage } from "./visitor.mjs";
 
 const PUBLIC_ORIGIN = "https://apps.example";
 /** The visitor's browser gets a stand-in for it, from this machine. */
@@ -93,32 +91,6 @@ async function sendView({ page, click }, { sessionKey }) {
   const delivery = await until(() => lab.outbound({ since })[0], "a delivery");
   await page.locator("[aria-busy]").waitFor({ state: "detached" });
   return delivery.params;
-}
-
-/**
- * Opens a page whose requests to public origins go to loopback ones, as they
- * would through a reverse proxy.
- */
-async function openVisitorPage(home, loopbackOrigins) {
-  const page = await browser.newPage();
-  home.onClose(() => page.close());
-  await page.route(/./, async (route) => {
-    const original = route.request();
-    const url = new URL(original.url());
-    const target = loopbackOrigins[url.origin] + url.pathname + url.search;
-    const forwarded = request(target, {
-      method: original.method(),
-      headers: { ...original.headers(), host: url.host },
-    });
-    forwarded.end(original.postData() ?? undefined);
-    const [response] = await once(forwarded, "response");
-    await route.fulfill({
-      status: response.statusCode,
-      headers: response.headers,
-      body: await buffer(response),
-    });
-  });
-  return page;
 }
 
 test("a view that is sent to a conversation", async (t) => {
