@@ -4,7 +4,8 @@
 pub(crate) mod android;
 #[cfg(not(target_os = "android"))]
 mod other_systems;
-#[cfg(all(test, feature = "gateway"))]
+#[cfg(test)]
+#[cfg(feature = "gateway")]
 mod tests;
 
 use std::error::Error as StdError;
