@@ -23,9 +23,7 @@
  * @property {(className: string, args: string) => Promise<Handle>} start
  */
 
-const native = require(
-  `./openclaw-mcp.${process.platform}-${process.arch}.node`,
-);
+const native = require("./native.cjs");
 
 /**
  * How many parameters each method has, by class and method name.
