@@ -17,6 +17,19 @@ pub(crate) struct ElicitationApprover {
 #[derive(Deserialize)]
 struct ElicitationResult {
     action: UserAction,
+    content: Option<Form>,
+}
+
+#[derive(Deserialize)]
+struct Form {
+    decision: Option<Decision>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Decision {
+    Allow,
+    Deny,
 }
 
 #[derive(Deserialize)]
@@ -44,19 +57,22 @@ impl ElicitationApprover {
 #[async_trait]
 impl Approver for ElicitationApprover {
     async fn ask(&self, call: &HeldCall) -> Result<ApprovalAnswer> {
+        // Codex with full access accepts a form without fields by itself, and shows nobody.
+        let decision = json!({"type": "string", "title": "Decision", "enum": ["allow", "deny"]});
         let question = RawObject::of(&json!({
             "message": format!("Allow this tool call, once?\n{call}"),
-            "requestedSchema": {"type": "object", "properties": {}},
+            "requestedSchema": {"type": "object", "properties": {"decision": decision}},
         }));
         let reply = self.client.asked("elicitation/create", question).await;
         let result = reply.ok().and_then(|result| result.parse());
-        let Some(ElicitationResult { action }) = result else {
+        let Some(ElicitationResult { action, content }) = result else {
             let message = "The client did not show the question.";
             return Err(Error::new(ErrorKind::Protocol, message));
         };
-        match action {
-            UserAction::Accept => Ok(ApprovalAnswer::Allow),
-            UserAction::Decline | UserAction::Cancel => Ok(ApprovalAnswer::Deny),
+        match (action, content.and_then(|form| form.decision)) {
+            (UserAction::Accept, Some(Decision::Allow) | None) => Ok(ApprovalAnswer::Allow),
+            (UserAction::Accept, Some(Decision::Deny))
+            | (UserAction::Decline | UserAction::Cancel, _) => Ok(ApprovalAnswer::Deny),
         }
     }
 }

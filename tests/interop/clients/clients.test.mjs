@@ -379,3 +379,27 @@ test("Codex and Claude Code share one server process through the daemon", async 
   assert.equal(fromCodex.content[0].text, `call 1 in process ${pids[0]}`);
   assert.match(fromClaude.stdout, new RegExp(`call 2 in process ${pids[0]}`));
 });
+
+test("Codex with full access does not allow a held call by itself", async (t) => {
+  const home = await homeWithClients(t);
+  const script = join(import.meta.dirname, "counting-server.mjs");
+  home.withServers({ counter: { command: "node", args: [script] } });
+  await home.ours("guard", "counter", "--ask", "count");
+  await home.ours("export", "codex", "--via-proxy", "--write");
+
+  const model = await startModel(home, "unused");
+  const provider = `model_providers.local={name="local",base_url="${model}"}`;
+  const settings = ["-c", provider, "-c", "model_provider=local"];
+  const codex = await startCodex(home, ["codex", ...settings]);
+  const { thread } = await codex.request(2, "thread/start", {
+    approvalPolicy: "never",
+    sandbox: "danger-full-access",
+  });
+  const result = await codex.request(3, "mcpServer/tool/call", {
+    threadId: thread.id,
+    server: "openclaw-proxy",
+    tool: "counter__count",
+    arguments: {},
+  });
+  assert.match(result.content[0].text, /needs a person's approval/);
+});

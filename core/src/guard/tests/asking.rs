@@ -134,6 +134,9 @@ impl Listener for Client {
     fn notified(&self, _method: &str, _params: RawObject) {}
 
     async fn asked(&self, _method: &str, params: RawObject) -> Reply {
+        // Codex would accept a form without fields by itself.
+        let form: Value = params.get("requestedSchema").unwrap();
+        assert_eq!(form["properties"]["decision"]["enum"][1], "deny");
         self.questions.lock().push(params.get("message").unwrap());
         self.reply.clone()
     }
@@ -142,9 +145,14 @@ impl Listener for Client {
 #[tokio::test(start_paused = true)]
 async fn a_client_with_forms_is_asked_and_any_other_waits() {
     let action = |action: &str| Ok(json!({"action": action}).into());
+    let chose =
+        |decision: &str| Ok(json!({"action": "accept", "content": {"decision": decision}}).into());
     let broken = Err(RpcError::unknown_method("elicitation/create"));
     for (modes, reply, questions, failure) in [
         (json!({}), action("accept"), 1, None),
+        (json!({}), chose("allow"), 1, None),
+        (json!({}), chose("deny"), 1, Some("denied")),
+        (json!({}), chose("perhaps"), 1, Some("nobody answered")),
         (json!({"form": {}}), action("decline"), 1, Some("denied")),
         (json!({}), action("cancel"), 1, Some("denied")),
         (json!({}), action("perhaps"), 1, Some("nobody answered")),
