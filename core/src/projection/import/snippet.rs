@@ -18,6 +18,14 @@ const SUBJECT: &str = "the snippet";
 const NO_NAME: &str = "NAME";
 /// An object that has one of these keys is an entry.
 const ENTRY_KEYS: [&str; 5] = ["command", "url", "httpUrl", "serverUrl", "baseUrl"];
+/// Beside the block of servers, these keys of a client's config can turn tools off.
+const RULE_KEYS: [&str; 5] = [
+    "tools",
+    "permission",
+    "permissions",
+    "excludeTools",
+    "agent",
+];
 
 /// One server of a snippet.
 pub(crate) struct SnippetEntry {
@@ -47,11 +55,25 @@ pub(crate) fn read_snippet(config: &Config, text: &str) -> Result<Vec<SnippetEnt
         let hint = "Give the part of the README that has \"command\" or \"url\".";
         return Err(Error::invalid_input("The snippet holds no MCP server.").with_hint(hint));
     }
-    let entries = sources.servers.iter().map(|(name, source)| SnippetEntry {
-        name: (!is_nameless).then(|| name.clone()),
-        translation: translate(client, name, source, config),
-    });
-    Ok(entries.collect())
+    let mut entries = Vec::new();
+    for (name, source) in &sources.servers {
+        let mut translation = translate(client, name, source, config);
+        if let Ok(translation) = &mut translation {
+            translation.notes.extend(note_on_rules(&document));
+        }
+        entries.push(SnippetEntry {
+            name: (!is_nameless).then(|| name.clone()),
+            translation,
+        });
+    }
+    Ok(entries)
+}
+
+fn note_on_rules(document: &Value) -> Option<String> {
+    let key = RULE_KEYS.iter().find(|key| document.get(key).is_some())?;
+    Some(format!(
+        "The snippet's \"{key}\" is outside the entry, so a tool that it turns off is not hidden."
+    ))
 }
 
 /// What is inside the first code fence, or else the whole text.

@@ -20,6 +20,7 @@ pub(super) fn find(text: &str) -> Option<Range<usize>> {
         || EXAMPLE_PATHS.iter().any(|path| lowercase.contains(path));
     in_brackets(text)
         .or_else(|| among_words(text))
+        .or_else(|| cut_short(text))
         .or_else(|| (is_only_dots || is_example_path).then_some(0..text.len()))
 }
 
@@ -63,6 +64,16 @@ fn among_words(text: &str) -> Option<Range<usize>> {
     is_sentence.then_some(0..text.len())
 }
 
+/// The last word, if it is the start of a key with dots for the rest, as in `sk-...`.
+fn cut_short(text: &str) -> Option<Range<usize>> {
+    let word = text.rsplit([' ', '=']).next()?;
+    let start = word.strip_suffix("...").or(word.strip_suffix('…'))?;
+    let is_key = start
+        .chars()
+        .all(|c| c.is_alphanumeric() || "-_".contains(c));
+    (is_key && word.len() <= MAX_BLANK_BYTES).then(|| text.len() - word.len()..text.len())
+}
+
 fn is_blank_word(word: &str) -> bool {
     let word = word.to_ascii_lowercase();
     let parts: Vec<&str> = word.split(['_', '-']).collect();
@@ -93,6 +104,10 @@ mod tests {
             ("Your API key", Some("Your API key")),
             ("/path/to/files", Some("/path/to/files")),
             ("...", Some("...")),
+            ("sk-ant-...", Some("sk-ant-...")),
+            ("--key=ghp_…", Some("ghp_…")),
+            ("Bearer ...", Some("...")),
+            ("./...", None),
             ("${YOUR_KEY}", None),
             ("sort <in >out", None),
             ("Ann <ann@h.example>", None),

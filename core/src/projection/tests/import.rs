@@ -340,3 +340,12 @@ async fn a_snippet_is_read_with_or_without_its_wrapper() {
     }
     assert_fails(read_snippet(&config, "{theme: 1}"), "no MCP server");
 }
+
+#[tokio::test]
+async fn a_snippet_names_the_rules_beside_its_entry() {
+    let text = "{mcp: {s: {type: 'local', command: ['srv']}}, tools: {'s_delete*': false}}";
+    let mcp = World::default().mcp();
+    let servers = mcp.servers_in_snippet(text, &Default::default()).await;
+    let notes = servers.unwrap().remove(0).notes;
+    assert!(notes.concat().contains("\"tools\" is outside"), "{notes:?}");
+}
