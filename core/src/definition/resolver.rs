@@ -2,7 +2,7 @@
 //! meets.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -86,6 +86,7 @@ impl<'a> Resolver<'a> {
         let mut args = Vec::new();
         for arg in self.definition.args() {
             args.push(self.expand(arg));
+            self.note_stored_values(arg);
         }
         let cwd = self.text_field("cwd");
         let launch = self.shown_command_line(&command, &args, cwd.as_deref());
@@ -211,6 +212,19 @@ impl<'a> Resolver<'a> {
             }
         }
         self.variables.expand(text)
+    }
+
+    /// A stored secret can have any name, and servers often print their arguments.
+    fn note_stored_values(&mut self, argument: &str) {
+        for piece in pieces(argument) {
+            if let Piece::Reference(name) = piece
+                && self.variables.is_only_stored(name)
+                && let Some(value) = self.variables.get(name)
+                && !Path::new(&value).has_root()
+            {
+                self.secrets.add_possible_secret(&value);
+            }
+        }
     }
 
     fn note_missing(&mut self, name: &str) {

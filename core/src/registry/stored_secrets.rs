@@ -103,6 +103,12 @@ impl OpenClawMcp {
         if self.value_without_config(name).await?.as_deref() != Some(value) {
             saved.warnings.push(overridden_remark(name));
         }
+        if !redact::is_secret_key(name) {
+            saved.warnings.push(format!(
+                "The name {name} does not say that it is a secret, so in a url or in exported \
+                 arguments its value is not hidden. A name that ends in _TOKEN or _KEY does."
+            ));
+        }
         Ok(saved)
     }
 

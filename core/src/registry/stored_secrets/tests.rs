@@ -189,3 +189,17 @@ async fn doctor_looks_for_no_file_whose_path_needs_an_output() {
     }
     assert_eq!(world.host.command_runs(), 0);
 }
+
+#[tokio::test]
+async fn a_secret_with_a_plain_name_is_hidden_in_arguments() {
+    let entry = json!({"command": "x", "args": ["${LICENCE}", "${FOLDER}"]});
+    let world = World::with_servers(json!({"s": entry}));
+    let mcp = world.mcp();
+    for (name, value) in [("LICENCE", "plain-words"), ("FOLDER", "/srv/documents")] {
+        let saved = mcp.set_secret(name, &Secret::new(value)).await.unwrap();
+        assert!(saved.warnings[0].contains("does not say that it is a secret"));
+    }
+    let server = mcp.config().await.unwrap().server("s").await.unwrap();
+    let printed = server.scrub("started with plain-words in /srv/documents");
+    assert_eq!(printed, "started with *** in /srv/documents");
+}
