@@ -56,6 +56,7 @@ impl OpenClawMcp {
             change.applied_to(&definition, self.locations())
         };
         let guards = changed(&config)?;
+        let was_guarded = config.definition(name)?.1.is_guarded();
         let mut new_pin = None;
         if change.pin && !self.has_pin_record(&guards).await? {
             new_pin = Some(self.record_pin(&config, name, &guards).await?);
@@ -75,6 +76,11 @@ impl OpenClawMcp {
             let hint = self.ports.hint(GuardAction::ReviewChanges { server });
             let warning = format!("It was pinned already, and that pin stays. {hint}");
             report.warnings.insert(0, warning);
+        }
+        if !was_guarded && !report.guards.is_empty() {
+            let warning = "A client that has a copy of this entry, from an export or a sync, \
+                goes on without the guards. Give it the proxy in place of that copy.";
+            report.warnings.push(warning.into());
         }
         Ok(report)
     }

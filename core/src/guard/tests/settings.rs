@@ -8,7 +8,8 @@ use crate::testing::{World, assert_fails, definition, options};
 #[tokio::test]
 async fn changes_add_up_survive_set_and_are_cleared_together() {
     let world = World::with_servers(json!({"s": {"command": "x"}}));
-    change(&world, json!({"ask": ["a*"]})).await.unwrap();
+    let first = change(&world, json!({"ask": ["a*"]})).await.unwrap();
+    assert!(first.warnings.concat().contains("a copy of this entry"));
     let more = json!({"ask": [" b ", "a*"], "allowRead": ["${DOCS}"], "noNetwork": true});
     let report = change(&world, more).await.unwrap();
     assert!(report.warnings.concat().contains("OpenClaw's own agent"));
