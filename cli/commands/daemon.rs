@@ -1,5 +1,6 @@
 //! `daemon` runs each server once for all clients.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -15,8 +16,11 @@ use openclaw_mcp_core::{
 use serde::Serialize;
 use serde_json::json;
 
+use super::export::own_path;
 use crate::hints::CommandLineHints;
 use crate::output::{self, BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG};
+
+const INCLUDE_ROOTS: &str = "OPENCLAW_INCLUDE_ROOTS";
 
 /// Run each server once for all clients, and keep its session between calls
 #[derive(Args)]
@@ -65,6 +69,9 @@ struct Run {
     /// The config file
     #[arg(long, value_name = "FILE", hide = true, requires = "state_dir")]
     config_file: Option<PathBuf>,
+    /// A directory from which the config may include files
+    #[arg(long, value_name = "DIR", hide = true)]
+    include_root: Vec<PathBuf>,
     /// Leave the terminal's session
     #[arg(long, hide = true)]
     detached: bool,
@@ -119,10 +126,15 @@ impl Run {
             daemon::detach_from_terminal();
         }
         let locations = mcp.locations();
-        let options = daemon::options_for(
+        let mut options = daemon::options_for(
             self.state_dir.as_ref().unwrap_or(&locations.state_dir),
             self.config_file.as_ref().unwrap_or(&locations.config_path),
         );
+        if !self.include_root.is_empty()
+            && let Ok(roots) = env::join_paths(&self.include_root)
+        {
+            options = options.variable(INCLUDE_ROOTS, roots.to_string_lossy());
+        }
         let mut ports = openclaw_mcp_adapters::ports(options.warn_with(output::warn))?;
         ports.hints = Arc::new(CommandLineHints);
         let mcp = OpenClawMcp::new(ports);
@@ -146,20 +158,25 @@ pub async fn end_sessions(mcp: &OpenClawMcp, server: &str) {
 
 /// The command line that runs the daemon of this config, whatever its environment is.
 fn run_command(mcp: &OpenClawMcp) -> Result<Vec<OsString>> {
-    let program = std::env::current_exe().map_err(|cause| {
-        let message = format!("This program cannot find its own file: {cause}.");
-        Error::new(ErrorKind::Unavailable, message)
-    })?;
     let locations = mcp.locations();
-    Ok(vec![
-        program.into(),
+    let mut command: Vec<OsString> = vec![
+        own_path()?.into(),
         "daemon".into(),
         "run".into(),
         "--state-dir".into(),
         locations.state_dir.clone().into(),
         "--config-file".into(),
         locations.config_path.clone().into(),
-    ])
+    ];
+    let roots = env::var_os(INCLUDE_ROOTS).unwrap_or_default();
+    for root in env::split_paths(&roots) {
+        let root = root.to_string_lossy();
+        if !root.trim().is_empty() {
+            command.push("--include-root".into());
+            command.push(locations.absolute(&root).into());
+        }
+    }
+    Ok(command)
 }
 
 fn report(verb: &str, object: &str) {

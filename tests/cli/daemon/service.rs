@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::home_with_server;
-use crate::support::{Home, Run};
+use crate::support::{CONFIG, Home, Peer, Run};
 
 fn install_systemctl(home: &Home, script: &str) {
     // A file that this process has written may still be open in another test's child.
@@ -70,4 +70,27 @@ fn nothing_is_installed_without_a_manager_that_takes_it() {
     install_systemctl(&home, "echo Failed to connect to bus >&2; exit 1");
     daemon(&home, "install").fails_with("Failed to connect to bus");
     assert_eq!(units(&home), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn the_service_outlasts_an_upgrade_and_needs_no_variable() {
+    let home = Home::new();
+    home.write("team/mcp.json", "{}");
+    home.write(CONFIG, r#"{"mcp": {"$include": "../team/mcp.json"}}"#);
+    install_systemctl(&home, "true");
+    // A package manager points such a link at each new version, and deletes the old one.
+    let link = home.path("bin/openclaw-mcp");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_openclaw-mcp"), &link).unwrap();
+    let mut install = home.command(&["daemon", "install"]);
+    install.env("PATH", home.path("bin"));
+    install.env("OPENCLAW_INCLUDE_ROOTS", "team");
+    home.finish(install.output().unwrap()).succeeds();
+
+    let unit = fs::read_to_string(units(&home).remove(0)).unwrap();
+    let words: Vec<&str> = unit.split('"').skip(1).step_by(2).collect();
+    assert_eq!(words[0], link.to_str().unwrap());
+    let mut service = home.program(&link);
+    service.args(&words[1..]).current_dir("/");
+    let remark = Peer::start(service).remark();
+    assert!(remark.contains("is ready"), "{remark}");
 }
