@@ -214,3 +214,28 @@ fn a_stored_catalog_in_format_1_is_used() {
     assert_eq!(listed["result"]["tools"][0]["name"], "a__stored");
     assert_eq!(starts_in(&proxy.finish()), 0);
 }
+
+#[test]
+fn a_client_with_roots_gets_no_catalog_of_another_project() {
+    let home = Home::new();
+    let mut server = fixture(&[]);
+    server["cwd"] = json!(home.path(""));
+    let config = json!({"mcp": {"servers": {"s": server}}});
+    home.write(crate::support::CONFIG, config.to_string());
+    let starts_server = |project: &str, capabilities: Value| {
+        home.write(&format!("{project}/notes"), "");
+        let mut command = home.command(&["proxy", "--wait=60"]);
+        command.current_dir(home.path(project));
+        command.env("OPENCLAW_MCP_LOG", "info");
+        let mut client = Peer::start(command);
+        let handshake = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities});
+        client.request("initialize", handshake);
+        client.request("tools/list", json!({}));
+        client.finish().contains("started a server's process")
+    };
+    assert!(starts_server("a", json!({})));
+    assert!(!starts_server("b", json!({})));
+    assert!(starts_server("a", json!({"roots": {}})));
+    assert!(!starts_server("a", json!({"roots": {}})));
+    assert!(starts_server("b", json!({"roots": {}})));
+}

@@ -82,7 +82,10 @@ impl Upstream {
         let mut variant = PartsDigest::default();
         variant.add_named("capabilities", canonical(capabilities));
         // `node server.js` is another server in each project, and others list the project's files.
-        if server.stdio().is_some_and(|process| process.cwd.is_none()) {
+        let runs_here = server.stdio().is_some_and(|process| process.cwd.is_none());
+        // Any server can learn the project from the client's roots.
+        let has_roots = self.context.capabilities.lock().contains_key("roots");
+        if runs_here || has_roots {
             variant.add_path("directory", Some(&ports.host.locations().working_dir));
         }
         if let Some(tokens) = Tokens::of(ports, &server, self.context.requester.as_ref()).ok()? {
