@@ -101,6 +101,10 @@ impl Host for SystemHost {
         }
     }
 
+    async fn directory_id(&self, path: &Path) -> Option<String> {
+        platform::directory_id(path)
+    }
+
     async fn list_directory(&self, path: &Path) -> Vec<PathBuf> {
         let path = path.to_owned();
         blocking(move || Ok(files::list(&path)))

@@ -79,6 +79,11 @@ pub(crate) fn create_private_directories(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
 
+/// Windows lets nobody move or delete the directory that a process is in.
+pub(crate) fn directory_id(_path: &Path) -> Option<String> {
+    None
+}
+
 /// Windows allows symbolic links in Developer Mode.
 pub(crate) fn link(target: &Path, at: &Path) -> io::Result<()> {
     if target.is_dir() {

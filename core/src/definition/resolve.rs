@@ -3,6 +3,7 @@
 mod command_outputs;
 mod for_daemon;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -45,6 +46,8 @@ pub(crate) struct ResolvedServer {
     pub guards: Result<Guards>,
     /// A damaged setting is an obstacle to connecting.
     pub sharing: Sharing,
+    /// In a daemon, the working directory of the caller that has started a sandboxed server.
+    pub callers_directory: Option<PathBuf>,
     /// Present when `auth` is `oauth` and the endpoint is HTTP.
     pub oauth: Option<OAuthSettings>,
     /// The placeholders that the endpoint needs and that have no value, as written.
@@ -116,6 +119,7 @@ impl ResolvedServer {
             codex: resolver.setting("codex"),
             guards,
             sharing: sharing.unwrap_or(Sharing::Never),
+            callers_directory: None,
             oauth,
             unresolved,
             obstacle,

@@ -60,6 +60,11 @@ pub trait Host: Send + Sync {
         a == b
     }
 
+    /// Tells a directory from one that takes its path while a process is still in the first.
+    async fn directory_id(&self, _path: &Path) -> Option<String> {
+        None
+    }
+
     /// The paths of what a directory holds. Empty if it cannot be read.
     async fn list_directory(&self, path: &Path) -> Vec<PathBuf>;
 

@@ -7,6 +7,7 @@ use super::{Saved, servers_mut};
 use crate::base::text::safe_server_name;
 use crate::config::Config;
 use crate::definition::ServerDefinition;
+use crate::guard::sandbox::private_home;
 use crate::ports::{Rename, SaveOptions};
 use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, Result};
 
@@ -78,6 +79,22 @@ pub(super) fn warnings_about_rename(config: &Config, rename: &Rename) -> Vec<Str
     {
         warnings.push(format!(
             "{to}: A variable in its url is not set, so its login could not be found and moved."
+        ));
+    }
+    let definition = config
+        .servers()
+        .get(from)
+        .and_then(ServerDefinition::of_entry);
+    if let Some(definition) = definition
+        && definition
+            .guards()
+            .is_ok_and(|guards| guards.sandbox.is_some())
+    {
+        let locations = config.ports.host.locations();
+        warnings.push(format!(
+            "{to}: Its sandbox has a new private home. To keep what it has stored, move {} to {}.",
+            private_home(locations, from).display(),
+            private_home(locations, to).display()
         ));
     }
     warnings

@@ -62,3 +62,17 @@ fn the_command_of_a_secret_runs_once_for_each_start_and_stays_hidden() {
     let printed = format!("{failure}{shown}{logs}");
     assert!(!printed.contains("rotating-"), "{printed}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_sandboxed_command_is_found_from_its_callers_directory() {
+    let guard = json!({"guard": {"sandbox": {}}});
+    let server = json!({"command": "./server", "args": ["identify"], "openclawMcp": guard});
+    let home = Home::with_servers(json!({"s": server}));
+    home.write("project/notes", "");
+    let program = crate::support::example("fixture-server");
+    std::os::unix::fs::symlink(program, home.path("project/server")).unwrap();
+    let _daemon = run_daemon(home.command(&[]));
+    let identity = super::identify_with(&home, |call| call.current_dir(home.path("project")));
+    assert_eq!(status(&home)["servers"][0]["pids"][0], identity["pid"]);
+}

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{home_with_server, identify_with, pid_from_proxy, pid_from_shell, run_daemon, status};
 use crate::support::http::{Answer, HttpServer};
-use crate::support::{Home, Peer, fixture};
+use crate::support::{CONFIG, Home, Peer, fixture};
 
 #[test]
 fn clients_and_calls_reach_one_process_unless_they_opt_out() {
@@ -156,4 +156,39 @@ fn calls_to_a_url_share_one_session_from_any_directory() {
         );
     }
     assert_eq!(handshakes.load(Ordering::Relaxed), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_project_does_not_get_the_process_of_one_that_had_its_path() {
+    let home = home_with_server();
+    let _daemon = run_daemon(home.command(&[]));
+    let project = home.path("project");
+    let in_project = || identify_with(&home, |call| call.current_dir(&project));
+    fs::create_dir(&project).unwrap();
+    in_project();
+    fs::rename(&project, home.path("archive")).unwrap();
+    fs::create_dir(&project).unwrap();
+    assert_eq!(in_project()["directory"], "[HOME]/project");
+}
+
+#[test]
+fn a_circle_of_two_registries_does_not_lead_back_to_the_daemon() {
+    let home = Home::new();
+    let proxy_of = |config: &str| {
+        let variables = json!({"OPENCLAW_CONFIG_PATH": home.path(config)});
+        let arguments = ["proxy", "--wait=60"];
+        json!({"command": env!("CARGO_BIN_EXE_openclaw-mcp"), "args": arguments, "env": variables})
+    };
+    let config_with = |servers| json!({"mcp": {"servers": servers}}).to_string();
+    let own = json!({"s": fixture(&[]), "other": proxy_of("other.json")});
+    home.write(CONFIG, config_with(own));
+    home.write("other.json", config_with(json!({"own": proxy_of(CONFIG)})));
+    let _daemon = run_daemon(home.command(&[]));
+
+    let echo = home.run(&["call", "other", "own__s__echo", "text=hi"]);
+    assert_eq!(echo.succeeds().stdout, "hi\n");
+    crate::support::until(|| status(&home)["servers"][0]["clients"] == 0);
+    let servers = status(&home)["servers"].take();
+    assert_eq!(servers[1]["state"], "stopped", "{servers}");
 }

@@ -204,7 +204,8 @@ impl SharedServer {
             last_error = Some(self.upstream.explain(has_ended()).message().to_owned());
         }
         let server = self.upstream.server();
-        let directory = server.stdio().and_then(|process| process.cwd.as_ref());
+        let cwd = server.stdio().and_then(|process| process.cwd.as_ref());
+        let directory = cwd.or(server.callers_directory.as_ref());
         SharedServerStatus {
             name: server.name.clone(),
             state,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::base::sync::Guarded;
 use crate::connections::{Caller, Observer, RuntimeEvent};
-use crate::ports::{Ports, Reply};
+use crate::ports::{Credentials, Ports, Reply};
 use crate::testing::{FakeHost, FakeServer, World, assert_fails, object, options, pass};
 use crate::{RawObject, Runtime};
 
@@ -320,4 +320,23 @@ async fn a_held_call_does_not_reach_the_daemon() {
     assert_fails(outcome, "nobody answered in two minutes");
     assert_eq!(setup.processes(), 1);
     assert!(setup.server.lock().calls.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_login_gets_another_session() {
+    let url = "https://s.example";
+    let setup = Setup::new(json!({"url": url, "auth": "oauth"})).await;
+    let world = &setup.world;
+    let server = world.servers.add(url, &["do"]);
+    // Logging out creates the record.
+    world.mcp().logout("s", None).await.unwrap();
+    for (access, refresh, sessions) in [("a-1", "a", 1), ("a-2", "a", 1), ("b-1", "b", 2)] {
+        let tokens =
+            json!({"access_token": access, "refresh_token": refresh, "token_type": "Bearer"});
+        for record in world.credentials.records.lock().values_mut() {
+            *record = Credentials(object(json!({"tokens": tokens})));
+        }
+        call(&setup.caller().await, json!({})).await.unwrap();
+        assert_eq!(server.lock().starts, sessions, "{access}");
+    }
 }

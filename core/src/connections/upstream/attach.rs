@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::connect::Failed;
 use super::isolation::TURN_TIMEOUT;
 use super::{AppSupport, Connection, LiveConnection, Upstream};
+use crate::auth::Tokens;
 use crate::base::digest::PartsDigest;
 use crate::connections::context::{Purpose, shared_capabilities};
 use crate::definition::{ResolvedServer, ServerLaunch, Sharing};
@@ -86,7 +87,7 @@ impl Upstream {
         // After a logout, no caller may join the session that the login has opened.
         self.bearer(server).await?;
         let mut request = AttachRequest {
-            key: self.sharing_key(server).await,
+            key: self.sharing_key(server).await?,
             settings: RawJson::of(&server.settings()),
             capabilities: Arc::new(self.client_capabilities()),
             definition: None,
@@ -139,18 +140,27 @@ impl Upstream {
     }
 
     /// Callers share a process if this is the same. The daemon then tells their roots apart.
-    async fn sharing_key(&self, server: &ResolvedServer) -> String {
+    async fn sharing_key(&self, server: &ResolvedServer) -> Result<String> {
+        let ports = &self.context.ports;
+        let requester = self.context.requester.as_ref();
         let mut key = PartsDigest::default();
-        key.add(server.identity(&*self.context.ports.host).await.as_str());
+        key.add(server.identity(&*ports.host).await.as_str());
         key.add_named("sharing", server.sharing.to_string());
         key.add_named("apps", format!("{:?}", self.app_support));
-        if server.oauth.is_some() {
-            key.add_named("requester", format!("{:?}", self.context.requester));
+        // A server may tie a session to the account that opened it.
+        if let Some(tokens) = Tokens::of(ports, server, requester)? {
+            key.add_named("requester", format!("{requester:?}"));
+            key.add_named("login", tokens.login_digest().await?);
         }
-        if server.sharing != Sharing::Always {
-            key.add_path("directory", self.directory_of(server).await.as_deref());
+        if server.sharing != Sharing::Always
+            && let Some(directory) = self.directory_of(server).await
+        {
+            key.add_path("directory", Some(&directory));
+            // A process stays in a directory that was moved or deleted, though another has its path.
+            let id = ports.host.directory_id(&directory).await;
+            key.add_named("directoryId", id.unwrap_or_default());
         }
-        key.finish()
+        Ok(key.finish())
     }
 
     /// Where this caller would start the server. `None` for one that is no process.
@@ -167,13 +177,13 @@ impl Upstream {
     }
 
     async fn shared_definition(&self, server: &ResolvedServer) -> Result<SharedDefinition> {
-        let confined = ConfinedProcess::of(&self.context.ports, server).await;
-        let directory = match confined.map_err(|error| self.explain(error))? {
-            Some(confined) => confined.process.cwd,
-            None => self.directory_of(server).await,
-        };
+        let ports = &self.context.ports;
+        // A path that the sandbox refuses is named here, as it is written.
+        let confined = ConfinedProcess::of(ports, server).await;
+        confined.map_err(|error| self.explain(error))?;
+        let directory = self.directory_of(server).await;
         Ok(SharedDefinition {
-            launch: server.launch_in(directory)?,
+            launch: server.launch_in(directory, ports.host.locations())?,
             requester: self.context.requester.clone(),
             app_support: self.app_support,
             has_unseen_secrets: server.oauth.is_some() || !server.secret_commands().is_empty(),

@@ -12,7 +12,7 @@ use crate::Secret;
 use crate::definition::known_secrets::KnownSecrets;
 use crate::definition::{Guards, OAuthSettings, SandboxGuard, Sharing};
 use crate::ports::{
-    Endpoint, HttpEndpoint, HttpFlavor, NetworkSettings, StdioEndpoint, TlsSettings,
+    Endpoint, HttpEndpoint, HttpFlavor, Locations, NetworkSettings, StdioEndpoint, TlsSettings,
 };
 
 /// What can change without a new process.
@@ -32,6 +32,7 @@ pub(crate) struct ServerLaunch {
     endpoint: PlainEndpoint,
     oauth: Option<OAuthSettings>,
     sandbox: Option<SandboxGuard>,
+    callers_directory: Option<PathBuf>,
     sharing: Sharing,
     secrets: Vec<String>,
 }
@@ -86,9 +87,25 @@ impl ResolvedServer {
     }
 
     /// How to start this server's process in `directory`, or how to dial it.
-    pub(crate) fn launch_in(&self, directory: Option<PathBuf>) -> crate::Result<ServerLaunch> {
+    pub(crate) fn launch_in(
+        &self,
+        directory: Option<PathBuf>,
+        locations: &Locations,
+    ) -> crate::Result<ServerLaunch> {
         let mut endpoint = self.connectable()?.clone();
-        if let Endpoint::Stdio(process) = &mut endpoint {
+        let mut sandbox = self.sandbox().cloned();
+        let mut callers_directory = None;
+        if let Some(sandbox) = &mut sandbox {
+            // A sandbox chooses the `cwd` itself, and opens paths by the caller's directory and home.
+            callers_directory = directory;
+            for path in sandbox
+                .allow_read
+                .iter_mut()
+                .chain(&mut sandbox.allow_write)
+            {
+                *path = locations.absolute(path).to_string_lossy().into_owned();
+            }
+        } else if let Endpoint::Stdio(process) = &mut endpoint {
             process.cwd = directory;
         }
         let mut secrets = self.secrets.forms();
@@ -99,7 +116,8 @@ impl ResolvedServer {
             name: self.name.clone(),
             endpoint: endpoint.into(),
             oauth: self.oauth.clone(),
-            sandbox: self.sandbox().cloned(),
+            sandbox,
+            callers_directory,
             sharing: self.sharing,
             secrets,
         })
@@ -126,6 +144,7 @@ impl ServerLaunch {
             codex: None,
             guards: Ok(guards),
             sharing: self.sharing,
+            callers_directory: self.callers_directory,
             oauth: self.oauth,
             unresolved: Vec::new(),
             obstacle: None,

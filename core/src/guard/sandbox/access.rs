@@ -9,7 +9,7 @@ use crate::ports::Host;
 use crate::{Error, ErrorKind, Result, SandboxGuard};
 
 const MAX_ALLOWED_PATHS: usize = 256;
-const OWN_DIRECTORY: &str = "openclaw-mcp";
+pub(super) const OWN_DIRECTORY: &str = "openclaw-mcp";
 
 /// The parts of the state directory that hold secrets, or that decide what runs.
 const PRIVATE_STATE: &[&str] = &[
@@ -200,7 +200,8 @@ impl<'a> Access<'a> {
                 return Ok(None);
             };
             let is_left = |open: &PathBuf| ancestor.starts_with(open) && !real.starts_with(open);
-            if self.writable.iter().any(is_left) {
+            // Our own directory holds the private homes, which are writable too.
+            if self.writable.iter().any(is_left) || is_left(&self.own_directory) {
                 return Ok(None);
             }
         }

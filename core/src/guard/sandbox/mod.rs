@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use self::access::Access;
+use self::access::{Access, OWN_DIRECTORY};
 use crate::base::text::safe_server_name;
 use crate::definition::{ResolvedServer, certificate_paths};
 use crate::ports::{
-    Endpoint, Host, Introduction, McpConnection, McpTransport, NetworkAccess, Ports, Sandbox,
-    StdioEndpoint,
+    Endpoint, Host, Introduction, Locations, McpConnection, McpTransport, NetworkAccess, Ports,
+    Sandbox, StdioEndpoint,
 };
 use crate::{Error, ErrorKind, Result, SandboxGuard, Secret};
 
@@ -56,7 +56,7 @@ pub(crate) async fn check(ports: &Ports, server: &ResolvedServer) -> Result<()> 
 
 /// A process as it is started in its sandbox.
 pub(crate) struct ConfinedProcess {
-    pub process: StdioEndpoint,
+    process: StdioEndpoint,
     sandbox: Sandbox,
 }
 
@@ -71,7 +71,9 @@ impl ConfinedProcess {
             return Err(Error::new(ErrorKind::InvalidConfig, message)
                 .with_hint("Take the sandbox out of its guards."));
         };
-        Self::new(&*ports.host, &server.name, guard, process)
+        let own_directory = &ports.host.locations().working_dir;
+        let working_dir = server.callers_directory.as_ref().unwrap_or(own_directory);
+        Self::new(&*ports.host, &server.name, guard, process, working_dir)
             .await
             .map(Some)
     }
@@ -81,9 +83,9 @@ impl ConfinedProcess {
         name: &str,
         guard: &SandboxGuard,
         original: &StdioEndpoint,
+        working_dir: &Path,
     ) -> Result<Self> {
-        let working_dir = &host.locations().working_dir;
-        let cwd = original.cwd.as_ref().unwrap_or(working_dir);
+        let cwd = original.cwd.as_deref().unwrap_or(working_dir);
         let command = original.command.expose();
         let search_path = original.search_path();
         let Some(program) = host.find_executable(command, search_path, cwd).await else {
@@ -107,7 +109,7 @@ impl ConfinedProcess {
         if process.cwd.is_none() {
             // Many programs fail in a directory that they cannot read.
             let is_kept = uses_directory(&access, working_dir, original).await?;
-            process.cwd = Some(if is_kept { working_dir } else { &home }.clone());
+            process.cwd = Some(if is_kept { working_dir } else { home.as_path() }.to_owned());
         }
         let network = if guard.no_network {
             for (name, value) in OFFLINE_VARIABLES {
@@ -125,6 +127,12 @@ impl ConfinedProcess {
         };
         Ok(Self { process, sandbox })
     }
+}
+
+/// The folder that a sandboxed server of this name has as its home.
+pub(crate) fn private_home(locations: &Locations, server: &str) -> PathBuf {
+    let own_directory = locations.state_dir.join(OWN_DIRECTORY);
+    own_directory.join(home_name(server))
 }
 
 /// The digest keeps apart the names that differ only in letter case or in odd characters.

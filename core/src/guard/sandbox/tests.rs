@@ -343,3 +343,38 @@ async fn reports_name_a_refused_path_also_if_a_secrets_command_gives_the_program
         }
     }
 }
+
+#[tokio::test]
+async fn a_link_in_the_private_home_opens_nothing() {
+    let world = world_with(sandboxed("npx", json!({})));
+    world.host.set_file("/bin/npx", "#!");
+    world.host.set_file("/project/notes", "");
+    let direct = confined(&world).await.unwrap();
+    let home = &direct.sandbox.home;
+    world.host.set_file(home.join("cache"), "");
+    world
+        .host
+        .set_link(home.join("node_modules"), "/home/user/.ssh");
+
+    let ports = world.ports();
+    let config = world.mcp().config().await.unwrap();
+    let server = config.server("s").await.unwrap();
+    // Also a caller that happens to run in that home must not open what the link leads to.
+    for directory in [Path::new("/project"), home] {
+        let launch = server.launch_in(Some(directory.into()), ports.host.locations());
+        let in_daemon = launch.unwrap().into_server(server.settings());
+        let shared = ConfinedProcess::of(&ports, &in_daemon).await;
+        let shared = shared.unwrap().unwrap();
+        assert_eq!(shared.sandbox.readable, direct.sandbox.readable);
+        assert_eq!(shared.process.cwd.as_ref(), Some(home));
+    }
+}
+
+#[tokio::test]
+async fn a_rename_says_where_the_private_home_was_left() {
+    let world = world_with(sandboxed("server", json!({})));
+    let home = confined(&world).await.unwrap().sandbox.home;
+    let warnings = world.mcp().rename("s", "t").await.unwrap().warnings;
+    let advice = format!("move {} to", home.display());
+    assert!(warnings[0].contains(&advice), "{warnings:?}");
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Proxy, ServedClient};
 use crate::JsonObject;
@@ -30,7 +30,13 @@ impl Proxy {
 
     /// Tells servers which registry this proxy serves, in case one of them is this proxy again.
     pub(super) fn declare_registry(&self) {
-        self.declare("experimental", self.declared_registries());
+        let mut experimental = self.declared_registries();
+        // A proxy further down could be one of the daemon's own registry, and lead back to this one.
+        let context = self.runtime.context();
+        if context.runs_within_daemon.load(Ordering::Relaxed) {
+            experimental[DAEMON_CAPABILITY] = json!({});
+        }
+        self.declare("experimental", experimental);
     }
 
     /// Takes a new client, unless that would close a circle of proxies.
@@ -40,6 +46,7 @@ impl Proxy {
         if experimental.is_some_and(|declared| declared.get(DAEMON_CAPABILITY).is_some()) {
             let context = self.runtime.context();
             context.runs_within_daemon.store(true, Ordering::Relaxed);
+            self.declare_registry();
         }
         if !self.options.is_shared {
             for (capability, settings) in without_unknown_extensions(&client.capabilities).iter() {
