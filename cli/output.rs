@@ -13,6 +13,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use anstyle::{AnsiColor, Style};
 use openclaw_mcp_adapters::files;
+use openclaw_mcp_adapters::process::is_closed_pipe;
 use openclaw_mcp_core::display::{printable, printable_line, without_secrets};
 use openclaw_mcp_core::{ConfigIssue, Error, ErrorKind};
 use serde::Serialize;
@@ -49,7 +50,7 @@ fn record_failure(written: io::Result<()>) {
         IS_STDOUT_OPEN.store(false, Ordering::Relaxed);
     }
     if let Err(cause) = written
-        && cause.kind() != io::ErrorKind::BrokenPipe
+        && !is_closed_pipe(&cause)
     {
         STDOUT_FAILURE.get_or_init(|| cause);
     }

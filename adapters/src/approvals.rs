@@ -4,7 +4,7 @@
 //! known to be gone. An answer renames that file, which only the first answer can do. The arguments
 //! leave the disk with the call.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -22,6 +22,7 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 const WAITING: &str = "waiting";
 const ALLOWED: &str = "allowed";
 const DENIED: &str = "denied";
+const CLOSED: &str = "closed";
 
 #[derive(Serialize, Deserialize)]
 struct StoredCall {
@@ -92,7 +93,7 @@ impl ApprovalStore for FileApprovalStore {
             if is_abandoned(&path) {
                 return Ok(false);
             }
-            match fs::rename(&path, path.with_extension(state)) {
+            match files::rename(&path, &path.with_extension(state)) {
                 Ok(()) => Ok(true),
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(false),
                 Err(cause) => Err(files::failure("write", &path, &cause)),
@@ -117,7 +118,7 @@ fn is_abandoned(path: &Path) -> bool {
 fn remove_abandoned(directory: &Path) {
     for path in files::list(directory) {
         let state = path.extension().and_then(|state| state.to_str());
-        if matches!(state, Some(WAITING | ALLOWED | DENIED)) && is_abandoned(&path) {
+        if matches!(state, Some(WAITING | ALLOWED | DENIED | CLOSED)) && is_abandoned(&path) {
             files::remove_or_log(&path);
         }
     }
@@ -170,7 +171,12 @@ impl WaitingCall for WaitingFile {
     async fn close(&self) -> Option<ApprovalAnswer> {
         let path = self.path.clone();
         let closing = blocking(move || {
-            files::remove_or_log(&path);
+            // On Windows, a removed file may keep its name for as long as we have it open.
+            let closed = path.with_extension(CLOSED);
+            match files::rename(&path, &closed) {
+                Ok(()) => files::remove_or_log(&closed),
+                Err(_) => files::remove_or_log(&path),
+            }
             Ok(answer_beside(&path))
         });
         closing.await.ok()?

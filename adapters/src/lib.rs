@@ -50,7 +50,8 @@ pub mod process {
     #[cfg(feature = "stdio")]
     pub use crate::system::run_in_foreground;
     pub use crate::system::{
-        Overlay, has_desktop, logins_settled, return_large_buffers, termination_requested,
+        Overlay, has_desktop, is_closed_pipe, logins_settled, return_large_buffers,
+        termination_requested,
     };
 }
 

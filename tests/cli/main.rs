@@ -31,4 +31,6 @@ mod stored_secrets;
 mod support;
 mod surface;
 mod syncing;
+#[cfg(windows)]
+mod windows;
 mod writing;

@@ -22,7 +22,13 @@ fn a_server_inherits_the_proxy_and_certificates_from_the_environment_and_the_sta
         .env("https_proxy", "http://127.0.0.1:9")
         .env("MY_TOKEN", "x");
     let names = home.finish(command.output().unwrap()).succeeds().stdout;
-    for inherited in ["https_proxy", "NODE_EXTRA_CA_CERTS"] {
+    // Windows ignores the case of a name.
+    let proxy = if cfg!(windows) {
+        "HTTPS_PROXY"
+    } else {
+        "https_proxy"
+    };
+    for inherited in [proxy, "NODE_EXTRA_CA_CERTS"] {
         assert!(names.contains(inherited), "{names}");
     }
     for withheld in ["MY_TOKEN", "STORED_TOKEN", "SSL_CERT_FILE"] {

@@ -165,5 +165,6 @@ fn real_path_within(roots: &[PathBuf], including: &Path, target: &str) -> Result
         return Err(fault("lies outside the config's directory")
             .with_hint("Move the file, or add its directory to OPENCLAW_INCLUDE_ROOTS."));
     }
-    Ok(real_path)
+    // On Windows, a real path starts with `\\?\`, which means nothing to someone who reads it.
+    Ok(dunce::simplified(&real_path).into())
 }

@@ -63,12 +63,15 @@ pub(super) async fn connect(address: &Address) -> io::Result<Option<StandardStre
         return Ok(None);
     }
     let short = ShortPath::to(address)?;
-    match UnixStream::connect(&short.path).await {
-        Ok(stream) => streams_of_own_user(stream).map(Some),
+    let connected = UnixStream::connect(&short.path).await;
+    match connected.and_then(streams_of_own_user) {
+        Ok(streams) => Ok(Some(streams)),
         Err(cause) => match cause.kind() {
             io::ErrorKind::NotFound
             | io::ErrorKind::ConnectionRefused
             | io::ErrorKind::ConnectionReset => Ok(None),
+            // macOS cannot name a peer that has closed the connection, as a stopping daemon does.
+            io::ErrorKind::NotConnected => Ok(None),
             _ => Err(cause),
         },
     }

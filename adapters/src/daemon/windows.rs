@@ -4,6 +4,7 @@
 //! that is free, so both ends also show a token from a file in the user's state directory.
 
 use std::io;
+use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,16 +12,22 @@ use openclaw_mcp_core::random_token;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::windows::named_pipe::{ClientOptions, NamedPipeServer, ServerOptions};
+use tokio::net::windows::named_pipe::{
+    ClientOptions, NamedPipeClient, NamedPipeServer, ServerOptions,
+};
 use tokio::process::Command;
 use tokio::time::{sleep, timeout};
+use windows_sys::Win32::Foundation::{ERROR_PIPE_BUSY, HANDLE_FLAG_INHERIT, SetHandleInformation};
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
 
 use super::address::Address;
 use crate::system::files;
-use crate::system::platform::{StandardStreams, create_private_directories};
+use crate::system::platform::{
+    StandardStreams, create_private_directories, has_code, is_closed_pipe,
+};
 
 pub(super) const EXTENSION: &str = "pipe";
-const ERROR_PIPE_BUSY: i32 = 231;
+const MAX_RECORD_BYTES: u64 = 4 << 10;
 const BUSY_RETRY_INTERVAL: Duration = Duration::from_millis(5);
 const TOKEN_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -95,24 +102,33 @@ impl Accepted {
 
 /// `None` if nothing listens. The caller limits the time.
 pub(super) async fn connect(address: &Address) -> io::Result<Option<StandardStreams>> {
-    let record: PipeRecord = match std::fs::read(address.file(EXTENSION)) {
-        Ok(bytes) => serde_json::from_slice(&bytes)?,
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-        Err(cause) => return Err(cause),
+    let path = address.file(EXTENSION);
+    let Some(bytes) = files::read(&path, MAX_RECORD_BYTES).map_err(io::Error::other)? else {
+        return Ok(None);
     };
+    let record: PipeRecord = serde_json::from_slice(&bytes)?;
     let mut pipe = loop {
         match ClientOptions::new().open(&record.name) {
             Ok(pipe) => break pipe,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            Err(cause) if cause.raw_os_error() == Some(ERROR_PIPE_BUSY) => {
+            Err(cause) if has_code(&cause, ERROR_PIPE_BUSY) => {
                 sleep(BUSY_RETRY_INTERVAL).await;
             }
             Err(cause) => return Err(cause),
         }
     };
+    match exchange_tokens(&mut pipe, &record).await {
+        Ok(()) => Ok(Some(split(pipe))),
+        // A daemon that is stopping closes the connection without a word.
+        Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Ok(None),
+        Err(cause) if is_closed_pipe(&cause) => Ok(None),
+        Err(cause) => Err(cause),
+    }
+}
+
+async fn exchange_tokens(pipe: &mut NamedPipeClient, record: &PipeRecord) -> io::Result<()> {
     pipe.write_all(record.client_token.as_bytes()).await?;
-    expect_token(&mut pipe, &record.daemon_token).await?;
-    Ok(Some(split(pipe)))
+    expect_token(pipe, &record.daemon_token).await
 }
 
 async fn expect_token(pipe: &mut (impl AsyncRead + Unpin), expected: &str) -> io::Result<()> {
@@ -141,12 +157,30 @@ pub(super) fn user_id() -> u32 {
 }
 
 pub(super) fn prepare_detached(command: &mut Command) {
-    const CREATE_NEW_PROCESS_GROUP: u32 = 0x0000_0200;
-    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    withhold_standard_streams();
     // A working directory could not be removed while the daemon runs.
     command
         .current_dir(std::env::temp_dir())
         .creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+}
+
+/// A child inherits our streams beside its own, and whoever reads our output would wait for its end.
+///
+/// A child that is meant to share them still does, as it is given copies.
+#[expect(unsafe_code, reason = "the standard library passes on every handle")]
+fn withhold_standard_streams() {
+    let streams = [
+        io::stdin().as_raw_handle(),
+        io::stdout().as_raw_handle(),
+        io::stderr().as_raw_handle(),
+    ];
+    for stream in streams {
+        // SAFETY: the call only clears a flag. It fails for a stream that this process lacks.
+        if unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) } == 0 {
+            let cause = io::Error::last_os_error();
+            tracing::debug!(%cause, "could not keep a standard stream from the daemon");
+        }
+    }
 }
 
 /// The process was started with a console of its own.

@@ -1,7 +1,7 @@
 //! OpenClaw's ring of backups: `.bak`, then `.bak.1` to `.bak.4`.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use openclaw_mcp_core::Result;
 
@@ -54,7 +54,7 @@ impl Backup {
 
     fn move_slot(&self, from: usize, to: usize) -> Result<()> {
         let source = slot_path(&self.file, from);
-        match fs::rename(&source, slot_path(&self.file, to)) {
+        match files::rename(&source, &slot_path(&self.file, to)) {
             Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
                 Err(files::failure("move", &source, &cause))
             }

@@ -41,7 +41,7 @@ pub fn too_large(path: &Path, max_bytes: u64) -> Error {
 
 /// The bytes of a file, or `None` if there is none.
 pub(crate) fn read(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
-    let file = match File::open(path) {
+    let file = match platform::retry_while_in_use(|| File::open(path)) {
         Ok(file) => file,
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
         Err(cause) => return Err(failure("read", path, &cause)),
@@ -95,7 +95,7 @@ pub fn create_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return Ok(());
     }
     let file = temporary_beside(path, bytes)?;
-    file.as_file().sync_all()?;
+    platform::sync_file(file.as_file())?;
     match file.into_temp_path().persist_noclobber(path) {
         Err(refused) if !path.exists() => Err(refused.error),
         _ => Ok(()),
@@ -125,7 +125,7 @@ pub(crate) fn stage(path: &Path, bytes: &[u8]) -> Result<StagedFile> {
 pub(crate) fn stage_at(target: PathBuf, bytes: &[u8]) -> Result<StagedFile> {
     let cannot_write = |cause| failure("write", &target, &cause);
     let temporary = temporary_beside(&target, bytes).map_err(cannot_write)?;
-    temporary.as_file().sync_all().map_err(cannot_write)?;
+    platform::sync_file(temporary.as_file()).map_err(cannot_write)?;
     Ok(StagedFile { temporary, target })
 }
 
@@ -156,9 +156,16 @@ impl StagedFile {
     /// make that durable.
     pub(crate) fn rename(self) -> Result<PathBuf> {
         let Self { temporary, target } = self;
-        temporary
-            .persist(&target)
-            .map_err(|refused| failure("replace", &target, &refused.error))?;
+        let cannot_replace = |cause: &io::Error| failure("replace", &target, cause);
+        // Unlike `persist`, a plain rename can replace a file that is being read on Windows.
+        let staged = temporary
+            .into_temp_path()
+            .keep()
+            .map_err(|refused| cannot_replace(&refused.error))?;
+        if let Err(cause) = rename(&staged, &target) {
+            remove_or_log(&staged);
+            return Err(cannot_replace(&cause));
+        }
         Ok(target)
     }
 }
@@ -177,9 +184,18 @@ pub(crate) fn remove_abandoned(target: &Path) {
     }
 }
 
+/// Gives a file another name, in place of any file that has it.
+pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    platform::retry_while_in_use(|| fs::rename(from, to))
+}
+
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    platform::retry_while_in_use(|| fs::remove_file(path))
+}
+
 /// Removes a file where no caller could act on a failure.
 pub(crate) fn remove_or_log(path: &Path) {
-    if let Err(cause) = fs::remove_file(path)
+    if let Err(cause) = remove(path)
         && cause.kind() != io::ErrorKind::NotFound
     {
         tracing::warn!("{}", failure("remove", path, &cause));

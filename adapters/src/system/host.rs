@@ -115,7 +115,7 @@ impl Host for SystemHost {
     async fn remove_file(&self, path: &Path) -> Result<()> {
         let path = path.to_owned();
         blocking(move || {
-            fs::remove_file(&path).map_err(|cause| files::failure("remove", &path, &cause))
+            files::remove(&path).map_err(|cause| files::failure("remove", &path, &cause))
         })
         .await
     }
@@ -185,9 +185,15 @@ impl Host for SystemHost {
         let command = command.to_owned();
         let search_path = search_path.map(str::to_owned);
         let cwd = cwd.to_owned();
-        blocking(move || Ok(which::which_in(command, search_path, cwd).ok()))
-            .await
-            .ok()?
+        blocking(move || {
+            Ok(platform::find_program(
+                &command,
+                search_path.as_deref(),
+                &cwd,
+            ))
+        })
+        .await
+        .ok()?
     }
 }
 

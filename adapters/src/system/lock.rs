@@ -37,7 +37,8 @@ impl FileLock {
         let mut pause = Duration::from_millis(1);
         loop {
             remove_if_abandoned(&path);
-            if try_create(&path).map_err(|cause| files::failure("lock", file, &cause))? {
+            let created = platform::retry_while_in_use(|| try_create(&path));
+            if created.map_err(|cause| files::failure("lock", file, &cause))? {
                 files::remove_abandoned(&path);
                 return Ok(Self(path));
             }

@@ -30,7 +30,7 @@ pub use overlay::Overlay;
 pub use platform::run_in_foreground;
 #[cfg(feature = "server")]
 pub(crate) use platform::standard_streams;
-pub use platform::{has_desktop, return_large_buffers};
+pub use platform::{has_desktop, is_closed_pipe, return_large_buffers};
 
 /// Counts the leases on logins that this process holds.
 pub(crate) static LOGIN_CHANGES: LazyLock<tokio_util::task::TaskTracker> =

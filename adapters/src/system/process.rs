@@ -8,7 +8,7 @@ use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
-use super::platform::ProcessTree;
+use super::platform::{ProcessTree, find_program};
 
 const MAX_SECRET_OUTPUT_BYTES: u64 = 1 << 20;
 
@@ -35,8 +35,7 @@ pub(super) fn start_with(
         }
         None => default_cwd(),
     };
-    // This also finds `npx.cmd` for `npx` on Windows.
-    let Ok(program) = which::which_in(name, endpoint.search_path(), &cwd) else {
+    let Some(program) = find_program(name, endpoint.search_path(), &cwd) else {
         let message = format!("The command \"{name}\" was not found, or is not executable.");
         return Err(Error::new(ErrorKind::NotFound, message));
     };

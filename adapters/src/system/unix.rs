@@ -8,7 +8,7 @@ mod streams;
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[cfg(feature = "stdio")]
 pub(crate) use children::ProcessTree;
@@ -46,6 +46,20 @@ pub fn has_desktop() -> bool {
         .any(is_set)
 }
 
+pub(crate) fn find_program(name: &str, search_path: Option<&str>, cwd: &Path) -> Option<PathBuf> {
+    which::which_in(name, search_path, cwd).ok()
+}
+
+/// Whether a write failed because the reader of the pipe has gone.
+pub fn is_closed_pipe(cause: &io::Error) -> bool {
+    cause.kind() == io::ErrorKind::BrokenPipe
+}
+
+/// Here, a process that has a file open is in nobody's way, so the operation runs once.
+pub(crate) fn retry_while_in_use<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    operation()
+}
+
 pub(crate) fn create_private_directories(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
@@ -68,9 +82,18 @@ pub(crate) fn keep_owner(file: &File, replaced: &Metadata) {
     }
 }
 
+/// Makes the file's content durable.
+pub(crate) fn sync_file(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // There it is `F_FULLFSYNC`, which network shares and some disks refuse, each with its own code.
+        Err(_) if cfg!(target_vendor = "apple") => Ok(rustix::fs::fsync(file)?),
+        outcome => outcome,
+    }
+}
+
 /// Makes a rename durable, on file systems that can.
 pub(crate) fn sync_directory(path: &Path) {
-    if let Err(cause) = File::open(path).and_then(|directory| directory.sync_all()) {
+    if let Err(cause) = File::open(path).and_then(|directory| sync_file(&directory)) {
         tracing::debug!("{} could not be synced: {cause}.", path.display());
     }
 }

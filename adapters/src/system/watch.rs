@@ -37,11 +37,7 @@ struct Targets {
 
 /// Watches the files. `None` if this system cannot, as when the user's watches have run out.
 pub(crate) async fn next_change(files: Vec<PathBuf>, changes: Changes) -> Option<NextChange> {
-    // kqueue opens what it watches, and closing a database file would drop SQLite's locks on it.
-    if matches!(
-        RecommendedWatcher::kind(),
-        WatcherKind::Kqueue | WatcherKind::PollWatcher
-    ) {
+    if !can_report(RecommendedWatcher::kind(), changes) {
         return None;
     }
     match blocking(move || Ok(start(&files, changes))).await.ok()? {
@@ -50,6 +46,17 @@ pub(crate) async fn next_change(files: Vec<PathBuf>, changes: Changes) -> Option
             tracing::debug!(%cause, "some files cannot be watched, so they are polled");
             None
         }
+    }
+}
+
+fn can_report(watcher: WatcherKind, changes: Changes) -> bool {
+    match (watcher, changes) {
+        // kqueue opens what it watches, and closing a database file would drop SQLite's locks on it.
+        (WatcherKind::Kqueue | WatcherKind::PollWatcher, _) => false,
+        (_, Changes::Any) => true,
+        // macOS and Windows may report a write only once the file is closed or flushed, and a
+        // Gateway keeps its database open.
+        (_, Changes::OfContent) => watcher == WatcherKind::Inotify,
     }
 }
 
@@ -162,6 +169,18 @@ mod tests {
         change().unwrap();
         let seen = tokio::time::timeout(Duration::from_secs(60), next).await;
         seen.unwrap();
+    }
+
+    #[test]
+    fn a_database_is_polled_where_writes_to_an_open_file_go_unreported() {
+        assert!(can_report(WatcherKind::Inotify, Changes::OfContent));
+        for watcher in [
+            WatcherKind::Fsevent,
+            WatcherKind::ReadDirectoryChangesWatcher,
+        ] {
+            assert!(can_report(watcher, Changes::Any));
+            assert!(!can_report(watcher, Changes::OfContent));
+        }
     }
 
     #[tokio::test]

@@ -1,14 +1,24 @@
 //! What is particular to Windows.
 
-use std::fs::{self, File, Metadata};
-use std::io;
-use std::os::windows::fs::{OpenOptionsExt, symlink_dir, symlink_file};
-use std::path::Path;
-
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 #[cfg(feature = "stdio")]
-use tokio::process::{Child, Command};
+mod children;
+
+use std::fs::{self, File, Metadata};
+use std::os::windows::fs::{OpenOptionsExt, symlink_dir, symlink_file};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+use std::{env, io};
+
+#[cfg(feature = "stdio")]
+pub(crate) use children::ProcessTree;
+#[cfg(feature = "stdio")]
+pub use children::run_in_foreground;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::signal::windows::{ctrl_c, ctrl_close};
+use windows_sys::Win32::Foundation::{
+    ERROR_PIPE_NOT_CONNECTED, ERROR_SHARING_VIOLATION, WIN32_ERROR,
+};
 
 use super::platform::StandardStreams;
 
@@ -30,48 +40,67 @@ pub(crate) const INHERITED_VARIABLES: &[&str] = &[
 #[cfg(any(feature = "http", feature = "gateway"))]
 pub(crate) const CERTIFICATE_DIRECTORIES: &[&str] = &[];
 
-/// A child and all that it starts, in a job that the system ends when this handle closes, for
-/// whatever reason.
-#[cfg(feature = "stdio")]
-pub(crate) struct ProcessTree {
-    _job: win32job::Job,
-}
+/// What Windows runs if `PATHEXT` is not set.
+const PROGRAM_EXTENSIONS: [&str; 4] = [".com", ".exe", ".bat", ".cmd"];
 
-#[cfg(feature = "stdio")]
-impl ProcessTree {
-    pub(crate) fn start(command: &mut Command) -> io::Result<(Child, Self)> {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        let mut limits = win32job::ExtendedLimitInfo::new();
-        limits.limit_kill_on_job_close();
-        let job = win32job::Job::create_with_limit_info(&limits)?;
-        let child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
-        if let Some(handle) = child.raw_handle() {
-            job.assign_process(handle as isize)?;
-        }
-        Ok((child, Self { _job: job }))
-    }
-
-    /// Windows has no signal for this. Closing the child's input has already asked it to end.
-    pub(crate) fn ask_to_end(&self) {}
-}
+/// How long a file may stay in use by another process.
+const IN_USE_TIMEOUT: Duration = Duration::from_secs(3);
+const IN_USE_RETRY_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Whether a browser could open a window.
 pub fn has_desktop() -> bool {
     true
 }
 
-/// Runs a program on our console, which sends Ctrl-C to it too, and gives its exit code.
-#[cfg(feature = "stdio")]
-pub async fn run_in_foreground(command: &mut Command) -> io::Result<u8> {
-    // While this is held, Ctrl-C does not end this process.
-    let _interrupts = ctrl_c()?;
-    let code = command.status().await?.code();
-    Ok(code.and_then(|code| code.try_into().ok()).unwrap_or(1))
-}
-
 /// Standard streams are never sockets here.
 pub(crate) fn standard_sockets() -> Option<StandardStreams> {
     None
+}
+
+/// The program of this name, such as `npx.cmd` for `npx`.
+pub(crate) fn find_program(name: &str, search_path: Option<&str>, cwd: &Path) -> Option<PathBuf> {
+    if env::var_os("PATHEXT").is_some_and(|extensions| !extensions.is_empty()) {
+        return which::which_in(name, search_path, cwd).ok();
+    }
+    // Most MCP clients start us without that variable, and `which` then tries no extension.
+    let mut names = vec![name.to_owned()];
+    names.extend(PROGRAM_EXTENSIONS.map(|extension| format!("{name}{extension}")));
+    let find_in = |directory: Option<&Path>| {
+        names
+            .iter()
+            .find_map(|name| which::which_in(name, directory, cwd).ok())
+    };
+    let mut directories = search_path.into_iter().flat_map(env::split_paths);
+    // A name with a folder in it is found without a search path.
+    find_in(None).or_else(|| directories.find_map(|directory| find_in(Some(&directory))))
+}
+
+/// Whether a write failed because the reader of the pipe has gone.
+pub fn is_closed_pipe(cause: &io::Error) -> bool {
+    cause.kind() == io::ErrorKind::BrokenPipe || has_code(cause, ERROR_PIPE_NOT_CONNECTED)
+}
+
+pub(crate) fn has_code(cause: &io::Error, code: WIN32_ERROR) -> bool {
+    cause.raw_os_error() == Some(code.cast_signed())
+}
+
+/// Repeats an operation on a file while another process may be in its way.
+///
+/// A reader or a virus scanner can keep a file from being opened, replaced or removed for a moment.
+/// Windows often reports that as a lack of permission.
+pub(crate) fn retry_while_in_use<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    let may_be_in_use = |cause: &io::Error| {
+        has_code(cause, ERROR_SHARING_VIOLATION) || cause.kind() == io::ErrorKind::PermissionDenied
+    };
+    let deadline = Instant::now() + IN_USE_TIMEOUT;
+    loop {
+        match operation() {
+            Err(cause) if may_be_in_use(&cause) && Instant::now() < deadline => {
+                thread::sleep(IN_USE_RETRY_INTERVAL);
+            }
+            outcome => return outcome,
+        }
+    }
 }
 
 /// Directories under the user's profile inherit its owner-only access list.
@@ -95,6 +124,10 @@ pub(crate) fn link(target: &Path, at: &Path) -> io::Result<()> {
 
 /// A new file takes its access list from its directory.
 pub(crate) fn keep_owner(_file: &File, _replaced: &Metadata) {}
+
+pub(crate) fn sync_file(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
 
 /// NTFS journals a rename, and a directory cannot be opened to sync it.
 pub(crate) fn sync_directory(_path: &Path) {}

@@ -133,7 +133,7 @@ fn mutual_tls_works_under_a_private_ca_and_each_lack_is_named() {
         let mut command = home.command(&["add", name, "--url", &server.url]);
         command.args(["--transport", "streamable-http"]);
         command.args(flags.split_whitespace());
-        home.finish(command.env("SSL_CERT_FILE", roots).output().unwrap())
+        home.finish(command.env("NODE_EXTRA_CA_CERTS", roots).output().unwrap())
     };
     let identity = "--client-cert ~/client.pem --client-key client.key";
     add("a", identity, "ca.pem").succeeds();

@@ -105,7 +105,7 @@ fn ssl_verify_false_covers_the_servers_own_endpoints_only() {
     assert!(provider.state().requests.is_empty());
 
     let mut trusting = home.command(&["login", "s", "--force", "--no-open"]);
-    trusting.env("SSL_CERT_FILE", home.path("ca.pem"));
+    trusting.env("NODE_EXTRA_CA_CERTS", home.path("ca.pem"));
     home.finish(trusting.output().unwrap()).succeeds();
 }
 
@@ -121,7 +121,7 @@ fn a_client_certificate_is_shown_to_the_servers_own_endpoints_only() {
     save(&home, &entry);
     let login = || {
         let mut command = home.command(&["login", "s", "--no-open"]);
-        command.env("SSL_CERT_FILE", home.path("ca.pem"));
+        command.env("NODE_EXTRA_CA_CERTS", home.path("ca.pem"));
         home.finish(command.output().unwrap())
     };
     login().succeeds();

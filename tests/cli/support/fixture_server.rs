@@ -85,6 +85,7 @@ fn identify() -> Value {
     answers::text(json!({
         "pid": process::id(),
         "directory": env::current_dir().unwrap(),
+        "arguments": env::args().skip(1).collect::<Vec<_>>(),
         "who": env::var("WHO").ok(),
         "path": env::var("PATH").ok(),
     }))

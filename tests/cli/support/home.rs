@@ -75,6 +75,10 @@ impl Home {
             }
         }
         command.env("HOME", &self.root);
+        // There, a server inherits this in place of `HOME`.
+        if cfg!(windows) {
+            command.env("USERPROFILE", &self.root);
+        }
         command
     }
 

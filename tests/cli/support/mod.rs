@@ -26,7 +26,8 @@ pub fn example(name: &str) -> PathBuf {
         path.exists(),
         "build it first, with `cargo build --examples`"
     );
-    path
+    // A build for Windows that was made elsewhere has a path without a drive.
+    std::path::absolute(path).unwrap()
 }
 
 /// The definition of the stdio server in `fixture_server.rs`.

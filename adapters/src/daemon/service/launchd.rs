@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use super::{Manager, Step, escape_xml};
 use crate::daemon::platform::user_id;
 
+/// How `launchctl` ends while launchd is still unloading or starting the agent: `EIO` or `EALREADY`.
+const BUSY_CODES: &[i32] = &[5, 37];
+
 pub(super) struct Launchd {
     label: String,
     directory: PathBuf,
@@ -43,6 +46,7 @@ impl Manager for Launchd {
             arguments += &format!("    <string>{}</string>\n", escape_xml(word));
         }
         // launchd slows down an agent that is not `Interactive`, with all that it starts.
+        // By default it also holds a start back until ten seconds after the last one.
         let text = format!(
             r#"<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
@@ -57,6 +61,8 @@ impl Manager for Launchd {
   <string>Interactive</string>
   <key>RunAtLoad</key>
   <true/>
+  <key>ThrottleInterval</key>
+  <integer>2</integer>
   <key>KeepAlive</key>
   <dict>
     <key>SuccessfulExit</key>
@@ -72,12 +78,19 @@ impl Manager for Launchd {
     fn registering(&self) -> Vec<Step> {
         vec![
             Step::optional(&["bootout", &self.target()]),
-            Step::required(&["bootstrap", &self.domain(), &self.file().to_string_lossy()]),
+            // An agent that was once disabled cannot be loaded, even from a new file.
+            Step::optional(&["enable", &self.target()]),
+            Step::required(&["bootstrap", &self.domain(), &self.file().to_string_lossy()])
+                .repeated_on(BUSY_CODES),
         ]
     }
 
     fn starting(&self) -> Vec<Step> {
-        vec![Step::required(&["kickstart", "-k", &self.target()])]
+        vec![
+            // Only a loaded agent can be started, and the user may have unloaded it.
+            Step::optional(&["bootstrap", &self.domain(), &self.file().to_string_lossy()]),
+            Step::required(&["kickstart", "-k", &self.target()]).repeated_on(BUSY_CODES),
+        ]
     }
 
     fn removing(&self) -> Vec<Step> {

@@ -9,21 +9,23 @@ mod tests;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 use std::time::Duration;
-use std::{env, fs};
+use std::{env, io};
 
 use openclaw_mcp_core::display::excerpt;
 use openclaw_mcp_core::ports::Locations;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use tokio::process::Command;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::address::Address;
 use crate::mcp::wire::unavailable;
 use crate::system::files;
 
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_REPEATS: usize = 40;
+const REPEAT_INTERVAL: Duration = Duration::from_millis(250);
 const LONGEST_QUOTE: usize = 500;
 
 /// What differs between service managers.
@@ -48,6 +50,8 @@ struct Step {
     arguments: Vec<String>,
     /// Whether it fails when there is nothing to do.
     may_fail: bool,
+    /// The exit codes with which the manager says that it is not ready yet.
+    busy_codes: &'static [i32],
 }
 
 impl Step {
@@ -55,6 +59,7 @@ impl Step {
         Self {
             arguments: arguments.iter().map(ToString::to_string).collect(),
             may_fail: false,
+            busy_codes: &[],
         }
     }
 
@@ -63,6 +68,10 @@ impl Step {
             may_fail: true,
             ..Self::required(arguments)
         }
+    }
+
+    fn repeated_on(self, busy_codes: &'static [i32]) -> Self {
+        Self { busy_codes, ..self }
     }
 }
 
@@ -125,7 +134,7 @@ impl Service {
     pub(super) async fn remove(&self) -> Result<()> {
         run_all(&self.program()?, self.manager.removing()).await?;
         let file = self.file();
-        fs::remove_file(&file).map_err(|cause| files::failure("remove", &file, &cause))
+        files::remove(&file).map_err(|cause| files::failure("remove", &file, &cause))
     }
 
     fn program(&self) -> Result<PathBuf> {
@@ -156,7 +165,7 @@ fn plain_words(command: &[OsString]) -> Result<Vec<&str>> {
 
 async fn run_all(program: &Path, steps: Vec<Step>) -> Result<()> {
     for step in steps {
-        match run(program, &step.arguments).await {
+        match run(program, &step).await {
             Err(error) if !step.may_fail => return Err(error),
             Err(error) => tracing::debug!(%error, "a step had nothing to do"),
             Ok(()) => {}
@@ -165,12 +174,8 @@ async fn run_all(program: &Path, steps: Vec<Step>) -> Result<()> {
     Ok(())
 }
 
-async fn run(program: &Path, arguments: &[String]) -> Result<()> {
-    let running = Command::new(program)
-        .args(arguments)
-        .stdin(Stdio::null())
-        .kill_on_drop(true)
-        .output();
+async fn run(program: &Path, step: &Step) -> Result<()> {
+    let running = output_once_ready(program, step);
     let reason = match timeout(COMMAND_TIMEOUT, running).await {
         Ok(Ok(output)) if output.status.success() => return Ok(()),
         Ok(Ok(output)) => {
@@ -181,8 +186,28 @@ async fn run(program: &Path, arguments: &[String]) -> Result<()> {
         Ok(Err(cause)) => format!("cannot be run: {cause}."),
         Err(_) => format!("did not end within {} s.", COMMAND_TIMEOUT.as_secs()),
     };
-    let command_line = format!("{} {}", program.display(), arguments.join(" "));
+    let command_line = format!("{} {}", program.display(), step.arguments.join(" "));
     Err(unavailable(format!("`{command_line}` {reason}")))
+}
+
+async fn output_once_ready(program: &Path, step: &Step) -> io::Result<Output> {
+    let mut command = Command::new(program);
+    command
+        .args(&step.arguments)
+        .stdin(Stdio::null())
+        .kill_on_drop(true);
+    for _ in 0..MAX_REPEATS {
+        let output = command.output().await?;
+        let is_busy = output
+            .status
+            .code()
+            .is_some_and(|code| step.busy_codes.contains(&code));
+        if !is_busy {
+            return Ok(output);
+        }
+        sleep(REPEAT_INTERVAL).await;
+    }
+    command.output().await
 }
 
 fn escape_xml(text: &str) -> String {

@@ -1,5 +1,6 @@
 //! Each manager, against a stand-in for its program.
 
+use std::fs;
 use std::os::unix::fs::symlink;
 
 use tempfile::TempDir;
@@ -54,6 +55,7 @@ async fn a_launch_agent_is_written_loaded_and_removed() {
         lines(service.manager.registering()),
         [
             format!("bootout {domain}/n"),
+            format!("enable {domain}/n"),
             format!("bootstrap {domain} {}", file.display()),
         ]
     );
@@ -90,4 +92,17 @@ async fn a_refused_service_leaves_no_file() {
     let refusal = service.register(&command()).await.unwrap_err();
     assert!(refusal.message().contains("bootstrap"), "{refusal}");
     assert!(!service.is_installed());
+}
+
+#[tokio::test]
+async fn a_step_is_repeated_while_the_manager_is_busy() {
+    let home = TempDir::new().unwrap();
+    let log = home.path().join("runs");
+    let busy_twice = r#"echo run >> "$0"; [ $(wc -l < "$0") -gt 2 ] || exit 5"#;
+    let step = || Step::required(&["-c", busy_twice, log.to_str().unwrap()]);
+    let shell = Path::new("/bin/sh");
+
+    run(shell, &step().repeated_on(&[37])).await.unwrap_err();
+    run(shell, &step().repeated_on(&[5])).await.unwrap();
+    assert_eq!(fs::read_to_string(&log).unwrap().lines().count(), 3);
 }
