@@ -59,7 +59,7 @@ fn tls_is_checked_against_the_roots_or_a_pin() {
     let doctor = |settings: Value, roots_file: &str| {
         home.write(CONFIG, json!({"gateway": settings}).to_string());
         let mut command = home.command(&["doctor", "--gateway"]);
-        command.env("SSL_CERT_FILE", roots_file);
+        command.env("NODE_EXTRA_CA_CERTS", roots_file);
         home.finish(command.output().unwrap())
     };
     let remote = |pin: Option<&str>| {
@@ -89,7 +89,7 @@ fn a_proxy_in_front_of_the_gateway_gets_its_headers() {
     home.write(CONFIG, config.to_string());
     let mut command = home.command(&["doctor", "--gateway"]);
     command
-        .env("SSL_CERT_FILE", "ca.pem")
+        .env("NODE_EXTRA_CA_CERTS", "ca.pem")
         .env("EDGE", "let-me-in");
     home.finish(command.output().unwrap()).succeeds();
     assert_eq!(gateway.state.lock().headers["access-token"], "let-me-in");

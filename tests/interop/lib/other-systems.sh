@@ -31,6 +31,7 @@ type_check() {
     export "CC_${target//-/_}=$stand_ins/cc"
     export "AR_${target//-/_}=$stand_ins/ar"
     export SDKROOT=$stand_ins
-    cross_cargo clippy "$target" "$@" -- -D warnings
+    # For Android, clippy asks for a `const` in `thread_local!` even where there is one.
+    cross_cargo clippy "$target" "$@" -- -D warnings -A clippy::missing_const_for_thread_local
   )
 }
