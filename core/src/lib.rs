@@ -60,6 +60,7 @@ pub use bridge::{
     SearchQuery, SearchResult, SearchResults, WaitedEvent, chat_approver,
 };
 pub use config::MAX_SECRET_BYTES;
+pub use connections::LiveServer;
 pub use connections::{
     CallListener, Catalog, CatalogTool, Daemon, Diagnostic, Elicitation, ElicitationAnswer,
     FormValues, InspectedTool, Inspection, ListChanged, Parameter, ProbeReport, ProbedServer,
@@ -77,6 +78,7 @@ pub use diagnose::{
 pub use guard::{PinChange, PinChangeKind};
 pub use handle::OpenClawMcp;
 pub use ports::{ActivityQuery, ActivityRecord, LogLine, LogQuery};
+pub use projection::RememberedFile;
 pub use projection::{
     Client, EnvironmentVariable, FoundConfig, ImportOptions, ImportOutcome, ImportReport,
     ImportedServer, MergeReport, MergedEntry, Omission, Projection, ProjectionOptions,
@@ -87,7 +89,7 @@ pub use registry::{
     IndexRecord, IndexSource, ListedServer, Listing, NewServer, Probing, Saved, Secrets,
     SectionText, ServerPatch, ToolSelection, Undone,
 };
-pub use registry::{SavedSecret, SecretKind, SecretListing, StoredSecret};
+pub use registry::{PinReview, SavedSecret, SecretKind, SecretListing, StoredSecret};
 pub use serve::{BridgeServerOptions, CallRecord, McpServer, ProxyOptions, ServerObserver};
 
 #[cfg(feature = "uniffi")]

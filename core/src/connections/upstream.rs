@@ -354,6 +354,14 @@ impl Upstream {
             && self.current_connection().is_some()
     }
 
+    /// Why a server that has failed is not running.
+    pub(super) fn last_failure(&self) -> Error {
+        if let Some(failures) = &self.state.lock().failures {
+            return failures.last.clone();
+        }
+        self.explain(Error::new(ErrorKind::Unavailable, "It has ended."))
+    }
+
     /// The connection, if there is one. It starts nothing.
     pub(super) fn current_connection(&self) -> Option<Connection> {
         match &self.state.lock().connection {

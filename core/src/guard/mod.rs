@@ -14,6 +14,7 @@ pub(crate) use ask::{Hold, holds, matches};
 pub(crate) use elicitation::ElicitationApprover;
 pub(crate) use offer::Offer;
 pub(crate) use pin::Pin;
+pub(crate) use pin_changes::visible_diff;
 pub use pin_changes::{PinChange, PinChangeKind};
 pub(crate) use question_text::visible;
 

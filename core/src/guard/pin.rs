@@ -73,6 +73,11 @@ impl Pin {
         }
     }
 
+    /// The digest that [`Self::save`] would give.
+    pub(crate) fn digest(&self) -> String {
+        digest_of(RawJson::of(self).as_str())
+    }
+
     /// Stores the record, and gives its digest. The records in `in_use` are kept.
     pub(crate) async fn save(&self, ports: &Ports, in_use: &[String]) -> Result<String> {
         let record = RawJson::of(self);

@@ -84,7 +84,7 @@ impl Pin {
                 tool: offer.tool.clone(),
                 kind,
                 in_session: next.in_session.contains(offer),
-                diff: diff(old_text, &offer.text),
+                diff: visible_diff(old_text, &offer.text),
             });
         }
         let offered: HashSet<_> = next.offers().map(|offer| &offer.tool).collect();
@@ -94,7 +94,7 @@ impl Pin {
                     tool: tool.clone(),
                     kind: PinChangeKind::Removed,
                     in_session: false,
-                    diff: diff(&old.text, ""),
+                    diff: visible_diff(&old.text, ""),
                 });
             }
         }
@@ -108,7 +108,8 @@ impl Pin {
     }
 }
 
-fn diff(old: &str, new: &str) -> Vec<String> {
+/// The lines that differ between two JSON texts, with invisible characters spelt out.
+pub(crate) fn visible_diff(old: &str, new: &str) -> Vec<String> {
     let old = visible_lines(old);
     let new = visible_lines(new);
     let diff = TextDiff::configure()

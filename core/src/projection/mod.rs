@@ -32,7 +32,9 @@ pub use outcome::{
     EnvironmentVariable, MergeReport, MergedEntry, Omission, Projection, ProjectionOptions,
 };
 pub use pasted::SnippetOptions;
-pub use sync::{SyncMode, SyncOptions, SyncOutcome, SyncReport, SyncedEntry, SyncedFile};
+pub use sync::{
+    RememberedFile, SyncMode, SyncOptions, SyncOutcome, SyncReport, SyncedEntry, SyncedFile,
+};
 
 #[cfg(test)]
 mod tests;

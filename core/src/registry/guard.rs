@@ -29,6 +29,16 @@ pub struct GuardReport {
     pub warnings: Vec<String>,
 }
 
+/// How a server differs from its pin, as a person is shown it before they accept.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PinReview {
+    /// The differences.
+    pub changes: Vec<PinChange>,
+    /// Names what the server offered, for [`OpenClawMcp::accept_pin_review`].
+    pub digest: String,
+}
+
 /// A server's pin, and the one that would take what it offers now.
 struct Review {
     digest: String,
@@ -47,12 +57,44 @@ impl OpenClawMcp {
 
     /// Changes the guards of a saved server. If it cannot be pinned, nothing is saved.
     pub async fn change_guards(&self, name: &str, change: &GuardChange) -> Result<GuardReport> {
+        self.change_guards_if(name, change, |_| true).await
+    }
+
+    /// Like [`Self::change_guards`], for a form that has shown the guards `seen`, or `None` for
+    /// guards that cannot be read. Fails with `Conflict` if the server has others by now.
+    pub async fn change_seen_guards(
+        &self,
+        name: &str,
+        change: &GuardChange,
+        seen: Option<&Guards>,
+    ) -> Result<GuardReport> {
+        // To keep a pin whose record is lost would pin, unseen, whatever the server offers now.
+        if change.pin
+            && let Some(digest) = seen.and_then(|guards| guards.pin.as_ref())
+        {
+            Pin::load(&self.ports, name, digest).await?;
+        }
+        self.change_guards_if(name, change, |saved| saved == seen)
+            .await
+    }
+
+    async fn change_guards_if(
+        &self,
+        name: &str,
+        change: &GuardChange,
+        is_expected: impl Fn(Option<&Guards>) -> bool,
+    ) -> Result<GuardReport> {
         let config = self.config().await?;
         let changed = |config: &Config| {
             if !change.clear {
                 config.readable_guards(name)?;
             }
             let (_, definition) = config.definition(name)?;
+            if !is_expected(definition.guards().ok().as_ref()) {
+                let message = "The guards were changed elsewhere meanwhile, so nothing was saved.";
+                let hint = "Look at them again, and repeat your change.";
+                return Err(Error::new(ErrorKind::Conflict, message).with_hint(hint));
+            }
             change.applied_to(&definition, self.locations())
         };
         let guards = changed(&config)?;
@@ -101,6 +143,32 @@ impl OpenClawMcp {
     pub async fn accept_pin_changes(&self, name: &str) -> Result<Vec<PinChange>> {
         let config = self.config().await?;
         let review = self.review(&config.server(name).await?).await?;
+        self.accept(&config, name, review).await
+    }
+
+    /// Like [`Self::pin_changes`], with the means to accept these changes and no others.
+    pub async fn review_pin(&self, name: &str) -> Result<PinReview> {
+        let server = self.config().await?.server(name).await?;
+        let review = self.review(&server).await?;
+        Ok(PinReview {
+            changes: review.changes,
+            digest: review.next.digest(),
+        })
+    }
+
+    /// Like [`Self::accept_pin_changes`], but fails with `Conflict` unless the server still offers
+    /// what the [`PinReview`] with this digest showed.
+    pub async fn accept_pin_review(&self, name: &str, digest: &str) -> Result<Vec<PinChange>> {
+        let config = self.config().await?;
+        let review = self.review(&config.server(name).await?).await?;
+        if review.next.digest() != digest {
+            let message = "The server has changed again since the review, so nothing was accepted.";
+            return Err(Error::new(ErrorKind::Conflict, message).with_hint("Review it again."));
+        }
+        self.accept(&config, name, review).await
+    }
+
+    async fn accept(&self, config: &Config, name: &str, review: Review) -> Result<Vec<PinChange>> {
         let digest = review.next.save(&self.ports, &config.pins_in_use()).await?;
         self.save_guards(name, |config| {
             let mut guards = config.readable_guards(name)?;

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::editor::masked_entry;
 use crate::base::text::{excerpt, timestamp};
 use crate::config::Config;
+use crate::guard::visible_diff;
 use crate::ports::{HistoryStore, Ports, Rename, StoredChange, WrittenEntry};
 use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, Result, Secret};
 
@@ -41,6 +42,17 @@ pub struct ChangedValue {
     /// Absent if the change removed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Value>,
+}
+
+impl ChangedValue {
+    /// Lines that start with `-`, `+` or a space. There are none if only a masked value changed.
+    pub fn diff(&self) -> Vec<String> {
+        let text = |value: &Option<Value>| match value {
+            Some(value) => format!("{value:#}"),
+            None => String::new(),
+        };
+        visible_diff(&text(&self.before), &text(&self.after))
+    }
 }
 
 /// A change as it is stored, with its secrets.

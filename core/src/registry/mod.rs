@@ -21,7 +21,7 @@ mod write;
 pub use adding::NewServer;
 pub(crate) use edit::servers_mut;
 pub use editor::SectionText;
-pub use guard::GuardReport;
+pub use guard::{GuardReport, PinReview};
 pub use guard_change::GuardChange;
 pub use history::{ChangedValue, HistoryEntry};
 pub use index::{IndexInput, IndexMatch, IndexMatches, IndexRecord, IndexSource};

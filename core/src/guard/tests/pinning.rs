@@ -146,6 +146,42 @@ async fn changes_are_reported_shown_and_taken_only_by_accepting() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_review_accepts_only_what_it_showed() {
+    let (world, server) = pinned(&["a"]).await;
+    let mcp = world.mcp();
+    server.lock().tools[0]["description"] = "Shown".into();
+    let stale = mcp.review_pin("s").await.unwrap();
+    server.lock().tools[0]["description"] = "Never shown".into();
+    let refused = mcp.accept_pin_review("s", &stale.digest).await;
+    assert_fails(refused, "changed again");
+
+    let review = mcp.review_pin("s").await.unwrap();
+    assert_eq!(review.changes.len(), 1);
+    let accepted = mcp.accept_pin_review("s", &review.digest).await.unwrap();
+    assert_eq!(accepted, review.changes);
+    assert_eq!(mcp.pin_changes("s").await.unwrap(), []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_form_neither_removes_a_guard_nor_pins_a_tool_that_it_has_not_shown() {
+    let (world, _server) = pinned(&["a"]).await;
+    let mcp = world.mcp();
+    let seen = mcp.guards("s").await.unwrap().guards;
+    let current = change(&world, json!({"ask": ["a"]})).await.unwrap().guards;
+    let clear = options(json!({"clear": true}));
+    let refused = mcp.change_seen_guards("s", &clear, Some(&seen)).await;
+    assert_fails(refused, "changed elsewhere");
+
+    world.pins.records.lock().clear();
+    let keep_pin = options(json!({"clear": true, "pin": true}));
+    let refused = mcp.change_seen_guards("s", &keep_pin, Some(&current)).await;
+    assert_fails(refused, "missing or damaged");
+
+    let report = mcp.change_seen_guards("s", &clear, Some(&current)).await;
+    assert!(report.unwrap().guards.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_lost_or_edited_record_blocks_the_server_until_it_is_accepted() {
     let (world, server) = pinned(&["a"]).await;
     let runtime = runtime_of(&world).await;

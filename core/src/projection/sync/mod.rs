@@ -4,6 +4,7 @@ mod diff;
 mod outcome;
 mod plan;
 mod record;
+mod remembered;
 mod targets;
 mod wanted;
 mod written;
@@ -12,6 +13,7 @@ use diff::Masking;
 pub use outcome::{SyncMode, SyncOptions, SyncOutcome, SyncReport, SyncedEntry, SyncedFile};
 use plan::Plan;
 use record::{Choice, Record, StoredRecord};
+pub use remembered::RememberedFile;
 use targets::Target;
 use written::digest;
 
@@ -51,13 +53,25 @@ impl OpenClawMcp {
     ) -> Result<SyncReport> {
         let mut files = Vec::new();
         for target in self.sync_targets(config, options).await? {
-            let outcome = self.sync_target(config, &target, options, connecting).await;
-            files.push(outcome.unwrap_or_else(|error| SyncedFile {
-                problem: Some(describe(&error)),
-                ..SyncedFile::new(target.client, &target.path)
-            }));
+            let syncing = self.sync_or_explain(config, &target, options, connecting);
+            files.push(syncing.await);
         }
         Ok(SyncReport { files })
+    }
+
+    /// A failure becomes the file's `problem`.
+    async fn sync_or_explain(
+        &self,
+        config: &Config,
+        target: &Target,
+        options: &SyncOptions,
+        connecting: Connecting,
+    ) -> SyncedFile {
+        let outcome = self.sync_target(config, target, options, connecting).await;
+        outcome.unwrap_or_else(|error| SyncedFile {
+            problem: Some(describe(&error)),
+            ..SyncedFile::new(target.client, &target.path)
+        })
     }
 
     async fn sync_target(

@@ -21,7 +21,7 @@ pub(super) struct Target {
 }
 
 impl Target {
-    fn remembered(record: &Record, options: &SyncOptions) -> Self {
+    pub(super) fn remembered(record: &Record, options: &SyncOptions) -> Self {
         Self {
             client: record.client,
             path: record.path.clone(),
