@@ -179,6 +179,13 @@ fn run_command(mcp: &OpenClawMcp) -> Result<Vec<OsString>> {
     Ok(command)
 }
 
+/// The command line that runs that daemon in the background.
+pub fn detached_daemon_command(mcp: &OpenClawMcp) -> Result<Vec<OsString>> {
+    let mut command = run_command(mcp)?;
+    command.push("--detached".into());
+    Ok(command)
+}
+
 fn report(verb: &str, object: &str) {
     let verb = output::styled(GOOD, verb);
     output::line(format_args!("{verb} {}.", output::plain(object)));
@@ -201,8 +208,7 @@ async fn start(mcp: &OpenClawMcp, control: &DaemonControl) -> Result<()> {
         ));
         return Ok(());
     }
-    let mut command = run_command(mcp)?;
-    command.push("--detached".into());
+    let command = detached_daemon_command(mcp)?;
     report("Started", &the_daemon(&control.start(&command).await?));
     Ok(())
 }

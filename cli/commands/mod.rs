@@ -42,7 +42,8 @@ mod unset;
 use std::process::ExitCode;
 
 use clap::Subcommand;
-pub use daemon::DaemonUse;
+pub use daemon::{DaemonUse, detached_daemon_command};
+pub use export::own_path;
 pub use flags::secret_in;
 use openclaw_mcp_core::{OpenClawMcp, Result, Saved};
 

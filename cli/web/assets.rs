@@ -24,7 +24,16 @@ macro_rules! files {
 
 /// The settings page. Each comment in it that names a file is replaced by that file.
 pub fn settings_page() -> String {
-    let parts = files!["apps.html", "config.html", "servers.html"];
+    let parts = files![
+        "activity.html",
+        "apps.html",
+        "clients.html",
+        "config.html",
+        "guards.html",
+        "history.html",
+        "servers.html",
+        "status.html"
+    ];
     let mut page = include_str!("assets/settings.html").to_owned();
     for (name, markup) in parts {
         page = page.replace(&format!("<!-- {name} -->"), markup);
@@ -44,6 +53,25 @@ pub fn routes() -> Router<Arc<Ui>> {
         "poll.js",
         "settings.js",
         "style.css",
+        // Status, activity, clients, guards and history.
+        "activity.js",
+        "clients.js",
+        "confirm.js",
+        "diff.js",
+        "fields.js",
+        "groups.js",
+        "guard-form.js",
+        "guards.js",
+        "held-calls.js",
+        "history.js",
+        "lists.js",
+        "pin-review.js",
+        "screens.css",
+        "server-log.js",
+        "status.js",
+        "sync-form.js",
+        "sync-preview.js",
+        "wording.js",
         // Servers and the config.
         "add.js",
         "editor.js",

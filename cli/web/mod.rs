@@ -1,14 +1,19 @@
 //! What a browser reaches: the settings page, the windows that tickets open, and the Apps sandbox.
 
 mod access;
+mod activity_api;
 mod apps_api;
 mod assets;
 mod calls_api;
+mod clients_api;
 pub mod guard;
+mod guards_api;
+mod history_api;
 mod live_call;
 mod login_api;
 mod sandbox;
 mod settings_api;
+mod status_api;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -197,7 +202,12 @@ fn report_exposure(ui: &Ui) {
 
 fn routes(ui: &Arc<Ui>) -> Router {
     let require_session = middleware::from_fn_with_state(ui.clone(), access::require_session);
-    let api = settings_api::routes()
+    let api = status_api::routes()
+        .merge(activity_api::routes())
+        .merge(clients_api::routes())
+        .merge(guards_api::routes())
+        .merge(history_api::routes())
+        .merge(settings_api::routes())
         .merge(login_api::routes())
         .merge(apps_api::routes())
         .merge(calls_api::routes())

@@ -9,6 +9,7 @@ const POLL_INTERVAL_MS = 1500;
 /**
  * @typedef {object} PollOptions
  * @property {string} [screen] The route is asked only while this screen shows.
+ * @property {() => object} [body] Makes each request a POST with this body.
  * @property {() => Promise<void> | void} [onFailure]
  */
 
@@ -50,7 +51,7 @@ class PolledRoute {
     const request = this.#newestRequest;
     const requestedAt = performance.now();
     try {
-      const answer = await api(this.#path);
+      const answer = await api(this.#path, this.listeners[0].options.body?.());
       if (request !== this.#newestRequest) {
         return;
       }
@@ -92,7 +93,7 @@ function showFirstFailure() {
 }
 
 /**
- * Calls `show` with every answer of a GET route. Listeners of one route share
+ * Calls `show` with every answer of a route. Listeners of one route share
  * its requests. Call this while the module loads.
  * @template T
  * @param {string} path
@@ -103,6 +104,14 @@ export function poll(path, show, options = {}) {
   const route = routes.get(path) ?? new PolledRoute(path);
   routes.set(path, route);
   route.listeners.push({ show, options });
+}
+
+/**
+ * Asks a route now, and drops the answers that are still on their way.
+ * @param {string} path
+ */
+export function refreshNow(path) {
+  routes.get(path)?.refresh();
 }
 
 function refreshAll() {
