@@ -135,7 +135,7 @@ impl Add {
         let may_log_in = terminal::has_person() && !self.no_probe && !self.disabled;
         let mut all_work = true;
         for saved in &all_saved {
-            if may_log_in && uses_oauth(saved) {
+            if may_log_in && saved.needs_login() {
                 all_work &= log_in_and_probe(mcp, &saved.name).await?;
             } else {
                 suggest_next_step(saved);
@@ -271,16 +271,6 @@ fn non_blank(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.trim().is_empty())
 }
 
-fn uses_oauth(saved: &Saved) -> bool {
-    let has = |key| {
-        saved
-            .definition
-            .iter()
-            .any(|definition| definition.fields().contains_key(key))
-    };
-    has("auth") && !has("command")
-}
-
 /// Says whether nothing failed.
 async fn log_in_and_probe(mcp: &OpenClawMcp, name: &str) -> Result<bool> {
     if Login::to(name).log_in_and_report(mcp).await? != Outcome::LoggedIn {
@@ -293,7 +283,7 @@ async fn log_in_and_probe(mcp: &OpenClawMcp, name: &str) -> Result<bool> {
 
 fn suggest_next_step(saved: &Saved) {
     let command = |name| command_for(name, &saved.name, "");
-    if uses_oauth(saved) {
+    if saved.needs_login() {
         output::suggest("Log in:", &command("login"));
     } else if saved.probe.is_some() {
         output::suggest("See their arguments:", &command("inspect"));

@@ -1,12 +1,14 @@
 //! `ui`: serves the settings page.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::Args;
 use openclaw_mcp_adapters::Options;
 use openclaw_mcp_core::{OpenClawMcp, Result, RuntimeOptions};
 
 use super::flags::GatewayAddress;
+use crate::hints::PageHints;
 use crate::signals::until_stopped;
 use crate::web::{self, UiOptions};
 
@@ -45,8 +47,9 @@ impl Ui {
         // A config that keeps the page from starting is reported with the hints for a terminal.
         mcp.runtime(RuntimeOptions::default()).await?.close().await;
 
-        // The page shows plain hints, not command lines, so it gets a handle of its own.
+        // The page's hints name its own buttons, so it gets a handle of its own.
         let mut ports = openclaw_mcp_adapters::ports(Options::default())?;
+        ports.hints = Arc::new(PageHints);
         self.daemon.apply_to(&mut ports);
         let page_mcp = OpenClawMcp::new(ports);
         let mut runtime_options = RuntimeOptions::default();

@@ -4,11 +4,13 @@ mod bridge;
 mod client;
 mod guard;
 mod login;
+mod page;
 mod proxy;
 mod registry;
 mod server;
 
 use openclaw_mcp_core::ports::{Action, Hints};
+pub use page::PageHints;
 
 /// The hints for a person at a terminal.
 pub struct CommandLineHints;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::routing::post;
 use axum::{Json, Router};
-use openclaw_mcp_core::LoginOptions;
+use openclaw_mcp_core::{LoginOptions, parse_variables};
 use serde::{Deserialize, Serialize};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -32,6 +32,17 @@ struct StartedLogin {
 }
 
 #[derive(Deserialize)]
+struct LoginRequest {
+    /// The server's name.
+    name: String,
+    #[serde(default)]
+    options: LoginOptions,
+    /// More parameters for the provider's page, as KEY=VALUE lines.
+    #[serde(default)]
+    params: String,
+}
+
+#[derive(Deserialize)]
 struct LoginCode {
     /// The server's name.
     name: String,
@@ -46,11 +57,17 @@ pub fn routes() -> Router<Arc<Ui>> {
 }
 
 /// Answers null if no browser is needed.
-async fn login(State(ui): UiState, Json(server): Json<ServerName>) -> Answer<Option<StartedLogin>> {
-    let name = server.name;
+async fn login(
+    State(ui): UiState,
+    Json(request): Json<LoginRequest>,
+) -> Answer<Option<StartedLogin>> {
+    let name = request.name;
+    let mut options = request.options;
+    let params = parse_variables(&request.params)?;
+    options.params.get_or_insert_default().extend(params);
     free_callback_port(&ui).await;
     lock(&ui.logins).failures.remove(&name);
-    let Some(login) = ui.mcp.begin_login(&name, &LoginOptions::default()).await? else {
+    let Some(login) = ui.mcp.begin_login(&name, &options).await? else {
         return Ok(Json(None));
     };
 

@@ -2,10 +2,12 @@
 
 mod access;
 mod activity_api;
+mod adding_api;
 mod apps_api;
 mod assets;
 mod calls_api;
 mod clients_api;
+mod editor_api;
 pub mod guard;
 mod guards_api;
 mod history_api;
@@ -208,6 +210,8 @@ fn routes(ui: &Arc<Ui>) -> Router {
         .merge(guards_api::routes())
         .merge(history_api::routes())
         .merge(settings_api::routes())
+        .merge(adding_api::routes())
+        .merge(editor_api::routes())
         .merge(login_api::routes())
         .merge(apps_api::routes())
         .merge(calls_api::routes())

@@ -1,4 +1,4 @@
-//! The routes that show and edit the registry. Names travel in bodies, where any text is safe.
+//! The routes that show and change saved servers. Names travel in bodies, where any text is safe.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,8 +7,8 @@ use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use openclaw_mcp_core::{
-    Finding, Inspection, OverviewRow, Probing, Publication, PublishOptions, Saved, SectionText,
-    ServerDefinition, ServerPatch, ViewDescriptor,
+    DoctorOptions, Finding, FormEdit, Inspection, OverviewRow, Probing, Saved, ServerDefinition,
+    ServerPatch, ViewDescriptor,
 };
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,25 @@ use crate::hints::command_for;
 #[derive(Deserialize)]
 pub struct ServerName {
     pub name: String,
+}
+
+#[derive(Deserialize)]
+struct ServerNames {
+    names: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Repair {
+    /// The server's name.
+    name: String,
+    kind: RepairKind,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum RepairKind {
+    Keys,
+    Secrets,
 }
 
 #[derive(Deserialize)]
@@ -91,14 +110,17 @@ impl ServerRow {
 pub fn routes() -> Router<Arc<Ui>> {
     Router::new()
         .route("/state", get(state))
-        .route("/section", get(section).post(save_section))
-        .route("/section/check", post(check_section))
-        .route("/publish", post(publish))
         .route("/servers/add", post(add))
         .route("/servers/remove", post(remove))
         .route("/servers/enable", post(enable))
         .route("/servers/probe", post(probe))
+        .route("/servers/revision", post(revision))
+        .route("/servers/tools", post(tools))
         .route("/servers/offer-tool", post(offer_tool))
+        .route("/servers/token-costs", post(token_costs))
+        .route("/servers/form", post(form))
+        .route("/servers/save-form", post(save_form))
+        .route("/servers/repair", post(repair))
 }
 
 async fn state(State(ui): UiState) -> Answer<PageState> {
@@ -127,27 +149,6 @@ async fn state(State(ui): UiState) -> Answer<PageState> {
     }))
 }
 
-async fn section(State(ui): UiState) -> Answer<SectionText> {
-    Ok(Json(ui.mcp.section_text().await?))
-}
-
-async fn check_section(State(ui): UiState, Json(edited): Json<SectionText>) -> Answer<()> {
-    ui.mcp.check_section_text(&edited.text).await?;
-    Ok(Json(()))
-}
-
-async fn save_section(State(ui): UiState, Json(edited): Json<SectionText>) -> Answer<SectionText> {
-    ui.mcp.save_section_text(&edited).await?;
-    Ok(Json(ui.mcp.section_text().await?))
-}
-
-async fn publish(State(ui): UiState) -> Answer<Publication> {
-    let mut options = PublishOptions::default();
-    options.gateway = ui.gateway.clone();
-    options.removed = lock(&ui.seen_servers).iter().cloned().collect();
-    Ok(Json(ui.mcp.publish(&options).await?))
-}
-
 /// The answer to a change. It leaves out the definition, which is masked less than the page needs.
 fn warnings_of(saved: Saved) -> Answer<Vec<String>> {
     Ok(Json(saved.warnings))
@@ -172,8 +173,43 @@ async fn enable(State(ui): UiState, Json(switch): Json<ServerSwitch>) -> Answer<
 }
 
 async fn probe(State(ui): UiState, Json(server): Json<ServerName>) -> Answer<Inspection> {
+    Ok(Json(ui.runtime.probe(&server.name).await?))
+}
+
+async fn revision(State(ui): UiState, Json(server): Json<ServerName>) -> Answer<String> {
+    Ok(Json(ui.mcp.server_revision(&server.name).await?))
+}
+
+/// The tools of a server that was probed, under its current filter.
+async fn tools(State(ui): UiState, Json(server): Json<ServerName>) -> Answer<Inspection> {
     ui.runtime.reload().await?;
     Ok(Json(ui.runtime.inspect(&server.name).await?))
+}
+
+async fn token_costs(
+    State(ui): UiState,
+    Json(servers): Json<ServerNames>,
+) -> Answer<HashMap<String, u32>> {
+    Ok(Json(ui.runtime.known_token_costs(&servers.names).await?))
+}
+
+async fn form(State(ui): UiState, Json(server): Json<ServerName>) -> Answer<FormEdit> {
+    Ok(Json(ui.mcp.server_form(&server.name).await?))
+}
+
+async fn save_form(State(ui): UiState, Json(edit): Json<FormEdit>) -> Answer<Vec<String>> {
+    Ok(Json(ui.mcp.save_server_form(&edit).await?))
+}
+
+/// Answers with what was changed, a sentence each.
+async fn repair(State(ui): UiState, Json(repair): Json<Repair>) -> Answer<Vec<String>> {
+    let mut options = DoctorOptions::default();
+    options.name = Some(repair.name);
+    match repair.kind {
+        RepairKind::Keys => options.fix = true,
+        RepairKind::Secrets => options.move_secrets = true,
+    }
+    Ok(Json(ui.mcp.doctor(&options).await?.fixed))
 }
 
 async fn offer_tool(State(ui): UiState, Json(switch): Json<ToolSwitch>) -> Answer<Vec<String>> {

@@ -89,6 +89,7 @@ pub use registry::{
     IndexRecord, IndexSource, ListedServer, Listing, NewServer, Probing, Saved, Secrets,
     SectionText, ServerPatch, ToolSelection, Undone,
 };
+pub use registry::{FormEdit, OnConflict, SectionEdit, ServerForm, parse_headers, parse_variables};
 pub use registry::{PinReview, SavedSecret, SecretKind, SecretListing, StoredSecret};
 pub use serve::{BridgeServerOptions, CallRecord, McpServer, ProxyOptions, ServerObserver};
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use openclaw_mcp_core::internal::json5_text::{self, FieldText};
 use openclaw_mcp_core::ports::{Rename, SaveOptions, WrittenEntry};
-use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result};
+use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result, random_token};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -54,15 +54,16 @@ pub(super) fn written_entries(
     tree: &Tree,
     before: &JsonObject,
     after: &JsonObject,
-    rename: Option<&Rename>,
+    renames: &[Rename],
 ) -> Vec<WrittenEntry> {
     let new_servers = servers_in(after.get("mcp"));
     // Each object is scanned once, however many of its entries change.
     let mut scanned = HashMap::new();
     let mut entries = Vec::new();
     for (name, old) in servers_in(before.get("mcp")).into_iter().flatten() {
-        let new = new_servers.and_then(|servers| servers.get(name));
-        if new == Some(old) || rename.is_some_and(|rename| rename.from == *name) {
+        let new_name = Rename::name_after(renames, name);
+        let new = new_name.and_then(|new_name| new_servers?.get(new_name));
+        if new == Some(old) || new_name.is_some_and(|new_name| new_name != name) {
             continue;
         }
         for place in placement::places_of_server(tree, name) {
@@ -115,6 +116,39 @@ pub(super) fn check_no_comment_is_lost(
     Err(Error::new(ErrorKind::Forbidden, message).with_hint("Make the change in an editor."))
 }
 
+/// One change of an entry's key.
+struct RenamingStep {
+    /// The name that the entry had before any step.
+    server: String,
+    from: String,
+    to: String,
+}
+
+/// An entry whose name another one takes moves to a spare name first, so that two can swap.
+///
+/// If it is not renamed itself, it stays there until the edit by value removes it.
+fn renaming_steps(renames: &[Rename]) -> Vec<RenamingStep> {
+    let mut steps = Vec::new();
+    let mut spare_names = HashMap::new();
+    for Rename { to: taken, .. } in renames {
+        let spare_name = format!("spare_{}", random_token());
+        spare_names.insert(taken, spare_name.clone());
+        steps.push(RenamingStep {
+            server: taken.clone(),
+            from: taken.clone(),
+            to: spare_name,
+        });
+    }
+    for Rename { from, to, .. } in renames {
+        steps.push(RenamingStep {
+            server: from.clone(),
+            from: spare_names.get(from).unwrap_or(from).clone(),
+            to: to.clone(),
+        });
+    }
+    steps
+}
+
 /// The new text of each file in which an entry is renamed or restored.
 ///
 /// What cannot be done here is left to the edit by value, which follows.
@@ -125,11 +159,11 @@ pub(super) fn edited_texts(tree: &Tree, options: &SaveOptions) -> HashMap<PathBu
             texts.insert(file.path.clone(), text);
         }
     };
-    if let Some(Rename { from, to, .. }) = &options.rename {
-        for place in placement::places_of_server(tree, from) {
+    for step in renaming_steps(&options.renames) {
+        for place in placement::places_of_server(tree, &step.server) {
             if let Some((_, keys)) = place.keys.split_last() {
                 edit(&tree.files[place.file], &|text| {
-                    json5_text::rename_field(text, keys, from, to)
+                    json5_text::rename_field(text, keys, &step.from, &step.to)
                 });
             }
         }

@@ -56,7 +56,7 @@ impl ConfigFile {
             .get("gateway")
             .is_some_and(|gateway| gateway.get("mode").is_some());
 
-        let replaced = layout::written_entries(&tree, &before, &after, options.rename.as_ref());
+        let replaced = layout::written_entries(&tree, &before, &after, &options.renames);
         if let Some(restored) = &options.restore {
             layout::check_no_comment_is_lost(&replaced, restored)?;
         }

@@ -11,6 +11,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavio
 use crate::system::{blocking, files};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+/// A checkpoint holds up other writers while it waits for readers.
+const CHECKPOINT_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// A database file. It holds no connection, so clones are cheap and nothing stays locked.
 #[derive(Clone)]
@@ -134,6 +136,9 @@ impl Database {
             }
             if self.durability == Durability::AllButLastCommits {
                 connection.pragma_update(None, "synchronous", "NORMAL")?;
+            } else {
+                // Without this, a replaced token or secret stays in the file's free space.
+                connection.pragma_update(None, "secure_delete", "ON")?;
             }
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -151,6 +156,24 @@ impl Database {
     ) -> Result<T> {
         let database = self.clone();
         blocking(move || database.write_now(change)).await
+    }
+
+    /// Moves the write-ahead log into the file and empties it, and blocks meanwhile.
+    ///
+    /// While another program has the file open, old pages stay in both until this is done.
+    pub(super) fn erase_old_pages(&self) {
+        let attempt = || {
+            let connection = self.open()?;
+            connection.busy_timeout(CHECKPOINT_TIMEOUT)?;
+            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+        };
+        let was_busy: rusqlite::Result<bool> = attempt();
+        if !matches!(was_busy, Ok(false)) {
+            tracing::debug!(
+                ?was_busy,
+                "old pages stay until another program's checkpoint"
+            );
+        }
     }
 
     /// Creates the file, for its owner alone.

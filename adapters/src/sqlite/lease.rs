@@ -17,7 +17,7 @@ use super::Database;
 use super::credentials::{LOGINS_TABLE, stored_text};
 use super::database::{Fault, has_table, is_blank};
 use super::machine_state::is_supervised;
-use crate::system::LOGIN_CHANGES;
+use crate::system::{LOGIN_CHANGES, blocking};
 
 const SCOPE: &str = "core:mcp-oauth";
 const LIFETIME_MS: i64 = 60_000;
@@ -245,10 +245,13 @@ impl CredentialLease for SqliteLease {
         let Credentials(fields) = credentials;
         let row = self.row.clone();
         let record = Value::from(fields.clone());
-        let database = &self.row.database;
-        database
-            .write(move |transaction| row.save(transaction, &record))
-            .await
+        blocking(move || {
+            row.database
+                .write_now(|transaction| row.save(transaction, &record))?;
+            row.database.erase_old_pages();
+            Ok(())
+        })
+        .await
     }
 
     async fn release(self: Box<Self>) {

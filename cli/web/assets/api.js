@@ -23,6 +23,8 @@ export class Failure extends Error {
     super(message);
     this.hint = hint;
     this.issues = issues;
+    /** Whether someone else's change is the cause. */
+    this.isConflict = false;
   }
 }
 
@@ -66,7 +68,10 @@ export async function send(path, body, signal, headers) {
   }
   const answer = await response.json();
   if (!response.ok) {
-    throw new Failure(answer.error.message, answer.error.hint, answer.issues);
+    const { message, hint, kind } = answer.error;
+    const failure = new Failure(message, hint, answer.issues);
+    failure.isConflict = kind === "conflict";
+    throw failure;
   }
   return answer;
 }

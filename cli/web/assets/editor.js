@@ -1,8 +1,8 @@
 // The editor of the `mcp` section. It replaces the user's unsaved text only when
 // they ask for that.
-/** @import { Issue, Section } from "./types.js" */
+/** @import { Issue, OnConflict, Publication, Section } from "./types.js" */
 import { Failure, announceChange, api } from "./api.js";
-import { button, runAction } from "./controls.js";
+import { button, buttonRow, runAction } from "./controls.js";
 import { byId, create, setChildren } from "./dom.js";
 import { describeIssue, failureNotice, notice } from "./notices.js";
 
@@ -12,7 +12,7 @@ const MAX_ISSUES_SHOWN = 20;
 const LINES_ABOVE_SELECTION = 3;
 const CHANGED_ELSEWHERE =
   "The servers were changed elsewhere. " +
-  "Your text is kept, and cannot be saved over that change.";
+  "Your text is kept, and saving it keeps that change too.";
 
 const editor = byId("editor", HTMLTextAreaElement);
 const gutter = byId("gutter", HTMLElement);
@@ -108,7 +108,7 @@ async function checkText() {
   /** @type {Issue[]} */
   let issues = [];
   try {
-    await api("section/check", { text, revision: loaded.revision });
+    await api("editor/check", { loaded: loaded.text, text });
   } catch (error) {
     issues = issuesOf(error);
   }
@@ -130,12 +130,12 @@ export async function followRevision(revision = loaded.revision) {
   }
   if (hasUnsavedChanges()) {
     if (!status.hasChildNodes()) {
-      setChildren(status, notice("warning", CHANGED_ELSEWHERE));
+      setChildren(status, notice("info", CHANGED_ELSEWHERE));
     }
     return;
   }
   /** @type {Section} */
-  const section = await api("section");
+  const section = await api("editor");
   // The user may have begun to type or save while the request was under way.
   const isUntouched = !hasUnsavedChanges() && !isSaving;
   if (isUntouched && section.revision !== loaded.revision) {
@@ -143,17 +143,23 @@ export async function followRevision(revision = loaded.revision) {
   }
 }
 
-async function writeSection() {
-  const text = editor.value;
+/**
+ * Saves the text, and shows the section as it is then.
+ * @param {OnConflict} onConflict
+ * @returns {Promise<HTMLElement[]>} A notice for each warning.
+ */
+async function writeSection(onConflict) {
+  const edit = { loaded: loaded.text, text: editor.value, onConflict };
   setChildren(status);
   isSaving = true;
+  // The saved section takes the place of the text, so more typing would be lost.
+  editor.readOnly = true;
   try {
-    /** @type {Section} */
-    const saved = await api("section", { text, revision: loaded.revision });
-    loaded = saved;
-    if (editor.value === text) {
-      showSection(saved);
-    }
+    /** @type {string[]} */
+    const warnings = await api("editor", edit);
+    showSection(await api("editor"));
+    announceChange();
+    return warnings.map((warning) => notice("warning", warning));
   } catch (error) {
     const issues = issuesOf(error);
     const areInThisText = issues.every((issue) => !issue.file);
@@ -165,37 +171,71 @@ async function writeSection() {
     throw error;
   } finally {
     isSaving = false;
+    editor.readOnly = false;
   }
-  announceChange();
 }
 
-async function save() {
-  await writeSection();
-  setChildren(status, notice("good", "Saved."));
+/** @param {OnConflict} onConflict */
+async function save(onConflict) {
+  const warnings = await writeSection(onConflict);
+  setChildren(status, notice("good", "Saved."), ...warnings);
 }
 
-async function saveAndPublish() {
-  await writeSection();
-  setChildren(status, notice("info", "Saved. Asking the Gateway…"));
+/** @returns {Promise<HTMLElement[]>} What the Gateway did, as notices. */
+async function publish() {
   try {
-    /** @type {{ message: string }} */
-    const { message } = await api("publish", {});
-    setChildren(status, notice("good", `Saved and published. ${message}`));
+    /** @type {Publication} */
+    const { message, warnings } = await api("publish", {});
+    if (warnings.length > 0) {
+      const lines = [`Saved. ${message}`, ...warnings];
+      return [notice("warning", lines.join("\n"))];
+    }
+    return [notice("good", `Saved and published. ${message}`)];
   } catch (error) {
-    setChildren(status, failureNotice(error, "Saved, but not published. "));
+    return [failureNotice(error, "Saved, but not published. ")];
+  }
+}
+
+/** @param {OnConflict} onConflict */
+async function saveAndPublish(onConflict) {
+  const warnings = await writeSection(onConflict);
+  setChildren(
+    status,
+    notice("info", "Saved. Asking the Gateway…"),
+    ...warnings,
+  );
+  setChildren(status, ...(await publish()), ...warnings);
+}
+
+/**
+ * Saves. If that would undo someone else's change, it offers to do so anyway.
+ * @param {(onConflict: OnConflict) => Promise<void>} saveWith
+ */
+async function saveOrOfferOverwrite(saveWith) {
+  try {
+    await saveWith("refuse");
+  } catch (error) {
+    if (!(error instanceof Failure && error.isConflict)) {
+      throw error;
+    }
+    const overwrite = button("Save my version", () => saveWith("overwrite"), {
+      errorArea: status,
+    });
+    setChildren(status, failureNotice(error), buttonRow(overwrite));
+    discardButton.hidden = false;
   }
 }
 
 async function discardChanges() {
-  showSection(await api("section"));
+  showSection(await api("editor"));
   editor.focus();
 }
 
 saveButton.addEventListener("click", () => {
-  runAction(saveButton, save, status);
+  runAction(saveButton, () => saveOrOfferOverwrite(save), status);
 });
 publishButton.addEventListener("click", () => {
-  runAction(publishButton, saveAndPublish, status);
+  runAction(publishButton, () => saveOrOfferOverwrite(saveAndPublish), status);
 });
 discardButton.addEventListener("click", () => {
   runAction(discardButton, discardChanges);

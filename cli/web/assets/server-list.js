@@ -1,15 +1,16 @@
 // The list of servers, with its search field and its "Show more" button.
 /** @import { Server } from "./types.js" */
+import { api } from "./api.js";
 import { byId, setChildren } from "./dom.js";
-import { withInlineCode } from "./notices.js";
+import { notice, toast } from "./notices.js";
 import { ServerRow } from "./server-row.js";
+import { openEditDialog } from "./servers/edit.js";
 
 const FIRST_PAGE_SIZE = 50;
 const NEXT_PAGE_SIZE = 200;
 const NO_MATCH = "No server matches that search.";
 const NO_SERVERS =
-  "No servers yet. Add one, or bring those of another client with " +
-  "`openclaw-mcp import`.";
+  "No servers yet. Add one, paste another client's config, or search the index.";
 
 const list = byId("servers", HTMLUListElement);
 const searchField = byId("search", HTMLInputElement);
@@ -30,13 +31,65 @@ let servers;
 /** @type {Map<string, string>} */
 let loginFailures = new Map();
 let rowLimit = FIRST_PAGE_SIZE;
+/**
+ * What is to be done with the row of a server that was just saved, by its name.
+ * @type {Map<string, (row: ServerRow) => void>}
+ */
+const waitingForRows = new Map();
+/**
+ * The servers that were just saved. They show whatever the search and the limit.
+ * @type {Set<string>}
+ */
+const justSaved = new Set();
+/** The number of the newest request for token costs. */
+let newestCostRequest = 0;
+
+/**
+ * Calls `act` with the server's row, as soon as the list has it.
+ * @param {string} name
+ * @param {(row: ServerRow) => void} act
+ */
+export function whenRowShows(name, act) {
+  justSaved.add(name);
+  waitingForRows.set(name, act);
+  render();
+}
+
+/**
+ * @param {string} name
+ * @param {string[]} warnings
+ */
+function reportSaved(name, warnings) {
+  toast(notice("good", `Saved ${name}.`));
+  whenRowShows(name, (row) => row.showWarnings(warnings));
+}
+
+/** Asks only for the rows that show, since each may have to be read from disk. */
+async function showTokenCosts() {
+  newestCostRequest += 1;
+  const request = newestCostRequest;
+  const shown = [...rows].filter(([, row]) => row.element.isConnected);
+  const names = shown.map(([name]) => name);
+  try {
+    /** @type {Record<string, number>} */
+    const answer = await api("servers/token-costs", { names });
+    if (request === newestCostRequest) {
+      const costs = new Map(Object.entries(answer));
+      for (const [name, row] of shown) {
+        row.showTokenCost(costs.get(name));
+      }
+    }
+  } catch {
+    // The poll of the registry fails too, and shows why.
+  }
+}
 
 /**
  * @param {Server} server
  * @returns {boolean}
  */
-function matchesSearch({ name, launch, transport }) {
-  const text = [name, launch ?? "", transport ?? ""].join("\n");
+function matchesSearch({ name, launch, transport, groups }) {
+  const text = [name, launch ?? "", transport ?? "", ...groups].join("\n");
   return text.toLowerCase().includes(searchField.value.trim().toLowerCase());
 }
 
@@ -45,7 +98,8 @@ function matchesSearch({ name, launch, transport }) {
  * @returns {Element}
  */
 function updatedRow(server) {
-  const row = rows.get(server.name) ?? new ServerRow(server.name);
+  const edit = () => openEditDialog(server.name, reportSaved);
+  const row = rows.get(server.name) ?? new ServerRow(server.name, edit);
   rows.set(server.name, row);
   row.update(server, loginFailures.get(server.name));
   return row.element;
@@ -74,12 +128,24 @@ function render() {
   if (!servers) {
     return;
   }
-  const matches = servers.filter(matchesSearch);
-  const shown = matches.slice(0, rowLimit);
+  const matches = servers.filter(
+    (server) => matchesSearch(server) || justSaved.has(server.name),
+  );
+  const shown = matches.filter(
+    (server, index) => index < rowLimit || justSaved.has(server.name),
+  );
   arrangeItems(shown.map(updatedRow));
+  for (const [name, act] of waitingForRows) {
+    const row = rows.get(name);
+    if (row) {
+      waitingForRows.delete(name);
+      act(row);
+    }
+  }
+  showTokenCosts();
 
   const reason = servers.length > 0 ? NO_MATCH : NO_SERVERS;
-  setChildren(emptyMessage, ...withInlineCode(reason));
+  setChildren(emptyMessage, reason);
   emptyMessage.hidden = matches.length > 0;
 
   const remaining = matches.length - shown.length;
@@ -105,9 +171,11 @@ export function showServers(currentServers, currentLoginFailures) {
 
 searchField.addEventListener("input", () => {
   rowLimit = FIRST_PAGE_SIZE;
+  justSaved.clear();
   render();
 });
 moreButton.addEventListener("click", () => {
   rowLimit += NEXT_PAGE_SIZE;
   render();
 });
+addEventListener("server-probed", showTokenCosts);

@@ -1,77 +1,20 @@
 // One server of the list, and the actions that it offers.
-/** @import { PendingLogin, Server, Snippet } from "./types.js" */
+/** @import { Server, Snippet } from "./types.js" */
 /** @import { ToolList } from "./tools.js" */
 import { announceChange, api } from "./api.js";
-import { button, buttonRow, openDialog, runAction } from "./controls.js";
-import { create, externalLink, setChildren } from "./dom.js";
-import { findingItem, notice, toast } from "./notices.js";
+import { button, buttonRow, runAction } from "./controls.js";
+import { create, setChildren } from "./dom.js";
+import { failureNotice, findingItem, notice, toast } from "./notices.js";
+import {
+  serverBadges,
+  settingsSummary,
+  tokenCostText,
+} from "./servers/badges.js";
+import { confirmRemoval, openRepairs } from "./servers/dialogs.js";
+import { beginLogin, openLoginOptions } from "./servers/login.js";
 import { probeTools } from "./tools.js";
 
-const LOGIN_BADGES = {
-  authorized: { level: "good", text: "Logged in" },
-  "requires-authorization": { level: "warning", text: "Needs a new login" },
-  "pending-authorization": { level: "warning", text: "Login not finished" },
-  unauthenticated: { level: "warning", text: "Not logged in" },
-};
-
-/**
- * @param {string} text
- * @param {string} [level]
- * @returns {HTMLElement}
- */
-function badge(text, level = "") {
-  return create("span", { class: `badge ${level}` }, text);
-}
-
-/**
- * @param {Server} server
- * @returns {HTMLElement}
- */
-function transportBadge({ transport }) {
-  return transport ? badge(transport) : badge("unusable", "error");
-}
-
-/**
- * @param {Server} server
- * @returns {HTMLElement | undefined}
- */
-function loginBadge({ auth, authStatus, connectedPrincipals }) {
-  if (!auth) {
-    return undefined;
-  }
-  if (authStatus) {
-    const { text, level } = LOGIN_BADGES[authStatus.state];
-    return badge(text, level);
-  }
-  if (connectedPrincipals === undefined) {
-    return badge("OAuth");
-  }
-  return badge(`OAuth · ${connectedPrincipals} connected`);
-}
-
-/**
- * The server's tool filter and timeouts, in one line.
- * @param {Server} server
- * @returns {string}
- */
-function settingsSummary({
-  toolFilter,
-  connectionTimeoutMs,
-  requestTimeoutMs,
-}) {
-  const parts = [];
-  if (toolFilter?.include) {
-    parts.push(`Only ${toolFilter.include.join(", ")}`);
-  }
-  if (toolFilter?.exclude) {
-    parts.push(`Without ${toolFilter.exclude.join(", ")}`);
-  }
-  if (connectionTimeoutMs && requestTimeoutMs) {
-    const toConnect = `${connectionTimeoutMs / 1000} s to connect`;
-    parts.push(`${toConnect}, ${requestTimeoutMs / 1000} s a request`);
-  }
-  return parts.join(" · ");
-}
+const CHANGED_MEANWHILE = "It was changed during the probe. Probe it again.";
 
 /**
  * @param {Snippet} snippet
@@ -94,49 +37,46 @@ export class ServerRow {
   #name;
   /** What the row shows, as JSON. */
   #shown = "";
+  /** @type {Server | undefined} */
+  #server;
   #isLoggedIn = false;
+  #probesAfterLogin = false;
   /** @type {ToolList | undefined} */
   #toolList;
+  /** The revision of the server that the last probe was made of. */
+  #probedRevision = "";
+  /** Cancels the probe that is under way. */
+  #probeRequest = new AbortController();
 
   #badges = create("span", { class: "badges" });
   #details = create("div");
+  #tokenCost = create("p", { class: "faint" });
+  #findings = create("ul", { class: "findings" });
   #snippets = create("ul", { class: "snippets", hidden: true });
-  /** Shows the outcome of the last action: tools, a login form or an error. */
-  #output = create("div", { class: "extra", "aria-live": "polite" });
+  /** Shows the warnings or the error of the last change. */
+  #messages = create("div", { "aria-live": "polite" });
+  #loginArea = create("div", { class: "extra", "aria-live": "polite" });
+  /** Shows the tools or the error of the last probe. */
+  #probeArea = create("div", { class: "extra", "aria-live": "polite" });
   #enableSwitch = create("input", {
     type: "checkbox",
     role: "switch",
     class: "switch",
   });
-  #probeButton;
-  #loginButton;
-  #commandsButton;
+  #buttons;
 
-  /** @param {string} name */
-  constructor(name) {
-    const errorArea = this.#output;
+  /**
+   * @param {string} name
+   * @param {() => Promise<void>} edit Opens the server's form.
+   */
+  constructor(name, edit) {
     this.#name = name;
     this.#enableSwitch.ariaLabel = `Enable ${name}`;
     this.#enableSwitch.addEventListener("change", () => {
-      runAction(this.#enableSwitch, () => this.#saveEnabled(), errorArea);
+      runAction(this.#enableSwitch, () => this.#saveEnabled(), this.#messages);
     });
-    this.#probeButton = button("Probe", () => this.#probe(), {
-      name: `Probe ${name}`,
-      errorArea,
-    });
-    this.#loginButton = button("Log in", () => this.#logInOrOut(), {
-      errorArea,
-    });
-    this.#commandsButton = button("Commands", () => this.#toggleCommands(), {
-      class: "quiet",
-      name: `Commands for ${name}`,
-    });
-    this.#commandsButton.ariaExpanded = "false";
-    const removeButton = button("Remove", () => this.#confirmRemoval(), {
-      class: "quiet danger",
-      name: `Remove ${name}`,
-    });
-
+    this.#buttons = this.#createButtons(edit);
+    this.#buttons.commands.ariaExpanded = "false";
     const heading = create(
       "div",
       { class: "heading" },
@@ -144,20 +84,55 @@ export class ServerRow {
       this.#badges,
       this.#enableSwitch,
     );
-    const buttons = buttonRow(
-      this.#probeButton,
-      this.#loginButton,
-      this.#commandsButton,
-      removeButton,
-    );
     setChildren(
       this.element,
       heading,
       this.#details,
-      buttons,
+      this.#tokenCost,
+      this.#findings,
+      buttonRow(...Object.values(this.#buttons)),
       this.#snippets,
-      this.#output,
+      this.#messages,
+      this.#loginArea,
+      this.#probeArea,
     );
+  }
+
+  /** @param {() => Promise<void>} edit */
+  #createButtons(edit) {
+    const name = this.#name;
+    return {
+      probe: button("Probe", () => this.#probe(), {
+        name: `Probe ${name}`,
+      }),
+      edit: button("Edit", edit, {
+        name: `Edit ${name}`,
+        errorArea: this.#messages,
+      }),
+      login: button("Log in", () => this.#logInOrOut(), {
+        errorArea: this.#loginArea,
+      }),
+      loginOptions: button(
+        "Login options",
+        () => openLoginOptions(name, this.#loginArea),
+        {
+          class: "quiet",
+          name: `Login options for ${name}`,
+        },
+      ),
+      repair: button("Repair", () => openRepairs(name), {
+        class: "quiet",
+        name: `Repair ${name}`,
+      }),
+      commands: button("Commands", () => this.#toggleCommands(), {
+        class: "quiet",
+        name: `Commands for ${name}`,
+      }),
+      remove: button("Remove", () => confirmRemoval(name), {
+        class: "quiet danger",
+        name: `Remove ${name}`,
+      }),
+    };
   }
 
   /**
@@ -170,30 +145,94 @@ export class ServerRow {
       return;
     }
     this.#shown = json;
-    this.#updateLogin(server);
-    if (this.#toolList?.element.isConnected) {
-      this.#toolList.refreshCheckboxes();
-    }
     this.#enableSwitch.checked = server.enabled;
-    this.#probeButton.disabled = !server.enabled;
+    this.#buttons.probe.disabled = !server.enabled;
     this.element.classList.toggle("off", !server.enabled);
-    setChildren(this.#badges, transportBadge(server), loginBadge(server));
+    this.#tokenCost.hidden = !server.enabled;
+    setChildren(this.#badges, ...serverBadges(server));
     setChildren(this.#snippets, ...server.snippets.map(snippetItem));
     this.#updateDetails(server, loginFailure);
+    this.#updateProbe(server);
+    this.#updateLogin(server);
+    this.#server = server;
+  }
+
+  /** @param {number | undefined} tokens */
+  showTokenCost(tokens) {
+    setChildren(this.#tokenCost, tokenCostText(tokens));
+  }
+
+  /** @param {string[]} warnings */
+  showWarnings(warnings) {
+    const notices = warnings.map((warning) => notice("warning", warning));
+    setChildren(this.#messages, ...notices);
+  }
+
+  /** For a new server, which could not be probed without a login. */
+  probeAfterLogin() {
+    this.#probesAfterLogin = true;
+    this.#probeIfAwaited();
+  }
+
+  logIn() {
+    const begin = () => beginLogin(this.#name, this.#loginArea);
+    runAction(this.#buttons.login, begin, this.#loginArea);
+  }
+
+  /**
+   * Drops what a probe found out about an earlier definition.
+   * @param {Server} server
+   */
+  #updateProbe({ revision, toolFilter }) {
+    const isChanged = revision !== this.#server?.revision;
+    if (isChanged && revision !== this.#probedRevision) {
+      this.#forgetProbe();
+    }
+    if (
+      JSON.stringify(toolFilter) !== JSON.stringify(this.#server?.toolFilter)
+    ) {
+      this.#toolList?.refreshCheckboxes();
+    }
+  }
+
+  #forgetProbe() {
+    this.#probeRequest.abort();
+    this.#toolList = undefined;
+    setChildren(this.#probeArea);
   }
 
   /** @param {Server} server */
   #updateLogin({ authStatus }) {
     const isLoggedIn = authStatus?.state === "authorized";
-    if (isLoggedIn !== this.#isLoggedIn) {
-      // A login form, or tools that needed the login, are out of date.
-      setChildren(this.#output);
+    const label = isLoggedIn ? "Log out" : "Log in";
+    const { login, loginOptions } = this.#buttons;
+    setChildren(login, label);
+    login.ariaLabel = `${label}: ${this.#name}`;
+    login.hidden = !authStatus;
+    loginOptions.hidden = !authStatus || isLoggedIn;
+    if (isLoggedIn === this.#isLoggedIn) {
+      return;
     }
     this.#isLoggedIn = isLoggedIn;
-    const label = isLoggedIn ? "Log out" : "Log in";
-    setChildren(this.#loginButton, label);
-    this.#loginButton.ariaLabel = `${label}: ${this.#name}`;
-    this.#loginButton.hidden = !authStatus;
+    if (isLoggedIn) {
+      setChildren(this.#loginArea);
+    }
+    // Tools that needed the login, or the error that asked for one, are out of date.
+    if (isLoggedIn || this.#toolList) {
+      this.#forgetProbe();
+    }
+    this.#probeIfAwaited();
+  }
+
+  #probeIfAwaited() {
+    if (this.#isLoggedIn && this.#probesAfterLogin) {
+      this.#probesAfterLogin = false;
+      runAction(
+        this.#buttons.probe,
+        () => this.#probeNewServer(),
+        this.#probeArea,
+      );
+    }
   }
 
   /**
@@ -201,98 +240,71 @@ export class ServerRow {
    * @param {string} [loginFailure]
    */
   #updateDetails(server, loginFailure) {
-    const findings = server.findings.map(findingItem);
-    if (loginFailure) {
-      findings.push(findingItem({ level: "error", message: loginFailure }));
-    }
     setChildren(
       this.#details,
       server.launch && create("p", { class: "launch mono" }, server.launch),
       create("p", { class: "faint" }, settingsSummary(server)),
-      create("ul", { class: "findings" }, ...findings),
     );
-  }
-
-  /**
-   * Asks for a change to this server, and has the page show it.
-   * @param {string} action
-   * @param {object} [fields]
-   */
-  async #change(action, fields) {
-    await api(`servers/${action}`, { name: this.#name, ...fields });
-    announceChange();
+    const findings = server.findings.map(findingItem);
+    if (loginFailure) {
+      findings.push(findingItem({ level: "error", message: loginFailure }));
+    }
+    setChildren(this.#findings, ...findings);
+    const problems = server.findings.filter(({ level }) => level !== "info");
+    this.#buttons.repair.hidden = problems.length === 0;
   }
 
   async #saveEnabled() {
     const enabled = this.#enableSwitch.checked;
-    setChildren(this.#output);
     try {
-      await this.#change("enable", { enabled });
+      this.showWarnings(
+        await api("servers/enable", { name: this.#name, enabled }),
+      );
     } catch (error) {
       this.#enableSwitch.checked = !enabled;
       throw error;
     }
+    announceChange();
   }
 
   async #probe() {
-    this.#toolList = await probeTools(this.#name);
-    setChildren(this.#output, this.#toolList.element);
+    this.#forgetProbe();
+    const request = new AbortController();
+    const { signal } = request;
+    try {
+      // The row may not have heard of the latest change yet.
+      this.#probedRevision = await api("servers/revision", {
+        name: this.#name,
+      });
+      this.#probeRequest = request;
+      this.#toolList = await probeTools(this.#name, signal);
+      setChildren(this.#probeArea, this.#toolList.element);
+    } catch (error) {
+      const failure = signal.aborted
+        ? notice("info", CHANGED_MEANWHILE)
+        : failureNotice(error);
+      setChildren(this.#probeArea, failure);
+    }
+    dispatchEvent(new Event("server-probed"));
+  }
+
+  async #probeNewServer() {
+    await api("add/find-transport", { name: this.#name });
+    await this.#probe();
   }
 
   #toggleCommands() {
     const expand = Boolean(this.#snippets.hidden);
     this.#snippets.hidden = !expand;
-    this.#commandsButton.ariaExpanded = String(expand);
+    this.#buttons.commands.ariaExpanded = String(expand);
   }
 
   async #logInOrOut() {
-    if (this.#isLoggedIn) {
-      await this.#change("logout");
+    if (!this.#isLoggedIn) {
+      await beginLogin(this.#name, this.#loginArea);
       return;
     }
-    /** @type {PendingLogin | null} */
-    const login = await api("servers/login", { name: this.#name });
+    await api("servers/logout", { name: this.#name });
     announceChange();
-    if (login) {
-      this.#showLoginForm(login);
-    }
-  }
-
-  /** @param {PendingLogin} login */
-  #showLoginForm({ authorizationUrl, takesCallback }) {
-    const link = externalLink(authorizationUrl, "Open the login page");
-    const address = create("input", { class: "mono", autocomplete: "off" });
-    const when = takesCallback
-      ? "If the browser cannot come back here"
-      : "Afterwards";
-    const finish = () => this.#change("login-code", { code: address.value });
-    setChildren(
-      this.#output,
-      create("p", {}, link),
-      create(
-        "label",
-        {},
-        `${when}, paste the address that it ends on`,
-        address,
-      ),
-      buttonRow(button("Finish", finish)),
-    );
-    link.focus();
-  }
-
-  #confirmRemoval() {
-    const status = create("div", { role: "status" });
-    const remove = async () => {
-      await this.#change("remove");
-      dialog.close();
-    };
-    const dialog = openDialog(
-      `Remove ${this.#name}?`,
-      create("p", {}, "Its definition and its stored login are deleted."),
-      status,
-      buttonRow(
-        button("Remove", remove, { class: "primary", errorArea: status }),
-      ),
-    );
   }
 }

@@ -21,8 +21,8 @@ const MAX_DESCRIPTION_LENGTH = 240;
 let queue = Promise.resolve();
 
 /**
- * Runs a request after the earlier ones have ended. Each change reads the filter
- * and writes it back, so two at once would undo each other.
+ * Runs a request after the earlier ones have ended. So an answer about the filter
+ * is never older than the one before it.
  * @template T
  * @param {() => Promise<T>} request
  * @returns {Promise<T>}
@@ -128,26 +128,25 @@ class ToolItem {
 }
 
 /**
- * @param {string} server
- * @returns {Promise<Inspection>}
- */
-function probe(server) {
-  return api("servers/probe", { name: server });
-}
-
-/**
  * Connects to the server, and lists its tools.
  * @param {string} server
+ * @param {AbortSignal} signal
  * @returns {Promise<ToolList>}
  */
-export async function probeTools(server) {
-  const { tools, warnings } = await probe(server);
+export async function probeTools(server, signal) {
+  /** @type {Inspection} */
+  const { tools, warnings } = await api(
+    "servers/probe",
+    { name: server },
+    signal,
+  );
   const items = new Map(
     tools.map((tool) => [tool.name, new ToolItem(server, tool)]),
   );
 
   async function showCurrentFilter() {
-    const current = await probe(server);
+    /** @type {Inspection} */
+    const current = await api("servers/tools", { name: server });
     for (const tool of current.tools) {
       items.get(tool.name)?.showAllowed(tool.allowed);
     }

@@ -48,6 +48,72 @@ export interface Server {
   connectedPrincipals?: number;
   findings: Finding[];
   snippets: Snippet[];
+  groups: string[];
+  /** Changes when what a probe found may no longer hold. */
+  revision: string;
+}
+
+/** What a save does with a setting that someone else has changed too. */
+export type OnConflict = "refuse" | "overwrite";
+
+/** The fields of a server's form, by the names that core gives them. */
+export type FormValues = Record<string, string | boolean | null>;
+
+/** A saved server's form. Its other keys go back as they came. */
+export interface FormEdit {
+  form: FormValues;
+}
+
+/** One way to add servers, in the dialog that adds them. */
+export interface AddMethod {
+  element: HTMLElement;
+  /** Throws a Failure if the user has a step left. */
+  request(): { path: string; body: object };
+}
+
+/** A server that was just saved. */
+export interface Added {
+  name: string;
+  /** How many tools it offered, if it was probed. */
+  toolCount: number | null;
+  needsLogin: boolean;
+  warnings: string[];
+}
+
+/** A server in the index. Its publisher wrote these texts. */
+export interface IndexMatch {
+  id: string;
+  version: string;
+  description: string;
+  sources: string[];
+  repository?: string;
+  deprecated: boolean;
+}
+
+/** A value that a record of the index needs from the user. */
+export interface IndexInput {
+  name: string;
+  description: string;
+  secret: boolean;
+  choices: string[];
+}
+
+export interface IndexRecord {
+  about: IndexMatch;
+  source: string;
+  inputs: IndexInput[];
+}
+
+/** What a server from the index would run or call. */
+export interface Preview {
+  lines: string[];
+  notes: string[];
+}
+
+/** What a Gateway did with the saved servers. */
+export interface Publication {
+  message: string;
+  warnings: string[];
 }
 
 /** A login that waits for the user to visit the provider's page. */

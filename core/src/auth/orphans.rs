@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::record::Record;
 use super::store_key::{requester_prefix, shared_key};
 use crate::config::Config;
-use crate::ports::{CredentialStore, Ports};
+use crate::ports::{CredentialStore, Ports, Rename};
 use crate::{JsonObject, Result};
 
 /// What ties an entry to its stored logins. A change of it leaves them without a server.
@@ -39,17 +39,19 @@ impl LoginIdentity {
 
 /// Clears the logins of each OAuth server that was removed, moved, or no longer logs in as it did.
 ///
-/// `after` is the `mcp` section that was saved.
+/// `after` is the `mcp` section that was saved. A renamed server still has its old logins here.
 pub(crate) async fn forget_orphaned(
     ports: &Ports,
     before: &Config,
     after: &JsonObject,
+    renames: &[Rename],
 ) -> Result<()> {
     let Some(store) = &ports.credentials else {
         return Ok(());
     };
     for (name, old_entry) in before.servers().iter() {
-        let new_entry = after.get("servers").and_then(|servers| servers.get(name));
+        let new_name = Rename::name_after(renames, name);
+        let new_entry = new_name.and_then(|new_name| after.get("servers")?.get(new_name));
         if old_entry.get("auth").is_none() || new_entry == Some(old_entry) {
             continue;
         }

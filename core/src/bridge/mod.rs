@@ -31,6 +31,7 @@ mod search;
 mod sent;
 mod session;
 mod session_pages;
+mod shown_config;
 mod target;
 #[cfg(test)]
 mod tests;

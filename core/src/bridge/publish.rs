@@ -1,6 +1,5 @@
 //! Makes the Gateway apply the saved `mcp` section.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,8 +8,10 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::session::{ADMIN, READ};
+use super::shown_config::{Likeness, likeness};
 use super::{BridgeOptions, Session, wire};
 use crate::base::network;
+use crate::base::text::excerpt;
 use crate::base::tolerant::{items, or_default};
 use crate::config::Config;
 use crate::handle::OpenClawMcp;
@@ -18,7 +19,10 @@ use crate::ports::GatewayEndpoint;
 use crate::{Error, ErrorKind, JsonObject, Result};
 
 const RELOAD_TIMEOUT: Duration = Duration::from_secs(20);
+/// A Gateway answers from a cache until its watcher has seen the file change, which takes less.
+const WATCHER_DELAY: Duration = Duration::from_secs(2);
 const RELOAD_POLL_INTERVAL: Duration = Duration::from_millis(400);
+const MAX_WARNING_CHARACTERS: usize = 400;
 
 /// Which Gateway gets the saved servers, and which of its own it loses.
 #[derive(Clone, Default)]
@@ -37,6 +41,8 @@ pub struct PublishOptions {
 pub struct Publication {
     /// A sentence or two for the user.
     pub message: String,
+    /// What the Gateway says is wrong with the servers, such as a variable that it lacks.
+    pub warnings: Vec<String>,
 }
 
 /// The result of `config.get`.
@@ -52,6 +58,11 @@ struct GatewayConfig {
     valid: Option<bool>,
     #[serde(deserialize_with = "items")]
     issues: Vec<ConfigFault>,
+    #[serde(deserialize_with = "items")]
+    warnings: Vec<ConfigFault>,
+    /// The file as it is written, with its secrets masked.
+    parsed: Value,
+    /// The same with its includes and variables filled in.
     #[serde(deserialize_with = "or_default")]
     source_config: SourceConfig,
     /// The revision of the file.
@@ -63,6 +74,8 @@ struct GatewayConfig {
 #[derive(Deserialize)]
 struct ConfigFault {
     path: String,
+    #[serde(default, deserialize_with = "or_default")]
+    message: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,6 +88,24 @@ struct SourceConfig {
 impl GatewayConfig {
     async fn get(session: &Session) -> Result<Self> {
         Ok(wire::read(&session.request("config.get", json!({})).await?))
+    }
+
+    fn likeness_to(&self, ours: &Config) -> Likeness {
+        likeness(ours.section(), &self.parsed, &self.source_config.mcp)
+    }
+
+    /// What the Gateway warns of in the `mcp` section.
+    fn section_warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for ConfigFault { path, message } in &self.warnings {
+            if path.starts_with("mcp.") {
+                warnings.push(excerpt(
+                    &format!("{path}: {message}"),
+                    MAX_WARNING_CHARACTERS,
+                ));
+            }
+        }
+        warnings
     }
 
     fn servers(&self) -> JsonObject {
@@ -181,9 +212,7 @@ impl OpenClawMcp {
         let session = self.open_session(&endpoint).await?;
         let theirs = GatewayConfig::get(&session).await?;
         if self.reads_same_file(&endpoint, &theirs, &config).await {
-            self.await_reload(&session, &config).await?;
-            let message = format!("The Gateway at {url} reads this file, and has applied it.");
-            return Ok(Publication { message });
+            return self.confirm_reload(&session, &config, &url).await;
         }
 
         let patch = Patch::new(&theirs, &config, &options.removed);
@@ -195,8 +224,36 @@ impl OpenClawMcp {
         endpoint.scopes = vec![READ, ADMIN];
         let admin = self.open_session(&endpoint).await?;
         admin.request("config.patch", params).await?;
+        let warnings = match GatewayConfig::get(&session).await {
+            Ok(patched) => patched.section_warnings(),
+            Err(error) => vec![format!("It could not be asked for its warnings. {error}")],
+        };
         let message = patch.describe(&url);
-        Ok(Publication { message })
+        Ok(Publication { message, warnings })
+    }
+
+    /// Waits until a Gateway that reads our file runs with it, and says what it has shown.
+    async fn confirm_reload(
+        &self,
+        session: &Session,
+        ours: &Config,
+        url: &str,
+    ) -> Result<Publication> {
+        let mut theirs = self.await_reload(session, ours).await?;
+        if theirs.likeness_to(ours) == Likeness::SameButForHiddenValues {
+            self.ports.clock.sleep(WATCHER_DELAY).await;
+            theirs = self.await_reload(session, ours).await?;
+        }
+        let warnings = theirs.section_warnings();
+        let mut message = if warnings.is_empty() {
+            format!("The Gateway at {url} reads this file, and has applied it.")
+        } else {
+            format!("The Gateway at {url} reads this file, and cannot use all of it.")
+        };
+        if theirs.likeness_to(ours) == Likeness::SameButForHiddenValues {
+            message += " It does not show its secrets, so those were not compared.";
+        }
+        Ok(Publication { message, warnings })
     }
 
     async fn open_session(&self, endpoint: &GatewayEndpoint) -> Result<Session> {
@@ -217,12 +274,15 @@ impl OpenClawMcp {
         is_on_this_machine && self.ports.host.is_same_file(their_file, our_file).await
     }
 
-    async fn await_reload(&self, session: &Session, ours: &Config) -> Result<()> {
+    async fn await_reload(&self, session: &Session, ours: &Config) -> Result<GatewayConfig> {
         let polling = async {
-            while !has_applied(&GatewayConfig::get(session).await?, ours)? {
+            loop {
+                let theirs = GatewayConfig::get(session).await?;
+                if has_applied(&theirs, ours)? {
+                    return Ok(theirs);
+                }
                 self.ports.clock.sleep(RELOAD_POLL_INTERVAL).await;
             }
-            Ok(())
         };
         match self.ports.clock.timeout(RELOAD_TIMEOUT, polling).await {
             Some(outcome) => outcome,
@@ -243,7 +303,6 @@ fn has_applied(theirs: &GatewayConfig, ours: &Config) -> Result<bool> {
         let error = Error::new(ErrorKind::InvalidConfig, message);
         return Err(error.with_hint("`openclaw doctor` says why."));
     }
-    let names = |servers: &JsonObject| servers.keys().cloned().collect::<BTreeSet<_>>();
-    let has_read_file = names(&theirs.servers()) == names(ours.servers());
+    let has_read_file = theirs.likeness_to(ours) != Likeness::Different;
     Ok(has_read_file && theirs.applied_config_hash == theirs.config_revision_hash)
 }

@@ -54,6 +54,8 @@ pub(crate) struct Context {
     /// Fires when a server has got its catalog from the store.
     pub(super) catalog_restored: Notify,
     uses_stored_lists: AtomicBool,
+    /// Whether lists are stored even if no stored one is used.
+    pub(super) saves_lists: AtomicBool,
     pub(super) secret_commands: SecretCommandRuns,
     /// What a program calls itself, if it has said.
     pub(super) client_name: Guarded<Option<Arc<str>>>,
@@ -86,6 +88,7 @@ impl Context {
             login_missed: Notify::new(),
             catalog_restored: Notify::new(),
             uses_stored_lists: AtomicBool::new(false),
+            saves_lists: AtomicBool::new(false),
             secret_commands: SecretCommandRuns::default(),
             client_name: Guarded::default(),
             held_calls: Semaphore::new(MAX_HELD_CALLS),

@@ -1,12 +1,14 @@
 //! Everything that one server offers, for people to read.
 
+use std::sync::atomic::Ordering;
+
 use serde::Serialize;
 
 use super::{Parameter, Runtime, Tool, ToolRoute, signature};
 use crate::definition::ResolvedServer;
 use crate::mcp::ListKind;
 use crate::ports::Endpoint;
-use crate::{RawJson, Result};
+use crate::{Error, RawJson, Result};
 
 /// One server, as it describes itself.
 #[derive(Clone, Debug, Serialize)]
@@ -121,6 +123,33 @@ impl Runtime {
         })
     }
 
+    /// Like [`Self::inspect`], with the config as it is now and over a new connection.
+    ///
+    /// A server that is busy with a call keeps its connection, and is asked again over that.
+    pub async fn probe(&self, server: &str) -> Result<Inspection> {
+        self.reload().await?;
+        self.context().saves_lists.store(true, Ordering::Relaxed);
+        let upstream = self.upstream(server)?;
+        upstream.router.mark_tools_stale();
+        if upstream.router.is_idle_for(0) && upstream.current_connection().is_some() {
+            upstream.disconnect();
+        }
+        let inspection = self.inspect(server).await?;
+
+        // A daemon answers from its own list, and does not notice that an HTTP server has stopped.
+        if upstream.is_attached() && upstream.server().http().is_some() {
+            let mut report = self.inner.mcp.probe(Some(server)).await?;
+            if let Some(failure) = report.diagnostics.pop() {
+                let error = Error::new(failure.kind, failure.message);
+                return Err(match failure.hint {
+                    Some(hint) => error.with_hint(hint),
+                    None => error,
+                });
+            }
+        }
+        Ok(inspection)
+    }
+
     /// One tool that can be called, by its server's own name for it.
     pub async fn inspect_tool(&self, server: &str, tool: &str) -> Result<InspectedTool> {
         let route = ToolRoute::for_model(self.upstream(server)?, tool).await?;
@@ -149,4 +178,30 @@ fn variable_names(server: &ResolvedServer) -> Vec<String> {
     names.sort();
     names.dedup();
     names
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::testing::{World, options};
+
+    #[tokio::test(start_paused = true)]
+    async fn a_probe_asks_the_server_again_and_its_cost_is_known_without_a_start() {
+        let world = World::with_servers(json!({"s": {"command": "x"}}));
+        let server = world.servers.add("x", &["old"]);
+        let names = ["s".to_owned()];
+        let runtime = world.mcp().runtime(options(json!({}))).await.unwrap();
+        assert!(runtime.known_token_costs(&names).await.unwrap().is_empty());
+        assert_eq!(runtime.probe("s").await.unwrap().tools[0].name, "old");
+        server.lock().tools[0]["name"] = "a_new_and_longer_name".into();
+        let inspection = runtime.probe("s").await.unwrap();
+        assert_eq!(inspection.tools[0].name, "a_new_and_longer_name");
+        runtime.close().await;
+
+        let later = world.mcp().runtime(options(json!({}))).await.unwrap();
+        let costs = later.known_token_costs(&names).await.unwrap();
+        assert_eq!(costs.get("s").copied(), inspection.estimated_tokens);
+        assert!(later.upstream("s").unwrap().known_catalog().is_none());
+    }
 }

@@ -26,6 +26,42 @@ pub(crate) fn parse(text: &str) -> Vec<(String, String)> {
         .collect()
 }
 
+/// A line that [`parse`] would skip, or read only in part. It is counted from 1.
+pub(crate) enum BadLine {
+    NoAssignment(usize),
+    /// A `#` in the middle of its value starts a comment.
+    CutShort(usize),
+}
+
+/// Like [`parse`], for lines that a person has just typed and can still correct.
+pub(crate) fn parse_strictly(text: &str) -> Result<Vec<(String, String)>, BadLine> {
+    let mut unread = lines_with_ends(text);
+    let mut pairs = Vec::new();
+    for assignment in assignments(text) {
+        let last_line = unread
+            .get(assignment.lines.end - 1)
+            .unwrap_or(&"")
+            .trim_end();
+        let comment = assignment.comment.trim_end();
+        if !comment.is_empty()
+            && let Some(before) = last_line.strip_suffix(comment)
+            && !before.ends_with([' ', '\t'])
+            && !before.ends_with(QUOTES)
+        {
+            return Err(BadLine::CutShort(assignment.lines.end));
+        }
+        if let Some(lines) = unread.get_mut(assignment.lines) {
+            lines.fill("");
+        }
+        pairs.push((assignment.name, assignment.value));
+    }
+    let has_content = |line: &&str| !line.trim().is_empty() && !line.trim().starts_with('#');
+    match unread.iter().position(has_content) {
+        Some(index) => Err(BadLine::NoAssignment(index + 1)),
+        None => Ok(pairs),
+    }
+}
+
 fn assignments(text: &str) -> Vec<Assignment> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut assignments = Vec::new();

@@ -133,6 +133,26 @@ impl ServerDefinition {
         entry.as_object().cloned().map(Self)
     }
 
+    /// Sets a field, or removes it.
+    pub(crate) fn set(&mut self, key: &str, value: Option<Value>) {
+        match value {
+            Some(value) => self.0.insert(key.into(), value),
+            None => self.0.shift_remove(key),
+        };
+    }
+
+    /// Sets a key of a nested object, or removes it. The last key takes the object with it.
+    pub(crate) fn set_in_block(&mut self, block: &str, key: &str, value: Option<Value>) {
+        let mut settings = self
+            .0
+            .get(block)
+            .and_then(Self::of_entry)
+            .unwrap_or_default();
+        settings.set(key, value);
+        let is_empty = settings.0.is_empty();
+        self.set(block, (!is_empty).then(|| settings.into()));
+    }
+
     /// A string field, unless it is blank.
     pub(crate) fn text(&self, key: &str) -> Option<&str> {
         self.0

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::ServerDefinition;
-use crate::{Error, ErrorKind, JsonObject, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The key of an entry that holds all of our own settings.
 pub(crate) const OWN_SETTINGS_KEY: &str = "openclawMcp";
@@ -33,18 +33,6 @@ impl ServerDefinition {
 
     /// Sets one of our own settings, or removes it. The last one takes the whole key with it.
     pub(crate) fn set_own_setting(&mut self, key: &str, value: Option<Value>) {
-        let mut settings = match self.0.get(OWN_SETTINGS_KEY) {
-            Some(Value::Object(settings)) => settings.clone(),
-            _ => JsonObject::new(),
-        };
-        match value {
-            Some(value) => settings.insert(key.into(), value),
-            None => settings.shift_remove(key),
-        };
-        if settings.is_empty() {
-            self.0.shift_remove(OWN_SETTINGS_KEY);
-        } else {
-            self.0.insert(OWN_SETTINGS_KEY.into(), settings.into());
-        }
+        self.set_in_block(OWN_SETTINGS_KEY, key, value);
     }
 }

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::{DoctorOptions, Finding, ServerStatus};
+use crate::definition::ServerDefinition;
+use crate::registry::revision_of;
 use crate::{OpenClawMcp, Result};
 
 /// The whole registry at a glance.
@@ -33,9 +35,30 @@ pub struct OverviewRow {
     pub status: ServerStatus,
     /// What `doctor` says about the server.
     pub findings: Vec<Finding>,
+    /// The groups that it is in.
+    pub groups: Vec<String>,
+    /// Changes with its entry, so that an earlier probe is known to be out of date.
+    /// Its tool filter and its groups do not count.
+    pub revision: String,
+}
+
+/// The [`OverviewRow::revision`] of an entry.
+fn server_revision(mut definition: ServerDefinition) -> String {
+    definition.set("toolFilter", None);
+    definition.set_own_setting("groups", None);
+    revision_of(&definition.into())
 }
 
 impl OpenClawMcp {
+    /// The current [`OverviewRow::revision`] of one server.
+    pub async fn server_revision(&self, name: &str) -> Result<String> {
+        let config = self.config().await?;
+        let (_, entry) = config.entry(name)?;
+        Ok(server_revision(
+            ServerDefinition::of_entry(entry).unwrap_or_default(),
+        ))
+    }
+
     /// The reports of [`Self::status`] and [`Self::doctor`] in one. It connects to nothing.
     pub async fn overview(&self) -> Result<Overview> {
         let config = self.config().await?;
@@ -50,7 +73,16 @@ impl OpenClawMcp {
         let mut servers = Vec::new();
         for status in status.servers {
             let findings = findings_by_server.remove(&status.name).unwrap_or_default();
-            servers.push(OverviewRow { status, findings });
+            let entry = config.servers().get(&status.name);
+            let definition = entry
+                .and_then(ServerDefinition::of_entry)
+                .unwrap_or_default();
+            servers.push(OverviewRow {
+                status,
+                findings,
+                groups: definition.groups().unwrap_or_default(),
+                revision: server_revision(definition),
+            });
         }
         Ok(Overview {
             path: status.path,

@@ -50,6 +50,15 @@ impl Rename {
             to: to.into(),
         }
     }
+
+    /// The name of a server after the renames. `None` if another server takes its place.
+    pub fn name_after<'a>(renames: &'a [Self], name: &'a str) -> Option<&'a str> {
+        if let Some(rename) = renames.iter().find(|rename| rename.from == name) {
+            return Some(&rename.to);
+        }
+        let is_replaced = renames.iter().any(|rename| rename.to == name);
+        (!is_replaced).then_some(name)
+    }
 }
 
 /// How a server's entry was written, with its comments. It may hold secrets.
@@ -76,8 +85,9 @@ impl WrittenEntry {
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct SaveOptions {
-    /// The entry that only has a new name, and keeps its comments and its place.
-    pub rename: Option<Rename>,
+    /// The entries that get a new name, all at once. Each keeps its comments and its place, and
+    /// replaces any entry that had that name and is not renamed itself.
+    pub renames: Vec<Rename>,
     /// Present if the save takes an earlier one back: what that save returned.
     pub restore: Option<Vec<WrittenEntry>>,
 }

@@ -65,8 +65,9 @@ impl OpenClawMcp {
             }
             let outcome = changed?;
             refuse(faults, "The settings are invalid")?;
-            prepare_servers(&config, &mut section, options.rename.as_ref())?;
-            if section == *config.section() {
+            prepare_servers(&config, &mut section, &options.renames)?;
+            // Two equal entries that swap their names still swap their comments and logins.
+            if section == *config.section() && options.renames.is_empty() {
                 return Ok(Edited {
                     outcome,
                     warning: None,
@@ -100,21 +101,20 @@ async fn after_saving(
 ) -> Result<Option<String>> {
     let mut warning = None;
     if options.restore.is_none()
-        && let Err(error) = history::record(before, section, options.rename.clone(), replaced).await
+        && let Err(error) = history::record(before, section, &options.renames, replaced).await
     {
         let cause = error.with_advice();
         warning = Some(format!(
             "The change was saved, but cannot be undone. {cause}"
         ));
     }
-    match &options.rename {
-        Some(rename) => auth::move_logins(before, rename).await.map_err(|error| {
-            error.map_message(|cause| {
-                format!("The server was renamed, but its login stayed with the old name. {cause}")
-            })
-        })?,
-        None => auth::forget_orphaned(&before.ports, before, section).await?,
-    }
+    auth::forget_orphaned(&before.ports, before, section, &options.renames).await?;
+    let moved = auth::move_logins(before, &options.renames).await;
+    moved.map_err(|error| {
+        error.map_message(|cause| {
+            format!("The server was renamed, but its login stayed with the old name. {cause}")
+        })
+    })?;
     Ok(warning)
 }
 
@@ -132,21 +132,17 @@ fn remove_empty_servers(section: &mut JsonObject) {
     }
 }
 
-fn prepare_servers(
-    config: &Config,
-    section: &mut JsonObject,
-    rename: Option<&Rename>,
-) -> Result<()> {
+fn prepare_servers(config: &Config, section: &mut JsonObject, renames: &[Rename]) -> Result<()> {
     let Some(Value::Object(servers)) = section.get_mut("servers") else {
         return Ok(());
     };
     for (name, entry) in servers {
-        let saved_name = match rename {
-            Some(rename) if rename.to == *name => &rename.from,
-            _ => name,
-        };
-        if config.servers().get(saved_name) != Some(entry) {
-            *entry = config.prepared(name, entry)?.into();
+        let rename = renames.iter().find(|rename| rename.to == *name);
+        let saved = config
+            .servers()
+            .get(rename.map_or(name, |rename| &rename.from));
+        if saved != Some(entry) {
+            *entry = config.prepared_from(saved, name, entry)?.into();
         }
     }
     Ok(())
@@ -155,11 +151,18 @@ fn prepare_servers(
 impl Config {
     /// The entry as it would be saved under this name, or why OpenClaw would reject it.
     pub(crate) fn prepared(&self, name: &str, entry: &Value) -> Result<ServerDefinition> {
+        self.prepared_from(self.servers().get(name), name, entry)
+    }
+
+    /// Like [`Self::prepared`], for an entry that was made from `saved`, whose secrets it gets.
+    pub(super) fn prepared_from(
+        &self,
+        saved: Option<&Value>,
+        name: &str,
+        entry: &Value,
+    ) -> Result<ServerDefinition> {
         let subject = format!("The definition of \"{name}\" is invalid");
-        let saved = self
-            .servers()
-            .get(name)
-            .and_then(ServerDefinition::of_entry);
+        let saved = saved.and_then(ServerDefinition::of_entry);
         let saved = saved.as_ref();
         let Some(definition) = ServerDefinition::of_entry(entry) else {
             return Err(refusal(vec![schema::not_an_object(name)], &subject));

@@ -6,8 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::draft::{Draft, Merged, OnConflict};
+use super::origins;
 use crate::config::{Config, json5_text};
 use crate::definition::{REDACTED, ServerDefinition, is_literal, schema};
+use crate::ports::SaveOptions;
 use crate::{ConfigIssue, Error, ErrorKind, JsonObject, OpenClawMcp, Result};
 
 const REVISION_BYTES: usize = 12;
@@ -22,6 +25,31 @@ pub struct SectionText {
     pub revision: String,
 }
 
+/// An edit of the text of the `mcp` section.
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SectionEdit {
+    /// The text as [`OpenClawMcp::editable_section`] gave it.
+    pub loaded: String,
+    /// The text now.
+    pub text: String,
+    /// What happens to a setting that someone else has changed too.
+    #[serde(default)]
+    pub on_conflict: OnConflict,
+}
+
+impl SectionEdit {
+    /// The edit that made `text` of `loaded`.
+    pub fn new(loaded: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            loaded: loaded.into(),
+            text: text.into(),
+            on_conflict: OnConflict::default(),
+        }
+    }
+}
+
 /// An issue in the edited text, before its line is known.
 struct Mistake {
     /// The keys that lead to the value, from the top of the section.
@@ -32,46 +60,80 @@ struct Mistake {
 impl Config {
     /// Unlike the store's revision, this one does not change with other settings.
     pub(crate) fn section_revision(&self) -> String {
-        let digest = Sha256::digest(Value::from(self.section().clone()).to_string());
-        hex::encode(&digest[..REVISION_BYTES])
+        revision_of(&self.section().clone().into())
     }
 
-    /// The section to save for an edited text. An error lists each mistake with its line.
-    fn section_from(&self, text: &str) -> Result<JsonObject> {
-        let text = text.trim_start_matches('\u{feff}');
-        let mut section = parse(text)?;
+    fn masked_section(&self) -> JsonObject {
+        let masked_servers: Value = self
+            .servers()
+            .iter()
+            .map(|(name, entry)| (name, masked_entry(entry)))
+            .collect();
+        let mut section = self.section().clone();
+        section.insert("servers".into(), masked_servers);
+        section
+    }
 
+    fn text_of(&self, section: JsonObject) -> SectionText {
+        SectionText {
+            text: format!("{:#}\n", Value::from(section)),
+            revision: self.section_revision(),
+        }
+    }
+
+    /// What the edited text makes of this config. An error lists each mistake with its line.
+    fn merged_with_text(&self, edited: &EditedText<'_>) -> Result<Merged> {
         let mut mistakes = Vec::new();
-        for fault in schema::section_faults(&section, &self.variables) {
+        for fault in schema::section_faults(&edited.section, &self.variables) {
             mistakes.push(Mistake {
                 // The first key is `mcp`, which is not in the text.
                 keys: fault.written_at[1..].to_vec(),
                 issue: fault.into(),
             });
         }
-        if let Some(Value::Object(servers)) = section.get_mut("servers") {
-            for (name, entry) in servers {
-                mistakes.extend(self.check_server(name, entry));
-            }
+        let merged = edited.draft.merged_with(self);
+        for (name, error) in &merged.invalid_servers {
+            mistakes.extend(mistakes_in_server(name, error));
         }
-        match section {
-            Value::Object(section) if mistakes.is_empty() => Ok(section),
-            _ => Err(not_saved(with_lines(text, mistakes))),
+        if mistakes.is_empty() && edited.section.is_object() {
+            Ok(merged)
+        } else {
+            Err(not_saved(with_lines(edited.text, mistakes)))
         }
     }
+}
 
-    /// What is wrong with one server's entry.
-    fn check_server(&self, name: &str, entry: &mut Value) -> Vec<Mistake> {
-        // An entry that was not edited is saved as it was stored, even if it is invalid.
-        if let Some(saved) = self.servers().get(name)
-            && masked_entry(saved) == *entry
-        {
-            *entry = saved.clone();
-            return Vec::new();
-        }
-        match self.prepared(name, entry) {
-            Ok(_) => Vec::new(),
-            Err(error) => mistakes_in_server(name, &error),
+/// A short digest, from which no secret can be read back.
+pub(crate) fn revision_of(value: &Value) -> String {
+    hex::encode(&Sha256::digest(value.to_string())[..REVISION_BYTES])
+}
+
+/// An edited text that is JSON5, and may still have other mistakes.
+struct EditedText<'a> {
+    text: &'a str,
+    section: Value,
+    draft: Draft,
+}
+
+impl<'a> EditedText<'a> {
+    fn new(loaded: JsonObject, text: &'a str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        let section = parse(text)?;
+        let edited = section.as_object().cloned().unwrap_or_default();
+        Ok(Self {
+            text,
+            section,
+            draft: Draft::of_sections(loaded, edited),
+        })
+    }
+
+    fn of(edit: &'a SectionEdit) -> Result<Self> {
+        match serde_json::from_str(&edit.loaded) {
+            Ok(loaded) => Self::new(loaded, &edit.text),
+            Err(_) => {
+                let message = "The text was not made from a loaded section, so nothing was saved.";
+                Err(Error::invalid_input(message).with_hint("Load the section first."))
+            }
         }
     }
 }
@@ -160,22 +222,30 @@ impl OpenClawMcp {
     /// The `mcp` section with its secrets masked, even if it is invalid.
     pub async fn section_text(&self) -> Result<SectionText> {
         let config = self.unchecked_config().await?;
-        let masked_servers: Value = config
-            .servers()
-            .iter()
-            .map(|(name, entry)| (name, masked_entry(entry)))
-            .collect();
-        let mut section = config.section().clone();
-        section.insert("servers".into(), masked_servers);
-        Ok(SectionText {
-            text: format!("{:#}\n", Value::from(section)),
-            revision: config.section_revision(),
-        })
+        Ok(config.text_of(config.masked_section()))
+    }
+
+    /// Like [`Self::section_text`], for [`Self::save_section_edit`].
+    ///
+    /// Each server has its name in a key `$savedAs`, by which it is known under a new name.
+    pub async fn editable_section(&self) -> Result<SectionText> {
+        let config = self.unchecked_config().await?;
+        let mut section = config.masked_section();
+        origins::mark(&mut section);
+        Ok(config.text_of(section))
     }
 
     /// Fails as [`Self::save_section_text`] would for a mistake in this text, and saves nothing.
     pub async fn check_section_text(&self, text: &str) -> Result<()> {
-        self.unchecked_config().await?.section_from(text)?;
+        let config = self.unchecked_config().await?;
+        config.merged_with_text(&EditedText::new(config.masked_section(), text)?)?;
+        Ok(())
+    }
+
+    /// Fails as [`Self::save_section_edit`] would for a mistake in the text, and saves nothing.
+    pub async fn check_section_edit(&self, edit: &SectionEdit) -> Result<()> {
+        let config = self.unchecked_config().await?;
+        config.merged_with_text(&EditedText::of(edit)?)?;
         Ok(())
     }
 
@@ -183,14 +253,56 @@ impl OpenClawMcp {
     ///
     /// Fails with `Conflict` if the section has changed since the text was made.
     pub async fn save_section_text(&self, edited: &SectionText) -> Result<()> {
-        self.edit(|config, section| {
-            if config.section_revision() != edited.revision {
-                return Err(changed_elsewhere());
+        let check_revision = |config: &Config| {
+            if config.section_revision() == edited.revision {
+                Ok(())
+            } else {
+                Err(changed_elsewhere())
             }
-            *section = config.section_from(&edited.text)?;
-            Ok(())
-        })
-        .await
+        };
+        let config = self.unchecked_config().await?;
+        check_revision(&config)?;
+        let text = EditedText::new(config.masked_section(), &edited.text)?;
+        let merge = |config: &Config| {
+            check_revision(config)?;
+            config.merged_with_text(&text)
+        };
+        self.save_draft(&text.draft, OnConflict::Refuse, merge)
+            .await?;
+        Ok(())
+    }
+
+    /// Saves what was edited in a text, and keeps what others have changed since it was loaded.
+    ///
+    /// A renamed server keeps its secrets, comments and logins. Gives the warnings.
+    pub async fn save_section_edit(&self, edit: &SectionEdit) -> Result<Vec<String>> {
+        let text = EditedText::of(edit)?;
+        let merge = |config: &Config| config.merged_with_text(&text);
+        self.save_draft(&text.draft, edit.on_conflict, merge).await
+    }
+
+    /// `merge` runs once for each attempt to save. Gives the warnings.
+    pub(super) async fn save_draft(
+        &self,
+        draft: &Draft,
+        on_conflict: OnConflict,
+        merge: impl Fn(&Config) -> Result<Merged>,
+    ) -> Result<Vec<String>> {
+        let options = SaveOptions {
+            renames: draft.renames(),
+            restore: None,
+        };
+        let change = |config: &Config, section: &mut JsonObject| {
+            let merged = merge(config)?;
+            if on_conflict == OnConflict::Refuse {
+                merged.check_conflicts()?;
+            }
+            *section = merged.section;
+            Ok(merged.warnings)
+        };
+        let mut edited = self.edit_with(&options, change).await?;
+        edited.outcome.extend(edited.warning);
+        Ok(edited.outcome)
     }
 }
 

@@ -1,6 +1,9 @@
 //! Hides and unhides single tools, and keeps the rest of the filter.
 
+use std::collections::HashSet;
+
 use super::ToolSelection;
+use crate::base::text::collation_key;
 use crate::definition::{ServerDefinition, ToolFilter, glob_matches};
 use crate::{Error, Result};
 
@@ -16,13 +19,7 @@ impl ServerDefinition {
         if selection.hide.is_empty() && selection.unhide.is_empty() {
             return Ok((self, warnings));
         }
-        // The new filter would take the place of one whose restrictions cannot be read.
-        let issues = self.issues(name);
-        if !issues.is_empty() {
-            let message = format!("The definition of \"{name}\" is invalid, so nothing was saved.");
-            return Err(Error::invalid_input(message).with_issues(issues));
-        }
-        let mut filter = self.tool_filter();
+        let mut filter = self.filter_to_change(name)?;
         for tool in &selection.unhide {
             if !unhide(&mut filter, tool.trim()) {
                 warnings.push(format!("{name}: {tool} was not hidden."));
@@ -32,13 +29,46 @@ impl ServerDefinition {
         for tool in &selection.unhide {
             check_not_excluded(&filter, tool.trim())?;
         }
-        let lists = ToolSelection {
-            include: Some(filter.include),
-            exclude: Some(filter.exclude),
-            ..ToolSelection::default()
-        };
-        Ok((self.with_tools(&lists), warnings))
+        Ok((self.with_filter(filter), warnings))
     }
+
+    /// The filter as authored. Fails for an invalid definition.
+    pub(super) fn filter_to_change(&self, name: &str) -> Result<ToolFilter> {
+        // The new filter would take the place of one whose restrictions cannot be read.
+        let issues = self.issues(name);
+        if !issues.is_empty() {
+            let message = format!("The definition of \"{name}\" is invalid, so nothing was saved.");
+            return Err(Error::invalid_input(message).with_issues(issues));
+        }
+        Ok(self.tool_filter())
+    }
+
+    /// The definition with this filter. Each list stays in the order that its author gave it.
+    pub(super) fn with_filter(mut self, filter: ToolFilter) -> Self {
+        let old = self.tool_filter();
+        for (key, old, new) in [
+            ("include", old.include, filter.include),
+            ("exclude", old.exclude, filter.exclude),
+        ] {
+            if old != new {
+                let patterns = in_order_like(&old, new);
+                let list = (!patterns.is_empty()).then(|| patterns.into());
+                self.set_in_block("toolFilter", key, list);
+            }
+        }
+        self
+    }
+}
+
+/// The patterns without repeats. They are sorted only if the old ones were.
+fn in_order_like(old: &[String], new: Vec<String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let mut patterns: Vec<String> = new.iter().map(|pattern| pattern.trim().into()).collect();
+    patterns.retain(|pattern| !pattern.is_empty() && seen.insert(pattern.clone()));
+    if old.is_sorted_by_key(|pattern| collation_key(pattern)) {
+        patterns.sort_by_cached_key(|pattern| collation_key(pattern));
+    }
+    patterns
 }
 
 /// Says whether the filter changed.

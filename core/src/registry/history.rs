@@ -62,7 +62,8 @@ pub(super) struct Record {
     pub servers: Vec<Difference>,
     /// The other keys of `mcp`.
     pub settings: Vec<Difference>,
-    pub rename: Option<Rename>,
+    #[serde(default)]
+    pub renames: Vec<Rename>,
     pub written: Vec<WrittenEntry>,
 }
 
@@ -80,7 +81,7 @@ pub(super) struct Difference {
 pub(super) async fn record(
     before: &Config,
     section: &JsonObject,
-    rename: Option<Rename>,
+    renames: &[Rename],
     written: Vec<WrittenEntry>,
 ) -> Result<()> {
     let Ok(store) = store_of(before) else {
@@ -92,10 +93,10 @@ pub(super) async fn record(
         version: FORMAT_VERSION,
         servers: differences(before.servers(), servers.unwrap_or(&no_servers), None),
         settings: differences(before.section(), section, Some("servers")),
-        rename,
+        renames: renames.to_vec(),
         written,
     };
-    if record.servers.is_empty() && record.settings.is_empty() {
+    if record.servers.is_empty() && record.settings.is_empty() && renames.is_empty() {
         return Ok(());
     }
     let text = Secret::new(serde_json::json!(record).to_string());
@@ -173,11 +174,46 @@ impl Record {
         }
     }
 
+    fn server(&self, name: &str) -> Option<&Difference> {
+        self.servers.iter().find(|server| server.key == name)
+    }
+
+    /// Whether a server was removed, because a renamed one took its name.
+    pub(super) fn is_replaced(&self, name: &str) -> bool {
+        let was_saved = self
+            .server(name)
+            .is_none_or(|server| server.before.is_some());
+        was_saved && Rename::name_after(&self.renames, name).is_none()
+    }
+
+    /// How a renamed entry was changed in the same save, if it was.
+    pub(super) fn change_beside_rename(&self, from: &str, to: &str) -> Option<Difference> {
+        let old = self.server(from)?;
+        let new = self.server(to)?;
+        (old.before != new.after).then(|| Difference {
+            key: to.into(),
+            position: new.position,
+            before: old.before.clone(),
+            after: new.after.clone(),
+        })
+    }
+
     fn summary(&self) -> String {
-        if let Some(Rename { from, to }) = &self.rename {
-            return format!("renamed \"{from}\" to \"{to}\"");
+        let mut parts = Vec::new();
+        for Rename { from, to } in &self.renames {
+            if self.is_replaced(to) {
+                parts.push(format!("removed \"{to}\""));
+            }
+            parts.push(format!("renamed \"{from}\" to \"{to}\""));
+            if let Some(change) = self.change_beside_rename(from, to) {
+                parts.push(summary_of_server(&change));
+            }
         }
-        let mut parts: Vec<String> = self.servers.iter().map(summary_of_server).collect();
+        for server in &self.servers {
+            if Rename::name_after(&self.renames, &server.key) == Some(&server.key) {
+                parts.push(summary_of_server(server));
+            }
+        }
         for setting in &self.settings {
             parts.push(format!("changed mcp.{}", setting.key));
         }

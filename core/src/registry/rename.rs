@@ -19,15 +19,11 @@ impl OpenClawMcp {
         let from = self.config().await?.entry(name)?.0.to_owned();
         let rename = Rename::new(from, new_name(to)?);
         let Rename { from, to } = &rename;
-        if let Some(issue) = ServerDefinition::default().issues(to).first() {
-            return Err(Error::invalid_input(format!("\"{to}\" {}.", issue.message)));
-        }
+        check_name(to)?;
         let change = |config: &Config, section: &mut JsonObject| {
             let (_, entry) = config.entry(from)?;
             if config.servers().contains_key(to) {
-                let message = format!("There is already an MCP server named \"{to}\".");
-                let hint = "Choose another name, or remove that server first.";
-                return Err(Error::new(ErrorKind::AlreadyExists, message).with_hint(hint));
+                return Err(name_is_taken(to));
             }
             let servers = servers_mut(section)?;
             let position = servers.keys().take_while(|name| *name != from).count();
@@ -46,7 +42,7 @@ impl OpenClawMcp {
             })
         };
         let options = SaveOptions {
-            rename: Some(rename.clone()),
+            renames: vec![rename.clone()],
             restore: None,
         };
         let edited = self.edit_with(&options, change).await?;
@@ -54,6 +50,24 @@ impl OpenClawMcp {
         saved.warnings.extend(edited.warning);
         Ok(saved)
     }
+}
+
+/// Fails if no server can be saved under this name.
+pub(super) fn check_name(name: &str) -> Result<()> {
+    new_name(name)?;
+    match ServerDefinition::default().issues(name).first() {
+        Some(issue) => Err(Error::invalid_input(format!(
+            "\"{name}\" {}.",
+            issue.message
+        ))),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn name_is_taken(name: &str) -> Error {
+    let message = format!("There is already an MCP server named \"{name}\".");
+    let hint = "Choose another name, or remove that server first.";
+    Error::new(ErrorKind::AlreadyExists, message).with_hint(hint)
 }
 
 /// What does not follow the server to its new name.

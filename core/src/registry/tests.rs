@@ -1,6 +1,7 @@
 //! Tests of the edits to the registry, against the in-memory fakes.
 
 mod changes;
+mod drafts;
 
 use futures::future::try_join_all;
 use serde_json::json;

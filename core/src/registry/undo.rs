@@ -41,10 +41,11 @@ impl OpenClawMcp {
         let record = Record::read(stored)?;
         let change = record.shown(stored);
         let options = SaveOptions {
-            rename: record
-                .rename
-                .as_ref()
-                .map(|done| Rename::new(&done.to, &done.from)),
+            renames: record
+                .renames
+                .iter()
+                .map(|done| Rename::new(&done.to, &done.from))
+                .collect(),
             restore: Some(record.written.clone()),
         };
         let logins_before = logins_among(&config, &record).await;
@@ -55,10 +56,11 @@ impl OpenClawMcp {
             if !record.servers.is_empty() {
                 restore(servers_mut(section)?, &record.servers);
             }
-            Ok(match &options.rename {
-                Some(rename) => warnings_about_rename(config, rename),
-                None => warnings_about_restored(config, &record),
-            })
+            let mut warnings = warnings_about_restored(config, &record);
+            for rename in &options.renames {
+                warnings.extend(warnings_about_rename(config, rename));
+            }
+            Ok(warnings)
         };
         let mut warnings = self.edit_with(&options, take_back).await?.outcome;
         if let Err(error) = store.remove(stored.id).await {
@@ -66,10 +68,8 @@ impl OpenClawMcp {
                 "The change is still listed in the history. {error}"
             ));
         }
-        if record.rename.is_none() {
-            let config = self.unchecked_config().await?;
-            warnings.extend(missing_logins(&config, &record, &logins_before).await);
-        }
+        let restored = self.unchecked_config().await?;
+        warnings.extend(missing_logins(&restored, &record, &logins_before).await);
         Ok(Undone {
             path: config.snapshot.location.clone(),
             change,
@@ -128,8 +128,19 @@ fn restore(object: &mut JsonObject, differences: &[Difference]) {
 
 fn warnings_about_restored(config: &Config, record: &Record) -> Vec<String> {
     let definition_of = |entry: &Option<Value>| ServerDefinition::of_entry(entry.as_ref()?);
+    let mut beside_renames = Vec::new();
+    for Rename { from, to } in &record.renames {
+        beside_renames.extend(record.change_beside_rename(from, to));
+    }
+    let keeps_name =
+        |done: &&Difference| Rename::name_after(&record.renames, &done.key) == Some(&done.key);
     let mut warnings = Vec::new();
-    for done in &record.servers {
+    for done in record
+        .servers
+        .iter()
+        .filter(keeps_name)
+        .chain(&beside_renames)
+    {
         let name = &done.key;
         let Some(restored) = definition_of(&done.before) else {
             continue;
@@ -180,6 +191,11 @@ async fn missing_logins(config: &Config, record: &Record, logins_before: &[Strin
     let mut warnings = Vec::new();
     for done in &record.servers {
         let name = &done.key;
+        // A login has followed its server to the new name, and now back.
+        let is_renamed = Rename::name_after(&record.renames, name) != Some(name);
+        if is_renamed && !record.is_replaced(name) {
+            continue;
+        }
         let login_of = |entry: &Option<Value>| {
             let entry = entry.as_ref().unwrap_or(&Value::Null);
             [&entry["url"], &entry["auth"], &entry["oauth"]["identity"]].map(Value::clone)

@@ -10,7 +10,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
 use crate::config::Config;
 use crate::connections::ProbeReport;
-use crate::definition::{ResolvedServer, ServerDefinition};
+use crate::definition::{ResolvedServer, ServerDefinition, ToolFilter};
 use crate::handle::OpenClawMcp;
 use crate::ports::{HttpFlavor, RegistryAction, SaveOptions};
 
@@ -49,6 +49,16 @@ pub struct Saved {
     pub probe: Option<ProbeReport>,
     /// What in the entry has no effect, or will keep it from connecting.
     pub warnings: Vec<String>,
+}
+
+impl Saved {
+    /// Whether the server uses OAuth, so that it can be probed only after a login.
+    pub fn needs_login(&self) -> bool {
+        self.definition.as_ref().is_some_and(|definition| {
+            let fields = definition.fields();
+            fields.contains_key("auth") && !fields.contains_key("command")
+        })
+    }
 }
 
 /// What is to become of one entry.
@@ -175,16 +185,21 @@ impl OpenClawMcp {
         self.change_server(change, Probing::Skip).await
     }
 
-    /// Saves the selection's lists, for a caller that tells the user itself what changes.
-    pub(super) async fn replace_filter(
+    /// Saves what `change` makes of the filter, for a caller that tells the user itself what changes.
+    pub(super) async fn change_filter(
         &self,
         name: &str,
-        selection: &ToolSelection,
+        change: impl Fn(&mut ToolFilter) -> Vec<String>,
     ) -> Result<Saved> {
         let change = |config: &Config| {
             let (name, entry) = config.entry(name)?;
             let saved = saved_definition(config, name, entry)?;
-            Ok(Change::save(name, saved.with_tools(selection)))
+            let mut filter = saved.filter_to_change(name)?;
+            let warnings = change(&mut filter);
+            Ok(Change {
+                warnings,
+                ..Change::save(name, saved.with_filter(filter))
+            })
         };
         self.change_server(change, Probing::Skip).await
     }
@@ -291,11 +306,20 @@ pub(super) fn warnings_about(
     name: &str,
     definition: &ServerDefinition,
 ) -> Vec<String> {
+    warnings_about_change(config, config.servers().get(name), name, definition)
+}
+
+/// Like [`warnings_about`], for a definition that was made from `saved`.
+pub(super) fn warnings_about_change(
+    config: &Config,
+    saved: Option<&Value>,
+    name: &str,
+    definition: &ServerDefinition,
+) -> Vec<String> {
     let mut warnings: Vec<String> = definition
         .ignored_settings(name)
         .map(|ignored| ignored.about(name))
         .collect();
-    let saved = config.servers().get(name);
     if let Some(saved) = saved.and_then(ServerDefinition::of_entry)
         && saved.is_guarded()
         && saved.guards() != definition.guards()

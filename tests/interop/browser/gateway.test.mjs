@@ -58,7 +58,33 @@ test("Save & Publish writes the file itself if the Gateway shares it", async (t)
   assert.match(readFileSync(file, "utf8"), /^\/\/ A comment[^]*theirs/);
 });
 
-// The Gateway has the server "theirs" from the test above.
+test("Save & Publish reports what a Gateway on the same file did", async (t) => {
+  const env = { OPENCLAW_STATE_DIR: lab.stateDir, ONLY_HERE: "s3cret" };
+  const ui = await openUi(new Home(t), { env });
+
+  await t.test("a variable that it lacks", async () => {
+    const server = { ...disabledServer("1"), env: { KEY: "${ONLY_HERE}" } };
+    await publish(ui, { theirs: server });
+    await ui.waitForText(/cannot use all of it[^]*env\.KEY.*ONLY_HERE/);
+  });
+
+  await t.test("a secret that it does not show", async () => {
+    await publish(ui, {
+      theirs: { ...disabledServer("1"), env: { KEY: "s3cret" } },
+    });
+    await ui.waitForText(/has applied it.*those were not compared/);
+  });
+
+  await t.test("new arguments, which it runs with by then", async () => {
+    await publish(ui, { theirs: disabledServer("0") });
+    await ui.waitForText(/has applied it\.$/);
+    const config = await lab.rpc("config.get", {});
+    assert.deepEqual(config.sourceConfig.mcp.servers.theirs.args, ["0"]);
+    assert.equal(config.appliedConfigHash, config.configRevisionHash);
+  });
+});
+
+// The Gateway has the server "theirs" from the tests above.
 test("Save & Publish patches a Gateway that has another file", async (t) => {
   const ui = await openUi(new Home(t), { args: gatewayFlags });
   await publish(ui, { a: disabledServer("1", "2"), b: disabledServer("1") });

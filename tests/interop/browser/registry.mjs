@@ -1,5 +1,8 @@
 // The config that most tests of the settings page start from.
+import assert from "node:assert/strict";
+
 import { CONFIG, Home } from "../lib/home.mjs";
+import { until } from "../lib/processes.mjs";
 
 /** A server name that breaks a page or a shell that does not treat it as text. */
 export const HOSTILE_NAME = `a'b"<img src=x onerror=alert(1)> $(x)`;
@@ -37,4 +40,30 @@ export function homeWithServers(t) {
 export async function savedServers(home) {
   const list = await home.ours("list", "--json", "--reveal");
   return list.json;
+}
+
+/** Asserts that neither the page nor its dialog scrolls sideways on a phone. */
+export async function assertFitsPhone(page) {
+  await page.setViewportSize({ width: 375, height: 800 });
+  const tooWide = await page
+    .locator("html, dialog[open]")
+    .evaluateAll((elements) =>
+      elements
+        .filter((element) => element.scrollWidth > element.clientWidth)
+        .map((element) => element.tagName),
+    );
+  assert.deepEqual(tooWide, []);
+}
+
+/** Saves, in the editor, what `change` makes of the servers that it shows. */
+export async function editServers({ page, goTo, click, waitForText }, change) {
+  await goTo("Config");
+  const editor = page.locator("#editor");
+  const section = JSON.parse(
+    await until(() => editor.inputValue(), "the text"),
+  );
+  section.servers = change(section.servers);
+  await editor.fill(JSON.stringify(section, null, 2));
+  await click("Save");
+  await waitForText(/^Saved\.$/);
 }

@@ -80,23 +80,6 @@ test("the page shows the registry as text, starts nothing and holds no secret", 
   assert.equal(existsSync(home.path("started")), false);
 });
 
-test("a server is added only once it answers", async (t) => {
-  const home = new Home(t);
-  const { page, click, waitForText } = await openUi(home);
-  await waitForText("No servers yet");
-  await click("Add server");
-  await page.getByLabel("Name").fill("memory");
-  await page.getByLabel("Command").fill("no-such-program");
-  await click("Add");
-  await waitForText("was not found");
-  await assertAccessible(page);
-  assert.deepEqual(await savedServers(home), {});
-
-  await page.getByLabel("Command").fill("mcp-server-memory");
-  await click("Add");
-  await page.getByRole("heading", { name: "memory" }).waitFor();
-});
-
 test("servers are logged in to, filtered and removed", async (t) => {
   const home = new Home(t);
   const provider = await startProvider(home);

@@ -1,18 +1,14 @@
 // Logins at a real provider, which ends a grant when a refresh token is used twice.
 import assert from "node:assert/strict";
-import { mock, test } from "node:test";
+import { test } from "node:test";
 
+import { browse, startOidc } from "../lib/fixtures/oidc-provider.mjs";
 import { BINARY, Home } from "../lib/home.mjs";
 import { connect } from "../lib/mcp.mjs";
 import { freePort, until } from "../lib/processes.mjs";
-import { browse, startOidc } from "./oidc-provider.mjs";
 
 /** These characters must be escaped in a Basic header as well as in a form. */
 const CLIENT_SECRET = "s3cret+with/odd:signs%20 &=";
-
-// Each provider would warn that its storage, keys and pages are for development only.
-mock.method(console, "warn", () => {});
-mock.method(console, "info", () => {});
 
 async function callbackUrl() {
   return `http://127.0.0.1:${await freePort()}/callback`;

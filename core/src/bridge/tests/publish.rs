@@ -60,3 +60,36 @@ async fn another_gateway_is_patched_and_keeps_its_own_servers() {
     });
     assert_eq!(world.gateway.state().changes, [request]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn only_what_the_gateway_shows_counts_as_applied() {
+    let entry = |arg, key| json!({"command": "x", "args": [arg], "env": {"KEY": key}});
+    let world = World::with_servers(json!({"s": entry("new", "${KEY}")}));
+    let showing = |entry: Value, warnings: Value| {
+        json!({
+            "path": "memory",
+            "parsed": {"mcp": {"servers": {"s": entry}}},
+            "warnings": warnings,
+            "configRevisionHash": "same",
+            "appliedConfigHash": "same",
+        })
+    };
+    let stale = showing(entry("old", "${KEY}"), json!([]));
+    assert_fails(publish(&world, stale).await, "has not applied it");
+
+    let masked = showing(entry("new", crate::REDACTED), json!([]));
+    let message = publish(&world, masked).await.unwrap().message;
+    assert!(
+        message.ends_with("so those were not compared."),
+        "{message}"
+    );
+
+    let warnings = json!([
+        {"path": "mcp.servers.s.env.KEY", "message": "Missing"},
+        {"path": "plugins", "message": "Other"},
+    ]);
+    let lacking = showing(entry("new", "${KEY}"), warnings);
+    let publication = publish(&world, lacking).await.unwrap();
+    assert!(publication.message.ends_with("cannot use all of it."));
+    assert_eq!(publication.warnings, ["mcp.servers.s.env.KEY: Missing"]);
+}

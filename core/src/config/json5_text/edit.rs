@@ -1,6 +1,6 @@
 //! Changes the text only where the value differs, so that comments, order, quoting and layout stay.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
@@ -120,10 +120,47 @@ fn edit_within(node: &CstNode, before: &Value, after: &Value) -> bool {
     if let (Value::Array(before), Value::Array(after)) = (before, after)
         && let Some(array) = node.as_array()
     {
-        edit_array(&array, before, after);
+        let reordered = reorder_array(&array, before, after);
+        edit_array(&array, &reordered, after);
         return true;
     }
     false
+}
+
+/// Puts the items that stay in their new order, each with its comments. Gives the list as it is then.
+fn reorder_array(array: &CstArray, before: &[Value], after: &[Value]) -> Vec<Value> {
+    let mut new_indexes: HashMap<&Value, VecDeque<usize>> = HashMap::new();
+    for (index, item) in after.iter().enumerate() {
+        new_indexes.entry(item).or_default().push_back(index);
+    }
+    // The items that stay trade places among themselves. The others are left where they are.
+    let mut places = Vec::new();
+    let mut staying = Vec::new();
+    for (old_index, item) in before.iter().enumerate() {
+        if let Some(new_index) = new_indexes.get_mut(item).and_then(VecDeque::pop_front) {
+            places.push(old_index);
+            staying.push((new_index, old_index));
+        }
+    }
+    let nodes = array.elements();
+    let mut reordered = before.to_vec();
+    if staying.is_sorted() || nodes.len() != before.len() {
+        return reordered;
+    }
+    staying.sort_unstable();
+
+    let mut place_of_node = HashMap::new();
+    for (index, node) in nodes.iter().enumerate() {
+        place_of_node.insert(node.child_index(), index);
+    }
+    for (place, (_, old_index)) in places.into_iter().zip(staying) {
+        place_of_node.insert(nodes[old_index].child_index(), place);
+        reordered[place] = before[old_index].clone();
+    }
+    array
+        .sort_elements()
+        .by_key(|node| place_of_node.get(&node.child_index()).copied());
+    reordered
 }
 
 /// The last index of each item of a list, by its JSON text.

@@ -28,6 +28,15 @@ fn new_text_follows_the_layout_of_the_file() {
 }
 
 #[test]
+fn an_item_that_moves_takes_its_comments_along() {
+    let text = "{list: [\n  'slow', // too slow\n  'gone',\n  // asks\n  'ask', // in chat\n]}";
+    assert_eq!(
+        edited(text, |root| root["list"] = json!(["ask", "new", "slow"])),
+        "{list: [\n  // asks\n  'ask', // in chat\n  \"new\",\n  'slow', // too slow\n]}"
+    );
+}
+
+#[test]
 fn any_white_space_may_surround_a_key() {
     for space in ['\u{a0}', '\u{b}', '\u{2003}'] {
         let text = format!("{{{space}a{space} {space}:{space}1}}");

@@ -17,7 +17,7 @@ use crate::auth::Tokens;
 use crate::base::digest::PartsDigest;
 use crate::base::sync::Guarded;
 use crate::connections::ServerCatalog;
-use crate::connections::context::Purpose;
+use crate::connections::context::{Purpose, shared_capabilities};
 use crate::connections::roots::Roots;
 use crate::connections::server_catalog::WholeList;
 use crate::definition::ResolvedServer;
@@ -63,8 +63,12 @@ impl SavedList {
 }
 
 impl Upstream {
+    fn reads_store(&self) -> bool {
+        self.context.uses_stored_lists() || self.context.purpose == Purpose::Probe
+    }
+
     fn catalog_store(&self) -> Option<&dyn CatalogStore> {
-        let is_used = self.context.uses_stored_lists() || self.context.purpose == Purpose::Probe;
+        let is_used = self.reads_store() || self.context.saves_lists.load(Ordering::Relaxed);
         if !is_used {
             return None;
         }
@@ -74,6 +78,10 @@ impl Upstream {
     /// `None` if the server's lists are not stored, or it lacks a login.
     async fn catalog_key(&self, capabilities: &JsonObject) -> Option<CatalogKey> {
         self.catalog_store()?;
+        self.key_in_store(capabilities).await
+    }
+
+    async fn key_in_store(&self, capabilities: &JsonObject) -> Option<CatalogKey> {
         let server = self.server();
         if !may_be_stored(&server) {
             return None;
@@ -98,13 +106,34 @@ impl Upstream {
     /// Takes the stored lists as this server's, if it has not been asked itself yet.
     pub(super) async fn restore_lists(&self) {
         let restore = async || {
-            if let Some(store) = self.catalog_store()
+            if self.reads_store()
+                && let Some(store) = self.catalog_store()
                 && let Some(key) = self.catalog_key(&self.expected_capabilities().await).await
             {
                 self.adopt(&store.load(&key).await);
             }
         };
         self.stored.restored.get_or_init(restore).await;
+    }
+
+    /// The tools that were stored for this runtime, a probe or a shared server, however long ago.
+    /// They are only looked at, and do not become this server's catalog.
+    pub(in crate::connections) async fn last_stored_catalog(&self) -> Option<ServerCatalog> {
+        let store = self.context.ports.catalogs.as_deref()?;
+        for capabilities in [
+            self.client_capabilities(),
+            self.with_app_support(JsonObject::new()),
+            self.with_app_support(shared_capabilities()),
+        ] {
+            let lists = store.load(&self.key_in_store(&capabilities).await?).await;
+            let tools = lists
+                .iter()
+                .find(|list| list.method == ListKind::TOOLS.method);
+            if let Some(content) = tools.and_then(|list| ListContent::parse(&list.json)) {
+                return content.into_catalog(&self.server());
+            }
+        }
+        None
     }
 
     fn adopt(&self, lists: &[StoredList]) {
