@@ -102,6 +102,15 @@ test("Save & Publish patches a Gateway that has another file", async (t) => {
   });
 });
 
+test("Save & Publish names a variable that a patched Gateway lacks", async (t) => {
+  const env = { ONLY_HERE: "s3cret" };
+  const ui = await openUi(new Home(t), { args: gatewayFlags, env });
+  await publish(ui, {
+    a: { ...disabledServer(), env: { KEY: "${ONLY_HERE}" } },
+  });
+  await ui.waitForText(/patched to match[^]*env\.KEY.*ONLY_HERE/);
+});
+
 test("Save & Publish says so if the Gateway refuses the token", async (t) => {
   const args = ["--url", lab.url, "--token", "wrong"];
   const ui = await openUi(new Home(t), { args });
