@@ -14,9 +14,9 @@ const ROUNDS = 3000;
 const SETTLE_MS = 3000;
 
 /** Starts a busy client on a thread of its own, so its work does not delay our timer. */
-async function startBusyClient(endpoint, job) {
+async function startBusyClient(workerData) {
   const script = new URL("./sharing-worker.mjs", import.meta.url);
-  const worker = new Worker(script, { workerData: { endpoint, job } });
+  const worker = new Worker(script, { workerData });
   await once(worker, "message");
   return worker;
 }
@@ -40,21 +40,24 @@ async function smallCallP99Ms({ call }) {
 }
 
 /** The result of `measure` while two busy clients use the proxy. */
-async function whileBusy({ endpoint }, measure) {
+async function whileBusy({ endpoint }, hasLowPriority, measure) {
   const workers = [];
   try {
-    workers.push(await startBusyClient(endpoint, "fetch"));
-    workers.push(await startBusyClient(endpoint, "search"));
+    for (const job of ["fetch", "search"]) {
+      workers.push(await startBusyClient({ endpoint, job, hasLowPriority }));
+    }
     return await measure();
   } finally {
     await Promise.all(workers.map((worker) => worker.terminate()));
   }
 }
 
-export function measureSharing() {
+/** `hasLowPriority` is for the busy clients and the server of the large results. */
+function measureOnce(hasLowPriority) {
+  const lowServer = { command: "nice", args: ["-n19", fixture().command] };
   const servers = {
     small: fixture(),
-    large: fixture(),
+    large: hasLowPriority ? lowServer : fixture(),
     catalog: fixture("tools", "10000"),
   };
   return inHome(servers, async (home) => {
@@ -66,11 +69,11 @@ export function measureSharing() {
 
     const quiet = await measure();
     const megabytesBefore = processMegabytes(proxy.pid);
-    const busy = await whileBusy(proxy, measure);
+    const busy = await whileBusy(proxy, hasLowPriority, measure);
     await sleep(SETTLE_MS);
     const megabytesAfterwards = processMegabytes(proxy.pid);
     // This much comes from sharing the machine's cores, and not the proxy.
-    const besideOther = await whileBusy(otherProxy, measure);
+    const besideOther = await whileBusy(otherProxy, hasLowPriority, measure);
     return {
       "quiet p99, ms": quiet,
       "busy p99, ms": busy,
@@ -80,4 +83,12 @@ export function measureSharing() {
       "memory afterwards, MB": megabytesAfterwards,
     };
   });
+}
+
+export async function measureSharing() {
+  return {
+    "load at normal priority": await measureOnce(false),
+    // With few cores, the load itself keeps the third client waiting for one.
+    "load at low priority": await measureOnce(true),
+  };
 }
