@@ -1,7 +1,8 @@
 //! Words core's actions as the buttons and fields of the settings page.
 
 use openclaw_mcp_core::ports::{
-    Action, BridgeAction, Hints, LoginAction, RegistryAction, ServerAction, TimeoutKind,
+    Action, BridgeAction, ClientAction, GuardAction, Hints, LoginAction, RegistryAction,
+    ServerAction, TimeoutKind,
 };
 
 use super::CommandLineHints;
@@ -20,6 +21,8 @@ impl Hints for PageHints {
             Action::Server(action) => server_hint(action),
             Action::Registry(action) => registry_hint(action),
             Action::Login(action) => login_hint(action),
+            Action::Guard(action) => guard_hint(action),
+            Action::Client(ClientAction::Sync) => "Sync it under Clients.".into(),
             other => other.to_string(),
         }
     }
@@ -101,6 +104,18 @@ fn login_hint(action: &LoginAction) -> String {
              where an empty value removes one.",
             remembered.join(", ")
         ),
+        other => other.to_string(),
+    }
+}
+
+fn guard_hint(action: &GuardAction) -> String {
+    match action {
+        GuardAction::MendGuards { server } => {
+            format!("Set the guards of \"{server}\" anew under Guards.")
+        }
+        GuardAction::ReviewChanges { server } => {
+            format!("Under Guards, choose \"Check for changes\" for \"{server}\".")
+        }
         other => other.to_string(),
     }
 }

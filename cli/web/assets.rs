@@ -84,7 +84,6 @@ pub fn routes() -> Router<Arc<Ui>> {
         "servers/badges.js",
         "servers/dialogs.js",
         "servers/edit.js",
-        "servers/fields.js",
         "servers/form.js",
         "servers/login.js",
         "tools.js",

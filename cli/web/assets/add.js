@@ -7,7 +7,7 @@ import { notice, toast } from "./notices.js";
 import { whenRowShows } from "./server-list.js";
 import { IndexMethod } from "./servers/add-index.js";
 import { snippetMethod } from "./servers/add-snippet.js";
-import { checkbox, labelled } from "./servers/fields.js";
+import { checkbox, labelled } from "./fields.js";
 import { ServerForm } from "./servers/form.js";
 
 const PROBING = "Starting it. A first download can take a while.";

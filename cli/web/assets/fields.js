@@ -2,6 +2,30 @@
 /** @import { Child } from "./dom.js" */
 import { create } from "./dom.js";
 
+/** Commands, paths and secrets are not prose. */
+const AS_TYPED = {
+  class: "mono",
+  autocomplete: "off",
+  autocapitalize: "off",
+  spellcheck: "false",
+};
+
+/**
+ * @param {Record<string, string | boolean>} [attributes]
+ * @returns {HTMLInputElement}
+ */
+export function textInput(attributes = {}) {
+  return create("input", { ...AS_TYPED, ...attributes });
+}
+
+/**
+ * @param {Record<string, string | boolean>} [attributes]
+ * @returns {HTMLTextAreaElement}
+ */
+export function textArea(attributes = {}) {
+  return create("textarea", { ...AS_TYPED, rows: "3", ...attributes });
+}
+
 /**
  * @param {boolean} [checked]
  * @returns {HTMLInputElement}
@@ -11,7 +35,17 @@ export function checkbox(checked) {
 }
 
 /**
- * A control with its label. A checkbox comes before the text, and others below.
+ * @param {[value: string, text: string][]} choices
+ * @returns {HTMLSelectElement}
+ */
+export function select(choices) {
+  const options = choices.map(([value, text]) =>
+    create("option", { value }, text),
+  );
+  return create("select", {}, ...options);
+}
+
+/**
  * @param {string} text
  * @param {HTMLElement} control
  * @returns {HTMLLabelElement}
@@ -21,6 +55,28 @@ export function labelled(text, control) {
     return create("label", { class: "check" }, control, text);
   }
   return create("label", {}, text, control);
+}
+
+/**
+ * Fields that are folded away until the user asks for them.
+ * @param {string} summary
+ * @param {Child[]} children
+ * @returns {HTMLDetailsElement}
+ */
+export function folded(summary, ...children) {
+  const title = create("summary", {}, summary);
+  return create("details", { class: "more-fields" }, title, ...children);
+}
+
+/**
+ * Shows or hides a group. A required field would block its form if it were only
+ * hidden, so the group is disabled too.
+ * @param {HTMLFieldSetElement} fieldset
+ * @param {boolean} isShown
+ */
+export function showFieldset(fieldset, isShown) {
+  fieldset.hidden = !isShown;
+  fieldset.disabled = !isShown;
 }
 
 /**

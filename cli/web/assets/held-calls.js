@@ -45,7 +45,7 @@ function callRow({ id, text, expiresAt }) {
     title: `Call ${id}`,
     buttons: [allow, deny],
     details: [
-      create("pre", { class: "question" }, text),
+      create("pre", { class: "held-call" }, text),
       create("p", { class: "faint" }, ...expiry, "."),
     ],
   });

@@ -6,7 +6,12 @@ import { test } from "node:test";
 import { startProvider } from "../lib/fixtures/oauth.mjs";
 import { BINARY, Home } from "../lib/home.mjs";
 import { freePort, until } from "../lib/processes.mjs";
-import { assertAccessible, openUi, saveScreenshot } from "./page.mjs";
+import {
+  assertAccessible,
+  openUi,
+  saveScreenshot,
+  setColorScheme,
+} from "./page.mjs";
 import { HOSTILE_NAME, homeWithServers, savedServers } from "./registry.mjs";
 
 function assertNoSecrets(responseBodies) {
@@ -51,7 +56,7 @@ test("the page shows the registry as text, starts nothing and holds no secret", 
 
   await t.test("it is accessible in dark and light colours", async () => {
     for (const colorScheme of ["dark", "light"]) {
-      await page.emulateMedia({ colorScheme });
+      await setColorScheme(page, colorScheme);
       await assertAccessible(page);
     }
   });
@@ -62,7 +67,7 @@ test("the page shows the registry as text, starts nothing and holds no secret", 
       () => document.documentElement.scrollWidth,
     );
     assert.equal(width, 375);
-    await page.emulateMedia({ colorScheme: "dark" });
+    await setColorScheme(page, "dark");
     await saveScreenshot(page, "phone");
   });
 

@@ -4,8 +4,8 @@ import { Failure, api } from "../api.js";
 import { button, buttonRow, runAction } from "../controls.js";
 import { create, setChildren } from "../dom.js";
 import { notice } from "../notices.js";
-import { badge } from "./badges.js";
-import { labelled, select, textArea, textInput } from "./fields.js";
+import { badge } from "../lists.js";
+import { labelled, select, textArea, textInput } from "../fields.js";
 
 const MAX_MATCHES_SHOWN = 50;
 const UNCHECKED =

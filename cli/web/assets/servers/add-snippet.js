@@ -1,7 +1,7 @@
 // Adding the servers of a README's snippet.
 /** @import { AddMethod } from "../types.js" */
 import { create } from "../dom.js";
-import { folded, labelled, textArea, textInput } from "./fields.js";
+import { folded, labelled, textArea, textInput } from "../fields.js";
 
 const EXAMPLE = '{"mcpServers": {"memory": {"command": "npx", "args": […]}}}';
 

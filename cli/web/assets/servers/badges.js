@@ -1,6 +1,6 @@
 // What a server's row says about it in a few words.
 /** @import { Server } from "../types.js" */
-import { create } from "../dom.js";
+import { badge } from "../lists.js";
 
 const LOGIN_BADGES = {
   authorized: { level: "good", text: "Logged in" },
@@ -8,15 +8,6 @@ const LOGIN_BADGES = {
   "pending-authorization": { level: "warning", text: "Login not finished" },
   unauthenticated: { level: "warning", text: "Not logged in" },
 };
-
-/**
- * @param {string} text
- * @param {string} [level]
- * @returns {HTMLElement}
- */
-export function badge(text, level = "") {
-  return create("span", { class: `badge ${level}` }, text);
-}
 
 /**
  * @param {Server} server

@@ -9,7 +9,7 @@ import {
   showFieldset,
   textArea,
   textInput,
-} from "./fields.js";
+} from "../fields.js";
 
 function createControls() {
   return {

@@ -3,7 +3,7 @@
 import { announceChange, api } from "../api.js";
 import { button, buttonRow, openDialog } from "../controls.js";
 import { create, externalLink, setChildren } from "../dom.js";
-import { checkbox, labelled, textArea, textInput } from "./fields.js";
+import { checkbox, labelled, textArea, textInput } from "../fields.js";
 
 /**
  * @param {string} name
