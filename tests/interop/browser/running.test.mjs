@@ -163,8 +163,10 @@ test("a call", async (t) => {
 });
 
 test("a guarded call asks on the page", async (t) => {
-  const ui = await openTools(t, { apps: { enabled: true } });
-  await ui.home.ours("guard", "tools", "--ask", "values,quick");
+  const ui = await openTools(t, {
+    apps: { enabled: true },
+    openclawMcp: { guard: { ask: ["values", "quick"] } },
+  });
   const question = ui.page.getByRole("group", { name: "A guard holds" });
 
   await t.test("with its exact arguments, and Deny runs nothing", async () => {
