@@ -1,4 +1,4 @@
-// What the tests of the screens Status, Activity, Clients, Guards and History share.
+// Fixtures and checks that the tests of several screens share.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 
@@ -20,7 +20,7 @@ export function rowOf(page, name) {
 }
 
 /** Asserts that the page and its dialogs do not scroll sideways. */
-async function assertFits(page) {
+export async function assertFits(page) {
   const tooWide = await page.evaluate(() =>
     [document.documentElement, ...document.querySelectorAll("dialog[open]")]
       .filter((element) => element.scrollWidth > element.clientWidth)

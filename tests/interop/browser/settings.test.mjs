@@ -13,6 +13,7 @@ import {
   setColorScheme,
 } from "./page.mjs";
 import { HOSTILE_NAME, homeWithServers, savedServers } from "./registry.mjs";
+import { assertFits } from "./screens.mjs";
 
 function assertNoSecrets(responseBodies) {
   const hasServers = (body) => body.includes("mcp-server-memory");
@@ -63,10 +64,7 @@ test("the page shows the registry as text, starts nothing and holds no secret", 
 
   await t.test("it fits on a phone", async () => {
     await page.setViewportSize({ width: 375, height: 1100 });
-    const width = await page.evaluate(
-      () => document.documentElement.scrollWidth,
-    );
-    assert.equal(width, 375);
+    await assertFits(page);
     await setColorScheme(page, "dark");
     await saveScreenshot(page, "phone");
   });
