@@ -134,7 +134,12 @@ async fn supervise(
         if timeout(FINAL_OUTPUT_TIMEOUT, output).await.is_err() {
             tracing::debug!("a server's process or its output is still open");
         }
-        dispatcher.exchange.end(why_it_ended(&mut child));
+        // A process may have ended only because we stopped reading it.
+        let reason = match stdout_reader.peek() {
+            Some(Some(failure)) => failure.clone(),
+            _ => why_it_ended(&mut child),
+        };
+        dispatcher.exchange.end(reason);
     }
     // The writer gets a turn for the cancellations that are queued. Aborting it closes stdin.
     tokio::task::yield_now().await;
