@@ -34,6 +34,74 @@ export interface OpenClawMcpMethods {
   completeLogin(name: string, codeOrUrl: string, requester?: Requester | null, control?: CallControl): Promise<void>;
   /** Clears a login. */
   logout(name: string, requester?: Requester | null, control?: CallControl): Promise<void>;
+  /** The reports of `status` and `doctor` in one, without connecting. */
+  overview(control?: CallControl): Promise<Overview>;
+  /** Begins a login again after finishing it has failed, if that can help. */
+  retryLogin(name: string, options?: LoginOptions | null, control?: CallControl): Promise<PendingLogin | null>;
+  /** Renames a server, which keeps its settings, comments and logins. */
+  rename(name: string, to: string, control?: CallControl): Promise<Saved>;
+  /** Our changes of the last 30 days that have not been taken back, newest first. */
+  history(control?: CallControl): Promise<Array<HistoryEntry>>;
+  /** Takes back the change with this id, or else the last one. */
+  undo(id?: number | null, control?: CallControl): Promise<Undone>;
+  /** The `mcp` section as text to edit, with its secrets masked. */
+  sectionText(control?: CallControl): Promise<SectionText>;
+  /** Fails as saving this text would, and saves nothing. */
+  checkSectionText(text: string, control?: CallControl): Promise<void>;
+  /** Saves an edited section. A value that is still masked keeps the stored one. */
+  saveSectionText(edited: SectionText, control?: CallControl): Promise<void>;
+  /** Probes a saved server, and saves the transport that it turns out to speak. */
+  findTransport(name: string, control?: CallControl): Promise<ProbeReport>;
+  /** Stores the value of `${NAME}` in the state directory's `.env`. */
+  setSecret(name: string, value: string, control?: CallControl): Promise<SavedSecret>;
+  /** Stores a program and its arguments, whose output is `${NAME}`. */
+  setSecretCommand(name: string, words: Array<string>, control?: CallControl): Promise<SavedSecret>;
+  /** Removes a secret's value or command. */
+  unsetSecret(name: string, control?: CallControl): Promise<SavedSecret>;
+  /** The names of the stored secrets, without their values. */
+  listSecrets(control?: CallControl): Promise<SecretListing>;
+  /** Makes a Gateway use the saved servers. */
+  publish(options?: PublishOptions | null, control?: CallControl): Promise<Publication>;
+  /** Makes clients' files match the registry. */
+  sync(options?: SyncOptions | null, control?: CallControl): Promise<SyncReport>;
+  /** Every file that is kept in step, and whether it matches the registry. */
+  rememberedFiles(control?: CallControl): Promise<Array<RememberedFile>>;
+  /** Syncs one remembered file as it was chosen, and leaves the others alone. */
+  syncRememberedFile(client: Client, path: string, options?: SyncOptions | null, control?: CallControl): Promise<SyncedFile>;
+  /** The user's own config file of a client, which need not exist. */
+  fileOf(client: Client, control?: CallControl): Promise<string | null>;
+  /** The client by whose rules a file is best imported. */
+  clientOfFile(file: string, control?: CallControl): Promise<Client>;
+  /** Merges the registry into a client's own file, or into `file`. */
+  exportTo(client: Client, options?: ProjectionOptions | null, file?: string | null, control?: CallControl): Promise<MergeReport>;
+  /** Searches the public index of servers. */
+  searchIndex(words: string, control?: CallControl): Promise<IndexMatches>;
+  /** The values that a record of the index needs, and that the options do not give. */
+  indexInputs(id: string, options?: IndexOptions | null, control?: CallControl): Promise<Array<IndexInput>>;
+  /** The guards of a saved server. */
+  guards(name: string, control?: CallControl): Promise<GuardReport>;
+  /** Changes the guards of a saved server. */
+  changeGuards(name: string, change: GuardChange, control?: CallControl): Promise<GuardReport>;
+  /** Connects to a pinned server, and says how it differs from its pin. */
+  pinChanges(name: string, control?: CallControl): Promise<Array<PinChange>>;
+  /** Pins what a pinned server offers now, and gives the changes. */
+  acceptPinChanges(name: string, control?: CallControl): Promise<Array<PinChange>>;
+  /** Changes a server's guards, and fails with a conflict unless they are still those seen. */
+  changeSeenGuards(name: string, change: GuardChange, seen?: Guards | null, control?: CallControl): Promise<GuardReport>;
+  /** How a pinned server differs from its pin, with a digest that accepts just that. */
+  reviewPin(name: string, control?: CallControl): Promise<PinReview>;
+  /** Pins what a review showed. Fails with a conflict if the server has changed since. */
+  acceptPinReview(name: string, digest: string, control?: CallControl): Promise<Array<PinChange>>;
+  /** The calls of all processes that wait because nobody could be asked, oldest first. */
+  heldCalls(control?: CallControl): Promise<Array<HeldCall>>;
+  /** Allows or refuses one of the held calls. */
+  answerHeldCall(id: string, answer: ApprovalAnswer, control?: CallControl): Promise<HeldCall>;
+  /** The recorded tool calls and decisions of all processes, oldest first. */
+  activity(query?: ActivityQuery | null, control?: CallControl): Promise<Array<ActivityRecord>>;
+  /** What the processes of servers have printed, without secrets and oldest first. */
+  serverLogs(query?: LogQuery | null, control?: CallControl): Promise<Array<LogLine>>;
+  /** Waits until the calls and logs so far are written, as closing a runtime does. */
+  flushRecords(control?: CallControl): Promise<void>;
   /** Turns MCP Apps on or off. */
   enableApps(isEnabled: boolean, control?: CallControl): Promise<void>;
 }
@@ -53,6 +121,20 @@ export interface RuntimeMethods {
   getPrompt(server: string, name: string, args?: { [key in string]: JsonValue } | null, control?: CallControl): Promise<RawJson>;
   /** Reads the config now, and retries failed servers at their next use. */
   reload(control?: CallControl): Promise<void>;
+  /** The tools whose names or descriptions match some of the words, best first. */
+  searchTools(words: string, control?: CallControl): Promise<Catalog>;
+  /** One tool that can be called, by its server's own name for it. */
+  inspectTool(server: string, tool: string, control?: CallControl): Promise<InspectedTool>;
+  /** Saves a filter that offers this tool, and treats the others as before. */
+  offerTool(server: string, tool: string, control?: CallControl): Promise<Saved>;
+  /** Saves a filter that hides this tool, and treats the others as before. */
+  hideTool(server: string, tool: string, control?: CallControl): Promise<Saved>;
+  /** From now on, the catalog may come from what was stored, and start no server. */
+  useStoredCatalogs(control?: CallControl): Promise<void>;
+  /** Tells the connected servers to ask for their roots again. */
+  rootsChanged(control?: CallControl): Promise<void>;
+  /** Reads the config now, and reconnects every server at its next use. */
+  restart(control?: CallControl): Promise<void>;
   /** Ends every connection and process. */
   close(control?: CallControl): Promise<void>;
 }
@@ -82,6 +164,30 @@ export interface BridgeMethods {
   openApprovals(control?: CallControl): Promise<OpenApprovals>;
   /** Settles an approval. */
   respond(kind: ApprovalKind, id: string, decision: Decision, control?: CallControl): Promise<RawJson>;
+  /** The state of the link now. */
+  linkStatus(control?: CallControl): Promise<LinkStatus>;
+  /** The link's state once it is past this revision. There is none after `closed`. */
+  followLink(afterRevision?: number | null, control?: CallControl): Promise<LinkStatus | null>;
+  /** Tries to connect now. If the link is up, checks that the Gateway still answers. */
+  retryLink(control?: CallControl): Promise<void>;
+  /** A conversation's last messages, or those before one of them. */
+  messagePage(sessionKey: string, query?: MessageQuery | null, control?: CallControl): Promise<MessagePage>;
+  /** Searches the messages of every session that this bridge may read. */
+  search(query: SearchQuery, control?: CallControl): Promise<SearchResults>;
+  /** The files that came with a message. */
+  files(sessionKey: string, messageId: string, control?: CallControl): Promise<Array<ReceivedFile>>;
+  /** Marks a conversation as read, for all of the Gateway's clients. */
+  markRead(sessionKey: string, control?: CallControl): Promise<Conversation>;
+  /** Sends a message, and waits for the next one that a user writes in that chat. */
+  ask(sessionKey: string, question: ChatQuestion, control?: CallControl): Promise<ChatAnswer>;
+  /** Writes to any recipient on a channel, if the options allow new chats. */
+  startChat(chat: NewChat, control?: CallControl): Promise<RawJson>;
+  /** Asks the Gateway's agent, if the options allow that. */
+  askAgent(question: AgentQuestion, control?: CallControl): Promise<AgentAnswer>;
+  /** The next event, waited for up to the timeout. */
+  waitForEvent(query?: EventQuery | null, timeoutMs?: number | null, control?: CallControl): Promise<WaitedEvent>;
+  /** The cursor of the newest event, or 0. */
+  lastCursor(control?: CallControl): Promise<number>;
   /** Ends the link. */
   close(control?: CallControl): Promise<void>;
 }
@@ -91,6 +197,8 @@ export interface AppsMethods {
   run(request: AppRunRequest, control?: CallControl): Promise<AppRun>;
   /** A view that is still leased. */
   view(viewId: string, control?: CallControl): Promise<AppView>;
+  /** The view that a call made, for as long as it is leased. */
+  viewOfCall(toolCallId: string, control?: CallControl): Promise<AppView | null>;
   /** Answers a view's request to its own server. */
   request(viewId: string, method: string, params: RawJson, control?: CallControl): Promise<RawJson>;
   /** Makes a view read-only. */
@@ -110,6 +218,107 @@ export interface AppsMethods {
   /** Answers a request of a window that a ticket opened. */
   requestWithPass(pass: string, method: string, params: RawJson, control?: CallControl): Promise<RawJson>;
 }
+
+export interface HostedServerMethods {
+  /** Makes a proxy read the config now, and retry failed servers at their next use. */
+  reload(control?: CallControl): Promise<void>;
+  /** Ends every session and listener, and then the servers or the link behind them. */
+  close(control?: CallControl): Promise<void>;
+}
+
+export interface ListenerMethods {
+  /** What a client needs to connect. */
+  address(control?: CallControl): Promise<ListenerAddress>;
+  /** Answers requests until the call is aborted or the server is closed. */
+  serve(control?: CallControl): Promise<void>;
+}
+
+export interface DraftMethods {
+  /** What would be saved. */
+  servers(control?: CallControl): Promise<Array<DraftedServer>>;
+  /** Saves all of the servers or none, after a probe unless that is skipped. */
+  add(probing?: Probing | null, control?: CallControl): Promise<Array<Saved>>;
+}
+
+/**
+ * Which records to read. The default is all of them.
+ */
+export type ActivityQuery = Partial<{
+/**
+ * Only those of this server.
+ */
+server?: string,
+/**
+ * Only those from this time on, in milliseconds since 1970.
+ */
+sinceMs?: number, }>;
+
+/**
+ * A tool call that has ended, or a decision on one. It has no arguments and no result.
+ */
+export type ActivityRecord = {
+/**
+ * When it began, in milliseconds since 1970. In JSON it is `time`, in RFC 3339.
+ */
+time: string,
+/**
+ * The client's name.
+ */
+client: string,
+/**
+ * The server, unless the tool is unknown.
+ */
+server: string | null,
+/**
+ * The server's own name for the tool.
+ */
+tool: string,
+/**
+ * How long the call took.
+ */
+durationMs: number,
+/**
+ * One of the outcomes of a [`crate::CallRecord`], or `approval` for a decision.
+ */
+outcome: string,
+/**
+ * What was decided about a call that needed approval, such as `allowed` or `denied`.
+ */
+approval?: string,
+/**
+ * Who decided that.
+ */
+decidedBy?: string, };
+
+/**
+ * What the agent said.
+ */
+export type AgentAnswer = {
+/**
+ * The answer, unless the agent's turn ended without one.
+ */
+answer: string | null,
+/**
+ * The session that holds the exchange.
+ */
+sessionKey: string, };
+
+/**
+ * A question for the Gateway's agent.
+ */
+export type AgentQuestion = Partial<{
+/**
+ * The question. Text that starts with `/` runs as a command.
+ */
+text: string,
+/**
+ * The session of an earlier answer, to go on from there. By default, a new session is used.
+ */
+sessionKey?: string,
+/**
+ * How long to wait for the answer: 2 min by default, 10 min at most.
+ */
+timeoutMs?: number, }>;
 
 /**
  * The outcome of such a call.
@@ -218,6 +427,11 @@ createdAtMs?: number,
  * When it expires.
  */
 expiresAtMs?: number, };
+
+/**
+ * A person's decision about one held call.
+ */
+export type ApprovalAnswer = "allow" | "deny";
 
 /**
  * Who asks for an approval.
@@ -335,6 +549,29 @@ allowAgent: boolean,
 permissionChat?: string, }>;
 
 /**
+ * What a bridge offers to MCP clients.
+ */
+export type BridgeServerOptions = Partial<{
+/**
+ * Which Gateway is reached, and what may be done there.
+ */
+bridge: BridgeOptions,
+/**
+ * Pushes messages into Claude Code, and relays its permission prompts.
+ * Clients then cannot use the stateless protocol.
+ */
+claudeChannel: boolean,
+/**
+ * Whether several clients share the bridge, as they do over HTTP.
+ * Each is then pushed only the messages that arrive after it has connected.
+ */
+isShared: boolean,
+/**
+ * Gives compact results, unless a call asks for `detail: "full"`.
+ */
+compact: boolean, }>;
+
+/**
  * What a model may be offered.
  */
 export type Catalog = {
@@ -374,11 +611,91 @@ supportsParallelCalls: boolean,
 /**
  * The server's definition of it, with its schemas.
  */
-definition: RawJson, 
+definition: RawJson,
 /**
  * Whether a guard holds its calls until a person decides, for a host that has to ask first.
  */
 needsApproval: boolean, };
+
+/**
+ * One server's entry or one other setting of `mcp`, before and after a change.
+ */
+export type ChangedValue = {
+/**
+ * The dotted path of the value, such as `mcp.servers.docs`.
+ */
+path: string,
+/**
+ * Absent if the change added it.
+ */
+before?: JsonValue,
+/**
+ * Absent if the change removed it.
+ */
+after?: JsonValue, };
+
+/**
+ * What became of a [`ChatQuestion`].
+ */
+export type ChatAnswer = {
+/**
+ * The result of sending, as [`Bridge::send`] gives it.
+ */
+result: RawJson,
+/**
+ * The chat's next message, unless the time ran out.
+ */
+reply: Event | null,
+/**
+ * The cursor to go on from: the reply's, or else the last one before the question.
+ */
+cursor: number, };
+
+/**
+ * One message of a transcript.
+ */
+export type ChatMessage = {
+/**
+ * The message's id in the transcript.
+ */
+messageId: string | null,
+/**
+ * Who wrote it, such as `user` or `assistant`.
+ */
+role: string | null,
+/**
+ * Its first text.
+ */
+text: string | null,
+/**
+ * The chat that a user's message came from, where that is known.
+ */
+to: string | null,
+/**
+ * The name of the user who wrote it.
+ */
+senderName: string | null,
+/**
+ * How many files came with it, if any did.
+ */
+fileCount: number | null,
+/**
+ * The whole message, as the Gateway sent it.
+ */
+raw: RawJson, };
+
+/**
+ * A question for the person in a chat.
+ */
+export type ChatQuestion = Partial<{
+/**
+ * The message to send.
+ */
+message: OutgoingMessage,
+/**
+ * How long to wait for the reply: 30 s by default, 5 min at most.
+ */
+timeoutMs?: number, }>;
 
 /**
  * A reply as it is to be sent.
@@ -396,7 +713,7 @@ button?: LaunchButton, };
 /**
  * A program with MCP servers of its own.
  */
-export type Client = "openclaw" | "claude-code" | "claude-desktop" | "cursor" | "vscode" | "gemini" | "codex" | "windsurf" | "opencode" | "mcporter";
+export type Client = "openclaw" | "claude-code" | "claude-desktop" | "cursor" | "vscode" | "gemini" | "codex" | "windsurf" | "opencode" | "mcporter" | "zed" | "cline";
 
 /**
  * The `codex` block of a definition.
@@ -604,6 +921,48 @@ fixed: Array<string>,
 gateway?: ServerHealth, };
 
 /**
+ * A server of a draft.
+ */
+export type DraftedServer = {
+/**
+ * Its key in `mcp.servers`.
+ */
+name: string,
+/**
+ * What would run or be called, for a person to approve. Nothing in it is masked.
+ */
+preview: Array<string>,
+/**
+ * What the user should know about how the entry was made.
+ */
+notes: Array<string>, };
+
+/**
+ * A server's question to the user.
+ */
+export type Elicitation = {
+/**
+ * What the server wants, in its own words.
+ */
+message: string,
+/**
+ * The fields to fill in.
+ */
+fields: Array<Parameter>,
+/**
+ * A page to visit, in place of fields.
+ */
+url?: string,
+/**
+ * The key of the server that asks. Show it, so that the user knows who gets the answer.
+ */
+server: string,
+/**
+ * The JSON schema of the fields, with their titles, formats and ranges.
+ */
+schema?: RawJson, };
+
+/**
  * A variable to start a client with.
  */
 export type EnvironmentVariable = {
@@ -798,6 +1157,195 @@ oldest_available_cursor: number,
 earlier_run?: boolean, };
 
 /**
+ * The guards to add to a server.
+ */
+export type GuardChange = Partial<{
+/**
+ * First removes all guards, damaged ones too. With `pin`, the present pin stays.
+ */
+clear: boolean,
+/**
+ * Holds the calls of the tools that match one of these `*` patterns.
+ */
+ask: Array<string>,
+/**
+ * Holds the calls of every tool that is annotated neither as read-only nor as non-destructive.
+ */
+askDestructive: boolean,
+/**
+ * Also asks in the owner's chat.
+ */
+askInChat: boolean,
+/**
+ * Connects and records what the server offers, unless it is pinned already.
+ */
+pin: boolean,
+/**
+ * Confines the server's process. Each of the next three implies it.
+ */
+sandbox: boolean,
+/**
+ * Paths that it may read.
+ */
+allowRead: Array<string>,
+/**
+ * Paths that it may read and write.
+ */
+allowWrite: Array<string>,
+/**
+ * Closes the network to it.
+ */
+noNetwork: boolean, }>;
+
+/**
+ * The guards of one server.
+ */
+export type GuardReport = {
+/**
+ * The server's key in `mcp.servers`.
+ */
+name: string,
+/**
+ * Its guards as they are saved.
+ */
+guards: Guards,
+/**
+ * How many tools its pin has. Absent without a pin, or if its record is lost.
+ */
+pinnedTools?: number,
+/**
+ * What the guards do not cover, and what is wrong with them.
+ */
+warnings: Array<string>, };
+
+/**
+ * What protects the user from one server. The default is no guard.
+ *
+ * An unknown key is refused, since it may be a misspelt guard or one of a newer release.
+ */
+export type Guards = Partial<{
+/**
+ * Patterns over the server's own tool names. A matching call waits for a person's decision.
+ */
+ask?: Array<string>,
+/**
+ * Also holds every tool that is annotated neither as read-only nor as non-destructive.
+ */
+askDestructive?: boolean,
+/**
+ * Raises each question at the Gateway too, so that the owner can answer in their chat.
+ */
+askInChat?: boolean,
+/**
+ * The digest of what the server offered when it was pinned. It names the stored record, so a
+ * pin follows its entry under any name.
+ */
+pin?: string,
+/**
+ * Confines the server's process.
+ */
+sandbox?: SandboxGuard, }>;
+
+/**
+ * A tool call that waits for a person's decision. A client or a server chose all of its texts.
+ */
+export type HeldCall = {
+/**
+ * Names this one call, in letters and digits.
+ */
+id: string,
+/**
+ * The name that the client gave itself.
+ */
+client: string,
+/**
+ * The server's key in `mcp.servers`.
+ */
+server: string,
+/**
+ * The server's own name for the tool.
+ */
+tool: string,
+/**
+ * The exact arguments.
+ */
+arguments: RawJson,
+/**
+ * When the call is refused for lack of an answer, in milliseconds since 1970.
+ */
+expiresAt: number, };
+
+/**
+ * One of our recent changes. Its secrets are masked.
+ */
+export type HistoryEntry = {
+/**
+ * The number by which it can be taken back.
+ */
+id: number,
+/**
+ * When it was made, in RFC 3339.
+ */
+at: string,
+/**
+ * What it did, such as `removed "docs"`.
+ */
+summary: string,
+/**
+ * The entries and settings that it touched.
+ */
+changes: Array<ChangedValue>, };
+
+/**
+ * Something that a runtime or a hosted server tells its program.
+ */
+export type HostEvent = { "type": "listChanged",
+/**
+ * `tools`, `prompts` or `resources`.
+ */
+list: string, } | { "type": "log",
+/**
+ * The server's key in `mcp.servers`.
+ */
+server: string,
+/**
+ * How much it matters.
+ */
+level: LogLevel,
+/**
+ * The part of the server that wrote it.
+ */
+logger: string | null,
+/**
+ * The message, without the secrets of the server's entry. Other data than text is JSON.
+ */
+text: string, } | { "type": "warning",
+/**
+ * What is wrong. It holds no secret.
+ */
+text: string, } | { "type": "gatewayConnected",
+/**
+ * Says which Gateway, and with which scopes.
+ */
+text: string, } | { "type": "toolCalled",
+/**
+ * The client's name.
+ */
+client: string,
+/**
+ * The server, unless the tool is unknown.
+ */
+server: string | null,
+/**
+ * The server's own name for the tool.
+ */
+tool: string,
+/**
+ * `ok`, `tool-error`, `input-required`, `error`, `timeout` or `cancelled`.
+ */
+outcome: string, };
+
+/**
  * What to import, and how.
  */
 export type ImportOptions = Partial<{
@@ -860,6 +1408,87 @@ definition?: ServerDefinition,
  * Why it was skipped, or what did not carry over.
  */
 notes: Array<string>, };
+
+/**
+ * A value that a record needs from the user.
+ */
+export type IndexInput = {
+/**
+ * The name under which it is given: that of a variable, a header or an argument.
+ */
+name: string,
+/**
+ * What the publisher says about it.
+ */
+description: string,
+/**
+ * Whether it goes to the state directory's `.env` file.
+ */
+secret: boolean,
+/**
+ * The values that it may have. Empty means any.
+ */
+choices: Array<string>, };
+
+/**
+ * A server in the index. Its publisher wrote these texts, and nobody has checked them.
+ */
+export type IndexMatch = {
+/**
+ * Its name in the index, such as `com.example/weather`.
+ */
+id: string,
+/**
+ * The version of the record.
+ */
+version: string,
+/**
+ * The start of its description, on one line.
+ */
+description: string,
+/**
+ * The ways in which it can be added. Empty if we support none of its packages.
+ */
+sources: Array<IndexSource>,
+/**
+ * Where its source code is said to be.
+ */
+repository?: string,
+/**
+ * Whether its publisher advises against it.
+ */
+deprecated: boolean, };
+
+/**
+ * What a search found.
+ */
+export type IndexMatches = {
+/**
+ * The servers, each at its latest version, in the order of the index.
+ */
+servers: Array<IndexMatch>,
+/**
+ * Why there may be more.
+ */
+warnings: Array<string>, };
+
+/**
+ * How to make an entry of a record of the index.
+ */
+export type IndexOptions = Partial<{
+/**
+ * The way to run the server. The default is the first that the record has.
+ */
+source?: IndexSource,
+/**
+ * The values that the record needs, by the names of its inputs.
+ */
+values: { [key in string]: string }, }>;
+
+/**
+ * A way in which the index offers a server. The first that a record has is the default.
+ */
+export type IndexSource = "npm" | "pypi" | "oci" | "remote";
 
 /**
  * One tool of an [`Inspection`].
@@ -975,6 +1604,44 @@ url: string,
 isMiniApp: boolean, };
 
 /**
+ * Where the link to a Gateway stands.
+ */
+export type LinkState = "connecting" | "up" | "waitingForPairing" | "refused" | "down" | "closed";
+
+/**
+ * The state of the link, and why it is not up.
+ */
+export type LinkStatus = {
+/**
+ * Where the link stands.
+ */
+state: LinkState,
+/**
+ * Rises with each change. Pass it back to wait for the next one.
+ */
+revision: number,
+/**
+ * The kind of the last failure.
+ */
+errorKind?: ErrorKind,
+/**
+ * The sentence that describes that failure. It holds no secret.
+ */
+reason?: string,
+/**
+ * What the user can do about it.
+ */
+hint?: string,
+/**
+ * The pairing request that the owner has to approve, if the Gateway has named it.
+ */
+pairingRequestId?: string,
+/**
+ * When a link that is down tries again, in milliseconds since 1970.
+ */
+retryAtMs?: number, };
+
+/**
  * Which lists a server announces changes of.
  */
 export type ListChanged = {
@@ -1021,6 +1688,36 @@ transport?: Transport,
 launch?: string, };
 
 /**
+ * Where to listen, and whom to let in.
+ */
+export type ListenOptions = Partial<{
+/**
+ * `HOST:PORT`, or only a port, which means loopback. The default is a free port on loopback.
+ */
+address?: string,
+/**
+ * The bearer token that clients must send. Without it, a random one is made.
+ */
+token?: string,
+/**
+ * The host names under which clients may reach it, besides `localhost` and IP addresses.
+ */
+allowedHosts: Array<string>, }>;
+
+/**
+ * What a client needs to connect.
+ */
+export type ListenerAddress = {
+/**
+ * The URL of the MCP endpoint. It speaks HTTP without TLS.
+ */
+url: string,
+/**
+ * The bearer token.
+ */
+token: string, };
+
+/**
  * Saved servers in file order.
  */
 export type Listing = {
@@ -1040,6 +1737,45 @@ issues: Array<ConfigIssue>,
  * What is written in the configuration and has no effect.
  */
 warnings: Array<string>, };
+
+/**
+ * How much a log message matters, least first.
+ */
+export type LogLevel = "debug" | "info" | "notice" | "warning" | "error" | "critical" | "alert" | "emergency";
+
+/**
+ * A line of a server's log.
+ */
+export type LogLine = {
+/**
+ * Above 0, and higher for a line that was stored later.
+ */
+id: number,
+/**
+ * When it was printed, in milliseconds since 1970. In JSON it is `time`, in RFC 3339.
+ */
+time: string,
+/**
+ * The server's key in `mcp.servers`.
+ */
+server: string,
+/**
+ * What the server printed, without secrets.
+ */
+text: string, };
+
+/**
+ * Which lines to read. The default is all of them.
+ */
+export type LogQuery = Partial<{
+/**
+ * Only those of this server.
+ */
+server?: string,
+/**
+ * Only those that were stored after the line with this id.
+ */
+afterId?: number, }>;
 
 /**
  * How to begin a login.
@@ -1079,6 +1815,44 @@ noResource: boolean,
 params?: { [key in string]: string }, }>;
 
 /**
+ * What a projection did to a client's file.
+ */
+export type MergeReport = {
+/**
+ * The file.
+ */
+path: string,
+/**
+ * The file's entries that were changed, because a projected server has the same name.
+ */
+replaced: Array<string>,
+/**
+ * The file's entries that stay, although the projection leaves out a server of that name.
+ */
+leftBehind: Array<string>,
+/**
+ * What became of the settings of each entry that the file had already.
+ */
+merged: Array<MergedEntry>, };
+
+/**
+ * What a merge did to an entry that was in the file. It holds keys, and no values.
+ */
+export type MergedEntry = {
+/**
+ * The entry's name.
+ */
+name: string,
+/**
+ * The keys that were removed or got another value, such as `args` or `env.LEVEL`.
+ */
+changed: Array<string>,
+/**
+ * The limits that stay as the file had them, although the registry does not set them so.
+ */
+kept: Array<string>, };
+
+/**
  * A message, and what it holds besides text.
  */
 export type MessageAttachments = {
@@ -1090,6 +1864,53 @@ attachments: Array<JsonValue>,
  * The message.
  */
 message: RawJson, };
+
+/**
+ * Messages of one session.
+ */
+export type MessagePage = {
+/**
+ * The messages, oldest first.
+ */
+messages: Array<ChatMessage>,
+/**
+ * Whether the session has earlier messages.
+ */
+hasMore: boolean, };
+
+/**
+ * Which messages of a session are wanted.
+ */
+export type MessageQuery = Partial<{
+/**
+ * How many: 20 by default, 200 at most.
+ */
+limit?: number,
+/**
+ * Only those before the message with this id in the transcript. By default, the last ones.
+ */
+before?: string, }>;
+
+/**
+ * The first message to a chat that need not have a session yet.
+ */
+export type NewChat = Partial<{
+/**
+ * The channel, such as `telegram`.
+ */
+channel: string,
+/**
+ * The recipient's address on that channel.
+ */
+to: string,
+/**
+ * The Gateway's account to send from. By default, the channel's default account.
+ */
+accountId?: string,
+/**
+ * The message.
+ */
+text: string, }>;
 
 /**
  * Something that did not reach the client.
@@ -1161,6 +1982,100 @@ attachment?: Attachment,
 expectTo?: string, }>;
 
 /**
+ * The whole registry at a glance.
+ */
+export type Overview = {
+/**
+ * Where the configuration is kept.
+ */
+path: string,
+/**
+ * Changes when the `mcp` section does, and not with other settings.
+ */
+revision: string,
+/**
+ * Whether MCP Apps are on.
+ */
+appsEnabled: boolean,
+/**
+ * What `doctor` says about the registry as a whole.
+ */
+findings: Array<Finding>,
+/**
+ * The servers, sorted by name.
+ */
+servers: Array<OverviewRow>, };
+
+/**
+ * One server in an [`Overview`].
+ */
+export type OverviewRow = {
+/**
+ * What `doctor` says about the server.
+ */
+findings: Array<Finding>,
+/**
+ * Its key in `mcp.servers`.
+ */
+name: string,
+/**
+ * Always true; OpenClaw prints it.
+ */
+configured: boolean,
+/**
+ * Whether it is offered to agents.
+ */
+enabled: boolean,
+/**
+ * Whether it is enabled and has a usable transport.
+ */
+ok: boolean,
+/**
+ * How it is reached.
+ */
+transport?: Transport,
+/**
+ * Its command line or URL, redacted.
+ */
+launch?: string,
+/**
+ * How long a request may take.
+ */
+requestTimeoutMs?: number,
+/**
+ * How long connecting may take.
+ */
+connectionTimeoutMs?: number,
+/**
+ * Whether its tools may be called side by side.
+ */
+supportsParallelToolCalls?: boolean,
+/**
+ * Which of its tools are offered.
+ */
+toolFilter?: ToolFilter,
+/**
+ * Its settings for Codex.
+ */
+codex?: CodexSettings,
+/**
+ * `oauth`, if its definition says so.
+ */
+auth?: string,
+/**
+ * The state of its shared login.
+ */
+authStatus?: AuthStatus,
+/**
+ * How many requesters are logged in, if each has a login of their own.
+ */
+connectedPrincipals?: number,
+/**
+ * Why its credentials cannot be read.
+ */
+authError?: string, };
+
+/**
  * One argument of a tool, or one field that a server asks for.
  */
 export type Parameter = {
@@ -1217,6 +2132,45 @@ redirectUrl: string,
  * The `state` that the redirect will carry.
  */
 state: string, };
+
+/**
+ * One difference between a server and its pin. `Display` says it in a sentence.
+ */
+export type PinChange = {
+/**
+ * The tool, or `None` for the server's instructions.
+ */
+tool: string | null,
+/**
+ * What has happened to it.
+ */
+kind: PinChangeKind,
+/**
+ * Whether the server offered this only in the middle of an earlier session.
+ */
+inSession: boolean,
+/**
+ * Lines that start with `-`, `+` or a space. Invisible characters are spelt out.
+ */
+diff: Array<string>, };
+
+/**
+ * What has happened to a tool or to the instructions.
+ */
+export type PinChangeKind = "added" | "changed" | "removed";
+
+/**
+ * How a server differs from its pin, as a person is shown it before they accept.
+ */
+export type PinReview = {
+/**
+ * The differences.
+ */
+changes: Array<PinChange>,
+/**
+ * Names what the server offered, for [`OpenClawMcp::accept_pin_review`].
+ */
+digest: string, };
 
 /**
  * What the probed servers offer. One that failed is a diagnostic.
@@ -1382,12 +2336,136 @@ launchDirectory?: string,
 /**
  * Projects one entry in place of the servers, which runs this `openclaw-mcp` program as their proxy.
  */
-proxyProgram?: string, }>;
+proxyProgram?: string,
+/**
+ * Only the servers of these groups, together with `servers`.
+ */
+groups: Array<string>, }>;
+
+/**
+ * What a proxy offers.
+ */
+export type ProxyOptions = Partial<{
+/**
+ * Only these servers. Empty means all that are enabled.
+ */
+servers: Array<string>,
+/**
+ * Only the servers that are in one of these groups at the time, and those in `servers`.
+ */
+groups: Array<string>,
+/**
+ * Offers a single server's tools under their own names.
+ */
+noPrefix: boolean,
+/**
+ * Offers three tools that search, describe and call the others.
+ */
+onDemand: boolean,
+/**
+ * How long a list waits for a server that is starting.
+ */
+waitMs: number,
+/**
+ * Whether several clients share the servers, as they do over HTTP.
+ */
+isShared: boolean,
+/**
+ * Reports each tool call to [`crate::ServerObserver::tool_called`].
+ */
+recordCalls: boolean,
+/**
+ * The largest message that a client is sent. A call with a larger result fails alone.
+ * Without it, results are relayed up to the 16 MiB that we read.
+ */
+maxMessageBytes?: number,
+/**
+ * Shortens tool names to this many characters, at least 16, to leave room for a prefix that
+ * the client adds. The long names can still be called.
+ */
+maxNameLength?: number, }>;
+
+/**
+ * What the Gateway did with the saved servers.
+ */
+export type Publication = {
+/**
+ * A sentence or two for the user.
+ */
+message: string, };
+
+/**
+ * Which Gateway gets the saved servers, and which of its own it loses.
+ */
+export type PublishOptions = Partial<{
+/**
+ * The Gateway and its secret.
+ */
+gateway: BridgeOptions,
+/**
+ * The servers that were removed here.
+ * A Gateway with a config of its own loses these, and keeps any other.
+ */
+removed: Array<string>, }>;
 
 /**
  * Any JSON value, kept as the text that it arrived as, so that no field, order or digit is lost.
  */
 export type RawJson = JsonValue;
+
+/**
+ * A file that came with a message.
+ */
+export type ReceivedFile = {
+/**
+ * The name that the sender gave it.
+ */
+filename?: string,
+/**
+ * Its media type.
+ */
+contentType?: string,
+/**
+ * Its bytes in base64. Only images and text can be fetched.
+ */
+base64?: string,
+/**
+ * Why there is no content.
+ */
+problem?: string, };
+
+/**
+ * A file that is kept in step, and what was chosen for it.
+ */
+export type RememberedFile = {
+/**
+ * How it compares with the registry.
+ */
+file: SyncedFile,
+/**
+ * Whether it does not match the registry.
+ */
+hasDrift: boolean,
+/**
+ * The groups that it gets. Empty means all servers.
+ */
+groups: Array<string>,
+/**
+ * The agent that the client runs as.
+ */
+agent: string | null,
+/**
+ * Whether it gets one entry that runs the proxy.
+ */
+viaProxy: boolean,
+/**
+ * Whether secrets are written into it.
+ */
+reveal: boolean,
+/**
+ * The project that it belongs to.
+ */
+project: string | null, };
 
 /**
  * Where a reply goes.
@@ -1428,6 +2506,19 @@ accountId: string,
 senderId: string, }>;
 
 /**
+ * A folder that a server may work in.
+ */
+export type Root = {
+/**
+ * Its `file://` URL.
+ */
+uri: string,
+/**
+ * A name to show for it.
+ */
+name?: string, };
+
+/**
  * Which servers a runtime holds, and for whom.
  */
 export type RuntimeOptions = Partial<{
@@ -1450,7 +2541,46 @@ elicitation: boolean,
 /**
  * Records the tool calls in the activity, under this name. If unset, they are not recorded.
  */
-clientName?: string, }>;
+clientName?: string,
+/**
+ * Only the servers that are in one of these groups at the time, and those in `servers`.
+ */
+groups: Array<string>,
+/**
+ * Asks servers for their log messages of this level and above, for the handler of events.
+ * If unset, each server sends what it likes, which may be nothing.
+ */
+logLevel?: LogLevel, }>;
+
+/**
+ * A server's request for a model's reply.
+ */
+export type SamplingRequest = {
+/**
+ * The server's key in `mcp.servers`.
+ */
+server: string,
+/**
+ * The parameters of `sampling/createMessage`, as the server sent them.
+ */
+params: RawJson, };
+
+/**
+ * What a confined server may do beyond what every server needs.
+ */
+export type SandboxGuard = Partial<{
+/**
+ * Files and folders that it may read.
+ */
+allowRead?: Array<string>,
+/**
+ * Files and folders that it may read and write.
+ */
+allowWrite?: Array<string>,
+/**
+ * Closes the network to it.
+ */
+noNetwork?: boolean, }>;
 
 /**
  * The listener that serves the outer frame of every view, and nothing else.
@@ -1491,9 +2621,112 @@ probe?: ProbeReport,
 warnings: Array<string>, };
 
 /**
+ * The outcome of setting or removing a secret.
+ */
+export type SavedSecret = {
+/**
+ * The name in `${NAME}`.
+ */
+name: string,
+/**
+ * The file that was changed.
+ */
+path: string,
+/**
+ * What the user should know.
+ */
+warnings: Array<string>, };
+
+/**
+ * What to search for.
+ */
+export type SearchQuery = Partial<{
+/**
+ * Words that a message must all have, whole, in any letter case and order.
+ */
+words: string,
+/**
+ * Only in this session.
+ */
+sessionKey?: string,
+/**
+ * How many results: 10 by default, 25 at most.
+ */
+limit?: number, }>;
+
+/**
+ * One message that a search found.
+ */
+export type SearchResult = {
+/**
+ * The session that holds the message.
+ */
+sessionKey: string,
+/**
+ * The message's id in the transcript.
+ */
+messageId: string,
+/**
+ * The part of its text that matches.
+ */
+snippet: string,
+/**
+ * Who wrote it: `user` or `assistant`.
+ */
+role: string | null,
+/**
+ * When it was recorded, in milliseconds since 1970.
+ */
+timestamp: number | null, };
+
+/**
+ * The messages that a search found.
+ */
+export type SearchResults = {
+/**
+ * The best match first.
+ */
+results: Array<SearchResult>,
+/**
+ * Whether more messages may match.
+ */
+truncated: boolean, };
+
+/**
+ * How a secret is stored.
+ */
+export type SecretKind = "value" | "command";
+
+/**
+ * The secrets of the `.env` file, without their values.
+ */
+export type SecretListing = {
+/**
+ * The file.
+ */
+path: string,
+/**
+ * Its secrets, by name.
+ */
+secrets: Array<StoredSecret>, };
+
+/**
  * Whether literal secrets are shown.
  */
 export type Secrets = "masked" | "revealed";
+
+/**
+ * The text of the `mcp` section, for an editor.
+ */
+export type SectionText = {
+/**
+ * The section as JSON5.
+ */
+text: string,
+/**
+ * The [`Overview::revision`](crate::Overview::revision) that the text was made from.
+ */
+revision: string, };
 
 /**
  * An entry of `mcp.servers` as its author wrote it: unknown fields, key order and `${VAR}` references included.
@@ -1592,7 +2825,39 @@ clientKey?: string,
 /**
  * Removes the TLS settings.
  */
-clearTls: boolean, }>;
+clearTls: boolean,
+/**
+ * The groups to put the server in.
+ */
+group: Array<string>,
+/**
+ * The groups to take it out of.
+ */
+ungroup: Array<string>,
+/**
+ * The variables to set. The others stay.
+ */
+env: { [key in string]: string },
+/**
+ * The variables to remove.
+ */
+unsetEnv: Array<string>,
+/**
+ * The headers to set. The others stay.
+ */
+headers: { [key in string]: string },
+/**
+ * The headers to remove.
+ */
+unsetHeaders: Array<string>,
+/**
+ * Replaces the arguments. An empty list removes them.
+ */
+args?: Array<string>,
+/**
+ * Which callers of a daemon share the server's process.
+ */
+share?: Sharing, }>;
 
 /**
  * One server. The fields from `transport` to `codex` are there only if its entry is valid and has a transport.
@@ -1665,6 +2930,28 @@ authError?: string, };
 export type Severity = "error" | "warning" | "info";
 
 /**
+ * Which callers of a daemon share a server's process.
+ */
+export type Sharing = "auto" | "always" | "never";
+
+/**
+ * What the user adds to a snippet.
+ */
+export type SnippetOptions = Partial<{
+/**
+ * The name for the snippet's only server, or the one to take from several.
+ */
+name?: string,
+/**
+ * Variables to set. A key may also name a placeholder, as `YOUR_KEY` does `<YOUR_KEY>`.
+ */
+env: { [key in string]: string },
+/**
+ * Headers to set.
+ */
+headers: { [key in string]: string }, }>;
+
+/**
  * Every saved server, sorted by name.
  */
 export type StatusReport = {
@@ -1684,6 +2971,141 @@ issues?: Array<ConfigIssue>,
  * What is written in the configuration and has no effect.
  */
 warnings?: Array<string>, };
+
+/**
+ * One secret, without its value.
+ */
+export type StoredSecret = {
+/**
+ * The name in `${NAME}`.
+ */
+name: string,
+/**
+ * How it is stored.
+ */
+kind: SecretKind,
+/**
+ * Its command line, with what looks like a secret hidden. `None` for a value.
+ */
+command?: string,
+/**
+ * The servers whose entries refer to it.
+ */
+servers: Array<string>, };
+
+/**
+ * Whether a sync changes anything.
+ */
+export type SyncMode = "write" | "dryRun" | "check";
+
+/**
+ * Which files to bring in step with the registry, and what they get.
+ */
+export type SyncOptions = Partial<{
+/**
+ * The clients. Empty means every file that was synced before, each with its remembered choice.
+ */
+clients: Array<Client>,
+/**
+ * Only the servers of these groups. Empty means all servers.
+ */
+groups: Array<string>,
+/**
+ * The agent that Codex runs as, for servers with `codex.agents`.
+ */
+agent?: string,
+/**
+ * Writes one entry that runs the proxy, in place of the servers.
+ */
+viaProxy: boolean,
+/**
+ * Writes secrets out where no reference can stand for them. Never in a project's file.
+ */
+reveal: boolean,
+/**
+ * Writes the file of the project in this directory, with no secret and no path of this machine.
+ */
+project?: string,
+/**
+ * Writes this file in place of the usual one.
+ */
+file?: string,
+/**
+ * The path of `openclaw-mcp`. If unset, it is the remembered one, or else that plain name.
+ */
+proxyProgram?: string,
+/**
+ * Takes our entries out, and forgets the choice.
+ */
+remove: boolean,
+/**
+ * Whether to write.
+ */
+mode: SyncMode, }>;
+
+/**
+ * What becomes of one entry of a client's file.
+ */
+export type SyncOutcome = "added" | "updated" | "removed" | "unchanged" | "keptChanged" | "keptOwn";
+
+/**
+ * The outcome of a sync.
+ */
+export type SyncReport = {
+/**
+ * The files. It is empty if no client was named and none is remembered.
+ */
+files: Array<SyncedFile>, };
+
+/**
+ * One entry of a client's file.
+ */
+export type SyncedEntry = {
+/**
+ * Its name.
+ */
+name: string,
+/**
+ * What becomes of it.
+ */
+outcome: SyncOutcome,
+/**
+ * Whether it is kept although the registry has other settings under that name.
+ */
+conflicts: boolean, };
+
+/**
+ * What a sync did to one file, or would do.
+ */
+export type SyncedFile = {
+/**
+ * The client.
+ */
+client: Client,
+/**
+ * The file.
+ */
+path: string,
+/**
+ * Its entries, before and after.
+ */
+entries: Array<SyncedEntry>,
+/**
+ * What the client does not get.
+ */
+omissions: Array<Omission>,
+/**
+ * What else the user should know, a sentence each.
+ */
+warnings: Array<string>,
+/**
+ * For a dry run, the entries that change, as a diff with secrets masked.
+ */
+diff?: string,
+/**
+ * Why this file could not be synced. The other files are synced all the same.
+ */
+problem?: string, };
 
 /**
  * Patterns over a server's own tool names. Case counts, and `*` is the only wildcard.
@@ -1713,7 +3135,15 @@ exclude?: Array<string>,
 /**
  * Removes the whole filter, whatever the lists say.
  */
-clear: boolean, }>;
+clear: boolean,
+/**
+ * Names or patterns to hide, in addition to those that are hidden.
+ */
+hide: Array<string>,
+/**
+ * Names or patterns to offer again. The rest of the filter stays.
+ */
+unhide: Array<string>, }>;
 
 /**
  * A tool in a few words.
@@ -1732,6 +3162,23 @@ summary: string, };
  * How a server is reached.
  */
 export type Transport = "stdio" | "sse" | "streamable-http";
+
+/**
+ * The outcome of an undo.
+ */
+export type Undone = {
+/**
+ * Where the configuration is kept.
+ */
+path: string,
+/**
+ * The change that was taken back. It is no longer in the history.
+ */
+change: HistoryEntry,
+/**
+ * What did not come back, and which restrictions went with the change.
+ */
+warnings: Array<string>, };
 
 /**
  * All that outlives a view. A host keeps it in its transcript.
@@ -1753,3 +3200,20 @@ resourceUri: string,
  * The call that made the view.
  */
 toolCallId: string, };
+
+/**
+ * The end of a wait.
+ */
+export type WaitedEvent = {
+/**
+ * The event, unless the time ran out.
+ */
+event: Event | null,
+/**
+ * Set if earlier ones were missed.
+ */
+gap?: Gap,
+/**
+ * The cursor to go on from.
+ */
+cursor: number, };

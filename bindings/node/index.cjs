@@ -1,9 +1,25 @@
 // The package's API, built from the native addon's method tables. Arguments and
 // results cross to the addon as JSON, and every rule lives on the Rust side.
-/** @import { BridgeOptions, CallControl, ConfigIssue } from "./index.js" */
-/** @import { ErrorKind, Event, EventQuery } from "./index.js" */
-/** @import { OpenOptions, RuntimeOptions } from "./index.js" */
+/** @import { BridgeOptions, BridgeServerOptions } from "./index.js" */
+/** @import { CallControl, Event, EventQuery, Handlers } from "./index.js" */
+/** @import { IndexOptions, InputStream, LinkStatus } from "./index.js" */
+/** @import { ListenOptions, OpenOptions, OutputStream } from "./index.js" */
+/** @import { ProxyOptions, RuntimeOptions, SnippetOptions } from "./index.js" */
+/** @import { Questions } from "./lib/handlers.cjs" */
 "use strict";
+
+const {
+  McpError,
+  decodeError,
+  encodeArguments,
+  encodeOutcome,
+} = require("./lib/errors.cjs");
+const {
+  givenHandlers,
+  listenerFor,
+  questionsFor,
+} = require("./lib/handlers.cjs");
+const { useStreams } = require("./lib/streams.cjs");
 
 /**
  * Calls a method of a native object, and resolves with its result as JSON.
@@ -12,15 +28,23 @@
  * @param {string} method
  * @param {string} args A JSON array.
  * @param {object} cancellation
- * @param {(json: string) => void} [onProgress]
+ * @param {((json: string) => void) | undefined} onProgress
+ * @param {Questions[0]} handlerNames
+ * @param {Questions[1]} onQuestion
  * @returns {Promise<string>}
  */
 
 /**
- * A native object: the registry, a runtime or a bridge.
+ * A native object, such as the registry or a runtime.
  * @typedef {object} Handle
  * @property {Invoke} invoke
- * @property {(className: string, args: string) => Promise<Handle>} start
+ * @property {(method: string, args: string, ...handlers: unknown[]) => Promise<Handle>} start
+ * @property {(cancellation: object, read: Function, write: Function) => Promise<void>} serve
+ */
+
+/**
+ * A native object with the handlers that it calls.
+ * @typedef {{ handle: Handle, handlers: Map<string, Function>[] }} Started
  */
 
 const native = require("./native.cjs");
@@ -31,53 +55,6 @@ const native = require("./native.cjs");
  */
 const PARAMETER_COUNTS = JSON.parse(native.classes());
 
-class McpError extends Error {
-  name = "McpError";
-
-  /**
-   * @param {ErrorKind} kind
-   * @param {string} message
-   * @param {string} [hint]
-   * @param {ConfigIssue[]} [issues]
-   */
-  constructor(kind, message, hint, issues = []) {
-    super(message);
-    this.kind = kind;
-    this.hint = hint;
-    this.issues = issues;
-  }
-}
-
-/**
- * The addon throws errors whose message is JSON. This turns such an error into an
- * `McpError`, and returns any other as it is.
- * @param {unknown} error
- * @returns {unknown}
- */
-function decodeError(error) {
-  if (!(error instanceof Error) || !error.message.startsWith('{"kind"')) {
-    return error;
-  }
-  const { kind, message, hint, issues } = JSON.parse(error.message);
-  return new McpError(kind, message, hint ?? undefined, issues);
-}
-
-/**
- * Refuses NaN and Infinity. JSON would turn them into null, which the addon reads
- * as "not given".
- * @param {unknown[]} args
- * @returns {string}
- */
-function encodeArguments(args) {
-  return JSON.stringify(args, (key, value) => {
-    if (typeof value === "number" && !Number.isFinite(value)) {
-      const message = `${key} is ${value}, and must be a finite number.`;
-      throw new McpError("invalidInput", message);
-    }
-    return value;
-  });
-}
-
 /**
  * @param {Handle} handle
  * @param {string} className
@@ -86,8 +63,9 @@ function encodeArguments(args) {
  * @param {CallControl} [control]
  */
 async function invoke(handle, className, method, args, control = {}) {
-  const { signal, onProgress } = control;
+  const { signal, onProgress, onApproval, onElicitation } = control;
   signal?.throwIfAborted();
+  const questions = questionsFor(givenHandlers({ onApproval, onElicitation }));
   const encodedArgs = encodeArguments(args);
   const cancellation = new native.Cancellation();
   const cancel = () => cancellation.cancel();
@@ -126,6 +104,7 @@ async function invoke(handle, className, method, args, control = {}) {
     encodedArgs,
     cancellation,
     onProgress && progressListener,
+    ...questions,
   );
   const [outcome] = await Promise.allSettled([call]);
   signal?.removeEventListener("abort", cancel);
@@ -155,16 +134,133 @@ function methodsOf(handle, className) {
       return invoke(handle, className, name, args.slice(0, count), control);
     };
   }
-  // The first releases of Node 20 have no `Symbol.asyncDispose`.
-  if ("close" in methods && Symbol.asyncDispose) {
-    methods[Symbol.asyncDispose] = methods.close;
-  }
   return methods;
 }
 
+/**
+ * Lets `await using` close the object.
+ * @template {{ close: () => unknown }} T
+ * @param {T} object
+ * @returns {T}
+ */
+function disposable(object) {
+  // The first releases of Node 20 have no `Symbol.asyncDispose`.
+  if (!Symbol.asyncDispose) {
+    return object;
+  }
+  return { ...object, [Symbol.asyncDispose]: object.close };
+}
+
+/**
+ * Calls a method that gives another native object.
+ * @param {Handle} parent
+ * @param {string} method
+ * @param {unknown[]} args
+ * @param {Record<string, unknown>} [asked] The handlers of questions, by name.
+ * @param {unknown} [onEvent]
+ * @returns {Promise<Started>}
+ */
+async function start(parent, method, args, asked = {}, onEvent = undefined) {
+  const questionHandlers = givenHandlers(asked);
+  const eventHandlers = givenHandlers({ onEvent });
+  try {
+    const handle = await parent.start(
+      method,
+      encodeArguments(args),
+      listenerFor(eventHandlers, "onEvent"),
+      ...questionsFor(questionHandlers),
+    );
+    return { handle, handlers: [questionHandlers, eventHandlers] };
+  } catch (error) {
+    throw decodeError(error);
+  }
+}
+
+/**
+ * Like `methodsOf`, and `close` also lets go of the handlers. The addon holds
+ * them, so an object that they refer to could never be collected otherwise.
+ * @param {Started} started
+ * @param {string} className
+ */
+function methodsWithHandlers({ handle, handlers }, className) {
+  const methods = methodsOf(handle, className);
+
+  /** @param {CallControl} [control] */
+  async function close(control) {
+    const outcome = await methods.close(control);
+    for (const given of handlers) {
+      given.clear();
+    }
+    return outcome;
+  }
+
+  return disposable({ ...methods, close });
+}
+
+/** @param {Started} started */
+function createRuntime(started) {
+  const apps = methodsOf(started.handle, "Apps");
+  return { ...methodsWithHandlers(started, "Runtime"), apps };
+}
+
+/** @param {Started} started */
+function createServer(started) {
+  const { handle } = started;
+
+  /**
+   * @param {InputStream} input
+   * @param {OutputStream} output
+   * @param {Pick<CallControl, "signal">} [control]
+   */
+  async function serve(input, output, { signal } = {}) {
+    signal?.throwIfAborted();
+    const streams = useStreams(input, output);
+    const cancellation = new native.Cancellation();
+    const cancel = () => cancellation.cancel();
+    signal?.addEventListener("abort", cancel);
+    try {
+      await handle.serve(cancellation, streams.read, streams.write);
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw decodeError(error);
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+      streams.close();
+    }
+  }
+
+  /** @param {ListenOptions} [options] */
+  async function listen(options = {}) {
+    const bound = await start(handle, "listen", [options]);
+    return createListener(bound.handle);
+  }
+
+  return { ...methodsWithHandlers(started, "HostedServer"), serve, listen };
+}
+
 /** @param {Handle} handle */
-function createRuntime(handle) {
-  return { ...methodsOf(handle, "Runtime"), apps: methodsOf(handle, "Apps") };
+async function createListener(handle) {
+  const methods = methodsOf(handle, "Listener");
+  const { url, token } = await methods.address();
+  const controller = new AbortController();
+  const { signal } = controller;
+
+  // This call keeps the process alive, as one of Node's own listeners would.
+  const closed = methods.serve({ signal }).then(
+    () => {},
+    (error) => {
+      if (!signal.aborted) {
+        throw error;
+      }
+    },
+  );
+
+  function close() {
+    controller.abort();
+    return closed;
+  }
+
+  return disposable({ url, token, closed, close });
 }
 
 /** @param {Handle} handle */
@@ -190,7 +286,20 @@ function createBridge(handle) {
     }
   }
 
-  return { ...methods, events };
+  /**
+   * @param {CallControl} [control]
+   * @returns {AsyncGenerator<LinkStatus>}
+   */
+  async function* linkStatuses(control) {
+    let status = await methods.followLink(null, control);
+    while (status) {
+      const { revision } = status;
+      yield status;
+      status = await methods.followLink(revision, control);
+    }
+  }
+
+  return disposable({ ...methods, close: methods.close, events, linkStatuses });
 }
 
 /**
@@ -199,25 +308,19 @@ function createBridge(handle) {
  * @param {string} request A JSON array of a method's name and its arguments.
  * @returns {Promise<string>} JSON with either a `value` or an `error`.
  */
-async function callPort({ configStore, tokenSource }, request) {
+function callPort({ configStore, tokenSource }, request) {
   const [method, ...args] = JSON.parse(request);
-  try {
-    let value;
+  return encodeOutcome(() => {
     if (method === "load") {
-      value = await configStore?.load();
-    } else if (method === "save") {
-      const [mcp, baseRevision] = args;
-      value = await configStore?.save(mcp, baseRevision);
-    } else {
-      const [profileId] = args;
-      value = await tokenSource?.(profileId);
+      return configStore?.load();
     }
-    return JSON.stringify({ value });
-  } catch (error) {
-    const kind = error instanceof McpError ? error.kind : undefined;
-    const message = error instanceof Error ? error.message : String(error);
-    return JSON.stringify({ error: { kind, message } });
-  }
+    if (method === "save") {
+      const [mcp, baseRevision] = args;
+      return configStore?.save(mcp, baseRevision);
+    }
+    const [profileId] = args;
+    return tokenSource?.(profileId);
+  });
 }
 
 /**
@@ -243,36 +346,93 @@ function openRegistry({ configStore, tokenSource, ...otherOptions }) {
   }
 }
 
-/**
- * @param {Handle} registry
- * @param {"Runtime" | "Bridge"} className
- * @param {RuntimeOptions | BridgeOptions} options
- * @returns {Promise<Handle>}
- */
-async function start(registry, className, options) {
-  try {
-    return await registry.start(className, encodeArguments([options]));
-  } catch (error) {
-    throw decodeError(error);
-  }
-}
-
 /** @param {OpenOptions} [options] */
 function open(options = {}) {
   const registry = openRegistry(options);
+
+  /**
+   * @param {string} method
+   * @param {unknown[]} args
+   */
+  async function startDraft(method, args) {
+    const { handle } = await start(registry, method, args);
+    return methodsOf(handle, "Draft");
+  }
+
   return {
     ...methodsOf(registry, "OpenClawMcp"),
 
-    /** @param {RuntimeOptions} [runtimeOptions] */
-    async runtime(runtimeOptions = {}) {
-      return createRuntime(await start(registry, "Runtime", runtimeOptions));
+    /** @param {RuntimeOptions & Handlers} [settings] */
+    async runtime({
+      onApproval,
+      onElicitation,
+      onSampling,
+      onRoots,
+      onEvent,
+      ...options
+    } = {}) {
+      const asked = { onApproval, onElicitation, onSampling, onRoots };
+      const started = start(registry, "runtime", [options], asked, onEvent);
+      return createRuntime(await started);
     },
 
-    /** @param {BridgeOptions} [bridgeOptions] */
-    async bridge(bridgeOptions = {}) {
-      return createBridge(await start(registry, "Bridge", bridgeOptions));
+    /** @param {BridgeOptions} [options] */
+    async bridge(options = {}) {
+      const { handle } = await start(registry, "bridge", [options]);
+      return createBridge(handle);
+    },
+
+    /** @param {ProxyOptions & Handlers} [settings] */
+    async proxyServer({ onApproval, onEvent, ...options } = {}) {
+      const asked = { onApproval };
+      const started = start(registry, "proxyServer", [options], asked, onEvent);
+      return createServer(await started);
+    },
+
+    /** @param {BridgeServerOptions & Handlers} [settings] */
+    async bridgeServer({ onEvent, ...options } = {}) {
+      const started = start(registry, "bridgeServer", [options], {}, onEvent);
+      return createServer(await started);
+    },
+
+    /**
+     * @param {string} name
+     * @param {object} definition
+     */
+    draft(name, definition) {
+      return startDraft("draft", [name, definition]);
+    },
+
+    /**
+     * @param {string} text
+     * @param {SnippetOptions} [options]
+     */
+    draftFromSnippet(text, options = {}) {
+      return startDraft("draftFromSnippet", [text, options]);
+    },
+
+    /**
+     * @param {string} name
+     * @param {string} id
+     * @param {IndexOptions} [options]
+     */
+    draftFromIndex(name, id, options = {}) {
+      return startDraft("draftFromIndex", [name, id, options]);
     },
   };
+}
+
+/**
+ * @param {Function | null} logger
+ * @param {string} [level]
+ */
+function setLogger(logger, level = "info") {
+  const listener = listenerFor(givenHandlers({ logger }), "logger");
+  try {
+    native.setLogger(listener, level);
+  } catch (error) {
+    throw decodeError(error);
+  }
 }
 
 /**
@@ -315,6 +475,7 @@ function contentSecurityPolicy(...args) {
 module.exports = {
   McpError,
   open,
+  setLogger,
   normalize,
   validate,
   redact,

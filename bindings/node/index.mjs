@@ -3,6 +3,7 @@ import library from "./index.cjs";
 export const {
   McpError,
   open,
+  setLogger,
   normalize,
   validate,
   redact,

@@ -3,6 +3,13 @@
 use crate::{RawJson, ServerDefinition};
 
 type Json = serde_json::Value;
+type Count = usize;
+
+uniffi::custom_type!(Count, u64, {
+    remote,
+    lower: |count| count as u64,
+    try_lift: |count| Ok(count.try_into()?),
+});
 
 uniffi::custom_type!(Json, String, {
     remote,

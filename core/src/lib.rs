@@ -55,9 +55,10 @@ pub use base::secret::{Secret, random_token};
 pub use bridge::{
     AgentAnswer, AgentQuestion, Approval, ApprovalKind, Attachment, Bridge, BridgeOptions,
     ChatAnswer, ChatMessage, ChatQuestion, Conversation, ConversationQuery, Decision, Event,
-    EventKind, EventPage, EventQuery, Gap, MessageAttachments, MessagePage, MessageQuery, NewChat,
-    OpenApprovals, OutgoingMessage, PermissionRequest, Publication, PublishOptions, ReceivedFile,
-    SearchQuery, SearchResult, SearchResults, WaitedEvent, chat_approver,
+    EventKind, EventPage, EventQuery, Gap, LinkState, LinkStatus, MessageAttachments, MessagePage,
+    MessageQuery, NewChat, OpenApprovals, OutgoingMessage, PermissionRequest, Publication,
+    PublishOptions, ReceivedFile, SearchQuery, SearchResult, SearchResults, WaitedEvent,
+    chat_approver,
 };
 pub use config::MAX_SECRET_BYTES;
 pub use connections::LiveServer;
@@ -66,6 +67,10 @@ pub use connections::{
     FormValues, InspectedTool, Inspection, ListChanged, Parameter, ProbeReport, ProbedServer,
     Progress, Runtime, RuntimeOptions, SharedServerState, SharedServerStatus, ToolSummary, UserId,
     parse_arguments, typed_arguments,
+};
+pub use connections::{
+    ElicitationHandler, EventHandler, Handlers, HostEvent, Root, RootsHandler, SamplingHandler,
+    SamplingRequest,
 };
 pub use definition::{
     ApprovalMode, CodexSettings, Guards, REDACTED, SandboxGuard, ServerDefinition, Sharing,

@@ -2,22 +2,35 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use openclaw_mcp_core::{BridgeOptions, ConfigIssue, ErrorKind, Progress, RuntimeOptions};
+use openclaw_mcp_core::{
+    BridgeOptions, BridgeServerOptions, ConfigIssue, Elicitation, ErrorKind, HostEvent, Progress,
+    ProxyOptions, Root, RuntimeOptions, SamplingRequest, SnippetOptions,
+};
 use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::methods::CLASSES;
+use crate::serving::ListenOptions;
 use crate::table::{Method, camel_case};
 
 const HEAD: &str = "\
 // Generated from the Rust types by build.mjs.
 import type { CallControl } from './index.js';";
 
-/// Fields that serde leaves out when they are empty, each after the name of its type.
-const OPTIONAL_LISTS: [(&str, &str); 2] =
-    [("StatusReport", "issues"), ("StatusReport", "warnings")];
+/// Fields that serde leaves out when they are empty or false, each after the name of its type.
+const OMITTED_FIELDS: [(&str, &str); 8] = [
+    ("StatusReport", "issues"),
+    ("StatusReport", "warnings"),
+    ("Guards", "ask"),
+    ("Guards", "askDestructive"),
+    ("Guards", "askInChat"),
+    ("SandboxGuard", "allowRead"),
+    ("SandboxGuard", "allowWrite"),
+    ("SandboxGuard", "noNetwork"),
+];
 
 /// Every other type that is passed in has a default for each field.
-const INPUTS_WITHOUT_DEFAULTS: [&str; 2] = ["ViewDescriptor", "ServerDefinition"];
+const INPUTS_WITHOUT_DEFAULTS: [&str; 4] =
+    ["ViewDescriptor", "ServerDefinition", "SectionText", "Root"];
 
 /// Which way a value crosses between JavaScript and Rust.
 #[derive(Clone, Copy, PartialEq)]
@@ -105,7 +118,7 @@ impl Types {
     /// Marks the fields that may be left out, which ts-rs cannot tell from serde's attributes.
     fn with_optional_fields(&self, name: &str, declaration: &str) -> String {
         let mut text = declaration.to_owned();
-        for (owner, field) in OPTIONAL_LISTS {
+        for (owner, field) in OMITTED_FIELDS {
             if owner == name {
                 text = text.replace(&format!("\n{field}:"), &format!("\n{field}?:"));
             }
@@ -129,6 +142,14 @@ pub fn all() -> String {
     // `index.d.ts` uses these types, though no method in a table does.
     types.input::<RuntimeOptions>();
     types.input::<BridgeOptions>();
+    types.input::<ProxyOptions>();
+    types.input::<BridgeServerOptions>();
+    types.input::<ListenOptions>();
+    types.input::<SnippetOptions>();
+    types.input::<Root>();
+    types.output::<Elicitation>();
+    types.output::<SamplingRequest>();
+    types.output::<HostEvent>();
     types.output::<Progress>();
     types.output::<ErrorKind>();
     types.output::<ConfigIssue>();

@@ -1,4 +1,4 @@
-//! The ports and the listener that JavaScript implements.
+//! The ports that JavaScript implements.
 //!
 //! Their callbacks are weak, so they keep no process alive.
 
@@ -7,7 +7,7 @@ use napi::Status;
 use napi::bindgen_prelude::Promise;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use openclaw_mcp_core::ports::{ConfigSnapshot, ConfigStore, Revision, TokenSource};
-use openclaw_mcp_core::{CallListener, Error, ErrorKind, JsonObject, Progress, Result, Secret};
+use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result, Secret};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -16,6 +16,11 @@ use serde_json::{Value, json};
 pub type HostCallback = ThreadsafeFunction<String, Promise<String>, String, Status, false, true>;
 /// Takes a `Progress` as JSON, or an empty string that it ignores.
 pub type ProgressCallback = ThreadsafeFunction<String, (), String, Status, false, true>;
+/// Takes an event or a log record as JSON. Those past the limit are dropped while JavaScript is busy.
+pub type EventCallback =
+    ThreadsafeFunction<String, (), String, Status, false, true, MAX_QUEUED_EVENTS>;
+
+const MAX_QUEUED_EVENTS: usize = 4096;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,7 +45,7 @@ pub struct Host {
 
 impl Host {
     /// Calls the host's method. A failure that names no kind of ours gets `default_kind`.
-    async fn call<T: DeserializeOwned>(
+    pub async fn call<T: DeserializeOwned>(
         &self,
         method: &str,
         arguments: Vec<Value>,
@@ -62,6 +67,12 @@ impl Host {
             }
             Err(_) => Err(failed(default_kind, "its result does not fit its type.")),
         }
+    }
+
+    /// Sends a request whose outcome does not matter.
+    pub fn tell(&self, request: Value) {
+        let mode = ThreadsafeFunctionCallMode::NonBlocking;
+        self.callback.call(request.to_string(), mode);
     }
 
     async fn send(&self, request: String) -> napi::Result<String> {
@@ -97,26 +108,5 @@ impl TokenSource for Host {
             .call("tokenSource", arguments, ErrorKind::Unauthorized)
             .await?;
         Ok(Secret::new(token))
-    }
-}
-
-/// Passes one call's progress to its `onProgress`.
-pub struct Reporter {
-    pub callback: ProgressCallback,
-}
-
-impl Reporter {
-    /// Returns once JavaScript has had all progress, so that none comes after the result.
-    pub async fn flush(&self) {
-        // It fails only if JavaScript is shutting down, and then no progress can arrive.
-        let _ = self.callback.call_async_catch(String::new()).await;
-    }
-}
-
-impl CallListener for Reporter {
-    fn progressed(&self, progress: Progress) {
-        let text = json!(progress).to_string();
-        self.callback
-            .call(text, ThreadsafeFunctionCallMode::NonBlocking);
     }
 }

@@ -2,11 +2,16 @@
 //!
 //! Values cross as JSON text, so what JavaScript gets equals `--json`. `index.cjs` makes the
 //! classes from the method tables here, and `generated.d.ts` comes from the same tables.
+#![expect(clippy::too_many_arguments, reason = "callbacks cannot cross as JSON")]
 
 mod declarations;
+mod draft;
+mod handlers;
 mod host;
+mod logs;
 mod methods;
 mod object;
+mod serving;
 mod table;
 
 use std::collections::HashMap;
@@ -16,13 +21,16 @@ use napi::Env;
 use napi::bindgen_prelude::PromiseRaw;
 use napi_derive::napi;
 use openclaw_mcp_adapters::Options;
-use openclaw_mcp_core::{Error, ErrorKind, OpenClawMcp, Result};
+use openclaw_mcp_bindings_shared::log_warning;
+use openclaw_mcp_core::{CallListener, Error, ErrorKind, OpenClawMcp, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use self::host::{Host, HostCallback, ProgressCallback, Reporter};
+use self::handlers::{CallHandlers, Questions};
+use self::host::{EventCallback, Host, HostCallback, ProgressCallback};
 use self::object::Object;
+use self::serving::{ReadCallback, Streams, WriteCallback};
 use self::table::Arguments;
 
 /// JavaScript makes its own error from the JSON in this one's message.
@@ -41,6 +49,7 @@ fn to_js_error(error: Error) -> napi::Error {
 struct OpenOptions {
     config_path: Option<String>,
     state_dir: Option<String>,
+    profile: Option<String>,
     env: Option<HashMap<String, String>>,
     has_config_store: bool,
     has_token_source: bool,
@@ -48,7 +57,7 @@ struct OpenOptions {
 
 fn open_registry(options: &str, host: Host) -> Result<OpenClawMcp> {
     let given: OpenOptions = Arguments::parse(options)?.next("options")?;
-    let mut options = Options::default();
+    let mut options = Options::default().warn_with(log_warning);
     for (name, value) in given.env.unwrap_or_default() {
         options = options.variable(name, value);
     }
@@ -57,6 +66,9 @@ fn open_registry(options: &str, host: Host) -> Result<OpenClawMcp> {
     }
     if let Some(path) = given.state_dir {
         options = options.state_dir(path);
+    }
+    if let Some(name) = given.profile {
+        options = options.profile(name);
     }
 
     let mut ports = openclaw_mcp_adapters::ports(options)?;
@@ -92,7 +104,17 @@ impl Cancellation {
     }
 }
 
-/// A registry, a runtime or a bridge.
+async fn until_cancelled<T>(
+    token: CancellationToken,
+    call: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    match token.run_until_cancelled(call).await {
+        Some(outcome) => outcome,
+        None => Err(Error::new(ErrorKind::Cancelled, "The call was cancelled.")),
+    }
+}
+
+/// A registry, or an object that one has made.
 #[napi]
 pub struct Handle {
     object: Arc<Object>,
@@ -118,38 +140,66 @@ impl Handle {
         arguments: String,
         cancellation: &Cancellation,
         on_progress: Option<ProgressCallback>,
+        handler_names: Vec<String>,
+        on_question: Option<HostCallback>,
     ) -> napi::Result<PromiseRaw<'env, String>> {
         let object = self.object.clone();
         let token = cancellation.token.clone();
-        let reporter = on_progress.map(|callback| Arc::new(Reporter { callback }));
+        let handlers = Arc::new(CallHandlers {
+            on_progress,
+            questions: Questions::new(handler_names, on_question),
+        });
         env.spawn_future(async move {
-            let call = object.invoke(&class, &method, &arguments, reporter.clone());
-            let outcome = match token.run_until_cancelled(call).await {
-                Some(outcome) => outcome,
-                None => Err(Error::new(ErrorKind::Cancelled, "The call was cancelled.")),
-            };
-            if let Some(reporter) = reporter {
-                reporter.flush().await;
-            }
+            let listener: Arc<dyn CallListener> = handlers.clone();
+            let call = object.invoke(&class, &method, &arguments, Some(listener));
+            let outcome = until_cancelled(token, call).await;
+            handlers.flush().await;
             outcome.map_err(to_js_error)
         })
     }
 
-    /// Starts a `Runtime` or a `Bridge`.
+    /// Calls a method that gives another object, such as a runtime.
     #[napi(catch_unwind)]
     pub fn start<'env>(
         &self,
         env: &'env Env,
-        class: String,
+        method: String,
         arguments: String,
+        on_event: Option<EventCallback>,
+        handler_names: Vec<String>,
+        on_question: Option<HostCallback>,
     ) -> napi::Result<PromiseRaw<'env, Handle>> {
-        let registry = self.object.clone();
+        let parent = self.object.clone();
+        let handlers = handlers::handlers(Questions::new(handler_names, on_question), on_event);
         env.spawn_future(async move {
-            let started = registry.start(&class, &arguments).await;
+            let started = parent.start(&method, &arguments, handlers).await;
             let object = Arc::new(started.map_err(to_js_error)?);
             Ok(Self { object })
         })
     }
+
+    /// Serves one client of a hosted server.
+    #[napi(catch_unwind)]
+    pub fn serve<'env>(
+        &self,
+        env: &'env Env,
+        cancellation: &Cancellation,
+        read: ReadCallback,
+        write: WriteCallback,
+    ) -> napi::Result<PromiseRaw<'env, ()>> {
+        let object = self.object.clone();
+        let token = cancellation.token.clone();
+        env.spawn_future(async move {
+            let serving = object.serve(Streams { read, write });
+            until_cancelled(token, serving).await.map_err(to_js_error)
+        })
+    }
+}
+
+/// Replaces the logger of this process, or removes it.
+#[napi(catch_unwind)]
+pub fn set_logger(logger: Option<EventCallback>, level: String) -> napi::Result<()> {
+    logs::set_logger(logger, &level).map_err(to_js_error)
 }
 
 /// Calls one of the functions that need no store.

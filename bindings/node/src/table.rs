@@ -79,46 +79,49 @@ pub fn unknown(method: &str) -> Error {
     Error::new(ErrorKind::Unsupported, message)
 }
 
-/// Defines a module with a class's `METHODS`, and an `invoke` that calls one of them.
+/// Defines a class's `METHODS`, and an `invoke` that calls one of them.
 ///
-/// The head names the module, the object that is called, and the listener for progress. Each entry
-/// is a doc comment of one line, a signature and a body.
+/// The head names the object that is called, and the call's listener. Each entry is a doc comment
+/// of one line, a signature and a body.
 macro_rules! table {
     (
-        $module:ident($this:ident: $class:ty, $listener:pat) {
+        ($this:ident: $class:ty, $listener:pat) {
             $(
                 #[doc = $doc:literal]
-                $name:ident($($parameter:ident: $kind:ty),* $(,)?) -> $result:ty { $body:expr }
+                $name:ident($($parameter:ident: $kind:ty),* $(,)?) -> $result:ty $body:block
             )*
         }
     ) => {
-        pub mod $module {
-            use super::*;
+        use crate::declarations::Types;
+        use crate::table::{Arguments, Method, unknown};
 
-            pub const METHODS: &[Method] = &[$(Method {
-                name: stringify!($name),
-                doc: $doc,
-                parameters: &[$(Parameter {
-                    name: stringify!($parameter),
-                    describe: Types::input::<$kind>,
-                }),*],
-                describe_result: Types::output::<$result>,
-            }),*];
+        pub const METHODS: &[Method] = &[$(Method {
+            name: stringify!($name),
+            doc: $doc,
+            parameters: &[$(crate::table::Parameter {
+                name: stringify!($parameter),
+                describe: Types::input::<$kind>,
+            }),*],
+            describe_result: Types::output::<$result>,
+        }),*];
 
-            pub async fn invoke(
-                $this: &$class,
-                method: &str,
-                mut arguments: Arguments,
-                $listener: Option<Arc<dyn CallListener>>,
-            ) -> Result<String> {
-                let found = METHODS.iter().find(|known| known.js_name() == method);
-                match found.map(|found| found.name) {
-                    $(Some(stringify!($name)) => {
-                        $(let $parameter: $kind = arguments.next(stringify!($parameter))?;)*
-                        Ok(RawJson::of::<$result>(&$body).as_str().into())
-                    })*
-                    _ => Err(unknown(method)),
-                }
+        pub async fn invoke(
+            $this: &$class,
+            method: &str,
+            arguments: Arguments,
+            $listener: Option<std::sync::Arc<dyn openclaw_mcp_core::CallListener>>,
+        ) -> openclaw_mcp_core::Result<String> {
+            // In a class whose methods take no arguments, nothing else reads them.
+            let _arguments = &mut { arguments };
+            let found = METHODS.iter().find(|known| known.js_name() == method);
+            match found.map(|found| found.name) {
+                // Boxed, or every call would carry the largest method's future on the stack.
+                $(Some(stringify!($name)) => Box::pin(async {
+                    $(let $parameter: $kind = _arguments.next(stringify!($parameter))?;)*
+                    let result: $result = $body;
+                    Ok(openclaw_mcp_core::RawJson::of(&result).as_str().into())
+                }).await,)*
+                _ => Err(unknown(method)),
             }
         }
     };

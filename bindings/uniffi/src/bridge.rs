@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use openclaw_mcp_core::{
-    ApprovalKind, Bridge, Conversation, ConversationQuery, Decision, EventPage, EventQuery,
-    MessageAttachments, OpenApprovals, OutgoingMessage, RawJson,
+    AgentAnswer, AgentQuestion, ApprovalKind, Bridge, ChatAnswer, ChatQuestion, Conversation,
+    ConversationQuery, Decision, EventPage, EventQuery, LinkStatus, MessageAttachments,
+    MessagePage, MessageQuery, NewChat, OpenApprovals, OutgoingMessage, RawJson, ReceivedFile,
+    SearchQuery, SearchResults, WaitedEvent,
 };
 use tokio_util::task::AbortOnDropHandle;
 
@@ -19,10 +21,10 @@ pub struct McpBridge {
 
 impl McpBridge {
     pub(crate) fn start(bridge: Bridge) -> Result<Self> {
-        let running = bridge.clone();
         Ok(Self {
-            bridge,
-            _link: spawn(async move { running.run(drop).await })?,
+            bridge: bridge.clone(),
+            // The app follows the link's status, which says all that these reports do.
+            _link: spawn(async move { bridge.run(drop).await })?,
         })
     }
 }
@@ -123,6 +125,105 @@ impl McpBridge {
         decision: Decision,
     ) -> Result<RawJson> {
         forward!(bridge = self.bridge => bridge.respond(kind, &id, decision).await)
+    }
+
+    /// The state of the link now.
+    pub fn link_status(&self) -> LinkStatus {
+        self.bridge.link_status()
+    }
+
+    /// The link's state once it is past this revision. There is none after `closed`.
+    #[uniffi::method(default(after_revision = None, cancellation = None))]
+    pub async fn follow_link(
+        &self,
+        after_revision: Option<u64>,
+        cancellation: Option<Arc<Cancellation>>,
+    ) -> Result<Option<LinkStatus>> {
+        forward!(cancellation, bridge = self.bridge => Ok(bridge.follow_link(after_revision).await))
+    }
+
+    /// Tries to connect now. If the link is up, checks that the Gateway still answers.
+    pub fn retry_link(&self) {
+        self.bridge.retry_link();
+    }
+
+    /// A conversation's last messages, or those before one of them.
+    #[uniffi::method(default(query = None))]
+    pub async fn message_page(
+        &self,
+        session_key: String,
+        query: Option<MessageQuery>,
+    ) -> Result<MessagePage> {
+        forward!(bridge = self.bridge => {
+            bridge.message_page(&session_key, &query.unwrap_or_default()).await
+        })
+    }
+
+    /// Searches the messages of every session that this bridge may read.
+    pub async fn search(&self, query: SearchQuery) -> Result<SearchResults> {
+        forward!(bridge = self.bridge => bridge.search(&query).await)
+    }
+
+    /// The files that came with a message.
+    #[uniffi::method(default(cancellation = None))]
+    pub async fn files(
+        &self,
+        session_key: String,
+        message_id: String,
+        cancellation: Option<Arc<Cancellation>>,
+    ) -> Result<Vec<ReceivedFile>> {
+        forward!(cancellation, bridge = self.bridge => {
+            bridge.files(&session_key, &message_id).await
+        })
+    }
+
+    /// Marks a conversation as read, for all of the Gateway's clients.
+    pub async fn mark_read(&self, session_key: String) -> Result<Conversation> {
+        forward!(bridge = self.bridge => bridge.mark_read(&session_key).await)
+    }
+
+    /// Sends a message, and waits for the next one that a user writes in that chat.
+    #[uniffi::method(default(cancellation = None))]
+    pub async fn ask(
+        &self,
+        session_key: String,
+        question: ChatQuestion,
+        cancellation: Option<Arc<Cancellation>>,
+    ) -> Result<ChatAnswer> {
+        forward!(cancellation, bridge = self.bridge => bridge.ask(&session_key, &question).await)
+    }
+
+    /// Writes to any recipient on a channel, if the options allow new chats.
+    pub async fn start_chat(&self, chat: NewChat) -> Result<RawJson> {
+        forward!(bridge = self.bridge => bridge.start_chat(&chat).await)
+    }
+
+    /// Asks the Gateway's agent, if the options allow that.
+    #[uniffi::method(default(cancellation = None))]
+    pub async fn ask_agent(
+        &self,
+        question: AgentQuestion,
+        cancellation: Option<Arc<Cancellation>>,
+    ) -> Result<AgentAnswer> {
+        forward!(cancellation, bridge = self.bridge => bridge.ask_agent(&question).await)
+    }
+
+    /// The next event, waited for up to the timeout.
+    #[uniffi::method(default(query = None, timeout_ms = None, cancellation = None))]
+    pub async fn wait_for_event(
+        &self,
+        query: Option<EventQuery>,
+        timeout_ms: Option<u32>,
+        cancellation: Option<Arc<Cancellation>>,
+    ) -> Result<WaitedEvent> {
+        forward!(cancellation, bridge = self.bridge => {
+            bridge.wait_for_event(&query.unwrap_or_default(), timeout_ms).await
+        })
+    }
+
+    /// The cursor of the newest event, or 0.
+    pub fn last_cursor(&self) -> u64 {
+        self.bridge.last_cursor()
     }
 
     /// Ends the link. Kotlin keeps the name `close` for freeing the object.

@@ -60,7 +60,7 @@ pub trait ProgressListener: Send + Sync {
 
 /// An app's implementation as core's port.
 pub struct Foreign<T: ?Sized> {
-    app: Arc<T>,
+    pub(crate) app: Arc<T>,
 }
 
 impl<T: ?Sized> Foreign<T> {
@@ -69,7 +69,7 @@ impl<T: ?Sized> Foreign<T> {
     }
 }
 
-type CoreResult<T> = openclaw_mcp_core::Result<T>;
+pub(crate) type CoreResult<T> = openclaw_mcp_core::Result<T>;
 
 #[async_trait]
 impl ports::ConfigStore for Foreign<dyn ConfigStore> {
@@ -148,5 +148,9 @@ impl CallListener for Foreign<dyn ProgressListener> {
     fn progressed(&self, progress: Progress) {
         // A listener that fails must not fail the call.
         let _ = self.app.progressed(progress);
+    }
+
+    fn is_attended(&self) -> bool {
+        false
     }
 }

@@ -6,9 +6,16 @@
 #[cfg(target_os = "android")]
 mod android;
 mod bridge;
+mod clients;
+mod draft;
+mod editing;
+mod guards;
+mod handlers;
 mod host;
+mod logs;
 mod registry;
 mod runtime;
+mod server;
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};
@@ -18,9 +25,16 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 pub use crate::bridge::McpBridge;
+pub use crate::draft::{Draft, DraftedServer, IndexOptions};
+pub use crate::handlers::{
+    ApprovalHandler, ElicitationAnswer, ElicitationHandler, EventHandler, Handlers, RootsHandler,
+    SamplingHandler,
+};
 pub use crate::host::{ConfigStore, CredentialStore, ProgressListener, StoredConfig, TokenSource};
+pub use crate::logs::{LogHandler, LogRecord, LogSeverity, set_logger};
 pub use crate::registry::{OpenClawMcp, OpenOptions};
 pub use crate::runtime::McpRuntime;
+pub use crate::server::{ClientStreams, HostedServer};
 
 uniffi::setup_scaffolding!();
 
@@ -167,17 +181,20 @@ fn parse_object(subject: &str, text: &str) -> openclaw_mcp_core::Result<JsonObje
 /// A definition, given as JSON, in canonical keys.
 #[uniffi::export]
 pub fn normalize(definition: &str) -> Result<ServerDefinition> {
-    Ok(ServerDefinition::from_json(definition)?.normalized())
+    let definition = ServerDefinition::from_json(definition)?;
+    Ok(definition.normalized())
 }
 
 /// What OpenClaw would reject in a definition.
 #[uniffi::export(default(name = "server"))]
 pub fn validate(definition: &str, name: &str) -> Result<Vec<ConfigIssue>> {
-    Ok(ServerDefinition::from_json(definition)?.issues(name))
+    let definition = ServerDefinition::from_json(definition)?;
+    Ok(definition.issues(name))
 }
 
 /// A definition with its literal secrets masked.
 #[uniffi::export]
 pub fn redact(definition: &str) -> Result<ServerDefinition> {
-    Ok(ServerDefinition::from_json(definition)?.masked())
+    let definition = ServerDefinition::from_json(definition)?;
+    Ok(definition.masked())
 }

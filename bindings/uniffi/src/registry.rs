@@ -4,14 +4,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use openclaw_mcp_adapters::{Options, SqliteConfigStore};
+use openclaw_mcp_bindings_shared::log_warning;
 use openclaw_mcp_core::{
     self as mcp, BridgeOptions, Client, DoctorOptions, DoctorReport, FoundConfig, ImportOptions,
-    ImportReport, Listing, LoginOptions, PendingLogin, ProbeReport, Probing, Projection,
+    ImportReport, Listing, LoginOptions, Overview, PendingLogin, ProbeReport, Probing, Projection,
     ProjectionOptions, Requester, RuntimeOptions, Saved, Secrets, ServerDefinition, ServerPatch,
     StatusReport, ToolSelection,
 };
 
 use crate::bridge::McpBridge;
+use crate::handlers::Handlers;
 use crate::host::{ConfigStore, CredentialStore, Foreign, TokenSource};
 use crate::runtime::McpRuntime;
 use crate::{Cancellation, Result, forward};
@@ -31,12 +33,15 @@ pub struct OpenOptions {
     /// Values in place of the process's environment variables.
     #[uniffi(default)]
     pub env: HashMap<String, String>,
+    /// Uses the files of this profile, as OpenClaw's `--profile` would.
+    #[uniffi(default)]
+    pub profile: Option<String>,
 }
 
 /// The registry. It holds nothing open.
 #[derive(uniffi::Object)]
 pub struct OpenClawMcp {
-    inner: mcp::OpenClawMcp,
+    pub(crate) inner: mcp::OpenClawMcp,
 }
 
 #[uniffi::export]
@@ -53,7 +58,7 @@ impl OpenClawMcp {
         credential_store: Option<Arc<dyn CredentialStore>>,
         token_source: Option<Arc<dyn TokenSource>>,
     ) -> Result<Self> {
-        let mut paths = Options::default();
+        let mut paths = Options::default().warn_with(log_warning);
         for (name, value) in options.env {
             paths = paths.variable(name, value);
         }
@@ -62,6 +67,9 @@ impl OpenClawMcp {
         }
         if let Some(path) = options.state_dir {
             paths = paths.state_dir(path);
+        }
+        if let Some(name) = options.profile {
+            paths = paths.profile(name);
         }
 
         let mut ports = openclaw_mcp_adapters::ports(paths)?;
@@ -215,11 +223,39 @@ impl OpenClawMcp {
         forward!(mcp = self.inner => mcp.logout(&name, requester.as_ref()).await)
     }
 
+    /// The reports of `status` and `doctor` in one, without connecting.
+    pub async fn overview(&self) -> Result<Overview> {
+        forward!(mcp = self.inner => mcp.overview().await)
+    }
+
+    /// Begins a login again after finishing it has failed, if that can help.
+    #[uniffi::method(default(options = None))]
+    pub async fn retry_login(
+        &self,
+        name: String,
+        options: Option<LoginOptions>,
+    ) -> Result<Option<PendingLogin>> {
+        forward!(mcp = self.inner => mcp.retry_login(&name, &options.unwrap_or_default()).await)
+    }
+
     /// Live connections to the enabled servers, opened on demand.
     #[uniffi::method(default(options = None))]
     pub async fn runtime(&self, options: Option<RuntimeOptions>) -> Result<McpRuntime> {
         let options = options.unwrap_or_default();
         let runtime = forward!(mcp = self.inner => mcp.runtime(options).await)?;
+        McpRuntime::start(runtime)
+    }
+
+    /// Like `runtime`, for an app that answers its servers and decides the calls that guards hold.
+    #[uniffi::method(default(options = None))]
+    pub async fn runtime_with(
+        &self,
+        handlers: Handlers,
+        options: Option<RuntimeOptions>,
+    ) -> Result<McpRuntime> {
+        let options = options.unwrap_or_default();
+        let runtime =
+            forward!(mcp = self.inner => mcp.runtime_with(options, handlers.into()).await)?;
         McpRuntime::start(runtime)
     }
 

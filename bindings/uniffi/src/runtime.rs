@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use openclaw_mcp_core::{CallListener, Catalog, Inspection, RawJson, Runtime};
+use openclaw_mcp_core::{
+    CallListener, Catalog, InspectedTool, Inspection, RawJson, Runtime, Saved,
+};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::host::{Foreign, ProgressListener};
@@ -17,10 +19,9 @@ pub struct McpRuntime {
 
 impl McpRuntime {
     pub(crate) fn start(runtime: Runtime) -> Result<Self> {
-        let running = runtime.clone();
         Ok(Self {
-            runtime,
-            _background_work: spawn(async move { running.run().await })?,
+            runtime: runtime.clone(),
+            _background_work: spawn(async move { runtime.run().await })?,
         })
     }
 }
@@ -75,6 +76,63 @@ impl McpRuntime {
     /// Reads the config now, and retries failed servers at their next use.
     pub async fn reload(&self) -> Result<()> {
         forward!(runtime = self.runtime => runtime.reload().await)
+    }
+
+    /// Calls a tool by its server and that server's own name for it, with arguments as JSON.
+    #[uniffi::method(default(listener = None, cancellation = None))]
+    pub async fn call_tool(
+        &self,
+        server: String,
+        tool: String,
+        arguments: String,
+        listener: Option<Arc<dyn ProgressListener>>,
+        cancellation: Option<Arc<Cancellation>>,
+    ) -> Result<RawJson> {
+        let listener = listener.map(|listener| Foreign::port(listener) as Arc<dyn CallListener>);
+        forward!(cancellation, runtime = self.runtime => {
+            let arguments = parse_object("The arguments", &arguments)?;
+            runtime.call_tool(&server, &tool, arguments, listener).await
+        })
+    }
+
+    /// The tools whose names or descriptions match some of the words, best first.
+    #[uniffi::method(default(cancellation = None))]
+    pub async fn search_tools(
+        &self,
+        words: String,
+        cancellation: Option<Arc<Cancellation>>,
+    ) -> Result<Catalog> {
+        forward!(cancellation, runtime = self.runtime => Ok(runtime.search_tools(&words).await))
+    }
+
+    /// One tool that can be called, by its server's own name for it.
+    pub async fn inspect_tool(&self, server: String, tool: String) -> Result<InspectedTool> {
+        forward!(runtime = self.runtime => runtime.inspect_tool(&server, &tool).await)
+    }
+
+    /// Saves a filter that offers this tool, and treats the others as before.
+    pub async fn offer_tool(&self, server: String, tool: String) -> Result<Saved> {
+        forward!(runtime = self.runtime => runtime.offer_tool(&server, &tool).await)
+    }
+
+    /// Saves a filter that hides this tool, and treats the others as before.
+    pub async fn hide_tool(&self, server: String, tool: String) -> Result<Saved> {
+        forward!(runtime = self.runtime => runtime.hide_tool(&server, &tool).await)
+    }
+
+    /// From now on, the catalog may come from what was stored, and start no server.
+    pub fn use_stored_catalogs(&self) {
+        self.runtime.use_stored_catalogs();
+    }
+
+    /// Tells the connected servers to ask for their roots again.
+    pub fn roots_changed(&self) {
+        self.runtime.roots_changed();
+    }
+
+    /// Reads the config now, and reconnects every server at its next use.
+    pub async fn restart(&self) -> Result<()> {
+        forward!(runtime = self.runtime => runtime.restart().await)
     }
 
     /// Ends every connection and process. Kotlin keeps the name `close` for freeing the object.

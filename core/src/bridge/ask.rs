@@ -18,18 +18,24 @@ const REPLY_TIMEOUT_MS: Count = Count {
 const CHANNELS_WITH_ORDERED_IDS: [&str; 2] = ["telegram", "discord"];
 
 /// A question for the person in a chat.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ChatQuestion {
     /// The message to send.
     pub message: OutgoingMessage,
     /// How long to wait for the reply: 30 s by default, 5 min at most.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub timeout_ms: Option<u32>,
 }
 
 /// What became of a [`ChatQuestion`].
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChatAnswer {
     /// The result of sending, as [`Bridge::send`] gives it.
     pub result: RawJson,

@@ -22,12 +22,17 @@ const MAX_REQUESTS: usize = 10;
 const MAX_TEXT_CHARACTERS: u32 = 500_000;
 
 /// Which messages of a session are wanted.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct MessageQuery {
     /// How many: 20 by default, 200 at most.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub limit: Option<u32>,
     /// Only those before the message with this id in the transcript. By default, the last ones.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub before: Option<String>,
 }
 
@@ -35,6 +40,8 @@ pub struct MessageQuery {
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct MessagePage {
     /// The messages, oldest first.
     pub messages: Vec<ChatMessage>,
@@ -46,6 +53,8 @@ pub struct MessagePage {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChatMessage {
     /// The message's id in the transcript.
     pub message_id: Option<String>,

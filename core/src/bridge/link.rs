@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::approvals::NewApprovals;
 use super::marks::Marks;
-use super::refusal::{ConnectFailure, Retry, SHORTEST_PAUSE};
-use super::{Bridge, Session};
+use super::refusal::{ConnectFailure, SHORTEST_PAUSE};
+use super::{Bridge, LinkState, LinkStatus, Session};
 use crate::base::backoff::Backoff;
 use crate::{Error, ErrorKind, RawJson, Result};
 
@@ -21,6 +21,8 @@ const RECONNECT: Backoff = Backoff {
 const STABLE_CONNECTION_MS: u64 = 10_000;
 /// How long a call waits for an attempt to connect.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long the Gateway may take to show that a connection still works.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 /// A call fails at once if the next attempt to connect is further away than this.
 const LONGEST_AWAITED_PAUSE_MS: u64 = 1000;
 
@@ -62,6 +64,7 @@ impl Bridge {
     /// Ends the link and every wait.
     pub fn close(&self) {
         self.shared.link.send_replace(State::Closed);
+        self.set_status(LinkStatus::of(LinkState::Closed));
     }
 
     async fn closed(&self) {
@@ -107,37 +110,66 @@ impl Bridge {
         let mut earlier_failures = 0_u32;
         loop {
             let started_ms = self.now_ms();
-            let Err(ConnectFailure { error, retry }) = self.run_session(&mut marks, report).await;
+            let Err(failure) = self.run_session(&mut marks, report).await;
+            let error = &failure.error;
             let was_ready = matches!(*self.shared.link.borrow(), State::Ready(_));
-            if was_ready || last_error.as_ref() != Some(&error) {
+            if was_ready || last_error.as_ref() != Some(error) {
                 tracing::info!(kind = ?error.kind(), "the Gateway is not connected");
                 report(Err(error.clone()));
             }
             last_error = Some(error.clone());
-            let Retry::After(least_pause) = retry else {
-                let retry_at_ms = u64::MAX;
-                self.set_state(State::Down { error, retry_at_ms });
-                return std::future::pending().await;
-            };
-            let retry_at_ms = self.now_ms() + least_pause.as_millis() as u64;
-            self.set_state(State::Down { error, retry_at_ms });
             if was_ready && self.now_ms().saturating_sub(started_ms) > STABLE_CONNECTION_MS {
                 earlier_failures = 0;
             }
-            self.pause(least_pause, RECONNECT.pause(earlier_failures))
-                .await;
-            earlier_failures = earlier_failures.saturating_add(1);
+            tokio::select! {
+                biased;
+                () = self.stay_down(&failure, RECONNECT.pause(earlier_failures)) => {
+                    earlier_failures = earlier_failures.saturating_add(1);
+                }
+                () = self.retry_requested() => earlier_failures = 0,
+            }
             self.set_state(State::Connecting);
+            self.set_status(LinkStatus::of(LinkState::Connecting));
         }
     }
 
-    /// Waits for `least`, and then until `usual` has passed in all or a call wants the connection.
-    async fn pause(&self, least: Duration, usual: Duration) {
-        tracing::debug!(pause = ?least.max(usual), "waiting to connect to the Gateway again");
+    /// Waits for the failure's least pause, and then until `usual` has passed in all or a call
+    /// wants the connection. After a failure that allows no further attempt, it never returns.
+    async fn stay_down(&self, failure: &ConnectFailure, usual: Duration) {
+        let least = failure.retry.least_pause();
+        let time_after = |pause: Duration| self.now_ms() + pause.as_millis() as u64;
+        self.set_state(State::Down {
+            error: failure.error.clone(),
+            retry_at_ms: least.map_or(u64::MAX, time_after),
+        });
+        let pause = least.unwrap_or_default().max(usual);
+        self.set_status(LinkStatus::after(failure, time_after(pause)));
+        let Some(least) = least else {
+            return std::future::pending().await;
+        };
+        tracing::debug!(?pause, "waiting to connect to the Gateway again");
         self.clock().sleep(least).await;
         let wanted = self.shared.connection_wanted.notified();
-        let rest = usual.saturating_sub(least);
-        self.clock().timeout(rest, wanted).await;
+        self.clock().timeout(pause - least, wanted).await;
+    }
+
+    /// The shortest pause still applies, so a program that retries after each failure cannot spin.
+    async fn retry_requested(&self) {
+        self.clock().sleep(SHORTEST_PAUSE).await;
+        self.shared.retry_wanted.notified().await;
+    }
+
+    /// Checks the connection whenever the program asks for a retry. Returns if the Gateway is
+    /// silent, as it is on a socket that died while a phone was asleep.
+    async fn found_dead(&self, session: &Session) -> Error {
+        loop {
+            self.shared.retry_wanted.notified().await;
+            // Subscribing again changes nothing. Even a refusal shows that the Gateway is there.
+            let check = session.request_within(Duration::ZERO, "sessions.subscribe", json!({}));
+            if self.clock().timeout(CHECK_TIMEOUT, check).await.is_none() {
+                return Error::new(ErrorKind::Unavailable, "It no longer answers.");
+            }
+        }
     }
 
     /// Connects, and takes events until the connection ends.
@@ -159,6 +191,7 @@ impl Bridge {
         };
         self.sync_approvals(&session, new_approvals).await?;
         self.set_state(State::Ready(session.clone()));
+        self.set_status(LinkStatus::of(LinkState::Up));
 
         tracing::info!(is_reconnect, "connected to the Gateway");
         let url = self.shared.endpoint.shown_url();
@@ -170,7 +203,11 @@ impl Bridge {
             let caught_up = self.catch_up(&session, marks).await;
             caught_up.map_err(connection_lost)?;
         }
-        let ended = self.take_events(&session, marks).await;
+        let ended = tokio::select! {
+            biased;
+            ended = self.take_events(&session, marks) => ended,
+            cause = self.found_dead(&session) => Err(cause),
+        };
         ended.map_err(connection_lost)
     }
 

@@ -17,6 +17,7 @@ mod frame;
 mod history;
 mod inbound;
 mod link;
+mod link_status;
 mod marks;
 mod messages;
 mod options;
@@ -49,6 +50,7 @@ pub use conversations::{Conversation, ConversationQuery};
 pub use event::{Event, EventKind, EventPage, EventQuery, Gap, WaitedEvent};
 pub use files::ReceivedFile;
 pub use history::{ChatMessage, MessagePage, MessageQuery};
+pub use link_status::{LinkState, LinkStatus};
 pub use messages::MessageAttachments;
 pub use options::BridgeOptions;
 pub use outgoing::{Attachment, OutgoingMessage};
@@ -77,6 +79,10 @@ struct Shared {
     link: watch::Sender<link::State>,
     /// Cuts the pause before the next attempt to connect short, since a caller is waiting.
     connection_wanted: Notify,
+    /// What a program is told of `link`.
+    status: watch::Sender<LinkStatus>,
+    /// Cuts any pause short, since the program has asked for that.
+    retry_wanted: Notify,
     queue: queue::Queue,
     approvals: Guarded<approvals::OpenById>,
     /// Set while the Gateway has not answered the last request for the open approvals.
@@ -101,6 +107,8 @@ impl OpenClawMcp {
             endpoint,
             link: watch::Sender::default(),
             connection_wanted: Notify::new(),
+            status: watch::Sender::default(),
+            retry_wanted: Notify::new(),
             queue: queue::Queue::default(),
             approvals: Guarded::default(),
             are_approvals_unknown: AtomicBool::new(false),

@@ -26,28 +26,37 @@ const WAIT_INTERVAL: std::time::Duration = std::time::Duration::from_millis(250)
 const MESSAGES_OF_A_COMMAND: u32 = 10;
 
 /// The first message to a chat that need not have a session yet.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct NewChat {
     /// The channel, such as `telegram`.
     pub channel: String,
     /// The recipient's address on that channel.
     pub to: String,
     /// The Gateway's account to send from. By default, the channel's default account.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub account_id: Option<String>,
     /// The message.
     pub text: String,
 }
 
 /// A question for the Gateway's agent.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct AgentQuestion {
     /// The question. Text that starts with `/` runs as a command.
     pub text: String,
     /// The session of an earlier answer, to go on from there. By default, a new session is used.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub session_key: Option<String>,
     /// How long to wait for the answer: 2 min by default, 10 min at most.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub timeout_ms: Option<u32>,
 }
 
@@ -55,6 +64,8 @@ pub struct AgentQuestion {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct AgentAnswer {
     /// The answer, unless the agent's turn ended without one.
     pub answer: Option<String>,

@@ -25,19 +25,25 @@ const RELOAD_POLL_INTERVAL: Duration = Duration::from_millis(400);
 const MAX_WARNING_CHARACTERS: usize = 400;
 
 /// Which Gateway gets the saved servers, and which of its own it loses.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PublishOptions {
     /// The Gateway and its secret.
     pub gateway: BridgeOptions,
     /// The servers that were removed here.
     /// A Gateway with a config of its own loses these, and keeps any other.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub removed: Vec<String>,
 }
 
 /// What the Gateway did with the saved servers.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Publication {
     /// A sentence or two for the user.
     pub message: String,

@@ -38,12 +38,24 @@ pub(crate) struct ConnectFailure {
 }
 
 /// Whether to try again.
-#[derive(Clone, Copy)]
 pub(super) enum Retry {
     /// Not before this much time has passed.
     After(Duration),
+    /// Again and again, until the Gateway's owner has approved this device.
+    UntilPaired { request_id: Option<String> },
     /// Trying again cannot help.
     Never,
+}
+
+impl Retry {
+    /// `None` if there is to be no further attempt.
+    pub(super) fn least_pause(&self) -> Option<Duration> {
+        match self {
+            Self::After(pause) => Some(*pause),
+            Self::UntilPaired { .. } => Some(REFUSED_PAUSE),
+            Self::Never => None,
+        }
+    }
 }
 
 impl From<Error> for ConnectFailure {
@@ -114,7 +126,9 @@ impl GatewayEndpoint {
         match code {
             "PAIRING_REQUIRED" | "NOT_PAIRED" => ConnectFailure {
                 error: pairing_required(&url, details.request_id.as_deref()),
-                retry: Retry::After(REFUSED_PAUSE),
+                retry: Retry::UntilPaired {
+                    request_id: details.request_id.clone(),
+                },
             },
             "AUTH_RATE_LIMITED" => ConnectFailure {
                 error: Error::new(ErrorKind::Unavailable, message),

@@ -22,14 +22,19 @@ const RESULTS_TO_GIVE: Count = Count {
 const MAX_KEYS_PER_REQUEST: usize = 200;
 
 /// What to search for.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct SearchQuery {
     /// Words that a message must all have, whole, in any letter case and order.
     pub words: String,
     /// Only in this session.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub session_key: Option<String>,
     /// How many results: 10 by default, 25 at most.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub limit: Option<u32>,
 }
 
@@ -37,6 +42,8 @@ pub struct SearchQuery {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SearchResults {
     /// The best match first.
     #[serde(deserialize_with = "items")]
@@ -50,6 +57,8 @@ pub struct SearchResults {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SearchResult {
     /// The session that holds the message.
     pub session_key: String,
@@ -64,6 +73,7 @@ pub struct SearchResult {
     #[serde(default, deserialize_with = "or_default")]
     pub timestamp: Option<u64>,
     #[serde(default, deserialize_with = "or_default", skip_serializing)]
+    #[cfg_attr(feature = "typescript", ts(skip))]
     score: f64,
 }
 

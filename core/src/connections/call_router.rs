@@ -357,7 +357,7 @@ impl CallRouter {
             return call.ask_client(method, params).await;
         }
         match self.context.observer() {
-            Some(observer) => observer.asked(method, params).await,
+            Some(observer) => observer.asked(&self.server, method, params).await,
             None => default_reply(method),
         }
     }

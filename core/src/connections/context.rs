@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use serde_json::json;
 use tokio::sync::{Mutex, Notify, Semaphore};
 
+use super::handler_router::HandlerRouter;
 use super::holding::MAX_HELD_CALLS;
 use super::{Observer, RuntimeEvent};
 use crate::base::sync::{Background, Guarded};
@@ -43,6 +44,8 @@ pub(crate) struct Context {
     pub capabilities: Guarded<JsonObject>,
     pub observer: Guarded<Option<Arc<dyn Observer>>>,
     pub background: Background,
+    /// Takes what servers ask and say during a program's calls.
+    pub(super) handlers: Guarded<Option<Arc<HandlerRouter>>>,
     pub(super) requester: Option<Requester>,
     pub(super) purpose: Purpose,
     /// Limits how many servers start at the same time.
@@ -81,6 +84,7 @@ impl Context {
             capabilities: Guarded::default(),
             observer: Guarded::default(),
             background: Background::default(),
+            handlers: Guarded::default(),
             requester,
             purpose,
             connecting: Semaphore::new(MAX_CONNECTING_AT_ONCE),

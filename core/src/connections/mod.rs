@@ -13,6 +13,8 @@ mod context;
 mod daemon;
 mod faults;
 mod form;
+mod handler_router;
+mod handlers;
 mod holding;
 mod inspect;
 mod live_servers;
@@ -58,6 +60,10 @@ pub(crate) use context::{Context, Purpose, shared_capabilities};
 pub(crate) use daemon::DAEMON_CAPABILITY;
 pub use daemon::{Daemon, SharedServerState, SharedServerStatus};
 pub use form::FormValues;
+pub use handlers::{
+    ElicitationHandler, EventHandler, Handlers, HostEvent, Root, RootsHandler, SamplingHandler,
+    SamplingRequest,
+};
 pub use inspect::{InspectedTool, Inspection};
 pub use live_servers::LiveServer;
 pub(crate) use maintenance::DEFAULT_IDLE_MS;
@@ -68,6 +74,7 @@ pub use parameters::Parameter;
 pub(crate) use parameters::signature;
 pub(crate) use pinning::current_offers;
 pub use probe::{ListChanged, ProbeReport, ProbedServer, ToolSummary};
+pub(crate) use roots::ROOTS_CHANGED;
 pub use runtime::{Runtime, RuntimeOptions};
 pub(crate) use server_catalog::ServerCatalog;
 pub(crate) use server_set::{EnabledServer, ServerSet};

@@ -28,5 +28,5 @@ pub(crate) trait Observer: Send + Sync {
     fn on_event(&self, event: RuntimeEvent<'_>);
 
     /// Answers a request that a server made outside any call.
-    async fn asked(&self, method: &str, params: RawObject) -> Reply;
+    async fn asked(&self, server: &str, method: &str, params: RawObject) -> Reply;
 }

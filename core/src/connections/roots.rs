@@ -11,6 +11,7 @@ use crate::RawObject;
 use crate::ports::{Clock, Reply};
 
 pub(super) const LIST_ROOTS: &str = "roots/list";
+pub(crate) const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
 /// A client answers this without asking its user, so it has little time.
 pub(super) const ROOTS_TIMEOUT: Duration = Duration::from_secs(10);
 

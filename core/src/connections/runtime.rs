@@ -10,13 +10,14 @@ use tokio::sync::watch;
 
 use super::context::Purpose;
 use super::{
-    Caller, Catalog, CatalogTool, Context, Diagnostic, EnabledServer, ServerSet, ToolNaming,
-    ToolRoute, ToolRoutes, Upstream,
+    Catalog, CatalogTool, Context, Diagnostic, EnabledServer, ServerSet, ToolNaming, ToolRoute,
+    ToolRoutes, Upstream,
 };
 use crate::auth::Requester;
 use crate::base::sync::Guarded;
 use crate::base::text::{excerpt, suggestion};
 use crate::config::Config;
+use crate::ports::LogLevel;
 use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, RawObject, Result};
 
 /// Which servers a runtime holds, and for whom.
@@ -44,6 +45,10 @@ pub struct RuntimeOptions {
     /// Only the servers that are in one of these groups at the time, and those in `servers`.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub groups: Vec<String>,
+    /// Asks servers for their log messages of this level and above, for the handler of events.
+    /// If unset, each server sends what it likes, which may be nothing.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub log_level: Option<LogLevel>,
 }
 
 /// Connections to the enabled servers, opened on demand and shared by all calls and all clones.
@@ -81,6 +86,7 @@ struct CachedRoutes {
 impl Drop for Inner {
     fn drop(&mut self) {
         self.context.observer.lock().take();
+        self.context.handlers.lock().take();
         for upstream in self.loaded.lock().servers.upstreams() {
             upstream.retire();
         }
@@ -164,9 +170,9 @@ impl Runtime {
     /// The result of `resources/read`.
     pub async fn read_resource(&self, server: &str, uri: &str) -> Result<RawJson> {
         let params = RawObject::default().with("uri", &uri);
-        self.upstream(server)?
-            .result_of("resources/read", params, &Caller::default())
-            .await
+        let upstream = self.upstream(server)?;
+        let caller = upstream.program_caller(None);
+        upstream.result_of("resources/read", params, &caller).await
     }
 
     /// The result of `prompts/get`.
@@ -179,9 +185,9 @@ impl Runtime {
         let params = RawObject::default()
             .with("name", &name)
             .with("arguments", &arguments);
-        self.upstream(server)?
-            .result_of("prompts/get", params, &Caller::default())
-            .await
+        let upstream = self.upstream(server)?;
+        let caller = upstream.program_caller(None);
+        upstream.result_of("prompts/get", params, &caller).await
     }
 
     /// Ends every connection and process, and makes [`Self::run`] return.

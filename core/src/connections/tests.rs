@@ -1,5 +1,6 @@
 //! Tests of a runtime against fake servers.
 
+mod handlers;
 mod idle;
 mod recovery;
 

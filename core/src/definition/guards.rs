@@ -15,6 +15,8 @@ pub(super) const GUARD_KEY: &str = "guard";
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Guards {
     /// Patterns over the server's own tool names. A matching call waits for a person's decision.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -28,9 +30,11 @@ pub struct Guards {
     /// The digest of what the server offered when it was pinned. It names the stored record, so a
     /// pin follows its entry under any name.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub pin: Option<String>,
     /// Confines the server's process.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub sandbox: Option<SandboxGuard>,
 }
 
@@ -38,6 +42,8 @@ pub struct Guards {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SandboxGuard {
     /// Files and folders that it may read.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -13,6 +13,8 @@ use crate::{OpenClawMcp, Result};
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Overview {
     /// Where the configuration is kept.
     pub path: String,
@@ -29,6 +31,8 @@ pub struct Overview {
 /// One server in an [`Overview`].
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct OverviewRow {
     /// How the server would be reached.
     #[serde(flatten)]

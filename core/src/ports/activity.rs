@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::Ports;
 use crate::Result;
@@ -16,9 +16,12 @@ const MAX_LINE_CHARACTERS: usize = 1000;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ActivityRecord {
     /// When it began, in milliseconds since 1970. In JSON it is `time`, in RFC 3339.
     #[serde(rename = "time", serialize_with = "as_timestamp")]
+    #[cfg_attr(feature = "typescript", ts(rename = "time", as = "String"))]
     pub time_ms: u64,
     /// The client's name.
     pub client: String,
@@ -32,9 +35,11 @@ pub struct ActivityRecord {
     pub outcome: String,
     /// What was decided about a call that needed approval, such as `allowed` or `denied`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub approval: Option<String>,
     /// Who decided that.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub decided_by: Option<String>,
 }
 
@@ -72,12 +77,17 @@ impl ActivityRecord {
 }
 
 /// Which records to read. The default is all of them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ActivityQuery {
     /// Only those of this server.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub server: Option<String>,
     /// Only those from this time on, in milliseconds since 1970.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub since_ms: Option<u64>,
 }
 
@@ -109,11 +119,14 @@ impl PrintedLine {
 /// A line of a server's log.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct LogLine {
     /// Above 0, and higher for a line that was stored later.
     pub id: u64,
     /// When it was printed, in milliseconds since 1970. In JSON it is `time`, in RFC 3339.
     #[serde(rename = "time", serialize_with = "as_timestamp")]
+    #[cfg_attr(feature = "typescript", ts(rename = "time", as = "String"))]
     pub time_ms: u64,
     /// The server's key in `mcp.servers`.
     pub server: String,
@@ -122,12 +135,17 @@ pub struct LogLine {
 }
 
 /// Which lines to read. The default is all of them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct LogQuery {
     /// Only those of this server.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub server: Option<String>,
     /// Only those that were stored after the line with this id.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub after_id: Option<u64>,
 }
 

@@ -89,8 +89,11 @@ pub struct Projection {
 }
 
 /// What a projection did to a client's file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct MergeReport {
     /// The file.
     pub path: String,
@@ -103,8 +106,11 @@ pub struct MergeReport {
 }
 
 /// What a merge did to an entry that was in the file. It holds keys, and no values.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct MergedEntry {
     /// The entry's name.
     pub name: String,

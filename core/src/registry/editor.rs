@@ -18,6 +18,8 @@ const REVISION_BYTES: usize = 12;
 /// The text of the `mcp` section, for an editor.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SectionText {
     /// The section as JSON5.
     pub text: String,

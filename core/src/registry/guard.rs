@@ -17,6 +17,8 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GuardReport {
     /// The server's key in `mcp.servers`.
     pub name: String,
@@ -24,14 +26,17 @@ pub struct GuardReport {
     pub guards: Guards,
     /// How many tools its pin has. Absent without a pin, or if its record is lost.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub pinned_tools: Option<usize>,
     /// What the guards do not cover, and what is wrong with them.
     pub warnings: Vec<String>,
 }
 
 /// How a server differs from its pin, as a person is shown it before they accept.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PinReview {
     /// The differences.
     pub changes: Vec<PinChange>,

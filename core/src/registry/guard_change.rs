@@ -13,24 +13,35 @@ const MAX_ITEMS: usize = 256;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GuardChange {
     /// First removes all guards, damaged ones too. With `pin`, the present pin stays.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub clear: bool,
     /// Holds the calls of the tools that match one of these `*` patterns.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub ask: Vec<String>,
     /// Holds the calls of every tool that is annotated neither as read-only nor as non-destructive.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub ask_destructive: bool,
     /// Also asks in the owner's chat.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub ask_in_chat: bool,
     /// Connects and records what the server offers, unless it is pinned already.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub pin: bool,
     /// Confines the server's process. Each of the next three implies it.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub sandbox: bool,
     /// Paths that it may read.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub allow_read: Vec<String>,
     /// Paths that it may read and write.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub allow_write: Vec<String>,
     /// Closes the network to it.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub no_network: bool,
 }
 

@@ -19,6 +19,8 @@ const MAX_SUMMARY_CHARACTERS: usize = 300;
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct HistoryEntry {
     /// The number by which it can be taken back.
     pub id: u64,
@@ -33,14 +35,18 @@ pub struct HistoryEntry {
 /// One server's entry or one other setting of `mcp`, before and after a change.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChangedValue {
     /// The dotted path of the value, such as `mcp.servers.docs`.
     pub path: String,
     /// Absent if the change added it.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub before: Option<Value>,
     /// Absent if the change removed it.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub after: Option<Value>,
 }
 

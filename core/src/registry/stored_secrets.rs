@@ -21,6 +21,8 @@ const MAX_NAME_BYTES: usize = 128;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SecretListing {
     /// The file.
     pub path: String,
@@ -32,6 +34,8 @@ pub struct SecretListing {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct StoredSecret {
     /// The name in `${NAME}`.
     pub name: String,
@@ -39,6 +43,7 @@ pub struct StoredSecret {
     pub kind: SecretKind,
     /// Its command line, with what looks like a secret hidden. `None` for a value.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub command: Option<String>,
     /// The servers whose entries refer to it.
     pub servers: Vec<String>,
@@ -48,6 +53,8 @@ pub struct StoredSecret {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum SecretKind {
     /// As a value, which OpenClaw finds too.
     Value,
@@ -59,6 +66,8 @@ pub enum SecretKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SavedSecret {
     /// The name in `${NAME}`.
     pub name: String,

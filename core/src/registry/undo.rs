@@ -15,6 +15,8 @@ use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, Result};
 /// The outcome of an undo.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Undone {
     /// Where the configuration is kept.
     pub path: String,

@@ -1,12 +1,15 @@
 // The npm package, packed and installed outside the checkout.
 import assert from "node:assert/strict";
-import { cpSync, existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 
+import { testApp } from "../lib/bindings/app.mjs";
 import {
-  BUILT,
+  assertExampleOutput,
+  copyReleasedExample,
+} from "../lib/bindings/released.mjs";
+import {
   REPOSITORY,
   assertSameAsCommandLine,
   prepare,
@@ -15,32 +18,11 @@ import { startEverything } from "../lib/fixtures/everything.mjs";
 import { startProvider } from "../lib/fixtures/oauth.mjs";
 import { CONFIG, Home } from "../lib/home.mjs";
 import { startLab } from "../lib/lab/index.mjs";
+import { checkedInDeclarations, library, project } from "./project.mjs";
 
-const SOURCE = join(REPOSITORY, "bindings/node");
-const DECLARATIONS = join(SOURCE, "generated.d.ts");
 const SUITE_MODULES = join(process.env.SUITE_PACKAGES, "node_modules");
 /** The system's own Node is usually older than the one that runs the tests. */
 const SYSTEM_NODES = ["/usr/bin/node", "/usr/local/bin/node"];
-
-// The build rewrites the declarations, so they are read before it.
-const checkedInDeclarations = readFileSync(DECLARATIONS, "utf8");
-
-/** A project that depends on the package. */
-const project = new Home();
-after(() => project.close());
-
-async function installPackage() {
-  await project.succeed("node", [join(SOURCE, "build.mjs"), "--from", BUILT]);
-  const packArgs = ["pack", "--silent", "--ignore-scripts", SOURCE];
-  const pack = await project.succeed("npm", packArgs);
-  const tarball = pack.stdout.trim();
-  project.write("package.json", { type: "module" });
-  await project.succeed("npm", ["install", "--offline", "--no-audit", tarball]);
-  const require = createRequire(project.path("package.json"));
-  return require("openclaw-mcp");
-}
-
-const library = await installPackage();
 
 function openIn(home, options) {
   return library.open({ env: home.env, ...options });
@@ -50,9 +32,18 @@ function copyIntoProject(source, name) {
   cpSync(source, project.path(name), { recursive: true });
 }
 
-test("the checked-in declarations are current", () => {
-  assert.equal(readFileSync(DECLARATIONS, "utf8"), checkedInDeclarations);
-});
+function compile(...files) {
+  project.write("tsconfig.json", {
+    compilerOptions: {
+      strict: true,
+      module: "nodenext",
+      typeRoots: [join(SUITE_MODULES, "@types")],
+      types: ["node"],
+    },
+    files,
+  });
+  return project.succeed(join(SUITE_MODULES, ".bin/tsc"), []);
+}
 
 test("the declarations use neither any nor bigint", () => {
   const withoutComments = checkedInDeclarations.replace(/\/\*[^]*?\*\//g, "");
@@ -64,31 +55,22 @@ for (const node of ["node", ...SYSTEM_NODES.filter(existsSync)]) {
     copyIntoProject(join(import.meta.dirname, "runner.cjs"), "runner.cjs");
     const { home, cases } = await prepare(t);
     const { stdout } = await home.succeed(node, [project.path("runner.cjs")]);
-    await assertSameAsCommandLine(t, cases, stdout, home.root);
+    await assertSameAsCommandLine(t, cases, stdout, home);
   });
 }
 
-test("the example passes tsc --strict and runs", async (t) => {
+test("the released and the current example pass tsc --strict, and run", async (t) => {
   const url = await startEverything(new Home(t));
-  copyIntoProject(join(REPOSITORY, "examples/node/example.ts"), "example.ts");
-  project.write("tsconfig.json", {
-    compilerOptions: {
-      strict: true,
-      module: "nodenext",
-      typeRoots: [join(SUITE_MODULES, "@types")],
-      types: ["node"],
-    },
-    files: ["example.ts"],
-  });
-  await project.succeed(join(SUITE_MODULES, ".bin/tsc"), []);
-  const { stdout } = await project.succeed("node", ["example.js", url]);
-  assert.match(
-    stdout,
-    /demo__echo[^]*Echo: hello[^]*notFound: Did you mean "demo"/,
-  );
+  copyReleasedExample("node", project, "released");
+  copyIntoProject(join(REPOSITORY, "examples/node"), "current");
+  await compile("released/example.ts", "current/example.ts");
+  for (const script of ["released/example.js", "current/example.js"]) {
+    const { stdout } = await project.succeed("node", [script, url]);
+    assertExampleOutput(stdout);
+  }
 });
 
-test("results equal the command line's --json", async (t) => {
+test("results equal the command line's --json, but name no command", async (t) => {
   const home = new Home(t).withServers({
     a: { command: "x", toolFilter: { include: ["t"] } },
     b: { url: "https://b.example", auth: "oauth" },
@@ -97,7 +79,9 @@ test("results equal the command line's --json", async (t) => {
   const status = await home.ours("status", "--json");
   assert.deepEqual(await mcp.status(), status.json);
   const doctor = await home.ours("doctor", "b", "--json");
-  assert.deepEqual(await mcp.doctor({ name: "b" }), doctor.json);
+  const expected = doctor.json;
+  expected.servers[0].issues[0].hint = 'Log in to "b".';
+  assert.deepEqual(await mcp.doctor({ name: "b" }), expected);
 });
 
 test("normalize, validate and redact need no registry", () => {
@@ -214,7 +198,7 @@ test("the Apps policy makes a view, and a ticket that opens it", async (t) => {
 });
 
 test("a real Gateway", async (t) => {
-  copyIntoProject(join(REPOSITORY, "examples/openclaw-plugin"), "plugin");
+  copyReleasedExample("openclaw-plugin", project, "plugin");
   copyIntoProject(project.path("node_modules"), "plugin/node_modules");
   const lab = await startLab({
     plugins: {
@@ -225,7 +209,7 @@ test("a real Gateway", async (t) => {
   });
   t.after(lab.close);
 
-  await t.test("loads the example plugin", async () => {
+  await t.test("loads the released example plugin", async () => {
     assert.partialDeepStrictEqual(await lab.rpc("mcp-status.get", {}), {
       servers: [{ name: "docs", enabled: false }],
     });
@@ -247,5 +231,52 @@ test("a real Gateway", async (t) => {
       }
     }
     assert.deepEqual(texts, expected);
+  });
+
+  await t.test("pages, searches and marks a conversation", async () => {
+    const mcp = openIn(new Home(t));
+    const bridge = await mcp.bridge({ url: lab.url, token: lab.token });
+    const [{ sessionKey }] = await bridge.conversations();
+    const page = await bridge.messagePage(sessionKey, { limit: 1 });
+    assert.partialDeepStrictEqual(page, {
+      messages: [{ text: "from Node" }],
+      hasMore: true,
+    });
+    const { results } = await bridge.search({ words: "hello" });
+    assert.equal(results[0].sessionKey, sessionKey);
+    assert.equal((await bridge.markRead(sessionKey)).sessionKey, sessionKey);
+    const chat = { channel: "telegram", to: "7", text: "unasked" };
+    await assert.rejects(bridge.startChat(chat), { kind: "forbidden" });
+    await bridge.close();
+  });
+
+  await t.test("shows a wrong token as a refused link", async () => {
+    const mcp = openIn(new Home(t));
+    const bridge = await mcp.bridge({ url: lab.url, token: "wrong" });
+    const states = [];
+    for await (const { state, errorKind } of bridge.linkStatuses()) {
+      states.push(state);
+      if (state !== "connecting") {
+        assert.equal(
+          errorKind,
+          state === "refused" ? "unauthorized" : undefined,
+        );
+        await bridge.close();
+      }
+    }
+    assert.deepEqual(states.slice(-2), ["refused", "closed"]);
+  });
+
+  copyIntoProject(join(REPOSITORY, "examples/node/app.ts"), "app.ts");
+  await compile("app.ts");
+  const home = new Home(t);
+  await testApp(t, {
+    home,
+    lab,
+    serverUrl: await startEverything(home),
+    start: (args) =>
+      home.start("node", [project.path("app.js"), ...args], {
+        env: { HOME: undefined },
+      }),
   });
 });

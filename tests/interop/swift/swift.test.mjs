@@ -1,15 +1,21 @@
-// The Swift package, built by SwiftPM into two programs that use it.
-import assert from "node:assert/strict";
+// The Swift package, built by SwiftPM into programs that use it.
 import { cpSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
+import { assertApiIsCurrent } from "../lib/bindings/api.mjs";
+import { testApp } from "../lib/bindings/app.mjs";
+import {
+  assertExampleOutput,
+  copyReleasedExample,
+} from "../lib/bindings/released.mjs";
 import {
   BUILT,
   REPOSITORY,
   assertSameAsCommandLine,
   prepare,
 } from "../lib/bindings/table.mjs";
+import { startLab } from "../lib/lab/index.mjs";
 
 /** The chroot that has Swift. It is not set if Swift is on the PATH. */
 const { SWIFT_ROOT } = process.env;
@@ -26,7 +32,7 @@ let package = Package(
     name: "Programs",
     platforms: [.macOS(.v12)],
     dependencies: [.package(path: "library")],
-    targets: ["runner", "example"].map {
+    targets: ["runner", "example", "released", "app"].map {
         .executableTarget(
             name: $0,
             dependencies: [.product(name: "OpenClawMCP", package: "library")]
@@ -43,17 +49,21 @@ mount --bind "$HOME" "$1$HOME"
 exec chroot "$1" sh -c "cd $HOME && $2"
 `;
 
-/** Runs a shell script in the home, with Swift on the PATH. */
-function runWithSwift(home, script) {
+/** The command and the arguments that run a shell script with Swift on the PATH. */
+function withSwift(home, script) {
   if (!SWIFT_ROOT) {
-    return home.succeed("sh", ["-c", script]);
+    return ["sh", ["-c", script]];
   }
   mkdirSync(SWIFT_ROOT + home.root, { recursive: true });
   const shell = ["sh", "-c", ENTER_CHROOT, "sh", SWIFT_ROOT, script];
-  return home.succeed("unshare", ["--mount", ...shell]);
+  return ["unshare", ["--mount", ...shell]];
 }
 
-/** Builds the runner and the example into .build/debug in the home. */
+function runWithSwift(home, script) {
+  return home.succeed(...withSwift(home, script));
+}
+
+/** Builds the runner and the examples into .build/debug in the home. */
 async function buildPrograms(home) {
   const generate = join(REPOSITORY, "bindings/uniffi/generate");
   await home.succeed(generate, [BUILT], { env: process.env });
@@ -63,10 +73,12 @@ async function buildPrograms(home) {
     [LIBRARY]: join(BUILT, LIBRARY),
     "Sources/runner/main.swift": join(import.meta.dirname, "runner.swift"),
     "Sources/example/main.swift": join(REPOSITORY, "examples/swift/main.swift"),
+    "Sources/app": join(REPOSITORY, "examples/swift/app"),
   };
   for (const [name, source] of Object.entries(sources)) {
     cpSync(source, home.path(name), { recursive: true });
   }
+  copyReleasedExample("swift", home, "Sources/released");
   home.write("Package.swift", MANIFEST);
   await runWithSwift(
     home,
@@ -78,16 +90,31 @@ test("Swift", async (t) => {
   const { home, cases, url } = await prepare(t);
   await buildPrograms(home);
 
-  await t.test("gives what the command line gives", async (subtest) => {
-    const { stdout } = await runWithSwift(home, ".build/debug/runner");
-    await assertSameAsCommandLine(subtest, cases, stdout, home.root);
+  await t.test("has the API of its snapshot", () => {
+    assertApiIsCurrent("swift", home.path("library/Sources/OpenClawMCP"));
   });
 
-  await t.test("runs its example", async () => {
-    const { stdout } = await runWithSwift(home, `.build/debug/example ${url}`);
-    assert.match(
-      stdout,
-      /demo__echo[^]*Echo: hello[^]*notFound: Did you mean "demo"/,
-    );
+  await t.test("gives what the command line gives", async (subtest) => {
+    const { stdout } = await runWithSwift(home, ".build/debug/runner");
+    await assertSameAsCommandLine(subtest, cases, stdout, home);
+  });
+
+  for (const example of ["example", "released"]) {
+    await t.test(`runs the program ${example}`, async () => {
+      const run = await runWithSwift(home, `.build/debug/${example} ${url}`);
+      assertExampleOutput(run.stdout);
+    });
+  }
+
+  const lab = await startLab();
+  t.after(lab.close);
+  await testApp(t, {
+    home,
+    lab,
+    serverUrl: url,
+    start(args) {
+      const script = `exec env -u HOME .build/debug/app ${args.join(" ")}`;
+      return home.start(...withSwift(home, script));
+    },
   });
 });

@@ -8,6 +8,7 @@ mod confinement;
 mod cursors;
 mod events;
 mod link;
+mod link_status;
 mod outreach;
 mod permissions;
 mod publish;

@@ -158,7 +158,7 @@ impl Observer for Clients {
         }
     }
 
-    async fn asked(&self, method: &str, params: RawObject) -> Reply {
+    async fn asked(&self, _server: &str, method: &str, params: RawObject) -> Reply {
         let client = if method == LIST_ROOTS {
             // The process keeps the roots that it gets, and clients with others get another.
             let oldest = self.current().into_iter().next();

@@ -121,7 +121,7 @@ impl Observer for Client {
         }
     }
 
-    async fn asked(&self, method: &str, params: RawObject) -> Reply {
+    async fn asked(&self, _server: &str, method: &str, params: RawObject) -> Reply {
         Listener::asked(self, method, params).await
     }
 }

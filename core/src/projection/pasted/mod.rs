@@ -24,12 +24,17 @@ const MAX_BLANKS_IN_TEXT: usize = 16;
 #[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct SnippetOptions {
     /// The name for the snippet's only server, or the one to take from several.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub name: Option<String>,
     /// Variables to set. A key may also name a placeholder, as `YOUR_KEY` does `<YOUR_KEY>`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub env: HashMap<String, String>,
     /// Headers to set.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub headers: HashMap<String, String>,
 }
 

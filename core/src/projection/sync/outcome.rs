@@ -8,6 +8,8 @@ use crate::projection::{Client, Omission};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum SyncMode {
     /// Write the files, and remember the choice.
     #[default]
@@ -22,24 +24,35 @@ pub enum SyncMode {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct SyncOptions {
     /// The clients. Empty means every file that was synced before, each with its remembered choice.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub clients: Vec<Client>,
     /// Only the servers of these groups. Empty means all servers.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub groups: Vec<String>,
     /// The agent that Codex runs as, for servers with `codex.agents`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub agent: Option<String>,
     /// Writes one entry that runs the proxy, in place of the servers.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub via_proxy: bool,
     /// Writes secrets out where no reference can stand for them. Never in a project's file.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub reveal: bool,
     /// Writes the file of the project in this directory, with no secret and no path of this machine.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub project: Option<String>,
     /// Writes this file in place of the usual one.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub file: Option<String>,
     /// The path of `openclaw-mcp`. If unset, it is the remembered one, or else that plain name.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub proxy_program: Option<String>,
     /// Takes our entries out, and forgets the choice.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub remove: bool,
     /// Whether to write.
     pub mode: SyncMode,
@@ -49,6 +62,8 @@ pub struct SyncOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum SyncOutcome {
     /// The file lacked it.
     Added,
@@ -68,6 +83,8 @@ pub enum SyncOutcome {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SyncedEntry {
     /// Its name.
     pub name: String,
@@ -89,6 +106,8 @@ impl SyncedEntry {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SyncedFile {
     /// The client.
     pub client: Client,
@@ -102,9 +121,11 @@ pub struct SyncedFile {
     pub warnings: Vec<String>,
     /// For a dry run, the entries that change, as a diff with secrets masked.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub diff: Option<String>,
     /// Why this file could not be synced. The other files are synced all the same.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub problem: Option<String>,
 }
 
@@ -130,6 +151,8 @@ impl SyncedFile {
 /// The outcome of a sync.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SyncReport {
     /// The files. It is empty if no client was named and none is remembered.
     pub files: Vec<SyncedFile>,

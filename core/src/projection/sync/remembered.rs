@@ -16,6 +16,8 @@ use crate::projection::draft::Connecting;
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RememberedFile {
     /// How it compares with the registry.
     pub file: SyncedFile,

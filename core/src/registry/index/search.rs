@@ -20,6 +20,8 @@ const MAX_PAGES_PER_WORD: usize = 10;
 /// What a search found.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct IndexMatches {
     /// The servers, each at its latest version, in the order of the index.
     pub servers: Vec<IndexMatch>,
@@ -30,6 +32,8 @@ pub struct IndexMatches {
 /// A server in the index. Its publisher wrote these texts, and nobody has checked them.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct IndexMatch {
     /// Its name in the index, such as `com.example/weather`.
     pub id: String,
@@ -41,6 +45,7 @@ pub struct IndexMatch {
     pub sources: Vec<IndexSource>,
     /// Where its source code is said to be.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub repository: Option<String>,
     /// Whether its publisher advises against it.
     pub deprecated: bool,

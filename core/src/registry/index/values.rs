@@ -15,6 +15,8 @@ use crate::{Error, Secret};
 /// A value that a record needs from the user.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct IndexInput {
     /// The name under which it is given: that of a variable, a header or an argument.
     pub name: String,

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::detail::Detail;
@@ -38,18 +39,24 @@ const CHANNEL_INSTRUCTIONS: &str = " A message that arrives on this channel carr
     session_key: answer it with messages_send, and pass its message_id as reply_to.";
 
 /// What a bridge offers to MCP clients.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct BridgeServerOptions {
     /// Which Gateway is reached, and what may be done there.
     pub bridge: BridgeOptions,
     /// Pushes messages into Claude Code, and relays its permission prompts.
     /// Clients then cannot use the stateless protocol.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub claude_channel: bool,
     /// Whether several clients share the bridge, as they do over HTTP.
     /// Each is then pushed only the messages that arrive after it has connected.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub is_shared: bool,
     /// Gives compact results, unless a call asks for `detail: "full"`.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub compact: bool,
 }
 

@@ -57,7 +57,7 @@ impl Observer for EventForwarder {
         }
     }
 
-    async fn asked(&self, method: &str, params: RawObject) -> Reply {
+    async fn asked(&self, _server: &str, method: &str, params: RawObject) -> Reply {
         let Some(proxy) = self.proxy.upgrade() else {
             return default_reply(method);
         };

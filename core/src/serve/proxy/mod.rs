@@ -33,11 +33,11 @@ use self::stateless_questions::SuspendedRequests;
 use self::subscriptions::SubscribedResources;
 use super::client::ServedClient;
 use crate::base::sync::Guarded;
-use crate::connections::{Caller, DEFAULT_IDLE_MS, Purpose, Runtime, RuntimeOptions};
+use crate::connections::{
+    Caller, DEFAULT_IDLE_MS, Purpose, ROOTS_CHANGED, Runtime, RuntimeOptions,
+};
 use crate::mcp::{ListKind, Reply, RpcError, method};
 use crate::{OpenClawMcp, RawObject, Result};
-
-const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
 
 /// Answers MCP requests from the servers of a runtime.
 struct Proxy {

@@ -32,6 +32,8 @@ pub struct FakeGateway {
 pub struct GatewayState {
     /// Whether new connections fail.
     pub is_down: bool,
+    /// Whether requests get no answer, as on a socket that has died unnoticed.
+    pub is_silent: bool,
     /// The answer to every new handshake.
     pub refusal: Option<Refusal>,
     pub boot_id: String,
@@ -240,6 +242,9 @@ impl GatewayConnection for Connection {
     }
 
     async fn request(&self, method: &str, params: &Value) -> Result<Result<RawJson, Refusal>> {
+        if self.gateway.state().is_silent {
+            std::future::pending::<()>().await;
+        }
         self.carry_frame().await?;
         let answer = self.gateway.answer(method, params).map(RawJson::from);
         self.carry_frame().await?;
