@@ -100,6 +100,32 @@ export function labCommands({ gateway, telegram, model }) {
     );
   }
 
+  /**
+   * Makes the agent call a tool in a sender's chat. It resolves after the turn, with
+   * the names of the tools that the model was offered, and the result that it read.
+   */
+  async function agentCalls(tool, args, { from = OWNER } = {}) {
+    model.script.push({ tool, args });
+    const since = model.turns.length;
+    const channelMessageId = String(
+      telegram.receive({ from, chat: from, text: "please use the tool" }),
+    );
+    const { sessionKey } = await waitForEvent(
+      "session.message",
+      ({ message }) =>
+        message?.__openclaw?.transport?.messageId === channelMessageId,
+    );
+    const { tools, messages } = await patiently(
+      "the tool's result",
+      () => model.turns[since + 1],
+    );
+    await waitForTurnToEnd(sessionKey);
+    return {
+      offered: tools.map((offered) => offered.function.name),
+      result: messages.findLast(({ role }) => role === "tool").content,
+    };
+  }
+
   /** Opens an `exec` or `plugin` approval, and returns the event's payload. */
   function approval({
     kind = "exec",
@@ -135,6 +161,7 @@ export function labCommands({ gateway, telegram, model }) {
     inbound,
     outbound,
     press,
+    agentCalls,
     approval,
     decision,
     rpc,

@@ -14,8 +14,11 @@ import { startTelegram } from "./telegram.mjs";
 
 export { GUEST, OWNER } from "./telegram.mjs";
 
-/** Starts the lab. `overrides` is merged into the Gateway's openclaw.json. */
-export async function startLab(overrides = {}) {
+/**
+ * Starts the lab. `overrides` is merged into the Gateway's openclaw.json.
+ * `beforeStart` gets the Gateway's environment, in which it may install a plugin.
+ */
+export async function startLab(overrides = {}, { beforeStart } = {}) {
   const home = mkdtempSync(join(tmpdir(), "gateway-lab-"));
   const token = randomBytes(24).toString("hex");
   const tokenFile = join(home, "token");
@@ -39,6 +42,7 @@ export async function startLab(overrides = {}) {
   }
 
   try {
+    await beforeStart?.(gateway.env);
     await gateway.start();
   } catch (error) {
     await close();

@@ -12,10 +12,15 @@ const DEFAULT_REPLY = "noted";
  */
 export async function startModel() {
   const script = [];
+  /** The request of each agent turn so far. */
+  const turns = [];
 
   function nextDelta(request) {
     // A request that offers no tools asks for a title or a summary.
     const isAgentTurn = request.tools?.length > 0;
+    if (isAgentTurn) {
+      turns.push(request);
+    }
     const step = isAgentTurn ? script.shift() : undefined;
     if (!step?.tool) {
       return { content: step?.say ?? DEFAULT_REPLY };
@@ -41,5 +46,5 @@ export async function startModel() {
     response.end(`data: ${chunk}\n\ndata: [DONE]\n\n`);
   });
 
-  return { url: `${server.url}/v1`, script, close: server.close };
+  return { url: `${server.url}/v1`, script, turns, close: server.close };
 }
