@@ -58,6 +58,8 @@ pub mod process {
 /// What our own benchmarks and fuzz targets need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "daemon")]
+    pub use crate::daemon::server::serve_connection;
     pub use crate::mcp::wire;
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use openclaw_mcp_adapters::daemon::serve_connection;
+use openclaw_mcp_adapters::internal::serve_connection;
 use openclaw_mcp_core::Daemon;
 use openclaw_mcp_core::testing::World;
 use serde_json::Value;

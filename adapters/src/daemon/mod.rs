@@ -9,7 +9,7 @@ mod control;
 mod frames;
 mod link;
 mod memory;
-mod server;
+pub(crate) mod server;
 mod service;
 mod session;
 #[cfg(unix)]
@@ -19,8 +19,6 @@ mod windows;
 
 pub use control::{DaemonControl, DaemonProcess, DaemonStatus};
 pub use link::link;
-#[doc(hidden)]
-pub use server::serve_connection;
 pub use server::{detach_from_terminal, options_for, serve};
 
 #[cfg(unix)]
