@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use serde_json::json;
-use tokio::sync::{Mutex, Notify, Semaphore};
+use tokio::sync::{Mutex, Notify, Semaphore, watch};
 
 use super::handler_router::HandlerRouter;
 use super::holding::MAX_HELD_CALLS;
@@ -48,6 +48,7 @@ pub(crate) struct Context {
     pub(super) handlers: Guarded<Option<Arc<HandlerRouter>>>,
     pub(super) requester: Option<Requester>,
     pub(super) purpose: Purpose,
+    pub(super) is_closed: watch::Sender<bool>,
     /// Limits how many servers start at the same time.
     pub(super) connecting: Semaphore,
     /// Wakes the check of the servers before its next deadline.
@@ -87,6 +88,7 @@ impl Context {
             handlers: Guarded::default(),
             requester,
             purpose,
+            is_closed: watch::Sender::new(false),
             connecting: Semaphore::new(MAX_CONNECTING_AT_ONCE),
             check_requested: Notify::new(),
             login_missed: Notify::new(),
@@ -101,6 +103,13 @@ impl Context {
             catalog_version: AtomicU64::new(0),
             process_locks: Guarded::default(),
         })
+    }
+
+    /// Returns once the runtime is closed.
+    pub(super) async fn closed(&self) {
+        let mut changes = self.is_closed.subscribe();
+        // This cannot fail, since `self` holds the sender.
+        let _ = changes.wait_for(|is_closed| *is_closed).await;
     }
 
     /// Milliseconds since 1970.

@@ -58,7 +58,7 @@ impl ToolRoute {
             client_approver: caller.approver(),
             warn: &warn,
         };
-        hold.until_allowed().await?;
+        hold.until_allowed(context.closed()).await?;
         if !self.upstream.server().allows_tool(&self.tool.name) {
             let message = "The tool filter was changed while the call waited, and hides this tool.";
             return Err(Error::new(ErrorKind::Forbidden, message));

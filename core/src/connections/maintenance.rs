@@ -26,7 +26,6 @@ impl Runtime {
 
     /// Like [`Self::run`], with an idle limit for a config that sets none.
     pub(crate) async fn run_with_idle_default(&self, default_idle_ms: Option<u64>) {
-        let mut closed = self.inner.is_closed.subscribe();
         let background = self.context().background.run();
         let servers = || {
             let idle_limit_ms = self.config().idle_limit_ms(default_idle_ms);
@@ -34,7 +33,7 @@ impl Runtime {
         };
         tokio::select! {
             biased;
-            _ = closed.wait_for(|is_closed| *is_closed) => {}
+            () = self.context().closed() => {}
             () = background => {}
             () = self.watch_config() => {}
             () = self.watch_logins() => {}
@@ -117,7 +116,7 @@ impl Runtime {
         let mut loaded = self.inner.loaded.lock();
         let is_same = loaded.config.snapshot.revision == config.snapshot.revision
             && loaded.config.variables.equals(&config.variables);
-        if is_same || *self.inner.is_closed.borrow() {
+        if is_same || *self.context().is_closed.borrow() {
             // A `.env` file may have come or gone without changing any variable.
             loaded.config = Arc::new(config);
             return;

@@ -6,7 +6,6 @@ use std::time::Duration;
 use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::sync::watch;
 
 use super::context::Purpose;
 use super::{
@@ -64,7 +63,6 @@ pub(super) struct Inner {
     pub mcp: OpenClawMcp,
     pub options: RuntimeOptions,
     pub loaded: Guarded<Loaded>,
-    pub is_closed: watch::Sender<bool>,
     /// Since when the config's file or a `.env` file has been missing or empty.
     pub file_missing_since_ms: Guarded<Option<u64>>,
     context: Arc<Context>,
@@ -127,7 +125,6 @@ impl OpenClawMcp {
             mcp: self.clone(),
             options,
             loaded: Guarded::new(loaded),
-            is_closed: watch::Sender::new(false),
             context,
             naming,
             cached_routes: Guarded::default(),
@@ -190,9 +187,9 @@ impl Runtime {
         upstream.result_of("prompts/get", params, &caller).await
     }
 
-    /// Ends every connection and process, and makes [`Self::run`] return.
+    /// Ends every connection, process and held call, and makes [`Self::run`] return.
     pub async fn close(&self) {
-        self.inner.is_closed.send_replace(true);
+        self.context().is_closed.send_replace(true);
         let instances = self.server_set().instances();
         let closing = join_all(instances.iter().map(|instance| instance.close()));
         // Most is written while the servers end. Their last words come after that.

@@ -82,11 +82,13 @@ enum Outcome {
 
 impl Hold<'_> {
     /// Returns once a person has allowed the call. The error tells the model why it did not run.
-    pub(crate) async fn until_allowed(self) -> Result<()> {
+    ///
+    /// The call is cancelled when `closed` returns.
+    pub(crate) async fn until_allowed(self, closed: impl Future<Output = ()>) -> Result<()> {
         let call = self.held_call()?;
         let record_cancellation = OnDrop::new(|| self.record(&Outcome::Cancelled));
         let chat = self.ask_in_chat(&call);
-        let outcome = self.first_answer(&call, chat.as_ref()).await;
+        let outcome = self.first_answer(&call, chat.as_ref(), closed).await;
         record_cancellation.disarm();
         self.record(&outcome);
         let chat_failure = chat.as_ref().and_then(ChatQuestion::failure);
@@ -138,10 +140,16 @@ impl Hold<'_> {
         ))
     }
 
-    async fn first_answer(&self, call: &HeldCall, chat: Option<&ChatQuestion>) -> Outcome {
+    async fn first_answer(
+        &self,
+        call: &HeldCall,
+        chat: Option<&ChatQuestion>,
+        closed: impl Future<Output = ()>,
+    ) -> Outcome {
         let mut waiting = None;
         let outcome = tokio::select! {
             biased;
+            () = closed => Outcome::Cancelled,
             () = self.ports.clock.sleep(ANSWER_TIMEOUT) => Outcome::Expired,
             Some(answer) = self.answer_from(chat) => Outcome::Answered(answer, Source::Chat),
             outcome = self.ask_here(call, chat, &mut waiting) => outcome,

@@ -123,6 +123,22 @@ async fn silence_cancelling_and_a_changed_server_run_nothing() {
     );
 }
 
+#[tokio::test(start_paused = true)]
+async fn closing_the_runtime_ends_a_held_call() {
+    let world = world_with(json!({"ask": ["wipe"]}));
+    let server = world.servers.add("x", &["wipe"]);
+    let runtime = runtime_of(&world).await;
+    let waiting = begin(&runtime, json!({})).await;
+    assert_eq!(held(&world).await.len(), 1);
+
+    runtime.close().await;
+    pass(1).await;
+    assert!(waiting.is_finished());
+    assert_fails(waiting.await.unwrap(), "the call was cancelled");
+    assert_eq!(held(&world).await, []);
+    assert!(server.lock().calls.is_empty());
+}
+
 /// An MCP client that gives one reply to every question.
 struct Client {
     reply: Reply,
