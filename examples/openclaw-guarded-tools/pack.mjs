@@ -7,6 +7,7 @@ import { execSync } from "node:child_process";
 import {
   copyFileSync,
   cpSync,
+  existsSync,
   mkdtempSync,
   readFileSync,
   readdirSync,
@@ -33,10 +34,24 @@ function npm(args, cwd) {
 
 /**
  * @param {string} directory A package's directory.
- * @returns {{ name: string, version: string }}
+ * @returns {{ name: string, version: string, optionalDependencies?: Record<string, string> }}
  */
 function readManifest(directory) {
   return JSON.parse(readFileSync(join(directory, "package.json"), "utf8"));
+}
+
+/**
+ * Keeps npm from looking up packages that are not in the tarball.
+ * @param {string} directory The installed library.
+ */
+function dropOtherPlatforms(directory) {
+  const manifest = readManifest(directory);
+  const platforms = Object.entries(manifest.optionalDependencies ?? {});
+  manifest.optionalDependencies = Object.fromEntries(
+    platforms.filter(([name]) => existsSync(join(directory, "..", name))),
+  );
+  const text = JSON.stringify(manifest, null, 2);
+  writeFileSync(join(directory, "package.json"), text);
 }
 
 const [out] = process.argv.slice(2);
@@ -61,7 +76,9 @@ try {
     recursive: true,
     filter: (path) => path !== join(SOURCE, "node_modules"),
   });
-  const library = readManifest(join(stage, "node_modules/openclaw-mcp"));
+  const libraryDirectory = join(stage, "node_modules/openclaw-mcp");
+  dropOtherPlatforms(libraryDirectory);
+  const library = readManifest(libraryDirectory);
   const manifest = {
     ...readManifest(SOURCE),
     dependencies: { [library.name]: library.version },

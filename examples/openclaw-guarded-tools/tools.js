@@ -69,6 +69,7 @@ export function listTool(getRuntime) {
     description:
       "Lists the tools of the user's MCP servers. With a name, it gives that tool's " +
       "whole description and input schema. Run a tool with mcp_call.",
+    resultContentSource: "network",
     parameters: {
       type: "object",
       properties: {
@@ -96,6 +97,7 @@ export function callTool(getRuntime) {
     description:
       "Runs a tool of the user's MCP servers. Get its name and input schema from " +
       "mcp_tools first. Some calls wait for the user's approval.",
+    resultContentSource: "network",
     parameters: {
       type: "object",
       properties: {

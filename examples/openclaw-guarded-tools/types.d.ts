@@ -17,6 +17,8 @@ export interface Tool<Params> {
   label: string;
   description: string;
   parameters: object;
+  /** `network` has OpenClaw treat the results as untrusted text. */
+  resultContentSource: "network";
   execute(
     toolCallId: string,
     params: Params,

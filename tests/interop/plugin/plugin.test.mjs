@@ -35,6 +35,9 @@ async function installPlugin(env) {
     ["plugins", "install", source, "--force", "--accept-capabilities"],
     { env: { ...env, npm_config_offline: "true" } },
   );
+  const setting = "plugins.entries.guarded-tools.config.servers";
+  const servers = JSON.stringify(["files", "broken", "paused"]);
+  await home.succeed("openclaw", ["config", "set", setting, servers], { env });
 }
 
 const filesystem = peer.resolve(
@@ -50,6 +53,8 @@ const lab = await startLab(
           args: [filesystem, home.path("files")],
         },
         broken: { command: "no-such-server" },
+        paused: { command: "no-such-server", enabled: false },
+        unnamed: { command: "no-such-server" },
       },
     },
   },
@@ -94,6 +99,12 @@ test("the agent finds the servers' tools, and has no way past the plugin", async
   const one = await lab.agentCalls("mcp_tools", { name: "files__write_file" });
   const { inputSchema } = JSON.parse(one.result);
   assert.deepEqual(inputSchema.required, ["path", "content"]);
+});
+
+test("only the named servers are offered, and a disabled one costs a warning", async () => {
+  const { result } = await lab.agentCalls("mcp_tools", {});
+  assert.doesNotMatch(result, /unnamed|paused/);
+  assert.match(readFileSync(lab.log, "utf8"), /paused\S* is disabled/);
 });
 
 test("a tool without a guard runs at once, and failures reach the model", async () => {
