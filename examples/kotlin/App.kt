@@ -3,10 +3,10 @@
 // Its commands are `call TOOL JSON`, `send SESSION TEXT` and `retry`.
 package app
 
-import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.channels.Channel
+import kotlinx.coroutines.channels.trySendBlocking
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.runBlocking
-import kotlinx.coroutines.withContext
 import uniffi.openclaw_mcp_core.ApprovalAnswer
 import uniffi.openclaw_mcp_core.BridgeOptions
 import uniffi.openclaw_mcp_core.Elicitation
@@ -30,8 +30,19 @@ import uniffi.openclaw_mcp_ffi.OpenClawMcp
 import uniffi.openclaw_mcp_ffi.OpenOptions
 import uniffi.openclaw_mcp_ffi.setLogger
 import java.io.File
+import kotlin.concurrent.thread
 
-suspend fun nextLine(): String? = withContext(Dispatchers.IO) { readlnOrNull() }
+val lines = Channel<String>()
+
+/** One thread reads all input, so a question that has expired takes no line. */
+fun startReading() = thread(isDaemon = true) {
+    for (line in generateSequence(::readlnOrNull)) {
+        lines.trySendBlocking(line)
+    }
+    lines.close()
+}
+
+suspend fun nextLine(): String? = lines.receiveCatching().getOrNull()
 
 /** Text from chats and servers must not control the terminal. */
 fun show(text: String) = println(text.replace(Regex("\\p{C}"), " "))
@@ -124,6 +135,7 @@ fun main(args: Array<String>): Unit = runBlocking {
     val handlers = Handlers(approval = Terminal, elicitation = Terminal)
     val runtime = mcp.runtimeWith(handlers, RuntimeOptions(clientName = "example app"))
 
+    startReading()
     launch { showLink(bridge) }
     launch { showMessages(bridge) }
     while (true) {

@@ -17,9 +17,14 @@ import {
 } from "openclaw-mcp";
 
 const lines = createInterface(process.stdin)[Symbol.asyncIterator]();
+let nextLine: Promise<IteratorResult<string, undefined>> | undefined;
 
-async function readLine(): Promise<string | undefined> {
-  const { value } = await lines.next();
+/** A question that has expired leaves its line to the next reader. */
+async function readLine(signal?: AbortSignal): Promise<string | undefined> {
+  nextLine ??= lines.next();
+  const { value } = await nextLine;
+  signal?.throwIfAborted();
+  nextLine = undefined;
   return value;
 }
 
@@ -43,15 +48,19 @@ function describe(link: LinkStatus): string {
   }
 }
 
-async function onApproval(call: HeldCall): Promise<ApprovalAnswer> {
+async function onApproval(
+  call: HeldCall,
+  { signal }: { signal: AbortSignal },
+): Promise<ApprovalAnswer> {
   const args = JSON.stringify(call.arguments);
   show(`allow ${call.tool} of ${call.server} with ${args}?`);
-  return (await readLine()) === "yes" ? "allow" : "deny";
+  return (await readLine(signal)) === "yes" ? "allow" : "deny";
 }
 
 /** Asks for the required fields, as texts. A form would use their types. */
 async function onElicitation(
   question: Elicitation,
+  { signal }: { signal: AbortSignal },
 ): Promise<ElicitationAnswer> {
   show(`${question.server} asks: ${question.message}`);
   if (question.url) {
@@ -60,7 +69,7 @@ async function onElicitation(
   const content: Record<string, string> = {};
   for (const field of question.fields.filter((field) => field.required)) {
     show(`${field.name}?`);
-    const value = await readLine();
+    const value = await readLine(signal);
     if (!value) {
       return { action: "cancel" };
     }

@@ -4,9 +4,26 @@
 import Foundation
 import OpenClawMCP
 
-func nextLine() async -> String? {
+func readInBackground() async -> String? {
     await withCheckedContinuation { continuation in
         DispatchQueue.global().async { continuation.resume(returning: readLine()) }
+    }
+}
+
+actor Input {
+    static let standard = Input()
+    private var reading: Task<String?, Never>?
+
+    /// A question that has expired leaves its line to the next reader.
+    func nextLine() async -> String? {
+        let task = reading ?? Task { await readInBackground() }
+        reading = task
+        let line = await task.value
+        if Task.isCancelled {
+            return nil
+        }
+        reading = nil
+        return line
     }
 }
 
@@ -19,7 +36,7 @@ func show(_ text: String, on output: FileHandle = .standardOutput) {
 final class Terminal: ApprovalHandler, ElicitationHandler, LogHandler {
     func approve(call: HeldCall) async -> ApprovalAnswer? {
         show("allow \(call.tool) of \(call.server) with \(call.arguments)?")
-        return await nextLine() == "yes" ? .allow : .deny
+        return await Input.standard.nextLine() == "yes" ? .allow : .deny
     }
 
     /// Asks for the required fields, as texts. A form would use their types.
@@ -31,7 +48,7 @@ final class Terminal: ApprovalHandler, ElicitationHandler, LogHandler {
         var values: [String: String] = [:]
         for field in question.fields where field.required {
             show("\(field.name)?")
-            guard let value = await nextLine(), !value.isEmpty else {
+            guard let value = await Input.standard.nextLine(), !value.isEmpty else {
                 return .cancel
             }
             values[field.name] = value
@@ -110,7 +127,7 @@ let followers = [
     Task { try await showLink(bridge) },
     Task { try await showMessages(bridge) },
 ]
-while let line = await nextLine() {
+while let line = await Input.standard.nextLine() {
     do {
         try await perform(line, runtime, bridge)
     } catch McpError.Failed(let kind, let reason, _, _) {
