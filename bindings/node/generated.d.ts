@@ -1693,6 +1693,7 @@ launch?: string, };
 export type ListenOptions = Partial<{
 /**
  * `HOST:PORT`, or only a port, which means loopback. The default is a free port on loopback.
+ * There is no TLS, so put any other address behind a TLS proxy or a private network.
  */
 address?: string,
 /**
@@ -2014,6 +2015,15 @@ export type OverviewRow = {
  * What `doctor` says about the server.
  */
 findings: Array<Finding>,
+/**
+ * The groups that it is in.
+ */
+groups: Array<string>,
+/**
+ * Changes with its entry, so that an earlier probe is known to be out of date.
+ * Its tool filter and its groups do not count.
+ */
+revision: string,
 /**
  * Its key in `mcp.servers`.
  */
@@ -2392,7 +2402,11 @@ export type Publication = {
 /**
  * A sentence or two for the user.
  */
-message: string, };
+message: string,
+/**
+ * What the Gateway says is wrong with the servers, such as a variable that it lacks.
+ */
+warnings: Array<string>, };
 
 /**
  * Which Gateway gets the saved servers, and which of its own it loses.

@@ -45,9 +45,10 @@ export type ElicitationAnswer =
 /** The handlers of a runtime. Servers are told only of those that are given. */
 export interface Handlers {
   /**
-   * Decides a call that a guard holds. `undefined` means that there is nobody to
-   * ask here, and the call then waits for `answerHeldCall` in any process.
-   * Throwing, or any other value, denies the call.
+   * Decides a call that a guard holds. In a proxy, a client that can ask its own
+   * user is asked instead. `undefined` means that there is nobody to ask here: a
+   * call's own handler then leaves it to the runtime's, and that to
+   * `answerHeldCall` in any process. Throwing, or any other value, denies the call.
    */
   onApproval?: Handler<HeldCall, ApprovalAnswer | undefined>;
   /** Puts a server's question to the user. Throwing cancels the question. */

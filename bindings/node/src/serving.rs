@@ -46,6 +46,7 @@ impl HostStreams for Streams {
 #[ts(optional_fields)]
 pub struct ListenOptions {
     /// `HOST:PORT`, or only a port, which means loopback. The default is a free port on loopback.
+    /// There is no TLS, so put any other address behind a TLS proxy or a private network.
     address: Option<String>,
     /// The bearer token that clients must send. Without it, a random one is made.
     token: Option<String>,

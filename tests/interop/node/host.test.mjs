@@ -164,6 +164,16 @@ test("a proxy on HTTP serves two official clients, and asks the host", async (t)
   assert.equal(await acceptsConnections(new URL(url).port), false);
 });
 
+test("a token may end as a file does, and may not be empty", async (t) => {
+  const { home, proxy } = await startProxy(t, { isShared: true });
+  await assert.rejects(proxy.listen({ token: "\n" }), { message: /is empty/ });
+
+  const { url } = await proxy.listen({ token: "from-a-file\r\n" });
+  const headers = { authorization: "Bearer from-a-file" };
+  const client = await connect(home, { url, headers });
+  assert.equal(await client.call("s__echo", { message: "in" }), "Echo: in");
+});
+
 test("only a shared server listens on HTTP", async (t) => {
   const { proxy } = await startProxy(t);
   await assert.rejects(proxy.listen(), { message: /Only a shared server/ });

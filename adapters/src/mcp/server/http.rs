@@ -67,12 +67,13 @@ impl HttpListener {
     ///
     /// It raises this process's soft limit of open files, since each server and client takes some.
     pub async fn bind(options: HttpOptions) -> Result<Self> {
+        let token = token_from(options.token)?;
         crate::system::platform::raise_open_file_limit();
         let (listener, address) = guard::bind(&options.address).await?;
         Ok(Self {
             listener,
             address,
-            token: options.token.unwrap_or_else(|| Secret::new(random_token())),
+            token,
             allowed_hosts: options.allowed_hosts,
         })
     }
@@ -115,6 +116,19 @@ impl HttpListener {
             () = handler.mcp.run() => Ok(()),
         }
     }
+}
+
+/// A header cannot carry the white space around a token, such as the line end of a file.
+fn token_from(given: Option<Secret>) -> Result<Secret> {
+    let Some(given) = given else {
+        return Ok(Secret::new(random_token()));
+    };
+    let token = given.expose().trim();
+    if token.is_empty() {
+        let error = Error::new(ErrorKind::InvalidInput, "The listener's token is empty.");
+        return Err(error.with_hint("Give a token, or leave it out to get a random one."));
+    }
+    Ok(Secret::new(token.to_owned()))
 }
 
 struct Handler {

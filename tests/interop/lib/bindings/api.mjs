@@ -8,7 +8,7 @@ const SNAPSHOTS = join(import.meta.dirname, "../../../../bindings/uniffi/api");
 
 /** What uniffi generates for its own use. */
 const PLUMBING =
-  /uniffi|ffi[A-Z_]|RustBuffer|RustCall|ForeignBytes|Disposable|NoHandle|InternalException|JavaLangRef|Impl\b|\b(hash|errorDescription|equals)\b/i;
+  /[Uu]niffi|UNIFFI|\b[Ff]fi[A-Z_]|RustBuffer|RustCall|ForeignBytes|Disposable|NoHandle|InternalException|JavaLangRef|Impl\b|\b(hash|errorDescription|equals)\b/;
 
 /** The protocol of a Swift class says less than the class, which has defaults. */
 const UNLISTED = /^(extension|(file)?private) |^protocol \w+Protocol$/;
