@@ -26,7 +26,9 @@ const OWNER_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server may ignore a cancellation, so a question this soon after one may be for that call.
 const LATE_QUESTION_MS: u64 = 60_000;
 /// A log message may be about a call that ended this soon before the current one began.
-const LATE_LOG_MS: u64 = 5000;
+const LATE_LOG_MS: u64 = 1000;
+/// The same for a cancelled call, on which the server may still be working.
+const CANCELLED_LOG_MS: u64 = 5000;
 /// After this many calls in a row without an answer, a server is pinged.
 const UNANSWERED_BEFORE_PING: u32 = 2;
 /// Clients often give up before our timeout. After this much silence, that counts as one.
@@ -270,6 +272,13 @@ impl CallRouter {
         Duration::from_millis(end_ms.saturating_sub(self.context.now()))
     }
 
+    /// How much longer a log message could be about a call that another client has ended.
+    pub(super) fn late_logs_end_in(&self, caller: &Caller) -> Duration {
+        let ended_ms = self.recently_ended.lock().latest_other_than(caller.id);
+        let end_ms = ended_ms.map_or(0, |at_ms| at_ms + LATE_LOG_MS);
+        Duration::from_millis(end_ms.saturating_sub(self.context.now()))
+    }
+
     /// For a request that arrives now. `None` if no call is in flight.
     fn arrival(&self) -> Option<Arrival> {
         Some(Arrival {
@@ -374,7 +383,7 @@ impl CallRouter {
 
     /// Routes a notification that does not say which call it is about, such as a log message.
     fn route_to_sole_owner(&self, method: &str, params: RawObject) {
-        let since_ms = self.context.now().saturating_sub(LATE_LOG_MS);
+        let since_ms = self.context.now().saturating_sub(CANCELLED_LOG_MS);
         let Some(call) = self.sole_owner(u64::MAX, since_ms) else {
             return self.route_to_observer(method, params);
         };

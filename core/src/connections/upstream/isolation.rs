@@ -61,6 +61,7 @@ impl Upstream {
             let mut turn = None;
             if needs_turn {
                 turn = instance.take_turn(caller, request).await;
+                instance.wait_for_late_logs(caller).await;
             }
             // The server may have asked for another client's roots meanwhile. That happens once.
             if used_roots == self.router.uses_roots() {
@@ -117,6 +118,18 @@ impl Upstream {
             }
             drop(turn);
             clock.sleep(remaining).await;
+        }
+    }
+
+    /// A client that has asked for logs would get none right after another client's call.
+    async fn wait_for_late_logs(&self, caller: &Caller) {
+        // Beside a call in flight it gets none anyway.
+        if caller.log_level.is_none() || !self.router.is_idle_for(0) {
+            return;
+        }
+        let remaining = self.router.late_logs_end_in(caller);
+        if !remaining.is_zero() {
+            self.context.ports.clock.sleep(remaining).await;
         }
     }
 

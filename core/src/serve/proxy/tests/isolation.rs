@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{TestClient, TestProxy};
 use crate::RawObject;
 use crate::base::sync::Guarded;
-use crate::mcp::Reply;
+use crate::mcp::{LogLevel, Reply};
 use crate::ports::Listener;
 use crate::testing::{FakeServer, World, definition, object, pass};
 
@@ -120,6 +120,31 @@ async fn a_log_message_that_may_be_about_another_clients_call_is_dropped() {
     };
     tokio::join!(listening.call("s__t", json!({"ms": 20_000})), meanwhile);
     assert_eq!(listening.inbox.take(), [json!({"data": "own"})]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn right_after_another_clients_call_only_a_client_that_asked_for_logs_waits_for_its_own() {
+    for (level, expected) in [
+        (Some(LogLevel::Info), vec![json!({"data": "own"})]),
+        (None, vec![]),
+    ] {
+        let (server, proxy) = one_server().await;
+        let mut listening = proxy.client();
+        listening.served.log_level = level;
+        proxy.client().call("s__t", json!({})).await;
+        let log = |text: &str| {
+            let message = json!({"data": text});
+            server.lock().notify("notifications/message", message);
+        };
+        let meanwhile = async {
+            pass(900).await;
+            log("late");
+            pass(300).await;
+            log("own");
+        };
+        tokio::join!(listening.call("s__t", json!({"ms": 2000})), meanwhile);
+        assert_eq!(listening.inbox.take(), expected);
+    }
 }
 
 #[tokio::test(start_paused = true)]
