@@ -165,7 +165,8 @@ test("a proxy on HTTP serves two official clients, and asks the host", async (t)
 });
 
 test("a token may end as a file does, and may not be empty", async (t) => {
-  const { home, proxy } = await startProxy(t, { isShared: true });
+  const options = { isShared: true, onApproval: () => "allow" };
+  const { home, proxy } = await startProxy(t, options);
   await assert.rejects(proxy.listen({ token: "\n" }), { message: /is empty/ });
 
   const { url } = await proxy.listen({ token: "from-a-file\r\n" });
