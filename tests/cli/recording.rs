@@ -42,6 +42,21 @@ fn a_later_proxy_lists_without_a_start_until_the_project_differs() {
     assert_eq!(starts_in(&elsewhere.finish()), 2);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_list_from_the_store_takes_no_thread_for_each_server() {
+    let names = (0..60).map(|number| format!("s{number}"));
+    let home = Home::with_servers(names.map(|name| (name, fixture(&[]))).collect());
+    home.run(&["probe"]).succeeds();
+
+    let mut proxy = proxy(&home);
+    proxy.request("tools/list", json!({}));
+    let threads = fs::read_dir(format!("/proc/{}/task", proxy.child.id()));
+    let thread_count = threads.unwrap().count();
+    assert!(thread_count < 20, "{thread_count} threads");
+    assert_eq!(starts_in(&proxy.finish()), 0);
+}
+
 #[test]
 fn a_probe_stores_the_catalog_and_never_uses_it() {
     let home = Home::with_servers(json!({"a": fixture(&[])}));

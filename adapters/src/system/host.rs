@@ -8,15 +8,20 @@ use std::{env, fs};
 use async_trait::async_trait;
 use openclaw_mcp_core::ports::{Host, Locations, NextChange, PathKind};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
+use tokio::sync::Semaphore;
 
 use super::backup::{Backup, NewestBackup};
 use super::lock::FileLock;
 use super::watch::{Changes, next_change};
 use super::{blocking, files, platform};
 
+/// A proxy looks for all its servers' programs at once, and each search takes a thread.
+const MAX_SEARCHES_AT_ONCE: usize = 2;
+
 pub(crate) struct SystemHost {
     overrides: HashMap<String, String>,
     locations: Locations,
+    program_searches: Semaphore,
 }
 
 fn variable(overrides: &HashMap<String, String>, name: &str) -> Option<String> {
@@ -45,6 +50,7 @@ impl SystemHost {
         Ok(Self {
             overrides,
             locations,
+            program_searches: Semaphore::new(MAX_SEARCHES_AT_ONCE),
         })
     }
 }
@@ -182,6 +188,7 @@ impl Host for SystemHost {
         search_path: Option<&str>,
         cwd: &Path,
     ) -> Option<PathBuf> {
+        let _turn = self.program_searches.acquire().await.ok()?;
         let command = command.to_owned();
         let search_path = search_path.map(str::to_owned);
         let cwd = cwd.to_owned();
