@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use openclaw_mcp_core::{Publication, PublishOptions, SectionEdit, SectionText};
+use openclaw_mcp_core::{Publication, SectionEdit, SectionText};
 
 use super::{Answer, Ui, UiState, lock};
 
@@ -34,10 +34,8 @@ async fn save_edit(State(ui): UiState, Json(edit): Json<SectionEdit>) -> Answer<
 }
 
 async fn publish(State(ui): UiState) -> Answer<Publication> {
-    let mut options = PublishOptions::default();
-    options.gateway = ui.gateway.clone();
-    options.removed = lock(&ui.seen_servers).iter().cloned().collect();
-    Ok(Json(ui.mcp.publish(&options).await?))
+    let removed: Vec<String> = lock(&ui.seen_servers).iter().cloned().collect();
+    Ok(Json(ui.mcp.publish(&ui.gateway, &removed).await?))
 }
 
 async fn section(State(ui): UiState) -> Answer<SectionText> {

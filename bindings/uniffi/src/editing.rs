@@ -83,6 +83,7 @@ impl OpenClawMcp {
         options: Option<PublishOptions>,
         cancellation: Option<Arc<Cancellation>>,
     ) -> Result<Publication> {
-        forward!(cancellation, mcp = self.inner => mcp.publish(&options.unwrap_or_default()).await)
+        let options = options.unwrap_or_default();
+        forward!(cancellation, mcp = self.inner => mcp.publish(&options.gateway, &options.removed).await)
     }
 }

@@ -211,9 +211,14 @@ impl OpenClawMcp {
     ///
     /// A Gateway that reads this same file is only asked whether it has applied it, since its own
     /// writer would strip the comments. Any other Gateway is patched, which needs the admin scope.
-    pub async fn publish(&self, options: &PublishOptions) -> Result<Publication> {
+    /// Of its servers that are not saved here, it loses only those in `removed`.
+    pub async fn publish(
+        &self,
+        gateway: &BridgeOptions,
+        removed: &[String],
+    ) -> Result<Publication> {
         let config = self.config().await?;
-        let mut endpoint = self.gateway_endpoint(&options.gateway, vec![READ]).await?;
+        let mut endpoint = self.gateway_endpoint(gateway, vec![READ]).await?;
         let url = endpoint.shown_url();
         let session = self.open_session(&endpoint).await?;
         let theirs = GatewayConfig::get(&session).await?;
@@ -221,7 +226,7 @@ impl OpenClawMcp {
             return self.confirm_reload(&session, &config, &url).await;
         }
 
-        let patch = Patch::new(&theirs, &config, &options.removed);
+        let patch = Patch::new(&theirs, &config, removed);
         let params = json!({
             "raw": json!({"mcp": patch.section}).to_string(),
             "baseHash": theirs.hash,

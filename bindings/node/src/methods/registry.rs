@@ -162,7 +162,8 @@ table!((mcp: OpenClawMcp, _) {
 
     /// Makes a Gateway use the saved servers.
     publish(options: Option<PublishOptions>) -> Publication {
-        mcp.publish(&options.unwrap_or_default()).await?
+        let options = options.unwrap_or_default();
+        mcp.publish(&options.gateway, &options.removed).await?
     }
 
     /// Makes clients' files match the registry.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::bridge::{Publication, PublishOptions};
+use crate::bridge::{BridgeOptions, Publication};
 use crate::testing::{World, assert_fails};
 
 fn world() -> World {
@@ -14,11 +14,8 @@ fn world() -> World {
 async fn publish(world: &World, gateway_config: Value) -> Result<Publication> {
     world.gateway.answer_with("config.get", gateway_config);
     world.gateway.answer_with("config.patch", json!({}));
-    let options = PublishOptions {
-        removed: vec!["gone".into()],
-        ..PublishOptions::default()
-    };
-    world.mcp().publish(&options).await
+    let gateway = BridgeOptions::default();
+    world.mcp().publish(&gateway, &["gone".into()]).await
 }
 
 #[tokio::test(start_paused = true)]
