@@ -2,13 +2,12 @@
 //!
 //! Everything here blocks.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use openclaw_mcp_core::Result;
 
-use crate::system::files::{create_once, decode, too_large};
+use crate::system::files::{decode, too_large};
 pub use crate::system::files::{failure, read_text, write_private};
 
 /// All of stdin as text, without its byte-order mark. Fails past `max_bytes`.
@@ -23,11 +22,4 @@ pub fn read_stdin(max_bytes: u64) -> Result<String> {
         return Err(too_large(name, max_bytes));
     }
     decode(name, &bytes)
-}
-
-/// Opens a file to append to. If it is missing, it is created for its owner alone to read.
-pub fn append_private(path: &Path) -> Result<File> {
-    create_once(path, &[])
-        .and_then(|()| File::options().append(true).open(path))
-        .map_err(|cause| failure("write", path, &cause))
 }

@@ -5,25 +5,15 @@ import { BINARY } from "../interop/lib/home.mjs";
 import { measureBridge } from "./bridge.mjs";
 import { timeCommand, timeSet, timeStatus } from "./cli.mjs";
 import { connectStdio, startProxyWithClients } from "./clients.mjs";
-import {
-  processMegabytes,
-  treeCpuMicroseconds,
-  treeMegabytes,
-} from "./procfs.mjs";
+import { processMegabytes, treeCpuMicroseconds } from "./procfs.mjs";
 import { fixture, inHome, registry } from "./setup.mjs";
 import { medianMs } from "./timing.mjs";
 
 function measureServers(count) {
-  return inHome(registry(count), async (home) => {
-    const proxy = await connectStdio(home, [BINARY, "proxy"]);
-    const memory = treeMegabytes(proxy.pid);
-    await proxy.close();
-    return {
-      "status, ms": await timeStatus(home, [BINARY]),
-      "set, ms": await timeSet(home, [BINARY]),
-      "memory of a proxy, MB": memory,
-    };
-  });
+  return inHome(registry(count), async (home) => ({
+    "status, ms": await timeStatus(home, [BINARY]),
+    "set, ms": await timeSet(home, [BINARY]),
+  }));
 }
 
 function measureTools(count) {

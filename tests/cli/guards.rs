@@ -236,4 +236,9 @@ fn a_pin_and_a_held_call_of_format_1_are_read() {
         listed.contains("123456789012345678901234567890"),
         "{listed}"
     );
+
+    let note = include_str!("stored/pin-note-format-1.sql");
+    database.execute_batch(note).unwrap();
+    let diff = home.run(&["guard", "s", "--diff", "--json"]).json();
+    assert_eq!(diff["changes"][0]["tool"], "later", "{diff}");
 }

@@ -83,7 +83,17 @@ const COMMANDS_FOR_EACH_SERVER: &[&str] = &[
     "guard NAME --off",
 ];
 
-const PAGE_ROUTES: &[&str] = &["/api/state"];
+const PAGE_ROUTES: &[&str] = &[
+    "/api/state",
+    "/api/clients",
+    "/api/groups",
+    "/api/editor",
+    "/api/section",
+    "/api/guards",
+    "/api/approvals",
+    "/api/history",
+    "/api/status",
+];
 
 /// These take secrets out of the config, so they run last.
 const LAST_COMMANDS: &[&str] = &[
@@ -297,11 +307,11 @@ fn no_command_shows_a_secret_unless_asked_to() {
         printed.push(login.line());
     }
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let page = runtime.block_on(Page::open(&home));
+    let page = runtime.block_on(Page::start(traced(&home, "ui")));
     for route in PAGE_ROUTES {
         printed.push(runtime.block_on(page.get(route)).to_string());
     }
-    drop(page);
+    printed.push(page.process.kill());
     printed.push(home.read("calls.log"));
     for line in [
         "logs",

@@ -44,6 +44,26 @@ fn a_login_is_found() {
     assert_eq!(status["servers"][0]["authStatus"]["state"], "authorized");
 }
 
+#[test]
+fn our_own_settings_of_an_entry_are_read() {
+    let home = Home::new();
+    home.write(CONFIG, include_str!("stored/entry-format-1.json"));
+    let shown = home.run(&["guard", "s", "--json"]).succeeds().json();
+    let guards = json!({
+        "ask": ["delete_*"],
+        "askDestructive": true,
+        "askInChat": true,
+        "sandbox": {"allowRead": ["/usr"], "noNetwork": true},
+    });
+    assert_eq!(shown["guards"], guards);
+
+    let export = ["export", "cursor", "--via-proxy", "--group", "work"];
+    home.run(&export).succeeds();
+    let saved = home.read(CONFIG);
+    home.run(&["configure", "s", "--share", "never"]).succeeds();
+    assert_eq!(home.read(CONFIG), saved);
+}
+
 #[tokio::test]
 async fn a_registry_in_a_database_is_read() {
     let home = home_with(&["registry.sqlite"]);

@@ -1,5 +1,7 @@
 //! A running `ui`, and the requests that its page would make.
 
+use std::process::Command;
+
 use reqwest::redirect::Policy;
 use reqwest::{Client, RequestBuilder, Url};
 use serde_json::Value;
@@ -7,7 +9,7 @@ use serde_json::Value;
 use super::{Home, Peer};
 
 pub struct Page {
-    _process: Peer,
+    pub process: Peer,
     browser: Client,
     url: Url,
     cookie: String,
@@ -15,9 +17,14 @@ pub struct Page {
 }
 
 impl Page {
-    /// Starts `ui`, and exchanges the token in its URL for the cookie and the key.
     pub async fn open(home: &Home) -> Self {
-        let process = Peer::start(home.command(&["ui", "--port", "0", "--sandbox-port", "0"]));
+        Self::start(home.command(&["ui"])).await
+    }
+
+    /// Starts this `ui` on free ports, and exchanges the token in its URL for the cookie and the key.
+    pub async fn start(mut command: Command) -> Self {
+        command.args(["--port", "0", "--sandbox-port", "0"]);
+        let process = Peer::start(command);
         let browser = Client::builder()
             .no_proxy()
             .redirect(Policy::none())
@@ -28,7 +35,7 @@ impl Page {
         let (cookie, _attributes) = header("set-cookie").split_once(';').unwrap();
         let (_page, key) = header("location").split_once("#key=").unwrap();
         Self {
-            _process: process,
+            process,
             browser,
             url: entry.url().clone(),
             cookie: cookie.into(),

@@ -106,6 +106,12 @@ impl Peer {
         assert!(self.child.wait().unwrap().success());
         self.stderr.iter().collect()
     }
+
+    /// Kills the process, and gives the rest of stderr.
+    pub fn kill(mut self) -> String {
+        self.child.kill().unwrap();
+        self.stderr.iter().collect()
+    }
 }
 
 impl Drop for Peer {

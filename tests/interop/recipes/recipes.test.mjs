@@ -40,9 +40,12 @@ async function runScript(home, script) {
 
 test("one registry for three clients", async (t) => {
   const home = newHome(t).withNetwork();
+  const mcpServers = { demo: { command: "mcp-server-everything" } };
+  home.write(".cursor/mcp.json", { mcpServers });
   const [script] = scriptsOf("One registry");
   assert.match(await runScript(home, script), /openclaw-proxy: .*Connected/);
   await home.ours("sync", "--check");
+  await home.ours("call", "demo", "echo", "message=hi");
 });
 
 test("a script that drives a stateful server", async (t) => {

@@ -145,12 +145,6 @@ impl<T: Send + 'static> Exchange<T> {
         }
     }
 
-    /// Whether any of the peer's requests is being worked on.
-    pub fn is_serving(&self) -> bool {
-        let state = self.state.lock();
-        state.served.values().any(|task| !task.is_finished())
-    }
-
     /// Fails our requests, now and later, and drops the peer's. The first reason counts.
     pub fn end(&self, reason: Error) {
         let mut state = self.state.lock();

@@ -43,7 +43,7 @@ impl fmt::Display for GuardAction {
             ),
             Self::ListHeldCalls => f.write_str("See the calls that wait for a decision."),
             Self::SendAgentThroughProxy => f.write_str(
-                "To guard its calls too, send it through the proxy, as docs/guards.md shows.",
+                "To guard its calls too, send it through the proxy, or install our plugin in OpenClaw.",
             ),
         }
     }
