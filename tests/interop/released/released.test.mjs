@@ -2,6 +2,7 @@
 // and then that release and OpenClaw read it again.
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 
 import { startMockGateway } from "../lib/fixtures/gateway.mjs";
@@ -40,6 +41,16 @@ test("a config", async (t) => {
   assert.match(home.read(CONFIG), /\/\/ mine/);
 });
 
+function expireAccessToken(home) {
+  const path = home.path(".openclaw/state/openclaw.sqlite");
+  const database = new DatabaseSync(path);
+  database.exec(
+    `UPDATE mcp_oauth_stores
+     SET store_json = json_set(store_json, '$.tokenExpiresAt', 1)`,
+  );
+  database.close();
+}
+
 test("a login", async (t) => {
   const home = new Home(t);
   const provider = await startProvider(home);
@@ -51,9 +62,10 @@ test("a login", async (t) => {
   assert.equal((await login.finish()).code, 0, String(login));
 
   // Each program has to refresh the tokens that the one before it stored.
+  // They expire, since OpenClaw may not renew a revoked one: see docs/oauth.md.
   const programs = [[BINARY], [RELEASED], [BINARY], ["openclaw", "mcp"]];
   for (const [program, ...words] of programs) {
-    provider.accepted.clear();
+    expireAccessToken(home);
     const probe = await readJson(home, program, ...words, "probe");
     assert.deepEqual(probe.tools, ["docs__search"]);
   }
