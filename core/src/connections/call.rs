@@ -135,7 +135,7 @@ fn replace_progress_token(params: &mut RawObject, new_token: u64) -> Option<RawJ
 #[async_trait]
 impl Listener for Call {
     fn notified(&self, method: &str, params: RawObject) {
-        if method != "notifications/message" {
+        if method != crate::mcp::method::LOG_MESSAGE {
             self.router.notified(method, params);
         } else if let Some(listener) = &self.listener {
             listener.notified(method, params);

@@ -267,16 +267,14 @@ impl CallRouter {
 
     /// How much longer a question could be for a call that another client has cancelled.
     pub(super) fn late_questions_end_in(&self, caller: &Caller) -> Duration {
-        let cancelled_ms = self.recently_cancelled.lock().latest_other_than(caller.id);
-        let end_ms = cancelled_ms.map_or(0, |at_ms| at_ms + LATE_QUESTION_MS);
-        Duration::from_millis(end_ms.saturating_sub(self.context.now()))
+        let cancelled = self.recently_cancelled.lock();
+        cancelled.time_left(caller.id, LATE_QUESTION_MS, self.context.now())
     }
 
     /// How much longer a log message could be about a call that another client has ended.
     pub(super) fn late_logs_end_in(&self, caller: &Caller) -> Duration {
-        let ended_ms = self.recently_ended.lock().latest_other_than(caller.id);
-        let end_ms = ended_ms.map_or(0, |at_ms| at_ms + LATE_LOG_MS);
-        Duration::from_millis(end_ms.saturating_sub(self.context.now()))
+        let ended = self.recently_ended.lock();
+        ended.time_left(caller.id, LATE_LOG_MS, self.context.now())
     }
 
     /// For a request that arrives now. `None` if no call is in flight.

@@ -11,12 +11,12 @@ use super::{
     Caller, Elicitation, Handlers, HostEvent, Observer, Runtime, RuntimeEvent, RuntimeOptions,
     SamplingRequest, default_reply,
 };
+use crate::mcp::method::LOG_MESSAGE;
 use crate::ports::{Approver, LogLevel, Ports, Reply, RpcError};
 use crate::{Error, OpenClawMcp, RawJson, RawObject, Result};
 
 pub(super) const ELICIT: &str = "elicitation/create";
 const SAMPLE: &str = "sampling/createMessage";
-const LOG: &str = "notifications/message";
 /// The code that MCP suggests for a sampling request that the user has refused.
 const REFUSED: i32 = -1;
 
@@ -114,7 +114,7 @@ impl HandlerRouter {
     }
 
     pub(super) fn notified(&self, server: &str, method: &str, params: &RawObject) {
-        if method == LOG
+        if method == LOG_MESSAGE
             && let Some(events) = &self.handlers.events
             && let Some(event) = self.log_event(server, params)
         {

@@ -1,5 +1,7 @@
 //! Remembers when another client last did something.
 
+use std::time::Duration;
+
 #[derive(Clone, Copy)]
 struct Entry {
     caller_id: u64,
@@ -27,10 +29,17 @@ impl RecentCallers {
     }
 
     /// The time of the latest event of any other client.
-    pub(super) fn latest_other_than(&self, caller_id: u64) -> Option<u64> {
+    fn latest_other_than(&self, caller_id: u64) -> Option<u64> {
         let mut entries = [self.latest, self.previous].into_iter().flatten();
         let other = entries.find(|entry| entry.caller_id != caller_id)?;
         Some(other.at_ms)
+    }
+
+    /// How long it takes until the latest event of any other client is `age_ms` old.
+    pub(super) fn time_left(&self, caller_id: u64, age_ms: u64, now_ms: u64) -> Duration {
+        let latest_ms = self.latest_other_than(caller_id);
+        let end_ms = latest_ms.map_or(0, |at_ms| at_ms + age_ms);
+        Duration::from_millis(end_ms.saturating_sub(now_ms))
     }
 
     /// Whether any other client has an event after `since_ms`.
