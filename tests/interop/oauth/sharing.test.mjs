@@ -1,15 +1,14 @@
 // Logins that OpenClaw and our binary share, against a provider whose refresh
 // tokens rotate.
 import assert from "node:assert/strict";
-import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 
 import { startProvider } from "../lib/fixtures/oauth.mjs";
 import { BINARY, Home } from "../lib/home.mjs";
+import { DATABASE, expireAccessToken, query } from "../lib/login-database.mjs";
 import { connect } from "../lib/mcp.mjs";
 import { freePort, until } from "../lib/processes.mjs";
 
-const DATABASE = ".openclaw/state/openclaw.sqlite";
 // On a busy machine, OpenClaw takes more than a minute to start.
 const OPENCLAW_START_TIMEOUT_MS = 180_000;
 const OUR_LOGIN = [BINARY, "login", "docs"];
@@ -24,15 +23,6 @@ async function setUp(t, providerOptions) {
   return { home, provider };
 }
 
-function query(home, sql) {
-  const database = new DatabaseSync(home.path(DATABASE), { timeout: 5000 });
-  try {
-    return database.prepare(sql).all();
-  } finally {
-    database.close();
-  }
-}
-
 function schemaVersion(home) {
   const [row] = query(home, "PRAGMA user_version");
   return row.user_version;
@@ -42,14 +32,6 @@ function oauthLeases(home) {
   return query(
     home,
     "SELECT * FROM state_leases WHERE scope = 'core:mcp-oauth'",
-  );
-}
-
-function expireAccessToken(home) {
-  query(
-    home,
-    `UPDATE mcp_oauth_stores
-     SET store_json = json_set(store_json, '$.tokenExpiresAt', 1)`,
   );
 }
 

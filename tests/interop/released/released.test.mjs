@@ -2,12 +2,12 @@
 // and then that release and OpenClaw read it again.
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 
 import { startMockGateway } from "../lib/fixtures/gateway.mjs";
 import { startProvider } from "../lib/fixtures/oauth.mjs";
 import { BINARY, CONFIG, Home } from "../lib/home.mjs";
+import { expireAccessToken } from "../lib/login-database.mjs";
 import { freePort } from "../lib/processes.mjs";
 
 const RELEASED = process.env.RELEASED_OPENCLAW_MCP;
@@ -40,16 +40,6 @@ test("a config", async (t) => {
   assert.deepEqual(b, { ...written.b, requestTimeoutMs: 9000 });
   assert.match(home.read(CONFIG), /\/\/ mine/);
 });
-
-function expireAccessToken(home) {
-  const path = home.path(".openclaw/state/openclaw.sqlite");
-  const database = new DatabaseSync(path);
-  database.exec(
-    `UPDATE mcp_oauth_stores
-     SET store_json = json_set(store_json, '$.tokenExpiresAt', 1)`,
-  );
-  database.close();
-}
 
 test("a login", async (t) => {
   const home = new Home(t);
