@@ -7,7 +7,7 @@ use super::refusal::{Cause, Refusal};
 use super::token_request::{Requesting, TokenAnswer};
 use super::token_set::TokenRequest;
 use crate::base::action::LoginAction;
-use crate::ports::Grant;
+use crate::ports::{Discovery, Grant};
 use crate::{Error, ErrorKind, Result};
 
 impl Account {
@@ -18,6 +18,11 @@ impl Account {
         // What is discovered here is saved only if the refresh shows it to be right.
         let mut refreshed = record.clone();
         let discovery = match record.discovery() {
+            Some(known) if record.may_misspell_provider() => {
+                let corrected = self.with_provider_as_named(known, record).await;
+                refreshed.save_discovery(&corrected);
+                corrected
+            }
             Some(known) => known,
             None => {
                 let found = self.discover(record).await?;
@@ -68,6 +73,19 @@ impl Account {
             }
         }
         Err(self.refresh_refused(record, &refusals))
+    }
+
+    /// Spells the provider's URL as the server does. Nothing else is taken from the server.
+    ///
+    /// After a 401, OpenClaw compares the two as text, and gives the login up if they differ.
+    async fn with_provider_as_named(&self, mut known: Discovery, record: &Record) -> Discovery {
+        match self.discover(record).await {
+            Ok(found) if !record.has_other_provider_than(&found) => {
+                known.authorization_server_url = found.authorization_server_url;
+            }
+            _ => tracing::debug!(server = self.name, "the provider's URL stays as stored"),
+        }
+        known
     }
 
     /// The tokens stay, since the provider may know the client again later.

@@ -7,7 +7,6 @@ import { test } from "node:test";
 import { startMockGateway } from "../lib/fixtures/gateway.mjs";
 import { startProvider } from "../lib/fixtures/oauth.mjs";
 import { BINARY, CONFIG, Home } from "../lib/home.mjs";
-import { expireAccessToken } from "../lib/login-database.mjs";
 import { freePort } from "../lib/processes.mjs";
 
 const RELEASED = process.env.RELEASED_OPENCLAW_MCP;
@@ -52,10 +51,9 @@ test("a login", async (t) => {
   assert.equal((await login.finish()).code, 0, String(login));
 
   // Each program has to refresh the tokens that the one before it stored.
-  // They expire, since OpenClaw may not renew a revoked one: see docs/oauth.md.
   const programs = [[BINARY], [RELEASED], [BINARY], ["openclaw", "mcp"]];
   for (const [program, ...words] of programs) {
-    expireAccessToken(home);
+    provider.accepted.clear();
     const probe = await readJson(home, program, ...words, "probe");
     assert.deepEqual(probe.tools, ["docs__search"]);
   }

@@ -25,6 +25,12 @@ impl Record {
             .is_some_and(|known| !is_same_issuer(known, &discovery.authorization_server_url))
     }
 
+    /// Whether the record may be from openclaw-mcp 0.1.0, which stored the provider's `issuer` in
+    /// place of the URL that the server names. The two can differ by a trailing slash.
+    pub fn may_misspell_provider(&self) -> bool {
+        self.openclaw_mcp.is_none()
+    }
+
     pub fn save_discovery(&mut self, discovery: &Discovery) {
         let url = &discovery.authorization_server_url;
         if self.tokens.is_some() {

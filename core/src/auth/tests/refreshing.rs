@@ -211,6 +211,48 @@ async fn a_refresh_token_goes_only_to_its_own_provider() {
     assert_eq!(token(&world).await.unwrap(), "access-2");
 }
 
+/// A login as the first release stores it, and the URL of its provider.
+async fn logged_in_by_first_release() -> (World, String) {
+    let world = logged_in_by_openclaw(json!({"resource": URL})).await;
+    edit_record(&world, |record| {
+        record.as_object_mut().unwrap().remove("openclawMcp");
+    });
+    let url = record(&world)["tokensAuthorizationServerUrl"].take();
+    (world, url.as_str().unwrap().into())
+}
+
+fn stored_provider_urls(world: &World) -> Value {
+    let record = record(world);
+    json!([
+        record["tokensAuthorizationServerUrl"],
+        record["discoveryState"]["authorizationServerUrl"],
+    ])
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_first_refresh_of_an_old_login_spells_its_provider_as_the_server_does() {
+    let (world, url) = logged_in_by_first_release().await;
+    let named = format!("{url}/");
+    world.provider.state.lock().url = Some(named.clone());
+    assert_eq!(token_after_an_hour(&world).await.unwrap(), "access-2");
+    assert_eq!(stored_provider_urls(&world), json!([named, named]));
+
+    // Later refreshes do not ask the server again.
+    world.provider.state.lock().url = Some(url);
+    assert_eq!(token_after_an_hour(&world).await.unwrap(), "access-3");
+    assert_eq!(stored_provider_urls(&world), json!([named, named]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_old_login_keeps_its_provider_when_the_server_names_another() {
+    let (world, url) = logged_in_by_first_release().await;
+    let discovery = record(&world)["discoveryState"].take();
+    world.provider.state.lock().url = Some("https://other.example".into());
+    assert_eq!(token_after_an_hour(&world).await.unwrap(), "access-2");
+    assert_eq!(stored_provider_urls(&world), json!([url, url]));
+    assert_eq!(record(&world)["discoveryState"], discovery);
+}
+
 #[tokio::test(start_paused = true)]
 async fn any_lifetime_is_stored_as_a_sound_expiry_or_none() {
     let cases = [
