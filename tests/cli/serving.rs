@@ -114,3 +114,21 @@ fn a_secret_can_come_from_a_program() {
     assert_eq!(connect["auth"], json!({"token": "from-program"}));
     assert_eq!(connect["scopes"], json!(["operator.read"]));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_program_that_prints_too_much_gives_no_secret() {
+    let gateway = Gateway::start(None);
+    for blanks in [1 << 20, 4 << 20] {
+        let script = format!(r#"printf '{{"values": {{"gw": "t"}}}}%{blanks}s'"#);
+        let provider = json!({"source": "exec", "command": "/bin/sh", "args": ["-c", script]});
+        let token = json!({"source": "exec", "provider": "vault", "id": "gw"});
+        let config = json!({
+            "secrets": {"providers": {"vault": provider}},
+            "gateway": {"mode": "remote", "remote": {"url": gateway.url, "token": token}},
+        });
+        let home = Home::new();
+        home.write(CONFIG, config.to_string());
+        home.run(&["serve"]).fails_with("more than 1024 KiB");
+    }
+}

@@ -1,6 +1,7 @@
 //! What all of our HTTP requests share: the clients, and how to read a response.
 
 mod clients;
+mod headers;
 mod route;
 
 use http::header::{LOCATION, WWW_AUTHENTICATE};
@@ -11,6 +12,7 @@ use rmcp::transport::auth::WWWAuthenticateParams;
 use url::Url;
 
 pub(crate) use self::clients::HttpClients;
+pub(crate) use self::headers::{headers_of, set_header};
 use self::route::failure;
 pub(crate) use self::route::proxy_remark;
 

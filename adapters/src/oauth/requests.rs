@@ -8,6 +8,7 @@ use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
 use serde_json::Value;
 use url::{Url, form_urlencoded};
 
+use super::metadata::web_url;
 use super::session::Body;
 
 /// How a client's id and secret are written in a Basic header, before Base64.
@@ -21,13 +22,10 @@ pub(super) enum BasicEncoding {
 
 /// A URL that the provider named. It may be opened in a browser, so it has to be a web address.
 pub(super) fn endpoint(url: Option<&str>, name: &str) -> Result<Url> {
-    match url.map(Url::parse) {
-        Some(Ok(url)) if matches!(url.scheme(), "http" | "https") => Ok(url),
-        _ => {
-            let message = format!("Its OAuth provider names no usable {name}.");
-            Err(Error::new(ErrorKind::Protocol, message))
-        }
-    }
+    url.and_then(web_url).ok_or_else(|| {
+        let message = format!("Its OAuth provider names no usable {name}.");
+        Error::new(ErrorKind::Protocol, message)
+    })
 }
 
 pub(super) fn discovered_endpoint(client: &OAuthClient<'_>, name: &str) -> Result<Url> {

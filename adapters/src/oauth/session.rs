@@ -1,7 +1,7 @@
 //! The OAuth requests for one MCP server, each with the headers and TLS settings of its own origin.
 
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
-use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use openclaw_mcp_core::internal::network;
 use openclaw_mcp_core::ports::HttpEndpoint;
 use openclaw_mcp_core::{Error, ErrorKind, JsonObject, Result, Secret};
@@ -157,7 +157,7 @@ impl<'a> Session<'a> {
     async fn send(&self, url: &Url, accept: &'static str, body: Option<&Body>) -> Result<Response> {
         self.check_scheme(url)?;
         let (tls, mut headers) = if self.is_server_origin(url) {
-            (self.server.tls.clone(), self.server_headers()?)
+            (self.server.tls.clone(), web::headers_of(self.server)?)
         } else {
             (self.server.tls.for_other_origin(), HeaderMap::new())
         };
@@ -168,7 +168,7 @@ impl<'a> Session<'a> {
             headers.insert(CONTENT_TYPE, HeaderValue::from_static(body.content_type));
             if let Some(credentials) = &body.basic_credentials {
                 let value = format!("Basic {}", credentials.expose());
-                headers.insert(AUTHORIZATION, secret_value(AUTHORIZATION.as_str(), &value)?);
+                web::set_header(&mut headers, AUTHORIZATION.as_str(), &value)?;
             }
         }
         let origin = url.origin().ascii_serialization();
@@ -187,17 +187,6 @@ impl<'a> Session<'a> {
 
     fn is_server_origin(&self, url: &Url) -> bool {
         url.origin() == self.server_url.origin()
-    }
-
-    fn server_headers(&self) -> Result<HeaderMap> {
-        let mut headers = HeaderMap::new();
-        for (name, value) in &self.server.headers {
-            let Ok(parsed) = name.trim().parse::<HeaderName>() else {
-                return Err(invalid_header(name, "name"));
-            };
-            headers.append(parsed, secret_value(name, value.expose())?);
-        }
-        Ok(headers)
     }
 
     /// A server that uses TLS must not send its login through plain HTTP.
@@ -260,19 +249,6 @@ fn at_other_origin(origin: &str, error: &Error) -> Error {
         )),
         None => explained,
     }
-}
-
-fn secret_value(name: &str, text: &str) -> Result<HeaderValue> {
-    let Ok(mut value) = HeaderValue::from_bytes(text.trim().as_bytes()) else {
-        return Err(invalid_header(name, "value"));
-    };
-    value.set_sensitive(true);
-    Ok(value)
-}
-
-fn invalid_header(name: &str, part: &str) -> Error {
-    let message = format!("The header \"{name}\" has a {part} that HTTP does not allow.");
-    Error::new(ErrorKind::InvalidConfig, message)
 }
 
 fn too_many_redirects() -> Error {

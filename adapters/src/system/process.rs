@@ -6,11 +6,11 @@ use std::process::Stdio;
 use openclaw_mcp_core::ports::StdioEndpoint;
 use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, Command};
+use tokio::process::{Child, ChildStdout, Command};
 
 use super::platform::{ProcessTree, find_program};
 
-const MAX_SECRET_OUTPUT_BYTES: u64 = 1 << 20;
+const MAX_SECRET_OUTPUT_BYTES: usize = 1 << 20;
 
 /// The child with its three streams piped, and the handle whose drop ends it and all that it
 /// starts.
@@ -71,32 +71,48 @@ fn default_cwd() -> PathBuf {
 pub(crate) async fn secret_output(program: &StdioEndpoint, input: &str) -> Result<Secret> {
     let (mut child, _tree) =
         start(program).map_err(|error| Error::new(ErrorKind::Unavailable, error.with_advice()))?;
-    match output_of(&mut child, input).await {
-        Some(output) => Ok(output),
-        None => Err(Error::new(
+    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let writing = async {
+        if let Some(mut stdin) = stdin
+            && let Err(cause) = stdin.write_all(input.as_bytes()).await
+        {
+            tracing::debug!("A secret provider did not read its input: {cause}.");
+        }
+        Ok(())
+    };
+    // Stderr is drained so that a talkative program does not block on it.
+    let draining = async {
+        if let Some(mut stderr) = stderr
+            && let Err(cause) = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await
+        {
+            tracing::debug!("A secret provider's stderr cannot be read: {cause}.");
+        }
+        Ok(())
+    };
+    let reading = read_at_most(stdout, MAX_SECRET_OUTPUT_BYTES);
+    let (bytes, (), ()) = tokio::try_join!(reading, writing, draining)?;
+    match (child.wait().await, String::from_utf8(bytes)) {
+        (Ok(status), Ok(text)) if status.success() => Ok(Secret::new(text)),
+        _ => Err(Error::new(
             ErrorKind::Unavailable,
             "The secret provider's program failed.",
         )),
     }
 }
 
-/// `None` unless the program prints text and ends with success.
-async fn output_of(child: &mut Child, input: &str) -> Option<Secret> {
-    let mut stdin = child.stdin.take()?;
-    if let Err(cause) = stdin.write_all(input.as_bytes()).await {
-        tracing::debug!("A secret provider did not read its input: {cause}.");
+/// All that a child prints. Fails as soon as that is past the limit.
+pub(super) async fn read_at_most(stdout: Option<ChildStdout>, max_bytes: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Some(stdout) = stdout {
+        let mut stdout = stdout.take(max_bytes as u64 + 1);
+        if let Err(cause) = stdout.read_to_end(&mut bytes).await {
+            let message = format!("Its output cannot be read: {cause}.");
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
     }
-    drop(stdin);
-    let mut stdout = child.stdout.take()?.take(MAX_SECRET_OUTPUT_BYTES);
-    let mut stderr = child.stderr.take()?;
-    let mut output = String::new();
-    let mut discarded = tokio::io::sink();
-    // Stderr is drained so that a talkative program does not block on it.
-    let (read, _) = tokio::join!(
-        stdout.read_to_string(&mut output),
-        tokio::io::copy(&mut stderr, &mut discarded)
-    );
-    read.ok()?;
-    let status = child.wait().await.ok()?;
-    status.success().then(|| Secret::new(output))
+    if bytes.len() > max_bytes {
+        let message = format!("It printed more than {} KiB.", max_bytes >> 10);
+        return Err(Error::new(ErrorKind::LimitExceeded, message));
+    }
+    Ok(bytes)
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::process::Stdio;
 
 use openclaw_mcp_core::{Error, ErrorKind, Result, Secret};
-use tokio::io::AsyncReadExt;
-use tokio::process::{ChildStdout, Command};
+use tokio::process::Command;
 
 use super::platform::ProcessTree;
+use super::process::read_at_most;
 
 /// What the command prints, if it succeeds. Nothing that it prints reaches an error.
 ///
@@ -49,21 +49,6 @@ pub(super) async fn output(
         Ok(text) => Ok(Secret::new(text)),
         Err(_) => Err(failure("It did not print UTF-8 text.".into())),
     }
-}
-
-async fn read_at_most(stdout: Option<ChildStdout>, max_bytes: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if let Some(stdout) = stdout {
-        let mut stdout = stdout.take(max_bytes as u64 + 1);
-        if let Err(cause) = stdout.read_to_end(&mut bytes).await {
-            return Err(failure(format!("Its output cannot be read: {cause}.")));
-        }
-    }
-    if bytes.len() > max_bytes {
-        let message = format!("It printed more than {} KiB.", max_bytes >> 10);
-        return Err(Error::new(ErrorKind::LimitExceeded, message));
-    }
-    Ok(bytes)
 }
 
 pub(super) fn failure(message: String) -> Error {

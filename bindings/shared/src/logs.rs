@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Once, PoisonError, RwLock};
 use std::thread;
 
-use openclaw_mcp_core::display::printable_line;
+use openclaw_mcp_core::display::{printable_line, without_secrets};
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use tracing::field::{Field, Visit};
 use tracing::subscriber::Interest;
@@ -90,10 +90,12 @@ impl<S: Subscriber> Layer<S> for Forwarder {
     fn on_event(&self, event: &Event<'_>, _context: Context<'_, S>) {
         let mut line = Line::default();
         event.record(&mut line);
+        // No event should hold a secret. The masking is a second line of defence.
+        let text = line.message + &line.fields;
         let record = Record {
             level: *event.metadata().level(),
             target: event.metadata().target().into(),
-            message: printable_line(&(line.message + &line.fields)).into_owned(),
+            message: printable_line(&without_secrets(&text)).into_owned(),
         };
         if let Some(logger) = &*LOGGER.read().unwrap_or_else(PoisonError::into_inner) {
             // A call must never wait for a logger.

@@ -7,8 +7,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::AUTHORIZATION;
-use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use http::{HeaderMap, Method, StatusCode};
 use openclaw_mcp_core::internal::mcp::method;
 use openclaw_mcp_core::internal::sync::Guarded;
 use openclaw_mcp_core::ports::{Bearer, HttpEndpoint, Introduction, TlsSettings};
@@ -103,10 +102,7 @@ impl HttpSender {
         endpoint: &HttpEndpoint,
         introduction: &Introduction,
     ) -> Result<Self> {
-        let mut headers = HeaderMap::new();
-        for (name, value) in &endpoint.headers {
-            headers.append(header_name(name)?, header_value(name, value.expose())?);
-        }
+        let headers = web::headers_of(endpoint)?;
         let url = web::url_of(endpoint)?;
         Ok(Self {
             clients: clients.clone(),
@@ -318,7 +314,7 @@ impl HttpSender {
         let mut headers = self.headers.clone();
         if let Some(token) = token {
             let value = format!("Bearer {}", token.expose());
-            headers.insert(AUTHORIZATION, header_value("Authorization", &value)?);
+            web::set_header(&mut headers, "Authorization", &value)?;
         }
         Ok(headers)
     }
@@ -354,28 +350,4 @@ async fn uninterrupted<T: Send + 'static>(
     tokio::spawn(work)
         .await
         .map_err(|cause| unavailable(format!("The token could not be fetched: {cause}.")))?
-}
-
-/// Sets a header, in place of any other of that name.
-pub(super) fn set_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<()> {
-    headers.insert(header_name(name)?, header_value(name, value)?);
-    Ok(())
-}
-
-fn header_name(name: &str) -> Result<HeaderName> {
-    name.trim()
-        .parse()
-        .map_err(|_| invalid_header(name, "name"))
-}
-
-fn header_value(name: &str, value: &str) -> Result<HeaderValue> {
-    let mut value = HeaderValue::from_bytes(value.trim().as_bytes())
-        .map_err(|_| invalid_header(name, "value"))?;
-    value.set_sensitive(true);
-    Ok(value)
-}
-
-fn invalid_header(name: &str, part: &str) -> Error {
-    let message = format!("The header \"{name}\" has a {part} that HTTP does not allow.");
-    Error::new(ErrorKind::InvalidConfig, message)
 }

@@ -13,7 +13,8 @@ use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use super::refusal::{self, Refusal, SessionId};
-use super::sender::{HttpRequest, HttpSender, Repetition, Role, set_header};
+use super::sender::{HttpRequest, HttpSender, Repetition, Role};
+use crate::http::set_header;
 use crate::mcp::client::connection::Connection;
 use crate::mcp::client::dispatcher::Dispatcher;
 use crate::mcp::client::transport::{OutgoingMessage, Transport};

@@ -12,7 +12,8 @@ use reqwest::Response;
 use sse_core::MessageEvent;
 
 use super::refusal::SessionId;
-use super::sender::{HttpRequest, HttpSender, Repetition, Role, set_header};
+use super::sender::{HttpRequest, HttpSender, Repetition, Role};
+use crate::http::set_header;
 use crate::mcp::client::dispatcher::Dispatcher;
 use crate::mcp::client::malformed;
 use crate::mcp::client::transport::{OutgoingMessage, RequestStyle};
