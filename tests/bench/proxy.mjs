@@ -7,19 +7,23 @@ import { medianMs } from "./timing.mjs";
 
 const ROUNDS = 2000;
 
-/** The median microseconds of a call to an echo tool. */
-export async function timeEcho(home, commandLine, tool) {
+/** The median microseconds of `call`, which gets the client and the round's number. */
+export async function timeCalls(home, commandLine, call) {
   const client = await connectStdio(home, commandLine);
   try {
-    const milliseconds = await medianMs(ROUNDS, async (round) => {
-      const text = `call ${round}`;
-      const { content } = await client.call(tool, { text });
-      assert.equal(content[0].text, text);
-    });
-    return milliseconds * 1000;
+    return 1000 * (await medianMs(ROUNDS, (round) => call(client, round)));
   } finally {
     await client.close();
   }
+}
+
+/** The median microseconds of a call to an echo tool. */
+export function timeEcho(home, commandLine, tool) {
+  return timeCalls(home, commandLine, async (client, round) => {
+    const text = `call ${round}`;
+    const { content } = await client.call(tool, { text });
+    assert.equal(content[0].text, text);
+  });
 }
 
 /** mcporter has a config of its own, and keeps its servers in a daemon. */

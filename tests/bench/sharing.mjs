@@ -1,8 +1,10 @@
 // What busy clients of one `proxy --http` cost another client.
 import assert from "node:assert/strict";
-import { once } from "node:events";
+import { execFileSync, spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Worker } from "node:worker_threads";
 
 import { listen } from "../interop/lib/mcp.mjs";
 import { processMegabytes } from "./procfs.mjs";
@@ -10,15 +12,48 @@ import { fixture, inHome } from "./setup.mjs";
 import { connect, echo, search } from "./sharing-clients.mjs";
 import { quantile, timeRounds } from "./timing.mjs";
 
-const ROUNDS = 3000;
+const ROUNDS = 10_000;
 const SETTLE_MS = 3000;
+const LOAD = join(import.meta.dirname, "sharing-load.mjs");
 
-/** Starts a busy client on a thread of its own, so its work does not delay our timer. */
-async function startBusyClient(workerData) {
-  const script = new URL("./sharing-worker.mjs", import.meta.url);
-  const worker = new Worker(script, { workerData });
-  await once(worker, "message");
-  return worker;
+/** The numbers of the cores that this process may use. */
+function allowedCores() {
+  const status = readFileSync("/proc/self/status", "utf8");
+  const [, ranges] = /Cpus_allowed_list:\s+(\S+)/.exec(status);
+  return ranges.split(",").flatMap((range) => {
+    const [first, last = first] = range.split("-").map(Number);
+    return Array.from({ length: last - first + 1 }, (_, n) => first + n);
+  });
+}
+
+const ALL_CORES = allowedCores();
+
+/** The definition of a process that runs only on these cores. */
+function onCores(cores, { command, args }) {
+  return { command: "taskset", args: ["-c", cores.join(), command, ...args] };
+}
+
+function moveThisProcessTo(cores) {
+  execFileSync("taskset", ["-apc", cores.join(), String(process.pid)]);
+}
+
+function start(definition) {
+  const stdio = ["pipe", "pipe", "inherit"];
+  return spawn(definition.command, definition.args, { stdio });
+}
+
+/** Returns a function that stops the client, and gives its calls a second. */
+async function startBusyClient(job, endpoint, cores) {
+  const args = [LOAD, job, JSON.stringify(endpoint)];
+  const child = start(onCores(cores, { command: process.execPath, args }));
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+  assert.equal((await lines.next()).value, "working");
+  return async () => {
+    child.stdin.end();
+    const rate = Number((await lines.next()).value);
+    assert.ok(rate > 0, `the client that does "${job}" failed`);
+    return rate;
+  };
 }
 
 /** Starts a proxy and its servers, and connects a client. */
@@ -39,56 +74,79 @@ async function smallCallP99Ms({ call }) {
   return quantile(durations, 0.99);
 }
 
-/** The result of `measure` while two busy clients use the proxy. */
-async function whileBusy({ endpoint }, hasLowPriority, measure) {
-  const workers = [];
+/** The control: two processes that only compute, and never use the proxy. */
+async function p99BesideComputingMs(proxy, cores) {
+  const computing = onCores(cores, {
+    command: "sha256sum",
+    args: ["/dev/zero"],
+  });
+  const children = [start(computing), start(computing)];
   try {
-    for (const job of ["fetch", "search"]) {
-      workers.push(await startBusyClient({ endpoint, job, hasLowPriority }));
-    }
-    return await measure();
+    return await smallCallP99Ms(proxy);
   } finally {
-    await Promise.all(workers.map((worker) => worker.terminate()));
+    for (const child of children) {
+      child.kill();
+    }
   }
 }
 
-/** `hasLowPriority` is for the busy clients and the server of the large results. */
-function measureOnce(hasLowPriority) {
-  const lowServer = { command: "nice", args: ["-n19", fixture().command] };
+/** Each client runs on the same cores as its server. The proxy may use all. */
+function measureOnce({ thirdCores, loadCores }) {
   const servers = {
-    small: fixture(),
-    large: hasLowPriority ? lowServer : fixture(),
+    small: onCores(thirdCores, fixture()),
+    large: onCores(loadCores, fixture()),
     catalog: fixture("tools", "10000"),
   };
   return inHome(servers, async (home) => {
     const proxy = await startProxy(home);
-    const otherProxy = await startProxy(home);
-    const measure = () => smallCallP99Ms(proxy);
+    moveThisProcessTo(thirdCores);
+    home.onClose(() => moveThisProcessTo(ALL_CORES));
     // A first run lets Node compile the client, which would flatter the factor.
-    await measure();
-
-    const quiet = await measure();
+    await smallCallP99Ms(proxy);
+    const quiet = await smallCallP99Ms(proxy);
     const megabytesBefore = processMegabytes(proxy.pid);
-    const busy = await whileBusy(proxy, hasLowPriority, measure);
+
+    const stopFetching = await startBusyClient(
+      "fetch",
+      proxy.endpoint,
+      loadCores,
+    );
+    const stopSearching = await startBusyClient(
+      "search",
+      proxy.endpoint,
+      loadCores,
+    );
+    const busy = await smallCallP99Ms(proxy);
+    const [fetches, searches] = await Promise.all([
+      stopFetching(),
+      stopSearching(),
+    ]);
     await sleep(SETTLE_MS);
-    const megabytesAfterwards = processMegabytes(proxy.pid);
-    // This much comes from sharing the machine's cores, and not the proxy.
-    const besideOther = await whileBusy(otherProxy, hasLowPriority, measure);
     return {
       "quiet p99, ms": quiet,
       "busy p99, ms": busy,
       "busy / quiet": busy / quiet,
-      "p99 beside another busy proxy, ms": besideOther,
+      "fetches a second": fetches,
+      "searches a second": searches,
       "memory before, MB": megabytesBefore,
-      "memory afterwards, MB": megabytesAfterwards,
+      "afterwards, MB": processMegabytes(proxy.pid),
+      "control p99, ms": await p99BesideComputingMs(proxy, loadCores),
     };
   });
 }
 
 export async function measureSharing() {
+  assert.ok(ALL_CORES.length > 1, "this benchmark needs two cores");
+  const half = Math.floor(ALL_CORES.length / 2);
   return {
-    "load at normal priority": await measureOnce(false),
-    // With few cores, the load itself keeps the third client waiting for one.
-    "load at low priority": await measureOnce(true),
+    "clients on separate cores": await measureOnce({
+      thirdCores: ALL_CORES.slice(0, half),
+      loadCores: ALL_CORES.slice(half),
+    }),
+    // With few cores, the third client then waits for one, whatever the proxy does.
+    "clients on the same cores": await measureOnce({
+      thirdCores: ALL_CORES,
+      loadCores: ALL_CORES,
+    }),
   };
 }
