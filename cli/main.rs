@@ -7,6 +7,7 @@ mod hints;
 mod login_callback;
 mod logs;
 mod output;
+mod own_path;
 mod running;
 mod signals;
 mod stderr;
@@ -66,12 +67,14 @@ fn parse(arguments: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
 }
 
 fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode> {
-    let options = global_flags::options(matches)?;
+    let options = global_flags::options(matches)?.warn_with(output::warn);
     let log_writer = logs::start(matches)?;
     let command = matches.subcommand_name();
     tracing::debug!(version = env!("CARGO_PKG_VERSION"), command, "started");
     let daemon = cli.command.daemon_use();
-    let outcome = with_registry(options, daemon, async |mcp| cli.command.run(mcp).await);
+    let outcome = with_registry(options.clone(), daemon, async |mcp| {
+        cli.command.run(mcp, options).await
+    });
     if let Some(log_writer) = log_writer {
         log_writer.finish();
     }
@@ -80,7 +83,7 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<ExitCode> {
     Ok(code)
 }
 
-/// Every command and flag.
+/// Every command. The flags of one are built only when the parser reaches it.
 fn command_line() -> clap::Command {
     // Each command takes the global flags, but only the program's own help lists them.
     let program = Cli::command()
@@ -89,11 +92,18 @@ fn command_line() -> clap::Command {
     help::grouped_by_job(program)
 }
 
-/// Like [`command_line`], and every argument that names a saved server completes.
+/// Like [`command_line`], with the flags and descriptions of every command.
+fn whole_command_line() -> clap::Command {
+    let mut program = command_line();
+    program.build();
+    program
+}
+
+/// Like [`whole_command_line`], and every argument that names a saved server completes.
 fn command_line_with_completers(quoting: completions::Quoting) -> clap::Command {
     let server_names = move |typed: &OsStr| completions::server_names(typed, quoting);
     let group_names = move |typed: &OsStr| completions::group_names(typed, quoting);
-    command_line().mut_subcommands(|command| {
+    whole_command_line().mut_subcommands(|command| {
         let names_new_server = command.get_name() == "add";
         command.mut_args(|arg| match arg.get_id().as_str() {
             "name" | "servers" if !names_new_server => {
@@ -154,7 +164,7 @@ fn with_registry<T>(
 }
 
 fn open_registry(options: Options, daemon: Option<DaemonUse>) -> Result<OpenClawMcp> {
-    let mut ports = openclaw_mcp_adapters::ports(options.warn_with(output::warn))?;
+    let mut ports = openclaw_mcp_adapters::ports(options)?;
     ports.hints = Arc::new(hints::CommandLineHints);
     if let Some(daemon) = daemon {
         daemon.apply_to(&mut ports);

@@ -9,11 +9,11 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, UNIX_EPOCH};
 
 use anstyle::{AnsiColor, Style};
 use openclaw_mcp_adapters::files;
 use openclaw_mcp_adapters::process::is_closed_pipe;
+pub use openclaw_mcp_core::display::timestamp;
 use openclaw_mcp_core::display::{printable, printable_line, without_secrets};
 use openclaw_mcp_core::{ConfigIssue, Error, ErrorKind};
 use serde::Serialize;
@@ -96,14 +96,6 @@ pub fn indented(text: &str, style: Style, width: usize) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     let plural = if count == 1 { "" } else { "s" };
     format!("{count} {noun}{plural}")
-}
-
-/// Milliseconds since 1970, in RFC 3339.
-pub fn timestamp(milliseconds: u64) -> String {
-    // RFC 3339 has four digits for the year.
-    const END_OF_9999: u64 = 253_402_300_799_999;
-    let time = UNIX_EPOCH + Duration::from_millis(milliseconds.min(END_OF_9999));
-    humantime::format_rfc3339_millis(time).to_string()
 }
 
 /// Prints a line to stdout.

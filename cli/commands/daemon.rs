@@ -16,9 +16,9 @@ use openclaw_mcp_core::{
 use serde::Serialize;
 use serde_json::json;
 
-use super::export::own_path;
 use crate::hints::CommandLineHints;
 use crate::output::{self, BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG};
+use crate::own_path::own_path;
 
 const INCLUDE_ROOTS: &str = "OPENCLAW_INCLUDE_ROOTS";
 
@@ -78,7 +78,7 @@ struct Run {
 }
 
 // The flag of each command that uses the daemon.
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone, Copy, Default)]
 pub struct DaemonUse {
     /// Start servers in this process, even if a daemon is running
     #[arg(long)]

@@ -6,10 +6,9 @@ use clap::Args;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use openclaw_mcp_adapters::files;
 use openclaw_mcp_core::{
-    ApprovalMode, BridgeOptions, Client, Error, ErrorKind, OpenClawMcp, Result, ServerPatch,
+    ApprovalMode, BridgeOptions, Client, Error, ErrorKind, MAX_SECRET_BYTES, OpenClawMcp, Result,
+    ServerPatch,
 };
-
-const MAX_SECRET_BYTES: u64 = 64 << 10;
 
 // The settings that both `add` and `configure` take.
 #[derive(Args, Default)]
@@ -138,7 +137,7 @@ pub fn header_pairs(texts: &[String]) -> Result<Vec<(String, String)>> {
 /// The secret that a file holds, without the white space around it.
 pub fn secret_in(mcp: &OpenClawMcp, file: &Path) -> Result<String> {
     let path = mcp.locations().absolute(&file.to_string_lossy());
-    let problem = match files::read_text(&path, MAX_SECRET_BYTES)? {
+    let problem = match files::read_text(&path, MAX_SECRET_BYTES as u64)? {
         None => "does not exist",
         Some(text) if text.trim().is_empty() => "is empty",
         Some(text) => return Ok(text.trim().to_owned()),

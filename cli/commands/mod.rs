@@ -42,14 +42,16 @@ mod unset;
 use std::process::ExitCode;
 
 use clap::Subcommand;
-pub use daemon::{DaemonUse, detached_daemon_command};
-pub use export::own_path;
+pub use daemon::{DaemonUse, detached_daemon_command, end_sessions};
 pub use flags::secret_in;
+use openclaw_mcp_adapters::Options;
 use openclaw_mcp_core::{OpenClawMcp, Result, Saved};
 
 use crate::output;
 
+// Building the flags of every command would take a fifth of the time of `status`.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     List(list::List),
     Show(show::Show),
@@ -95,11 +97,13 @@ impl Command {
             Self::Inspect(command) => Some(command.daemon),
             Self::Call(command) => Some(command.daemon),
             Self::Proxy(command) => Some(command.daemon),
+            // The daemon may not have written the latest calls yet.
+            Self::Activity(_) => Some(DaemonUse::default()),
             _ => None,
         }
     }
 
-    pub async fn run(self, mcp: OpenClawMcp) -> Result<ExitCode> {
+    pub async fn run(self, mcp: OpenClawMcp, options: Options) -> Result<ExitCode> {
         match self {
             Self::List(command) => command.run(&mcp).await,
             Self::Show(command) => command.run(&mcp).await,
@@ -131,7 +135,7 @@ impl Command {
             Self::Sync(command) => command.run(&mcp).await,
             Self::Launch(command) => command.run(&mcp).await,
             Self::Import(command) => command.run(&mcp).await,
-            Self::Ui(command) => command.run(&mcp).await,
+            Self::Ui(command) => command.run(&mcp, options).await,
             Self::Apps(command) => command.run(&mcp).await,
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),

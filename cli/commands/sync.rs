@@ -7,9 +7,10 @@ use openclaw_mcp_core::{
     Client, OpenClawMcp, Result, SyncMode, SyncOptions, SyncOutcome, SyncedFile,
 };
 
-use super::export::{own_path, warn_of_omissions};
+use super::export::warn_of_omissions;
 use super::flags::{client_among, required_items};
 use crate::output::{self, BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG};
+use crate::own_path::own_path;
 use crate::terminal;
 
 /// Make other clients' configs match the registry, and remember the choice

@@ -36,7 +36,8 @@ pub struct Ui {
 }
 
 impl Ui {
-    pub async fn run(self, mcp: &OpenClawMcp) -> Result<ExitCode> {
+    /// `files` is what `mcp` was opened with.
+    pub async fn run(self, mcp: &OpenClawMcp, files: Options) -> Result<ExitCode> {
         let options = UiOptions {
             port: self.port,
             opens_browser: !self.no_open,
@@ -48,7 +49,7 @@ impl Ui {
         mcp.runtime(RuntimeOptions::default()).await?.close().await;
 
         // The page's hints name its own buttons, so it gets a handle of its own.
-        let mut ports = openclaw_mcp_adapters::ports(Options::default())?;
+        let mut ports = openclaw_mcp_adapters::ports(files)?;
         ports.hints = Arc::new(PageHints);
         self.daemon.apply_to(&mut ports);
         let page_mcp = OpenClawMcp::new(ports);

@@ -11,7 +11,7 @@ use openclaw_mcp_core::{
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Ui, UiState};
-use crate::commands::own_path;
+use crate::own_path::own_path;
 
 #[derive(Serialize)]
 struct Clients {

@@ -9,6 +9,7 @@ use openclaw_mcp_core::ports::ApprovalAnswer;
 use openclaw_mcp_core::{GuardChange, GuardReport, Guards, Secrets, Transport};
 use serde::{Deserialize, Serialize};
 
+use super::settings_api::ServerName;
 use super::{Answer, Ui, UiState};
 
 #[derive(Serialize)]
@@ -28,11 +29,6 @@ struct GuardForm {
     /// The guards that the form was filled from.
     seen: Option<Guards>,
     change: GuardChange,
-}
-
-#[derive(Deserialize)]
-struct PinnedServer {
-    name: String,
 }
 
 #[derive(Serialize)]
@@ -102,7 +98,7 @@ async fn save_guards(State(ui): UiState, Json(form): Json<GuardForm>) -> Answer<
     Ok(Json(report))
 }
 
-async fn review(State(ui): UiState, Json(server): Json<PinnedServer>) -> Answer<Review> {
+async fn review(State(ui): UiState, Json(server): Json<ServerName>) -> Answer<Review> {
     let review = ui.mcp.review_pin(&server.name).await?;
     let changes = review.changes.into_iter().map(|change| Change {
         summary: change.to_string(),

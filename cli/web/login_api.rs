@@ -12,6 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::settings_api::ServerName;
 use super::{Answer, Ui, UiState, lock};
+use crate::commands::end_sessions;
 use crate::login_callback::Callback;
 
 /// The logins that were started from the page.
@@ -68,6 +69,7 @@ async fn login(
     free_callback_port(&ui).await;
     lock(&ui.logins).failures.remove(&name);
     let Some(login) = ui.mcp.begin_login(&name, &options).await? else {
+        end_sessions(&ui.mcp, &name).await;
         return Ok(Json(None));
     };
 
@@ -101,9 +103,12 @@ async fn free_callback_port(ui: &Ui) {
 }
 
 async fn finish_login(ui: Arc<Ui>, server: String, callback: Callback) {
-    if let Err(error) = callback.finish(&ui.mcp, &server).await {
-        let failure = error.with_advice();
-        lock(&ui.logins).failures.insert(server, failure);
+    match callback.finish(&ui.mcp, &server).await {
+        Ok(()) => end_sessions(&ui.mcp, &server).await,
+        Err(error) => {
+            let failure = error.with_advice();
+            lock(&ui.logins).failures.insert(server, failure);
+        }
     }
 }
 
@@ -111,11 +116,13 @@ async fn login_code(State(ui): UiState, Json(login): Json<LoginCode>) -> Answer<
     ui.mcp
         .complete_login(&login.name, &login.code, None)
         .await?;
+    end_sessions(&ui.mcp, &login.name).await;
     Ok(Json(()))
 }
 
 async fn logout(State(ui): UiState, Json(server): Json<ServerName>) -> Answer<()> {
     lock(&ui.logins).waiting.remove(&server.name);
     ui.mcp.logout(&server.name, None).await?;
+    end_sessions(&ui.mcp, &server.name).await;
     Ok(Json(()))
 }

@@ -7,8 +7,9 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use openclaw_mcp_adapters::daemon::{DaemonControl, DaemonProcess};
 use openclaw_mcp_core::LiveServer;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::settings_api::ServerName;
 use super::{Answer, Ui, UiState};
 use crate::commands::detached_daemon_command;
 
@@ -19,11 +20,6 @@ struct Status {
     /// Why the daemon cannot be asked, as when it has another version.
     daemon_problem: Option<String>,
     servers: Vec<LiveServer>,
-}
-
-#[derive(Deserialize)]
-struct SharedServer {
-    name: String,
 }
 
 pub fn routes() -> Router<Arc<Ui>> {
@@ -59,10 +55,7 @@ async fn stop_daemon(State(ui): UiState) -> Answer<Option<DaemonProcess>> {
 }
 
 /// Gives the number of copies that were stopped, or null if no daemon runs.
-async fn stop_server(
-    State(ui): UiState,
-    Json(server): Json<SharedServer>,
-) -> Answer<Option<usize>> {
+async fn stop_server(State(ui): UiState, Json(server): Json<ServerName>) -> Answer<Option<usize>> {
     let control = DaemonControl::new(&ui.mcp);
     Ok(Json(control.restart_servers(Some(&server.name)).await?))
 }

@@ -26,9 +26,9 @@ mod serve;
 pub mod testing;
 
 pub mod display {
-    //! Makes text from users, servers or chats safe to show in a terminal or a log.
+    //! Makes text from users, servers or chats safe to show in a terminal or a log, and writes times.
 
-    pub use crate::base::text::{excerpt, printable, printable_line, without_secrets};
+    pub use crate::base::text::{excerpt, printable, printable_line, timestamp, without_secrets};
 }
 
 /// What the adapters and the bindings share with core. It may change in any release, which is why

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::Home;
+use crate::support::page::Page;
 
 fn home_with_profiles() -> Home {
     let home = Home::with_servers(json!({"usual": {"command": "x"}}));
@@ -39,6 +40,26 @@ fn a_profile_is_chosen_before_or_after_the_command() {
         .fails_with("cannot be used with");
     home.run(&["--profile", "../x", "list"])
         .fails_with("profile's name");
+}
+
+#[tokio::test]
+async fn the_page_edits_the_chosen_profile() {
+    let home = home_with_profiles();
+    let page = Page::start(home.command(&["--profile", "work", "ui"])).await;
+    page.post("/api/servers/remove", json!({"name": "work"}))
+        .await;
+    let names = |profile| {
+        let listed = home.run(&["--profile", profile, "list", "--json"]);
+        let listed = listed.succeeds().json();
+        listed
+            .as_object()
+            .unwrap()
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(names("work"), ["w; x"]);
+    assert_eq!(names("default"), ["usual"]);
 }
 
 #[test]

@@ -8,8 +8,9 @@ mod save;
 mod tree;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 use openclaw_mcp_core::internal::json5_text;
@@ -36,6 +37,7 @@ struct ConfigFile {
     includes: Guarded<Vec<PathBuf>>,
     /// The variable that forbids writes, if one is set.
     read_only_by: Option<&'static str>,
+    was_loaded: AtomicBool,
 }
 
 impl FileConfigStore {
@@ -56,23 +58,36 @@ impl FileConfigStore {
             include_roots,
             includes: Guarded::default(),
             read_only_by: READ_ONLY_VARIABLES.into_iter().find(is_on),
+            was_loaded: AtomicBool::new(false),
         }))
     }
+}
+
+/// Whether reading and parsing it takes about a millisecond at most.
+fn is_small_file(path: &Path) -> bool {
+    const SMALL_BYTES: u64 = 16 << 10;
+    path.metadata()
+        .is_ok_and(|file| file.is_file() && file.len() <= SMALL_BYTES)
 }
 
 #[async_trait]
 impl ConfigStore for FileConfigStore {
     async fn load(&self) -> Result<ConfigSnapshot> {
         let file = self.0.clone();
-        blocking(move || {
+        let load = move || {
             let tree = file.read()?;
             Ok(ConfigSnapshot {
                 location: file.path.display().to_string(),
                 revision: tree.revision(),
                 document: tree.document()?,
             })
-        })
-        .await
+        };
+        // Nothing is served before the first load, and a thread takes longer to start than that.
+        let is_first = !self.0.was_loaded.swap(true, Ordering::Relaxed);
+        if is_first && is_small_file(&self.0.path) {
+            return load();
+        }
+        blocking(load).await
     }
 
     async fn save(&self, mcp: &JsonObject, base: &Revision) -> Result<Revision> {

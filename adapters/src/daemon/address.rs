@@ -1,10 +1,14 @@
 //! Where the files of one config's daemon are.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use openclaw_mcp_core::ports::Locations;
 use sha2::{Digest, Sha256};
+
+use crate::system::files;
+
+const MAX_PID_BYTES: u64 = 16;
 
 /// It depends on no variable but OpenClaw's own, since clients pass on few others.
 #[derive(Clone)]
@@ -29,6 +33,17 @@ impl Address {
 
     pub(super) fn file(&self, extension: &str) -> PathBuf {
         self.directory.join(&self.id).with_extension(extension)
+    }
+
+    /// Notes that this process is the daemon, so that it can be named when it does not answer.
+    pub(super) fn save_own_pid(&self) -> io::Result<()> {
+        fs::write(self.file("pid"), std::process::id().to_string())
+    }
+
+    /// The process that was the last to start here.
+    pub(super) fn saved_pid(&self) -> Option<u32> {
+        let bytes = files::read(&self.file("pid"), MAX_PID_BYTES).ok()??;
+        str::from_utf8(&bytes).ok()?.parse().ok()
     }
 }
 

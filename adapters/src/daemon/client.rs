@@ -46,11 +46,7 @@ impl Client {
     ) -> Result<Option<Self>> {
         match timeout(HELLO_TIMEOUT, Self::open(address, listener)).await {
             Ok(outcome) => outcome,
-            Err(_) => {
-                let seconds = HELLO_TIMEOUT.as_secs();
-                let message = format!("The daemon did not answer within {seconds} s.");
-                Err(Error::new(ErrorKind::Timeout, message))
-            }
+            Err(_) => Err(no_answer(address, HELLO_TIMEOUT)),
         }
     }
 
@@ -210,6 +206,18 @@ impl State {
             ));
             self.send(&ToDaemon::Answer { id, reply });
         }
+    }
+}
+
+/// The error for a daemon that hangs.
+pub(super) fn no_answer(address: &Address, limit: Duration) -> Error {
+    let message = format!("The daemon did not answer within {} s.", limit.as_secs());
+    let error = Error::new(ErrorKind::Timeout, message);
+    match address.saved_pid() {
+        Some(pid) => error.with_hint(format!(
+            "If that lasts, end process {pid}, and start the daemon again."
+        )),
+        None => error,
     }
 }
 

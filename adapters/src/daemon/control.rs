@@ -12,7 +12,7 @@ use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
 
 use super::address::Address;
-use super::client::{Client, unexpected_outcome};
+use super::client::{Client, no_answer, unexpected_outcome};
 use super::frames::{Outcome, ToDaemon};
 use super::memory::Processes;
 use super::platform;
@@ -81,7 +81,7 @@ impl DaemonControl {
             return Ok(None);
         };
         let asking = client.ask(|id| ToDaemon::Status { id }, None);
-        let Outcome::Servers(mut servers) = in_time(asking).await?? else {
+        let Outcome::Servers(mut servers) = self.in_time(asking).await?? else {
             return Err(unexpected_outcome());
         };
         let processes = blocking(|| Ok(Processes::read())).await?;
@@ -124,7 +124,7 @@ impl DaemonControl {
         let Some(client) = self.connect().await? else {
             return Ok(None);
         };
-        in_time(client.stop_daemon()).await?;
+        self.in_time(client.stop_daemon()).await?;
         Ok(Some(process_of(&client)))
     }
 
@@ -137,7 +137,7 @@ impl DaemonControl {
         };
         let server = server.map(Into::into);
         let asking = client.ask(|id| ToDaemon::Restart { id, server }, None);
-        match in_time(asking).await?? {
+        match self.in_time(asking).await?? {
             Outcome::Stopped { processes } => Ok(Some(processes)),
             _ => Err(unexpected_outcome()),
         }
@@ -193,6 +193,11 @@ impl DaemonControl {
         }
     }
 
+    async fn in_time<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        let outcome = timeout(ANSWER_TIMEOUT, work).await;
+        outcome.map_err(|_| no_answer(&self.address, ANSWER_TIMEOUT))
+    }
+
     async fn start_detached(&self, command: &[OsString]) -> Result<DaemonProcess> {
         let mut child = spawn_detached(command)?;
         let outcome = tokio::select! {
@@ -220,14 +225,6 @@ fn process_of(client: &Client) -> DaemonProcess {
         pid: client.hello.pid,
         version: client.hello.version.clone(),
     }
-}
-
-async fn in_time<T>(work: impl Future<Output = T>) -> Result<T> {
-    timeout(ANSWER_TIMEOUT, work).await.map_err(|_| {
-        let seconds = ANSWER_TIMEOUT.as_secs();
-        let message = format!("The daemon did not finish within {seconds} s.");
-        Error::new(ErrorKind::Timeout, message)
-    })
 }
 
 fn not_ready() -> Error {

@@ -3,7 +3,9 @@
 use std::io;
 use std::sync::Arc;
 
-use openclaw_mcp_core::ports::{AttachRequest, Greeting, HttpFlavor, LogLevel, Reply};
+use openclaw_mcp_core::ports::{
+    ActivityRecord, AttachRequest, Greeting, HttpFlavor, LogLevel, Reply,
+};
 use openclaw_mcp_core::{Error, ErrorKind, JsonObject, RawJson, RawObject, SharedServerStatus};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -33,6 +35,8 @@ pub(super) enum ToDaemon {
     Answer { id: u64, reply: Reply },
     Status { id: u64 },
     Restart { id: u64, server: Option<String> },
+    OfferRecords { id: u64, records: Vec<WireRecord> },
+    FlushRecords { id: u64 },
     Stop,
 }
 
@@ -68,6 +72,8 @@ pub(super) enum Outcome {
     Reply(Reply),
     Servers(Vec<SharedServerStatus>),
     Stopped { processes: usize },
+    RecordsTaken(bool),
+    RecordsFlushed,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,6 +116,48 @@ impl WireGreeting {
             mirrors_arguments: self.mirrors_arguments,
         };
         (greeting, self.http_flavor)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct WireRecord {
+    time_ms: u64,
+    client: String,
+    server: Option<String>,
+    tool: String,
+    duration_ms: u64,
+    outcome: String,
+    approval: Option<String>,
+    decided_by: Option<String>,
+}
+
+impl From<ActivityRecord> for WireRecord {
+    fn from(record: ActivityRecord) -> Self {
+        Self {
+            time_ms: record.time_ms,
+            client: record.client,
+            server: record.server,
+            tool: record.tool,
+            duration_ms: record.duration_ms,
+            outcome: record.outcome,
+            approval: record.approval,
+            decided_by: record.decided_by,
+        }
+    }
+}
+
+impl From<WireRecord> for ActivityRecord {
+    fn from(wire: WireRecord) -> Self {
+        let mut record = Self::default();
+        record.time_ms = wire.time_ms;
+        record.client = wire.client;
+        record.server = wire.server;
+        record.tool = wire.tool;
+        record.duration_ms = wire.duration_ms;
+        record.outcome = wire.outcome;
+        record.approval = wire.approval;
+        record.decided_by = wire.decided_by;
+        record
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::{Arc, Once, OnceLock};
 
 use async_trait::async_trait;
 use openclaw_mcp_core::ports::{
-    AttachRequest, Attached, DaemonLink, Greeting, HttpFlavor, Listener, Locations, McpConnection,
-    NextChange, Reply, Request,
+    ActivityRecord, AttachRequest, Attached, DaemonLink, Greeting, HttpFlavor, Listener, Locations,
+    McpConnection, NextChange, Reply, Request,
 };
 use openclaw_mcp_core::{RawObject, Result};
 
@@ -36,9 +36,18 @@ struct SocketLink {
 }
 
 impl SocketLink {
+    fn address(&self) -> &Address {
+        self.address.get_or_init(|| Address::of(&self.locations))
+    }
+
+    /// For what a caller can do without, so a daemon that cannot be used is not mentioned.
+    async fn ask_quietly(&self, frame: impl FnOnce(u64) -> ToDaemon) -> Option<Outcome> {
+        let client = Client::connect(self.address(), None).await.ok()??;
+        client.ask(frame, None).await.ok()
+    }
+
     async fn connect(&self, listener: Option<Arc<dyn Listener>>) -> Option<Client> {
-        let address = self.address.get_or_init(|| Address::of(&self.locations));
-        match Client::connect(address, listener).await {
+        match Client::connect(self.address(), listener).await {
             Ok(client) => client,
             Err(error) => {
                 let warning = format!("Servers start without the daemon. {}", error.with_advice());
@@ -78,6 +87,16 @@ impl DaemonLink for SocketLink {
             Err(_) if client.is_closed() => Ok(Attached::NoDaemon),
             Err(error) => Err(error),
         }
+    }
+
+    async fn offer_records(&self, records: Vec<ActivityRecord>) -> bool {
+        let records = records.into_iter().map(Into::into).collect();
+        let outcome = self.ask_quietly(|id| ToDaemon::OfferRecords { id, records });
+        matches!(outcome.await, Some(Outcome::RecordsTaken(true)))
+    }
+
+    async fn flush_records(&self) {
+        self.ask_quietly(|id| ToDaemon::FlushRecords { id }).await;
     }
 }
 

@@ -126,7 +126,10 @@ async fn take_lock(address: &Address) -> Result<File> {
     let deadline = Instant::now() + LOCK_TIMEOUT;
     loop {
         match lock.try_lock() {
-            Ok(()) => return Ok(lock),
+            Ok(()) => {
+                address.save_own_pid().map_err(failure)?;
+                return Ok(lock);
+            }
             Err(TryLockError::Error(cause)) => return Err(failure(cause)),
             Err(TryLockError::WouldBlock) => {}
         }

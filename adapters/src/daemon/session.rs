@@ -94,6 +94,15 @@ impl Session {
                     let processes = session.daemon.restart(server.as_deref()).await?;
                     Ok(Outcome::Stopped { processes })
                 }),
+                ToDaemon::OfferRecords { id, records } => self.start(id, async move {
+                    let records = records.into_iter().map(Into::into).collect();
+                    let are_taken = session.daemon.offer_records(records).await;
+                    Ok(Outcome::RecordsTaken(are_taken))
+                }),
+                ToDaemon::FlushRecords { id } => self.start(id, async move {
+                    session.daemon.flush_records().await;
+                    Ok(Outcome::RecordsFlushed)
+                }),
                 ToDaemon::Cancel { id } => self.peer.exchange.cancel(&RawJson::of(&id)),
                 ToDaemon::Answer { id, reply } => self.peer.exchange.settle_id(id, reply),
                 ToDaemon::Stop => return Ending::StopRequested(frames),

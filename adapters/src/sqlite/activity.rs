@@ -50,6 +50,7 @@ struct Batch {
 
 pub(crate) struct SqliteActivityStore {
     database: OwnDatabase,
+    optional_database: Arc<OptionalDatabase>,
     queue: BatchQueue<Batch>,
 }
 
@@ -57,6 +58,7 @@ impl SqliteActivityStore {
     pub(crate) fn new(database: Arc<OptionalDatabase>) -> Self {
         Self {
             database: database.database.clone(),
+            optional_database: database.clone(),
             queue: BatchQueue::new(BATCH_DELAY, move |batch| write(&database, &batch)),
         }
     }
@@ -108,6 +110,23 @@ impl ActivityStore for SqliteActivityStore {
 
     async fn flush(&self) {
         self.queue.flush().await;
+    }
+
+    fn take_waiting_records(&self) -> Vec<ActivityRecord> {
+        let batch = self.queue.take().unwrap_or_default();
+        for line in batch.lines_by_server.into_values().flatten() {
+            self.add_line(line);
+        }
+        batch.records.into()
+    }
+
+    fn is_failing(&self) -> bool {
+        let is_failing = self.optional_database.is_failing();
+        if is_failing {
+            // The write of an empty batch shows whether the failure has passed.
+            self.queue.add(|_| {});
+        }
+        is_failing
     }
 }
 

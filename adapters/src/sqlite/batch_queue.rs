@@ -60,6 +60,11 @@ impl<B: Default + Send + 'static> BatchQueue<B> {
         }
     }
 
+    /// Takes the next batch back, unless its work has begun.
+    pub(super) fn take(&self) -> Option<B> {
+        self.shared.lock().next_batch.take()
+    }
+
     fn start_thread(&self, state: &mut State<B>) {
         let shared = self.shared.clone();
         let builder = std::thread::Builder::new().name("database".into());

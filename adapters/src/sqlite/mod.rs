@@ -1,4 +1,4 @@
-//! Stores in SQLite: logins in OpenClaw's database, and a registry for apps without a config file.
+//! Stores in SQLite: logins in OpenClaw's database, what we record in our own, and an app's registry.
 
 mod activity;
 mod batch_queue;

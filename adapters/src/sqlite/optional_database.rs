@@ -38,6 +38,11 @@ impl OptionalDatabase {
         self.database.path().exists()
     }
 
+    /// Whether the latest read or write has failed.
+    pub(super) fn is_failing(&self) -> bool {
+        self.is_failing.load(Ordering::Relaxed)
+    }
+
     /// `None` without the table, or after a failure.
     pub(super) fn read<T>(
         &self,
@@ -58,7 +63,7 @@ impl OptionalDatabase {
 
     /// Tries again while the file keeps changing: then many processes take turns, and none is stuck.
     fn attempt<T>(&self, work: impl Fn(&OwnDatabase) -> Result<T>) -> Option<T> {
-        let timeout = if self.is_failing.load(Ordering::Relaxed) {
+        let timeout = if self.is_failing() {
             LOCK_TIMEOUT_AFTER_FAILURE
         } else {
             LOCK_TIMEOUT

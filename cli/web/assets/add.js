@@ -9,6 +9,7 @@ import { IndexMethod } from "./servers/add-index.js";
 import { snippetMethod } from "./servers/add-snippet.js";
 import { checkbox, labelled } from "./fields.js";
 import { ServerForm } from "./servers/form.js";
+import { counted } from "./wording.js";
 
 const PROBING = "Starting it. A first download can take a while.";
 
@@ -27,7 +28,7 @@ function formMethod() {
  */
 function outcomeOf({ name, toolCount, needsLogin }) {
   if (toolCount !== null) {
-    const count = toolCount === 1 ? "1 tool" : `${toolCount} tools`;
+    const count = counted(toolCount, "tool");
     return `Added ${name}, which answered with ${count}.`;
   }
   if (needsLogin) {

@@ -31,7 +31,7 @@ let checkTimer = 0;
 let isSaving = false;
 
 /** @returns {boolean} */
-export function hasUnsavedChanges() {
+function hasUnsavedChanges() {
   return editor.value !== loaded.text;
 }
 

@@ -11,7 +11,7 @@ let toastTimer = 0;
  * @param {string} text
  * @returns {(Node | string)[]}
  */
-export function withInlineCode(text) {
+function withInlineCode(text) {
   return text.split("`").map((part, index) => {
     const isCode = index % 2 === 1;
     return isCode ? create("code", {}, part) : part;

@@ -3,8 +3,10 @@
 import { announceChange, api } from "./api.js";
 import { button, runAction } from "./controls.js";
 import { create } from "./dom.js";
+import { badge } from "./lists.js";
 import { notice, toast } from "./notices.js";
 import { openRunner } from "./runner.js";
+import { counted } from "./wording.js";
 
 /**
  * @typedef {object} ToolList
@@ -39,10 +41,10 @@ function enqueue(request) {
  */
 function appBadge({ appOnly, hasApp }) {
   if (appOnly) {
-    return create("span", { class: "badge" }, "for Apps only");
+    return badge("for Apps only");
   }
   if (hasApp) {
-    return create("span", { class: "badge" }, "App");
+    return badge("App");
   }
   return undefined;
 }
@@ -160,7 +162,7 @@ export async function probeTools(server, signal) {
     }
   }
 
-  const count = tools.length === 1 ? "1 tool" : `${tools.length} tools`;
+  const count = counted(tools.length, "tool");
   const summary = `It answered, with ${count}. Agents get those that are ticked.`;
   const itemElements = Array.from(items.values(), (item) => item.element);
   const element = create(

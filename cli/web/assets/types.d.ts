@@ -136,8 +136,6 @@ export interface State {
   liveViews: string[];
   /** Why the last login failed, by server name. */
   loginFailures: Record<string, string>;
-  /** The `frame-src` that the page would get if it were loaded now. */
-  sandboxSources: string;
 }
 
 export interface Parameter {

@@ -176,6 +176,14 @@ pub(crate) fn text_of(value: &Value) -> Option<&str> {
         .filter(|text| !text.is_empty())
 }
 
+/// The items of a list, or else the value alone.
+pub(crate) fn one_or_many(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        single => std::slice::from_ref(single),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -178,6 +178,11 @@ pub(crate) fn safe_name(name: &str, prefix: &str) -> String {
     }
 }
 
+/// An optional argument, trimmed. A blank one counts as left out.
+pub(crate) fn non_blank(text: Option<&str>) -> Option<&str> {
+    text.map(str::trim).filter(|text| !text.is_empty())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::delivery::Delivery;
-use super::{Bridge, Conversation, OutgoingMessage, non_blank, wire};
-use crate::base::text::excerpt;
+use super::{Bridge, Conversation, OutgoingMessage, wire};
+use crate::base::text::{excerpt, non_blank};
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 /// How long an interrupted change waits for the link to come back.

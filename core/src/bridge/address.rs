@@ -7,9 +7,10 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{BridgeOptions, non_blank};
+use super::BridgeOptions;
 use crate::base::network;
 use crate::base::redact::redact_url;
+use crate::base::text::non_blank;
 use crate::base::tolerant::{or_default, text};
 use crate::config::Config;
 use crate::handle::OpenClawMcp;

@@ -4,16 +4,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::counts::REPLY_TIMEOUT_MS;
 use super::delivery::Delivery;
 use super::wire::{self, Message};
-use super::{Bridge, Conversation, Count, Event, OutgoingMessage};
+use super::{Bridge, Conversation, Event, OutgoingMessage};
 use crate::{RawJson, Result};
 
-const REPLY_TIMEOUT_MS: Count = Count {
-    name: "timeout_ms",
-    default: 30_000,
-    max: 300_000,
-};
 /// On these channels, a later message of a chat has a higher number as its id.
 const CHANNELS_WITH_ORDERED_IDS: [&str; 2] = ["telegram", "discord"];
 

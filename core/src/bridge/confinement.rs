@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::recipient::SessionChats;
 use super::wire::{self, Described, Message};
-use super::{Bridge, Conversation, non_blank};
-use crate::base::text::excerpt;
+use super::{Bridge, Conversation};
+use crate::base::text::{excerpt, non_blank};
 use crate::ports::MessageOrigin;
 use crate::{Error, ErrorKind, Result};
 

@@ -3,18 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Bridge;
 use super::confinement::no_such_conversation;
+use super::counts::CONVERSATIONS_TO_LIST;
 use super::recipient::SessionChats;
 use super::session_pages::SessionPages;
 use super::wire::SessionRow;
-use super::{Bridge, Count, non_blank};
+use crate::base::text::non_blank;
 use crate::{Error, ErrorKind, Result};
-
-const CONVERSATIONS_TO_LIST: Count = Count {
-    name: "limit",
-    default: 50,
-    max: 500,
-};
 
 /// A session with the route along which it is answered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

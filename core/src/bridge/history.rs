@@ -3,19 +3,16 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::Bridge;
+use super::counts::MESSAGES_TO_READ;
 use super::messages::{MAX_MESSAGES, no_such_message};
 use super::recipient::SessionChats;
 use super::turns::Turn;
 use super::wire::{self, Message, StoredMessage};
-use super::{Bridge, Count, non_blank};
+use crate::base::text::non_blank;
 use crate::base::tolerant::or_default;
 use crate::{RawJson, Result};
 
-const MESSAGES_TO_READ: Count = Count {
-    name: "limit",
-    default: 20,
-    max: MAX_MESSAGES,
-};
 /// How many requests one page may take, where the confinement hides most messages.
 const MAX_REQUESTS: usize = 10;
 /// The longest text that `chat.history` can give. By default it cuts far shorter ones.

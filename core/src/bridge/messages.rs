@@ -3,20 +3,15 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Bridge;
+use super::counts::MESSAGES_TO_SEARCH;
 use super::recipient::SessionChats;
 use super::wire::{self, Lookup, MessageParts, StoredMessage};
-use super::{Bridge, Count};
 use crate::base::text::excerpt;
 use crate::{Error, ErrorKind, RawJson, Result};
 
 /// The most messages that one request asks for.
 pub(super) const MAX_MESSAGES: u32 = 200;
-const MESSAGES_TO_SEARCH: Count = Count {
-    name: "limit",
-    default: 100,
-    max: MAX_MESSAGES,
-};
-
 /// A message, and what it holds besides text.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]

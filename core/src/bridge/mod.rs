@@ -9,6 +9,7 @@ mod catch_up;
 mod chat_approver;
 mod confinement;
 mod conversations;
+pub(crate) mod counts;
 mod delivery;
 mod edge_auth;
 mod event;
@@ -61,10 +62,10 @@ pub use search::{SearchQuery, SearchResult, SearchResults};
 pub(crate) use session::{ADMIN, Session};
 use tokio::sync::{Notify, watch};
 
+use crate::Result;
 use crate::base::sync::Guarded;
 use crate::handle::OpenClawMcp;
 use crate::ports::{Clock, GatewayEndpoint, Ports};
-use crate::{Error, Result};
 
 /// A link to a Gateway. Clones share it. Nothing is dialled until [`Self::run`] is driven.
 #[derive(Clone)]
@@ -135,29 +136,4 @@ impl Bridge {
     fn now_ms(&self) -> u64 {
         self.clock().now_ms()
     }
-}
-
-/// A count that a caller may give: from 1 to `max`.
-struct Count {
-    /// The argument's name, for the error.
-    name: &'static str,
-    default: u32,
-    max: u32,
-}
-
-impl Count {
-    /// The given count or the default. One out of range is refused, as OpenClaw refuses it.
-    fn check(&self, given: Option<u32>) -> Result<u32> {
-        let count = given.unwrap_or(self.default);
-        if count == 0 || count > self.max {
-            let message = format!("{} must be from 1 to {}.", self.name, self.max);
-            return Err(Error::invalid_input(message));
-        }
-        Ok(count)
-    }
-}
-
-/// An optional argument, trimmed. A blank one counts as left out.
-fn non_blank(text: Option<&str>) -> Option<&str> {
-    text.map(str::trim).filter(|text| !text.is_empty())
 }

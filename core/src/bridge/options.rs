@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
+use super::Conversation;
 use super::session::{ADMIN, APPROVALS, READ, WRITE};
-use super::{Conversation, non_blank};
+use crate::base::text::non_blank;
 use crate::definition::glob_matches;
 use crate::{Error, ErrorKind, Result};
 

@@ -5,19 +5,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::actions::Destination;
+use super::counts::ANSWER_TIMEOUT_MS;
 use super::link::bridge_closed;
-use super::{Bridge, Conversation, Count, OutgoingMessage, non_blank, wire};
-use crate::base::text::{excerpt, without_secrets};
+use super::{Bridge, Conversation, OutgoingMessage, wire};
+use crate::base::text::{excerpt, non_blank, without_secrets};
 use crate::base::tolerant::{or_default, text};
 use crate::{Error, ErrorKind, RawJson, Result};
 
 /// The sessions in which the bridge asks the agent start with this.
 const AGENT_SESSION_PREFIX: &str = "openclaw-mcp-";
-const ANSWER_TIMEOUT_MS: Count = Count {
-    name: "timeout_ms",
-    default: 120_000,
-    max: 600_000,
-};
 /// One `agent.wait` must end well before a request times out.
 const LONGEST_SINGLE_WAIT_MS: u64 = 60_000;
 /// The least time between two waits, in case the Gateway ends one early.

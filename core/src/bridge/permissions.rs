@@ -10,6 +10,7 @@ use tokio::sync::oneshot;
 
 use super::{Bridge, Conversation, Event, EventKind};
 use crate::base::text::{excerpt, printable_line};
+use crate::guard::visible;
 use crate::{Error, Result};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -51,7 +52,7 @@ impl PermissionRequest {
             ("Input", &self.input_preview, MAX_INPUT_CHARACTERS),
         ] {
             // Some channels end a code block at three backticks anywhere in a line.
-            let text = printable_line(text).replace("``", "` `");
+            let text = visible(&printable_line(text)).replace("``", "` `");
             is_cut |= text.chars().count() > limit;
             lines += &format!("{label}: {}\n", excerpt(&text, limit));
         }

@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 
-use super::{Bridge, Count, Event, EventKind, EventPage, EventQuery, Gap, WaitedEvent, non_blank};
+use super::counts::{EVENTS_TO_POLL, WAIT_TIMEOUT_MS};
+use super::{Bridge, Event, EventKind, EventPage, EventQuery, Gap, WaitedEvent};
 use crate::base::sync::Guarded;
+use crate::base::text::non_blank;
 use crate::ports::EventFrame;
 use crate::{Error, ErrorKind, Result};
 
@@ -17,17 +19,6 @@ const MAX_QUEUED_BYTES: usize = 64 << 20;
 const MAX_WAITERS: usize = 256;
 /// How many events a follower gets at once.
 const FOLLOWER_PAGE: u32 = 32;
-const EVENTS_TO_POLL: Count = Count {
-    name: "limit",
-    default: 20,
-    max: 200,
-};
-const WAIT_TIMEOUT_MS: Count = Count {
-    name: "timeout_ms",
-    default: 30_000,
-    max: 300_000,
-};
-
 struct Queued {
     event: Arc<Event>,
     /// The frame of a message, from which its `raw` is cut when a reader wants it.

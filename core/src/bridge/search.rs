@@ -5,20 +5,15 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::counts::RESULTS_TO_GIVE;
 use super::messages::MAX_MESSAGES;
 use super::recipient::SessionChats;
 use super::session_pages::{ROWS_PER_PAGE, SessionPages};
-use super::{Bridge, Count, non_blank, wire};
+use super::{Bridge, wire};
+use crate::base::text::non_blank;
 use crate::base::tolerant::{items, or_default, text};
 use crate::{Error, Result};
 
-/// The Gateway gives 25 at most.
-const MAX_RESULTS: u32 = 25;
-const RESULTS_TO_GIVE: Count = Count {
-    name: "limit",
-    default: 10,
-    max: MAX_RESULTS,
-};
 const MAX_KEYS_PER_REQUEST: usize = 200;
 
 /// What to search for.
@@ -123,7 +118,8 @@ impl Bridge {
         let mut candidates = Vec::new();
         for keys in keys_by_agent(sessions).values() {
             for keys in keys.chunks(MAX_KEYS_PER_REQUEST) {
-                let params = json!({"query": words, "limit": MAX_RESULTS, "sessionKeys": keys});
+                let params =
+                    json!({"query": words, "limit": RESULTS_TO_GIVE.max, "sessionKeys": keys});
                 let part = self.request_search(params).await?;
                 found.truncated |= part.truncated;
                 candidates.extend(part.results);

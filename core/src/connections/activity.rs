@@ -9,6 +9,7 @@ impl OpenClawMcp {
     /// Fails for a server that is neither saved nor on record.
     pub async fn activity(&self, query: &ActivityQuery) -> Result<Vec<ActivityRecord>> {
         let store = self.activity_store()?;
+        self.ports.flush_daemons_records().await;
         let records = store.records(query).await?;
         if records.is_empty()
             && let Some(server) = &query.server

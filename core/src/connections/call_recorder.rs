@@ -38,6 +38,7 @@ impl Outcome {
     pub(crate) fn of_error(error: &Error) -> Self {
         match error.kind() {
             ErrorKind::Timeout => Self::Timeout,
+            ErrorKind::Cancelled => Self::Cancelled,
             _ => Self::Error,
         }
     }

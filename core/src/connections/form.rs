@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Parameter;
 use super::typed_arguments::check_required;
 use crate::base::text::excerpt;
-use crate::{Error, JsonObject, RawJson, Result};
+use crate::{Error, JsonObject, Result};
 
 /// What a person has entered in a form that has a field for each [`Parameter`].
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -61,16 +61,7 @@ impl Parameter {
         if text == "null" && self.allows("null") {
             return Ok(Some(Value::Null));
         }
-        let value = self.parse(text)?;
-        let is_json = !value.is_string() && value != Value::Array(vec![text.into()]);
-        if is_json && serde_json::from_str(text).is_ok_and(|json| has_huge_integer(&json)) {
-            let message = format!(
-                "The argument \"{}\" has an integer of more than 64 bits, which would be rounded.",
-                self.name
-            );
-            return Err(Error::invalid_input(message));
-        }
-        Ok(Some(value))
+        self.parse(text).map(Some)
     }
 
     fn value_of_empty_field(&self) -> Option<Value> {
@@ -100,18 +91,6 @@ impl Parameter {
 /// A browser writes the choice `1.0` as `1`.
 fn is_same(choice: &Value, value: &Value) -> bool {
     choice == value || (choice.is_f64() && choice.as_f64() == value.as_f64())
-}
-
-fn has_huge_integer(json: &RawJson) -> bool {
-    if let Some(items) = json.parse::<Vec<RawJson>>() {
-        return items.iter().any(has_huge_integer);
-    }
-    if let Some(fields) = json.parse::<indexmap::IndexMap<String, RawJson>>() {
-        return fields.values().any(has_huge_integer);
-    }
-    let text = json.as_str();
-    let is_integer = text.chars().all(|c| c.is_ascii_digit() || c == '-');
-    is_integer && text.parse::<i64>().is_err() && text.parse::<u64>().is_err()
 }
 
 #[cfg(test)]

@@ -78,6 +78,7 @@ pub(crate) use roots::ROOTS_CHANGED;
 pub use runtime::{Runtime, RuntimeOptions};
 pub(crate) use server_catalog::ServerCatalog;
 pub(crate) use server_set::{EnabledServer, ServerSet};
+pub(crate) use subscriptions::part_below;
 pub(crate) use tool::{APP_MIME_TYPE, APPS_EXTENSION, Tool};
 pub(crate) use tool_result::structured_result;
 pub(crate) use tool_routes::{Prefix, ToolNaming, ToolRoute, ToolRoutes};

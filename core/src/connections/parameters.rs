@@ -6,6 +6,8 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::base::json::one_or_many;
+
 /// References may run in a circle, and unions may multiply.
 const MAX_SCHEMA_STEPS: usize = 64;
 /// How many of a union's lists are read for the types of their items.
@@ -63,14 +65,6 @@ fn expand<'a>(root: &'a Value, schema: &'a Value, keywords: &[&str]) -> Vec<&'a 
         found.extend(lists.flatten().take(MAX_SCHEMA_STEPS));
     }
     found
-}
-
-/// The items of a list, or else the value alone.
-pub(super) fn one_or_many(value: &Value) -> &[Value] {
-    match value {
-        Value::Array(items) => items,
-        single => std::slice::from_ref(single),
-    }
 }
 
 fn declared_types(schema: &Value) -> impl Iterator<Item = &str> {

@@ -135,3 +135,11 @@ impl Upstream {
         }
     }
 }
+
+/// What `uri` adds to `parent`, if it names that resource or a part of it.
+pub(crate) fn part_below<'a>(parent: &str, uri: &'a str) -> Option<&'a str> {
+    let rest = uri.strip_prefix(parent)?;
+    let is_at_boundary =
+        rest.is_empty() || parent.ends_with('/') || rest.starts_with(['/', '?', '#']);
+    is_at_boundary.then_some(rest)
+}

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::parameters::one_or_many;
 use super::{Parameter, signature};
+use crate::base::json::one_or_many;
 use crate::base::text::{closest, suggestion};
+use crate::config::json5_text;
 use crate::{Error, JsonObject, Result};
 
 impl Parameter {
@@ -15,13 +16,14 @@ impl Parameter {
         } else {
             self.parse_choice(text)
         };
-        value.ok_or_else(|| {
+        let value = value.ok_or_else(|| {
             let expected = self.type_label();
             Error::invalid_input(format!(
                 "The argument \"{}\" must be {expected}.",
                 self.name
             ))
-        })
+        })?;
+        unless_rounded(&self.name, text, value)
     }
 
     /// An exact match wins over one in another letter case.
@@ -84,6 +86,18 @@ fn parse_as(text: &str, types: &[String]) -> Option<Value> {
     }
 }
 
+/// The value that was read from the text, unless it has lost digits of an integer.
+fn unless_rounded(name: &str, text: &str, value: Value) -> Result<Value> {
+    let is_json = !value.is_string() && value != Value::Array(vec![text.into()]);
+    if is_json && json5_text::has_huge_integer(text) {
+        let message = format!(
+            "The argument \"{name}\" has an integer of more than 64 bits, which would be rounded."
+        );
+        return Err(Error::invalid_input(message));
+    }
+    Ok(value)
+}
+
 /// What a schema says about keys that it does not list.
 #[derive(Clone, Copy)]
 enum OtherKeys {
@@ -136,7 +150,10 @@ fn parse_texts(parameters: &[Parameter], texts: &[(String, String)]) -> Result<J
         let parameter = parameters.iter().find(|parameter| parameter.name == *key);
         let value = match parameter {
             Some(parameter) => parameter.parse(text)?,
-            None => parse_as(text, &[]).unwrap_or_else(|| text.as_str().into()),
+            None => {
+                let value = parse_as(text, &[]).unwrap_or_else(|| text.as_str().into());
+                unless_rounded(key, text, value)?
+            }
         };
         let Some(earlier) = values.get_mut(key) else {
             values.insert(key.clone(), value);
@@ -260,5 +277,19 @@ mod tests {
         ] {
             assert_fails(parse_line(&sample_schema(), line), advice);
         }
+    }
+
+    #[test]
+    fn an_integer_is_never_rounded() {
+        let huge = "123456789012345678901234567890";
+        let schema = json!({
+            "properties": {"number": {"type": "number"}, "text": {"type": "string"}},
+            "additionalProperties": true,
+        });
+        for line in [format!("number={huge}"), format!("other=[{huge}]")] {
+            assert_fails(parse_line(&schema, &line), "more than 64 bits");
+        }
+        let as_text = parse_line(&schema, &format!("text={huge}")).unwrap();
+        assert_eq!(as_text["text"], huge);
     }
 }

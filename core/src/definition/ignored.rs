@@ -2,20 +2,10 @@
 
 use serde_json::Value;
 
+use super::keys::{HTTP_KEYS, STDIO_KEYS};
 use super::unsafe_variables::is_unsafe_for_servers;
 use super::{ServerDefinition, Transport};
 use crate::ports::ServerAction;
-
-const STDIO_FIELDS: [&str; 3] = ["args", "env", "cwd"];
-const HTTP_FIELDS: [&str; 7] = [
-    "url",
-    "headers",
-    "auth",
-    "oauth",
-    "sslVerify",
-    "clientCert",
-    "clientKey",
-];
 
 /// A part of a definition that is ignored, and how to mend that.
 pub(crate) struct IgnoredSetting {
@@ -56,8 +46,8 @@ impl ServerDefinition {
 
     fn fields_of_other_transport(&self, name: &str) -> Option<IgnoredSetting> {
         let (used, mut ignored) = match (self.text("command"), self.text("url")) {
-            (Some(_), _) => ("command", HTTP_FIELDS.to_vec()),
-            (None, Some(_)) => ("url", STDIO_FIELDS.to_vec()),
+            (Some(_), _) => ("command", HTTP_KEYS.to_vec()),
+            (None, Some(_)) => ("url", STDIO_KEYS.to_vec()),
             (None, None) => return None,
         };
         let transport = self

@@ -5,6 +5,7 @@ mod groups;
 mod guards;
 pub(crate) mod identity;
 mod ignored;
+pub(crate) mod keys;
 mod known_secrets;
 mod mask;
 mod network_variables;

@@ -108,3 +108,15 @@ impl OAuthSettings {
         self.identity.as_deref() == Some("per-requester")
     }
 }
+
+impl Transport {
+    /// The transport of a URL that comes without one. Most servers speak streamable HTTP.
+    pub(crate) fn guess_for(url: &str) -> Self {
+        let path = url.split(['?', '#']).next().unwrap_or(url);
+        if path.trim_end_matches('/').ends_with("/sse") {
+            Self::Sse
+        } else {
+            Self::StreamableHttp
+        }
+    }
+}

@@ -22,6 +22,11 @@ pub(crate) fn state_dotenv(locations: &Locations) -> PathBuf {
     locations.state_dir.join(".env")
 }
 
+/// The `.env` file of a Gateway that runs as a service.
+pub(crate) fn gateway_dotenv(locations: &Locations) -> PathBuf {
+    locations.home.join(".config/openclaw/gateway.env")
+}
+
 fn project_dotenv(locations: &Locations) -> PathBuf {
     locations.working_dir.join(".env")
 }
@@ -30,7 +35,7 @@ fn project_dotenv(locations: &Locations) -> PathBuf {
 fn trusted_dotenvs(locations: &Locations) -> Vec<PathBuf> {
     let mut files = vec![state_dotenv(locations)];
     if locations.state_dir == locations.home.join(".openclaw") {
-        files.push(locations.home.join(".config/openclaw/gateway.env"));
+        files.push(gateway_dotenv(locations));
     }
     files
 }
@@ -167,6 +172,11 @@ impl Variables {
         let value = of_process.or_else(|| self.stored.get(name).cloned());
         let output = || Some(self.outputs.get(name)?.expose().to_owned());
         value.filter(|value| !value.is_empty()).or_else(output)
+    }
+
+    /// Whether the variable has a value, or a command that prints one.
+    pub(crate) fn is_set(&self, name: &str) -> bool {
+        self.get(name).is_some() || self.commands.contains_key(name)
     }
 
     /// The command that prints the variable, unless it has a value.

@@ -15,7 +15,8 @@ use crate::ports::{
 };
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long a guard may hold a call.
+pub(crate) const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_ARGUMENTS_MIB: usize = 4;
 const ID_LENGTH: usize = 10;
 

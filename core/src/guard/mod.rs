@@ -10,7 +10,7 @@ mod pin_changes;
 mod question_text;
 pub(crate) mod sandbox;
 
-pub(crate) use ask::{Hold, holds, matches};
+pub(crate) use ask::{ANSWER_TIMEOUT, Hold, holds, matches};
 pub(crate) use elicitation::ElicitationApprover;
 pub(crate) use offer::Offer;
 pub(crate) use pin::Pin;

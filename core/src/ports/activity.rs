@@ -1,6 +1,7 @@
 //! Where tool calls and the output of servers are recorded.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize, Serializer};
@@ -11,6 +12,8 @@ use crate::base::text::{excerpt, timestamp};
 
 const MAX_NAME_CHARACTERS: usize = 128;
 const MAX_LINE_CHARACTERS: usize = 1000;
+/// How long a daemon that hangs may hold up the writing or reading of records.
+const DAEMON_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A tool call that has ended, or a decision on one. It has no arguments and no result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -168,6 +171,16 @@ pub trait ActivityStore: Send + Sync {
 
     /// Waits, for a bounded time, until all that was added is written or given up.
     async fn flush(&self);
+
+    /// Takes back the records that still wait to be written.
+    fn take_waiting_records(&self) -> Vec<ActivityRecord> {
+        Vec::new()
+    }
+
+    /// Whether the store's latest write has failed. If so, it looks again soon.
+    fn is_failing(&self) -> bool {
+        false
+    }
 }
 
 impl Ports {
@@ -188,10 +201,37 @@ impl Ports {
         };
         let activity = async {
             if let Some(store) = &self.activity {
+                self.leave_records_to_daemon(&**store).await;
                 store.flush().await;
             }
         };
         tokio::join!(catalogs, activity);
+    }
+
+    /// A daemon writes them later, so a short command can end without waiting for the disk.
+    async fn leave_records_to_daemon(&self, store: &dyn ActivityStore) {
+        let Some(daemon) = &self.daemon else {
+            return;
+        };
+        let records = store.take_waiting_records();
+        if records.is_empty() {
+            return;
+        }
+        let offering = daemon.offer_records(records.clone());
+        if self.clock.timeout(DAEMON_TIMEOUT, offering).await != Some(true) {
+            for record in records {
+                store.add_record(record);
+            }
+        }
+    }
+
+    /// Waits until a daemon has written the records that commands have left to it.
+    pub(crate) async fn flush_daemons_records(&self) {
+        if let Some(daemon) = &self.daemon {
+            self.clock
+                .timeout(DAEMON_TIMEOUT, daemon.flush_records())
+                .await;
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::{Listener, McpConnection};
+use super::{ActivityRecord, Listener, McpConnection};
 use crate::{JsonObject, RawJson, Result};
 
 /// Asks a daemon for a server. Core makes it and core reads it, so a link only has to carry it.
@@ -46,4 +46,10 @@ pub trait DaemonLink: Send + Sync {
     /// The listener gets no printed lines, since the daemon keeps those.
     async fn attach(&self, request: AttachRequest, listener: Arc<dyn Listener>)
     -> Result<Attached>;
+
+    /// Asks the daemon to write these records soon. `false` if the caller has to write them.
+    async fn offer_records(&self, records: Vec<ActivityRecord>) -> bool;
+
+    /// Waits until the records that the daemon has taken are written. Without one it does nothing.
+    async fn flush_records(&self);
 }

@@ -1,26 +1,17 @@
 //! Changes the entries in a client's file, and keeps everything else in that file.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde_json::Value;
 use toml_edit::DocumentMut;
 
 use super::document::{Format, not_servers, object_at, read_json, read_toml, toml_as_json};
 use super::{Client, toml_text};
-use crate::base::backoff::Backoff;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::json::JsonObject;
-use crate::config::json5_text;
+use crate::config::{Attempts, json5_text};
 use crate::handle::OpenClawMcp;
 use crate::ports::{ClientAction, Host};
-
-/// An attempt fails only when another writer succeeds.
-const MAX_ATTEMPTS: u32 = 50;
-const RETRY: Backoff = Backoff {
-    first: Duration::from_millis(2),
-    longest: Duration::from_millis(100),
-};
 
 enum Document {
     Json(JsonObject),
@@ -132,13 +123,12 @@ impl OpenClawMcp {
         &self,
         change: impl Fn() -> Change,
     ) -> Result<T> {
-        for earlier_failures in 0..MAX_ATTEMPTS - 1 {
+        let mut attempts = Attempts::default();
+        loop {
             match change().await {
-                Err(error) if error.kind() == ErrorKind::Conflict => {}
-                outcome => return outcome,
+                Ok(outcome) => return Ok(outcome),
+                Err(error) => attempts.pause_after(error, &*self.ports.clock).await?,
             }
-            self.ports.clock.sleep(RETRY.pause(earlier_failures)).await;
         }
-        change().await
     }
 }

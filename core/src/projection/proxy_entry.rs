@@ -15,6 +15,8 @@ use super::writer::Mode;
 use super::{Omission, ProjectionOptions};
 use crate::base::json::JsonObject;
 use crate::definition::{ApprovalMode, Variables};
+use crate::guard;
+use crate::mcp::SDK_MAX_MESSAGE_BYTES;
 use crate::ports::ClientAction;
 
 /// The name `openclaw` is avoided, since it is usual for an entry that runs the bridge.
@@ -22,7 +24,7 @@ pub(super) const ENTRY_NAME: &str = "openclaw-proxy";
 /// Clients refuse a tool name past 64 characters. The longest prefix is `mcp__<entry>__`.
 const MAX_NAME_LENGTH: usize = 64 - "mcp____".len() - ENTRY_NAME.len();
 /// A larger message ends the connection of a client that uses the official TypeScript SDK.
-const SDK_MAX_MESSAGE_MIB: u8 = 10;
+const SDK_MAX_MESSAGE_MIB: usize = SDK_MAX_MESSAGE_BYTES >> 20;
 /// How long the proxy waits for servers, for a client that keeps its first list of tools.
 const FIRST_LIST_WAIT_SECONDS: u64 = 25;
 const LONGEST_WAIT_SECONDS: u64 = 600;
@@ -30,8 +32,6 @@ const LONGEST_WAIT_SECONDS: u64 = 600;
 const MARGIN_MS: u64 = 5000;
 /// How long most clients wait for a call, unless they are told otherwise.
 const USUAL_REQUEST_TIMEOUT_MS: u64 = 60_000;
-/// How long a guard may hold a call before the server gets it.
-const GUARD_WAIT_MS: u64 = 120_000;
 /// The variables that tell the proxy where the registry is.
 const LOCATION_VARIABLES: [&str; 4] = [
     "OPENCLAW_HOME",
@@ -228,7 +228,7 @@ fn request_timeout_ms(chosen: &[Chosen]) -> Option<u64> {
             .guards()
             .is_ok_and(|guards| guards.ask_destructive || !guards.ask.is_empty())
         {
-            timeout = timeout.saturating_add(GUARD_WAIT_MS);
+            timeout = timeout.saturating_add(guard::ANSWER_TIMEOUT.as_millis() as u64);
         }
         longest = longest.max(timeout);
     }

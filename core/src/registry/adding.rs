@@ -77,13 +77,7 @@ impl NewServer {
             return;
         }
         if let Some(url) = definition.text("url") {
-            let path = url.split(['?', '#']).next().unwrap_or(url);
-            let looks_like_sse = path.trim_end_matches('/').ends_with("/sse");
-            self.set_transport(if looks_like_sse {
-                Transport::Sse
-            } else {
-                Transport::StreamableHttp
-            });
+            self.set_transport(Transport::guess_for(url));
         }
     }
 }

@@ -15,19 +15,10 @@ use super::form_lines::{
 use super::rename::name_is_taken;
 use super::write::new_name;
 use crate::config::Config;
+use crate::definition::keys::{HTTP_KEYS, STDIO_KEYS};
 use crate::definition::{ApprovalMode, ServerDefinition, Sharing, Transport, milliseconds};
 use crate::{Error, OpenClawMcp, Result};
 
-const STDIO_KEYS: [&str; 4] = ["command", "args", "env", "cwd"];
-const HTTP_KEYS: [&str; 7] = [
-    "url",
-    "headers",
-    "auth",
-    "oauth",
-    "sslVerify",
-    "clientCert",
-    "clientKey",
-];
 const APPROVAL_KEY: &str = "defaultToolsApprovalMode";
 
 /// The fields as a person types them. An empty one stands for a setting that is not set.

@@ -289,7 +289,7 @@ impl OpenClawMcp {
 
 impl Config {
     /// The saved name and definition that the user means.
-    fn definition(&self, name: &str) -> Result<(&str, ServerDefinition)> {
+    pub(super) fn definition(&self, name: &str) -> Result<(&str, ServerDefinition)> {
         let (name, entry) = self.entry(name)?;
         match entry {
             Value::Object(fields) => Ok((name, fields.clone().into())),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::pairs::Pairs;
 use crate::base::error::{Error, Result};
 use crate::base::json::JsonObject;
-use crate::base::text::collation_key;
+use crate::base::text::{collation_key, non_blank};
 use crate::definition::{ApprovalMode, ServerDefinition, Sharing, milliseconds};
 
 /// What `configure` changes. It clears first and sets afterwards; blank text counts as not given.
@@ -277,10 +277,6 @@ impl ServerDefinition {
         }
         fields.into()
     }
-}
-
-fn non_blank(text: Option<&str>) -> Option<&str> {
-    text.map(str::trim).filter(|text| !text.is_empty())
 }
 
 /// The patterns without surrounding spaces, and without the blank ones.

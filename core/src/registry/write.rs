@@ -10,6 +10,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
 use crate::config::Config;
 use crate::connections::ProbeReport;
+use crate::definition::keys::ENTRY_KEYS;
 use crate::definition::{ResolvedServer, ServerDefinition, ToolFilter};
 use crate::handle::OpenClawMcp;
 use crate::ports::{HttpFlavor, RegistryAction, SaveOptions};
@@ -157,8 +158,7 @@ impl OpenClawMcp {
         probing: Probing,
     ) -> Result<Saved> {
         let change = |config: &Config| {
-            let (name, entry) = config.entry(name)?;
-            let saved = saved_definition(config, name, entry)?;
+            let (name, saved) = config.definition(name)?;
             let patched = saved.patched(patch)?;
             if patch.enabled == Some(true) && patched.fields().is_empty() {
                 Ok(Change::remove(name))
@@ -172,8 +172,7 @@ impl OpenClawMcp {
     /// Changes which tools of a saved server are offered.
     pub async fn select_tools(&self, name: &str, selection: &ToolSelection) -> Result<Saved> {
         let change = |config: &Config| {
-            let (name, entry) = config.entry(name)?;
-            let saved = saved_definition(config, name, entry)?;
+            let (name, saved) = config.definition(name)?;
             let replaced = saved.clone().with_tools(selection);
             let lost = losses::of_filter(name, &saved, &replaced);
             let (definition, remarks) = replaced.with_hidden(name, selection)?;
@@ -192,8 +191,7 @@ impl OpenClawMcp {
         change: impl Fn(&mut ToolFilter) -> Vec<String>,
     ) -> Result<Saved> {
         let change = |config: &Config| {
-            let (name, entry) = config.entry(name)?;
-            let saved = saved_definition(config, name, entry)?;
+            let (name, saved) = config.definition(name)?;
             let mut filter = saved.filter_to_change(name)?;
             let warnings = change(&mut filter);
             Ok(Change {
@@ -369,10 +367,7 @@ fn holds_entry(value: &Value) -> bool {
     match value {
         Value::Object(fields) => {
             let has_endpoint = |key: &&str| fields.contains_key(*key);
-            ["command", "url", "serverUrl", "httpUrl"]
-                .iter()
-                .any(has_endpoint)
-                || fields.values().any(holds_entry)
+            ENTRY_KEYS.iter().any(has_endpoint) || fields.values().any(holds_entry)
         }
         Value::Array(items) => items.iter().any(holds_entry),
         _ => false,
@@ -395,12 +390,4 @@ pub(super) fn new_name(name: &str) -> Result<&str> {
         return Err(Error::invalid_input("A server needs a name."));
     }
     Ok(name)
-}
-
-fn saved_definition(config: &Config, name: &str, entry: &Value) -> Result<ServerDefinition> {
-    match ServerDefinition::of_entry(entry) {
-        Some(definition) => Ok(definition),
-        // The entry is not an object, and this gives the error that says so.
-        None => config.prepared(name, entry),
-    }
 }

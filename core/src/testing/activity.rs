@@ -10,12 +10,18 @@ use crate::ports::{ActivityQuery, ActivityRecord, ActivityStore, LogLine, LogQue
 pub struct MemoryActivityStore {
     records: Guarded<Vec<ActivityRecord>>,
     lines: Guarded<Vec<LogLine>>,
+    /// While this is a list, new records wait in it for a flush.
+    pub waiting: Guarded<Option<Vec<ActivityRecord>>>,
+    pub is_failing: Guarded<bool>,
 }
 
 #[async_trait]
 impl ActivityStore for MemoryActivityStore {
     fn add_record(&self, record: ActivityRecord) {
-        self.records.lock().push(record);
+        match &mut *self.waiting.lock() {
+            Some(waiting) => waiting.push(record),
+            None => self.records.lock().push(record),
+        }
     }
 
     fn add_line(&self, line: PrintedLine) {
@@ -46,7 +52,19 @@ impl ActivityStore for MemoryActivityStore {
         Ok(lines)
     }
 
-    async fn flush(&self) {}
+    async fn flush(&self) {
+        let waiting = self.take_waiting_records();
+        self.records.lock().extend(waiting);
+    }
+
+    fn take_waiting_records(&self) -> Vec<ActivityRecord> {
+        let mut waiting = self.waiting.lock();
+        waiting.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    fn is_failing(&self) -> bool {
+        *self.is_failing.lock()
+    }
 }
 
 /// A line from a server whose only secret is `hunter2`.

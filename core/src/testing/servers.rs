@@ -205,11 +205,14 @@ impl McpTransport for FakeServers {
 }
 
 impl FakeConnection {
-    async fn call_tool(&self, params: &Value) -> Result<RawJson> {
+    async fn call_tool(&self, params: &Value) -> Result<Reply> {
         let arguments = &params["arguments"];
-        let script = Option::<Script>::deserialize(arguments).unwrap();
+        let script = Option::<Script>::deserialize(arguments);
+        let (Some(tool), Ok(script)) = (params["name"].as_str(), script) else {
+            let message = "The call has no name, or its arguments are no script.";
+            return Ok(Err(RpcError::new(RpcError::INVALID_PARAMS, message)));
+        };
         let script = script.unwrap_or_default();
-        let tool = params["name"].as_str().unwrap();
         let mut seen = json!({"server": self.address, "tool": tool, "arguments": arguments});
         if let Some(token) = self.authorize(&script).await? {
             seen["token"] = token.expose().into();
@@ -228,7 +231,8 @@ impl FakeConnection {
             self.close().await;
             return Err(Error::new(ErrorKind::Unavailable, "It crashed."));
         }
-        Ok(json!({"content": [], "structuredContent": seen, "isError": script.fail}).into())
+        let result = json!({"content": [], "structuredContent": seen, "isError": script.fail});
+        Ok(Ok(result.into()))
     }
 
     /// The token that the call carries, under OAuth.
@@ -303,7 +307,10 @@ impl McpConnection for FakeConnection {
             return Err(Error::new(ErrorKind::Unavailable, message));
         }
         match request.method {
-            "tools/call" => self.call_tool(&json!(request.params)).await.map(Ok),
+            "tools/call" => {
+                self.call_tool(&RawJson::of(&request.params).to_value())
+                    .await
+            }
             method => Ok(self.answer(method).await),
         }
     }

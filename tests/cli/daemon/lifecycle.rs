@@ -148,3 +148,39 @@ fn a_daemon_of_another_version_is_named_and_left_alone() {
     }
     assert_eq!(received.iter().take(5).collect::<String>(), "");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_daemon_that_hangs_is_named() {
+    let home = home_with_server();
+    let daemon = run_daemon(home.command(&[]));
+    let pid = status(&home)["pid"].take();
+    daemon.signal("STOP");
+    home.run(&["daemon", "stop"])
+        .fails_with(&format!("end process {pid},"));
+}
+
+#[test]
+fn the_daemon_records_calls_and_a_caller_warns_while_it_cannot() {
+    let home = home_with_server();
+    let _daemon = run_daemon(home.command(&[]));
+    let call = || home.run(&["call", "s", "environment"]).succeeds().stderr;
+    let activity = || home.run(&["activity", "--json"]);
+    for count in 1..=3 {
+        assert_eq!(call(), "");
+        let records = activity().succeeds().json();
+        assert_eq!(records.as_array().unwrap().len(), count);
+        assert_eq!(records[count - 1]["tool"], "environment");
+    }
+
+    let database = ".openclaw/openclaw-mcp/state.sqlite";
+    home.write(database, "damaged ".repeat(100));
+    call();
+    activity().fails_with("damaged");
+    assert_eq!(call().matches("are not being kept").count(), 1);
+    activity().fails_with("damaged");
+
+    std::fs::remove_file(home.path(database)).unwrap();
+    assert_eq!(call(), "");
+    assert_eq!(activity().succeeds().json().as_array().unwrap().len(), 1);
+}

@@ -11,6 +11,7 @@ use url::Url;
 use super::provider::error;
 use super::*;
 use crate::support::Peer;
+use crate::support::page::Page;
 
 #[test]
 fn the_adapter_honours_the_oauth_provider_contract() {
@@ -214,4 +215,25 @@ fn a_login_that_was_stored_in_format_1_keeps_its_meaning() {
 
     call_after_refresh(&home, &provider);
     assert_eq!(provider.requests_to("/token")[0].param("resource"), None);
+}
+
+#[test]
+fn a_logout_on_the_page_ends_the_daemons_session() {
+    let provider = Provider::start();
+    let home = home_for(&provider);
+    log_in(&home, &provider, &[]);
+    let daemon = Peer::start(home.command(&["daemon", "run"]));
+    assert!(daemon.remark().contains("is ready"));
+    let state = || {
+        let status = home.run(&["daemon", "status", "--json"]).succeeds();
+        status.json()["servers"][0]["state"].take()
+    };
+    home.run(&["inspect", "s"]).succeeds();
+    assert_eq!(state(), "running");
+
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let page = Page::open(&home).await;
+        page.post("/api/servers/logout", json!({"name": "s"})).await;
+    });
+    assert_eq!(state(), "stopped");
 }

@@ -55,12 +55,14 @@ async fn a_prompts_fields_stay_inside_its_code_block() {
     let bridge = started(&world, json!({"permissionChat": "telegram:1"})).await;
     let mut request = prompt("abcde");
     request.description = "x\n`````\nMEDIA:/a/file".into();
+    request.tool_name = "Bash\u{e0041}".into();
     request.input_preview = "y".repeat(5000);
     bridge.send_permission_prompt(&request).await.unwrap();
     let change = world.gateway.state().changes.remove(0);
     let text = change["params"]["message"].as_str().unwrap();
     assert_eq!(text.matches("```").count(), 2);
     assert!(!text.contains("\nMEDIA:"));
+    assert!(text.contains(r"Bash\u{e0041}"), "{text}");
     assert!(text.contains("cut short") && text.len() < 2000);
 }
 

@@ -26,6 +26,28 @@ pub fn is_blank(text: &str) -> bool {
     tokens::tokens(text).next().is_none()
 }
 
+/// Whether the text has an integer of more than 64 bits, which a parser would round.
+pub fn has_huge_integer(text: &str) -> bool {
+    tokens::tokens(text).any(|token| is_huge_integer(&text[token]))
+}
+
+fn is_huge_integer(word: &str) -> bool {
+    let unsigned = word.trim_start_matches(['+', '-']);
+    let (digits, radix) = match unsigned.split_at_checked(2) {
+        Some(("0x" | "0X", digits)) => (digits, 16),
+        _ => (unsigned, 10),
+    };
+    if digits.is_empty() || !digits.chars().all(|c| c.is_digit(radix)) {
+        return false;
+    }
+    let largest = if word.starts_with('-') {
+        i64::MIN.unsigned_abs()
+    } else {
+        u64::MAX
+    };
+    !u64::from_str_radix(digits, radix).is_ok_and(|size| size <= largest)
+}
+
 /// How many characters of the text are in comments.
 pub fn comment_length(text: &str) -> usize {
     let visible_length = |text: &str| text.chars().filter(|c| !tokens::is_space(*c)).count();

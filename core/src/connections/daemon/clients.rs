@@ -8,7 +8,7 @@ use async_trait::async_trait;
 
 use crate::base::sync::Guarded;
 use crate::connections::roots::LIST_ROOTS;
-use crate::connections::{Caller, Observer, RuntimeEvent, Upstream, default_reply};
+use crate::connections::{Caller, Observer, RuntimeEvent, Upstream, default_reply, part_below};
 use crate::mcp::method;
 use crate::ports::{Listener, Reply};
 use crate::{JsonObject, RawObject};
@@ -49,9 +49,9 @@ impl AttachedClient {
     /// An update may name a part of the resource that was subscribed to.
     fn follows(&self, instance_id: u64, uri: &str) -> bool {
         let subscriptions = self.subscriptions.lock();
-        subscriptions
-            .iter()
-            .any(|(own, instance)| instance.instance_id() == instance_id && uri.starts_with(own))
+        subscriptions.iter().any(|(own, instance)| {
+            instance.instance_id() == instance_id && part_below(own, uri).is_some()
+        })
     }
 }
 

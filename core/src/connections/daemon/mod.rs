@@ -28,7 +28,7 @@ use super::{Context, Purpose, Upstream};
 use crate::base::sync::{Background, Guarded};
 use crate::config::Config;
 use crate::definition::{ServerSettings, Sharing};
-use crate::ports::{AttachRequest, Attached, DaemonLink, Listener};
+use crate::ports::{ActivityRecord, AttachRequest, Attached, DaemonLink, Listener};
 use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, Result};
 
 /// The experimental capability by which a proxy learns that a daemon has started it.
@@ -269,6 +269,26 @@ impl DaemonLink for Daemon {
         let client = AttachedClient::new(listener, request.capabilities);
         let attachment = Attachment::open(server, client).await?;
         Ok(Attached::Connection(Box::new(attachment)))
+    }
+
+    async fn offer_records(&self, records: Vec<ActivityRecord>) -> bool {
+        let ports = &self.inner.mcp.ports;
+        // Nobody sees a daemon's warnings, so a caller has to meet a failure itself.
+        if ports
+            .activity
+            .as_ref()
+            .is_none_or(|store| store.is_failing())
+        {
+            return false;
+        }
+        for record in records {
+            ports.record_activity(record);
+        }
+        true
+    }
+
+    async fn flush_records(&self) {
+        self.inner.mcp.flush_records().await;
     }
 }
 

@@ -9,22 +9,7 @@ use crate::config::Config;
 use crate::connections::maintenance::DEFAULT_IDLE_MS;
 use crate::connections::watching::POLL_INTERVAL;
 use crate::definition::ServerDefinition;
-
-/// The keys of an entry that decide which process or session it leads to.
-const CONNECTION_KEYS: [&str; 12] = [
-    "command",
-    "args",
-    "env",
-    "cwd",
-    "url",
-    "transport",
-    "headers",
-    "auth",
-    "oauth",
-    "sslVerify",
-    "clientCert",
-    "clientKey",
-];
+use crate::definition::keys::{HTTP_KEYS, STDIO_KEYS};
 
 impl Daemon {
     /// It never returns.
@@ -95,7 +80,8 @@ pub(super) fn entry_of(config: &Config, name: &str) -> Option<Value> {
     if !definition.is_enabled() {
         return None;
     }
-    let fields = CONNECTION_KEYS.map(|key| definition.fields().get(key));
+    let keys = STDIO_KEYS.into_iter().chain(HTTP_KEYS).chain(["transport"]);
+    let fields: Vec<_> = keys.map(|key| definition.fields().get(key)).collect();
     let sandbox = definition.guards().ok().map(|guards| guards.sandbox);
     Some(json!([fields, sandbox, definition.sharing().ok()]))
 }

@@ -201,7 +201,7 @@ impl SharedServer {
         }
         let mut last_error = self.last_error.lock().clone();
         if state == SharedServerState::Failed && last_error.is_none() {
-            last_error = Some(self.upstream.explain(has_ended()).message().to_owned());
+            last_error = Some(self.upstream.last_failure().message().to_owned());
         }
         let server = self.upstream.server();
         let cwd = server.stdio().and_then(|process| process.cwd.as_ref());

@@ -8,8 +8,10 @@ use serde_json::{Value, json};
 use super::*;
 use crate::base::sync::Guarded;
 use crate::connections::{Caller, Observer, RuntimeEvent};
-use crate::ports::{Credentials, Ports, Reply};
-use crate::testing::{FakeHost, FakeServer, World, assert_fails, object, options, pass};
+use crate::ports::{ActivityQuery, ActivityStore, Credentials, Ports, Reply};
+use crate::testing::{
+    FakeHost, FakeServer, MemoryActivityStore, World, assert_fails, object, options, pass,
+};
 use crate::{RawObject, Runtime};
 
 struct Setup {
@@ -206,6 +208,11 @@ async fn updates_reach_subscribers_and_logs_only_a_sole_client() {
     second.catalog().await;
     notify("notifications/message");
     notify("notifications/resources/updated");
+    let other_resource = json!({"uri": "a://bc"});
+    setup
+        .server
+        .lock()
+        .notify("notifications/resources/updated", other_resource);
     let expected = ["notifications/message", "notifications/resources/updated"];
     assert_eq!(*subscriber.heard.lock(), expected);
     assert!(other.heard.lock().is_empty());
@@ -338,5 +345,35 @@ async fn another_login_gets_another_session() {
         }
         call(&setup.caller().await, json!({})).await.unwrap();
         assert_eq!(server.lock().starts, sessions, "{access}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_caller_leaves_its_last_records_to_a_daemon_that_can_write_them() {
+    for is_failing in [false, true] {
+        let setup = Setup::new(json!({"command": "x"})).await;
+        let daemons_store = &setup.world.activity;
+        *daemons_store.waiting.lock() = Some(Vec::new());
+        *daemons_store.is_failing.lock() = is_failing;
+        let own_store = Arc::new(MemoryActivityStore::default());
+        *own_store.waiting.lock() = Some(Vec::new());
+        let mcp = OpenClawMcp::new(Ports {
+            activity: Some(own_store.clone()),
+            daemon: Some(Arc::new(setup.daemon.clone())),
+            ..setup.world.ports()
+        });
+        let runtime = mcp
+            .runtime(options(json!({"clientName": "call"})))
+            .await
+            .unwrap();
+        call(&runtime, json!({})).await.unwrap();
+        runtime.close().await;
+
+        let all = ActivityQuery::default();
+        let written_by_daemon = async || daemons_store.records(&all).await.unwrap().len();
+        assert_eq!(written_by_daemon().await, 0);
+        let written_by_caller = mcp.activity(&all).await.unwrap().len();
+        let expected = if is_failing { (1, 0) } else { (0, 1) };
+        assert_eq!((written_by_caller, written_by_daemon().await), expected);
     }
 }

@@ -123,17 +123,22 @@ impl Upstream {
         self.router.printed.clear();
         let timeout = server.connection_timeout;
         let handshake = sandbox::connect(ports, &**transport, server, introduction);
-        let connection: Connection = match ports.clock.timeout(timeout, handshake).await {
-            Some(Ok(connection)) => LiveConnection::new(connection, process_lock, &self.context),
-            Some(Err(error)) => return Err(self.explain(error).into()),
+        // The database is read while the server starts.
+        let (outcome, ()) = tokio::join!(
+            biased;
+            ports.clock.timeout(timeout, handshake),
+            self.prepare_saving(&capabilities),
+        );
+        match outcome {
+            Some(Ok(connection)) => {
+                Ok(LiveConnection::new(connection, process_lock, &self.context))
+            }
+            Some(Err(error)) => Err(self.explain(error).into()),
             None => {
                 let error = self.too_slow("the handshake", timeout, TimeoutKind::Connection);
-                return Err(self.explain(error).into());
+                Err(self.explain(error).into())
             }
-        };
-
-        self.prepare_saving(&capabilities).await;
-        Ok(connection)
+        }
     }
 
     pub(super) async fn with_command_outputs<'a>(

@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::definition::variables::gateway_dotenv;
 use crate::ports::Host;
 use crate::{Error, ErrorKind, Result, SandboxGuard};
 
@@ -41,10 +42,7 @@ impl<'a> Access<'a> {
     /// Nothing is open yet.
     pub(super) async fn new(host: &'a dyn Host) -> Result<Self> {
         let locations = host.locations();
-        let mut private = vec![
-            locations.config_path.clone(),
-            locations.home.join(".config/openclaw/gateway.env"),
-        ];
+        let mut private = vec![locations.config_path.clone(), gateway_dotenv(locations)];
         for name in PRIVATE_STATE {
             private.push(locations.state_dir.join(name));
         }

@@ -127,7 +127,8 @@ async fn silence_cancelling_and_a_changed_server_run_nothing() {
 async fn closing_the_runtime_ends_a_held_call() {
     let world = world_with(json!({"ask": ["wipe"]}));
     let server = world.servers.add("x", &["wipe"]);
-    let runtime = runtime_of(&world).await;
+    let named = options(json!({"clientName": "script"}));
+    let runtime = world.mcp().runtime(named).await.unwrap();
     let waiting = begin(&runtime, json!({})).await;
     assert_eq!(held(&world).await.len(), 1);
 
@@ -137,6 +138,13 @@ async fn closing_the_runtime_ends_a_held_call() {
     assert_fails(waiting.await.unwrap(), "the call was cancelled");
     assert_eq!(held(&world).await, []);
     assert!(server.lock().calls.is_empty());
+    let mut records = world
+        .mcp()
+        .activity(&ActivityQuery::default())
+        .await
+        .unwrap();
+    records.retain(|record| record.approval.is_none());
+    assert_eq!(records[0].outcome, "cancelled");
 }
 
 /// An MCP client that gives one reply to every question.

@@ -6,11 +6,11 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::base::error::Result;
+use crate::base::json::one_or_many;
 use crate::ports::{ClientAction, Host};
 use crate::projection::Omission;
 use crate::projection::document::read_json;
 use crate::projection::folders::Folders;
-use crate::projection::import::fields::one_or_many;
 use crate::projection::import::patterns::patterns_after;
 use crate::projection::import::placeholders::{Placeholder, Style};
 use crate::projection::import::sources::{ConfigFile, Source, Sources, is_listed};

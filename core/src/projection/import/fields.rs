@@ -25,14 +25,6 @@ pub(super) fn field<'a>(object: &'a Value, key: &str) -> &'a Value {
     }
 }
 
-/// The items of a list, or else the value as the only item.
-pub(in crate::projection) fn one_or_many(value: &Value) -> &[Value] {
-    match value {
-        Value::Array(items) => items,
-        single => std::slice::from_ref(single),
-    }
-}
-
 /// Takes the fields out of an entry, so that those left at the end can be reported.
 ///
 /// A method that takes several `keys` reads the first one that is set, and errors name `keys[0]`.
@@ -76,8 +68,7 @@ impl Reader<'_> {
 
     /// The reference to a variable that the client passes only if it is set. We would demand it.
     pub(super) fn reference_if_set(&mut self, name: &str) -> Skippable<Option<String>> {
-        let variables = self.translator.variables;
-        if variables.get(name).is_none() && variables.command_for(name).is_none() {
+        if !self.translator.variables.is_set(name) {
             self.notes.push(format!(
                 "{name} is not set, so it was left out, as the client leaves it out."
             ));

@@ -135,7 +135,7 @@ impl Translator<'_> {
         if name.is_empty() || !name.chars().all(is_name_character) {
             return Ok(None);
         }
-        let is_set = self.variables.get(name).is_some();
+        let is_set = self.variables.is_set(name);
         match default {
             Some(default) if !is_set => {
                 notes.push(format!(

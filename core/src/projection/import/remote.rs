@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Skippable;
-use super::fields::{Reader, is_same_key, one_or_many};
+use super::fields::{Reader, is_same_key};
 use super::placeholders::reference;
-use crate::base::json::JsonObject;
+use crate::base::json::{JsonObject, one_or_many};
 use crate::base::text::excerpt;
 use crate::definition::Transport;
 use crate::ports::{ClientAction, Ports};
@@ -39,14 +39,11 @@ pub(super) fn read_remote(
 }
 
 fn transport_of(kind: Option<&str>, url: &str) -> Skippable<Transport> {
-    let without_query = url.split_once('?').map_or(url, |(before, _)| before);
-    let looks_like_sse = without_query.trim_end_matches('/').ends_with("/sse");
     match kind {
         Some("http" | "streamablehttp") => Ok(Transport::StreamableHttp),
         Some("sse") => Ok(Transport::Sse),
-        None | Some("remote") if looks_like_sse => Ok(Transport::Sse),
         // Other clients try streamable HTTP first on a bare URL. OpenClaw would try only SSE.
-        None | Some("remote") => Ok(Transport::StreamableHttp),
+        None | Some("remote") => Ok(Transport::guess_for(url)),
         Some(other) => Err(format!(
             "Its type \"{}\" is not a transport for a url here.",
             excerpt(other, 40)

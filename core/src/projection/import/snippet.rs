@@ -10,14 +10,13 @@ use super::fields::field;
 use super::sources::{Sources, servers_in};
 use crate::base::error::{Error, Result};
 use crate::config::Config;
+use crate::definition::keys::ENTRY_KEYS;
 use crate::projection::document::{Format, parse_any};
 
 /// What errors call the text.
 const SUBJECT: &str = "the snippet";
 /// The name of an entry that has none, in its notes.
 const NO_NAME: &str = "NAME";
-/// An object that has one of these keys is an entry.
-const ENTRY_KEYS: [&str; 5] = ["command", "url", "httpUrl", "serverUrl", "baseUrl"];
 /// Beside the block of servers, these keys of a client's config can turn tools off.
 const RULE_KEYS: [&str; 5] = [
     "tools",

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::fields::{field, one_or_many};
+use super::fields::field;
 use crate::base::error::{Error, Result};
-use crate::base::json::JsonObject;
+use crate::base::json::{JsonObject, one_or_many};
 use crate::ports::{Host, Locations, PathKind};
 use crate::projection::Client;
 use crate::projection::clients::CLIENTS;

@@ -349,3 +349,16 @@ async fn a_snippet_names_the_rules_beside_its_entry() {
     let notes = servers.unwrap().remove(0).notes;
     assert!(notes.concat().contains("\"tools\" is outside"), "{notes:?}");
 }
+
+#[tokio::test]
+async fn a_secret_that_a_command_prints_is_not_replaced_by_its_default() {
+    let world = World::default();
+    let command = ["vault".to_owned()];
+    let mcp = world.mcp();
+    mcp.set_secret_command("TOKEN", &command).await.unwrap();
+    let text = "{mcpServers: {s: {command: 'x', env: {TOKEN: '${TOKEN:-none}'}}}}";
+    import(&world, Client::ClaudeCode, text, json!({}))
+        .await
+        .unwrap();
+    assert_eq!(world.saved()["s"]["env"]["TOKEN"], "${TOKEN}");
+}

@@ -21,6 +21,7 @@ async fn set_refuses_a_wrapped_entry_and_names_what_a_new_one_drops() {
     let entry = json!({"command": "y"});
     for wrapped in [
         json!({"mcpServers": {"s": entry}}),
+        json!({"mcpServers": {"s": {"baseUrl": "https://docs.example"}}}),
         json!({"mcp": {"servers": {"s": entry}}}),
         json!({"s": {"url": "http://h"}}),
     ] {

@@ -3,6 +3,10 @@
 use serde_json::{Value, json};
 
 use super::detail::Detail;
+use crate::bridge::counts::{
+    ANSWER_TIMEOUT_MS, CONVERSATIONS_TO_LIST, Count, EVENTS_TO_POLL, MESSAGES_TO_READ,
+    MESSAGES_TO_SEARCH, REPLY_TIMEOUT_MS, RESULTS_TO_GIVE, WAIT_TIMEOUT_MS,
+};
 
 const OWN_CHAT_ONLY: &str = "It reaches the message's own chat, whoever wrote last, or is refused.";
 
@@ -24,7 +28,8 @@ fn text(description: &str) -> Value {
     json!({"type": "string", "minLength": 1, "description": description})
 }
 
-fn count(default: u32, max: u32, what: &str) -> Value {
+fn count(count: &Count, what: &str) -> Value {
+    let Count { default, max, .. } = count;
     let description = format!("{what} Default {default}.");
     json!({"type": "integer", "minimum": 1, "maximum": max, "description": description})
 }
@@ -101,7 +106,7 @@ pub(super) fn reading_tools(default_detail: Detail) -> Vec<Value> {
              here to find a sessionKey.",
             &[],
             json!({
-                "limit": count(50, 500, "How many conversations."),
+                "limit": count(&CONVERSATIONS_TO_LIST, "How many conversations."),
                 "search": {
                     "type": "string",
                     "description": "Text to find in keys and names. Messages are not searched.",
@@ -134,7 +139,7 @@ pub(super) fn reading_tools(default_detail: Detail) -> Vec<Value> {
             &["session_key"],
             json!({
                 "session_key": session_key(),
-                "limit": count(20, 200, "How many messages."),
+                "limit": count(&MESSAGES_TO_READ, "How many messages."),
                 "before": text(
                     "Only messages before the one with this id. To page back, pass the first \
                      message's id for as long as hasMore is true."
@@ -152,7 +157,7 @@ pub(super) fn reading_tools(default_detail: Detail) -> Vec<Value> {
                 "session_key": session_key(),
                 "message_id": text("The message's __openclaw.id, or an event's messageId."),
                 "limit": count(
-                    100, 200, "How far back to search on a Gateway that cannot look messages up."
+                    &MESSAGES_TO_SEARCH, "How far back to search on a Gateway that cannot look messages up."
                 ),
                 "include_content": flag(
                     "Also give the files themselves: images up to 5 MiB and text up to 256 KiB \
@@ -170,7 +175,7 @@ pub(super) fn reading_tools(default_detail: Detail) -> Vec<Value> {
             json!({
                 "after_cursor": after_cursor,
                 "session_key": only_session,
-                "limit": count(20, 200, "How many events."),
+                "limit": count(&EVENTS_TO_POLL, "How many events."),
                 "role": only_role,
                 "detail": detail(default_detail),
             }),
@@ -184,7 +189,7 @@ pub(super) fn reading_tools(default_detail: Detail) -> Vec<Value> {
             json!({
                 "after_cursor": after_cursor,
                 "session_key": only_session,
-                "timeout_ms": count(30_000, 300_000, "How long to wait."),
+                "timeout_ms": count(&WAIT_TIMEOUT_MS, "How long to wait."),
                 "role": only_role,
                 "detail": detail(default_detail),
             }),
@@ -205,7 +210,7 @@ pub(super) fn reading_tools(default_detail: Detail) -> Vec<Value> {
             json!({
                 "query": text("Words that a message must all have, whole, in any order."),
                 "session_key": only_session,
-                "limit": count(10, 25, "How many results."),
+                "limit": count(&RESULTS_TO_GIVE, "How many results."),
             }),
         ),
     ]
@@ -319,7 +324,7 @@ pub(super) fn writing_tools(default_detail: Detail) -> Vec<Value> {
                 "text": text("The question."),
                 "reply_to": message_id,
                 "expect_to": expect_to(),
-                "timeout_ms": count(30_000, 300_000, "How long to wait for the reply."),
+                "timeout_ms": count(&REPLY_TIMEOUT_MS, "How long to wait for the reply."),
                 "detail": detail(default_detail),
             }),
         ),
@@ -365,7 +370,7 @@ pub(super) fn agent_ask() -> Value {
             "session_key": text(
                 "The sessionKey of an earlier answer, to go on from it. Default a new session."
             ),
-            "timeout_ms": count(120_000, 600_000, "How long to wait for the answer."),
+            "timeout_ms": count(&ANSWER_TIMEOUT_MS, "How long to wait for the answer."),
         }),
     )
 }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::base::sync::Guarded;
+use crate::connections::part_below;
 
 /// A resource that at least one client has subscribed to.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -90,14 +91,6 @@ impl Drop for CountedSubscription {
             counts.remove(&self.resource);
         }
     }
-}
-
-/// What `uri` adds to `parent`, if it names that resource or a part of it.
-fn part_below<'a>(parent: &str, uri: &'a str) -> Option<&'a str> {
-    let rest = uri.strip_prefix(parent)?;
-    let is_at_boundary =
-        rest.is_empty() || parent.ends_with('/') || rest.starts_with(['/', '?', '#']);
-    is_at_boundary.then_some(rest)
 }
 
 #[cfg(test)]
