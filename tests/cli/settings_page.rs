@@ -41,3 +41,41 @@ async fn a_tool_runs_until_its_checkbox_hides_it() {
     assert_eq!(filter["exclude"], json!(["echo"]));
     assert_eq!(page.post("/api/run", run).await["ok"], false);
 }
+
+// The page no longer uses the routes below. Programs that were written against a release may.
+
+#[tokio::test]
+async fn a_program_adds_a_server_by_its_definition() {
+    let home = Home::new();
+    let page = Page::open(&home).await;
+    let add = |name, definition| {
+        let body = json!({"name": name, "definition": definition, "probing": "first"});
+        page.post("/api/servers/add", body)
+    };
+
+    assert_eq!(add("local", fixture(&["plain"])).await, json!([]));
+    assert_eq!(add("dead", fixture(&["dying"])).await["ok"], false);
+    assert_eq!(home.servers(), json!({"local": fixture(&["plain"])}));
+}
+
+#[tokio::test]
+async fn a_program_replaces_the_section_unless_it_has_changed() {
+    let home = Home::with_servers(json!({"old": {"command": "a"}}));
+    let page = Page::open(&home).await;
+    let section = page.get("/api/section").await;
+    assert!(section["text"].as_str().unwrap().contains("old"));
+    let edit = |text| json!({"text": text, "revision": section["revision"]});
+    let replacement = edit("{servers: {new: {command: 'b'}}}");
+
+    let refusal = page.post("/api/section/check", edit("{servers:")).await;
+    assert_eq!(refusal["ok"], false);
+    let checked = page.post("/api/section/check", replacement.clone()).await;
+    assert_eq!(checked, json!(null));
+    assert_eq!(home.servers(), json!({"old": {"command": "a"}}));
+
+    let saved = page.post("/api/section", replacement).await;
+    assert_eq!(saved, page.get("/api/section").await);
+    let outdated = page.post("/api/section", edit("{}")).await;
+    assert_eq!(outdated["ok"], false);
+    assert_eq!(home.servers(), json!({"new": {"command": "b"}}));
+}

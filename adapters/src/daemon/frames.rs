@@ -69,6 +69,7 @@ pub(super) enum FromDaemon {
 pub(super) enum Outcome {
     Attached(WireGreeting),
     NeedsDefinition,
+    NotShared,
     Reply(Reply),
     Servers(Vec<SharedServerStatus>),
     Stopped { processes: usize },

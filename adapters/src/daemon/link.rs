@@ -83,6 +83,7 @@ impl DaemonLink for SocketLink {
                 })))
             }
             Ok(Outcome::NeedsDefinition) => Ok(Attached::NeedsDefinition),
+            Ok(Outcome::NotShared) => Ok(Attached::NoDaemon),
             Ok(_) => Err(unexpected_outcome()),
             Err(_) if client.is_closed() => Ok(Attached::NoDaemon),
             Err(error) => Err(error),
@@ -90,6 +91,10 @@ impl DaemonLink for SocketLink {
     }
 
     async fn offer_records(&self, records: Vec<ActivityRecord>) -> bool {
+        // A daemon that hangs would be waited for a second time.
+        if self.warning.is_completed() {
+            return false;
+        }
         let records = records.into_iter().map(Into::into).collect();
         let outcome = self.ask_quietly(|id| ToDaemon::OfferRecords { id, records });
         matches!(outcome.await, Some(Outcome::RecordsTaken(true)))

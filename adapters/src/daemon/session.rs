@@ -126,8 +126,10 @@ impl Session {
 
     async fn attach(&self, request: AttachRequest) -> Result<Outcome> {
         let listener = self.listener(None);
-        let Attached::Connection(connection) = self.daemon.attach(request, listener).await? else {
-            return Ok(Outcome::NeedsDefinition);
+        let connection = match self.daemon.attach(request, listener).await? {
+            Attached::Connection(connection) => connection,
+            Attached::NeedsDefinition => return Ok(Outcome::NeedsDefinition),
+            _ => return Ok(Outcome::NotShared),
         };
         let greeting = WireGreeting::new(connection.greeting(), connection.http_flavor());
         match self.connection.set(connection) {

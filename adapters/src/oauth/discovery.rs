@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use http::StatusCode;
+use openclaw_mcp_core::internal::mcp::method;
 use openclaw_mcp_core::ports::Discovery;
 use openclaw_mcp_core::{Error, ErrorKind, Result};
 use rmcp::transport::auth::WWWAuthenticateParams;
@@ -72,7 +73,7 @@ pub(super) async fn discover(
 /// Makes requests without a token, to see what the server answers.
 async fn provoke_challenge(session: &Session<'_>) -> Result<LoginChallenge> {
     // Many servers challenge only a POST, and some only one that is more than a handshake.
-    let body = Body::json(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}));
+    let body = Body::json(&json!({"jsonrpc": "2.0", "id": 1, "method": method::LIST_TOOLS}));
     let posted = session.post_to_server(&body).await?;
     let mut challenge = LoginChallenge::read(&posted.challenge, &session.server_url);
     if challenge.metadata_url.is_some() {

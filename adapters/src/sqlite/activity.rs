@@ -49,7 +49,6 @@ struct Batch {
 }
 
 pub(crate) struct SqliteActivityStore {
-    database: OwnDatabase,
     optional_database: Arc<OptionalDatabase>,
     queue: BatchQueue<Batch>,
 }
@@ -57,10 +56,13 @@ pub(crate) struct SqliteActivityStore {
 impl SqliteActivityStore {
     pub(crate) fn new(database: Arc<OptionalDatabase>) -> Self {
         Self {
-            database: database.database.clone(),
             optional_database: database.clone(),
             queue: BatchQueue::new(BATCH_DELAY, move |batch| write(&database, &batch)),
         }
+    }
+
+    fn database(&self) -> &OwnDatabase {
+        &self.optional_database.database
     }
 }
 
@@ -81,7 +83,7 @@ impl ActivityStore for SqliteActivityStore {
     async fn records(&self, query: &ActivityQuery) -> Result<Vec<ActivityRecord>> {
         let server = query.server.clone();
         let since_ms = signed(query.since_ms.unwrap_or(0));
-        let records = self.database.read("activity", move |connection| {
+        let records = self.database().read("activity", move |connection| {
             let mut statement = connection.prepare(
                 "SELECT * FROM activity WHERE (?1 IS NULL OR server = ?1) AND time_ms >= ?2
                  ORDER BY time_ms, id",
@@ -95,7 +97,7 @@ impl ActivityStore for SqliteActivityStore {
     async fn lines(&self, query: &LogQuery) -> Result<Vec<LogLine>> {
         let server = query.server.clone();
         let after_id = signed(query.after_id.unwrap_or(0));
-        let lines = self.database.read("server_logs", move |connection| {
+        let lines = self.database().read("server_logs", move |connection| {
             // An id above all others is from a file that was deleted, so every line is new.
             let mut statement = connection.prepare(
                 "SELECT * FROM server_logs WHERE (?1 IS NULL OR server = ?1)

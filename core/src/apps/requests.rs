@@ -7,7 +7,7 @@ use tokio::sync::watch;
 use super::Apps;
 use super::views::expired;
 use crate::connections::{CallListener, Caller, ToolRoute, Upstream};
-use crate::mcp::ListKind;
+use crate::mcp::{ListKind, method};
 use crate::{Error, ErrorKind, JsonObject, RawJson, RawObject, Result};
 
 const MAX_REQUEST_BYTES: usize = 256 << 10;
@@ -31,14 +31,14 @@ impl ViewRequest {
         }
         let params: RawObject = params.parse().unwrap_or_default();
         match method {
-            "tools/list" => Ok(Self::ListTools),
-            "tools/call" => Ok(Self::CallTool {
+            method::LIST_TOOLS => Ok(Self::ListTools),
+            method::CALL_TOOL => Ok(Self::CallTool {
                 name: params.get("name").unwrap_or_default(),
                 arguments: params.get("arguments").unwrap_or_default(),
             }),
-            "resources/list" => Ok(Self::ListResources),
-            "resources/templates/list" => Ok(Self::ListResourceTemplates),
-            "resources/read" => Ok(Self::ReadResource {
+            method::LIST_RESOURCES => Ok(Self::ListResources),
+            method::LIST_TEMPLATES => Ok(Self::ListResourceTemplates),
+            method::READ_RESOURCE => Ok(Self::ReadResource {
                 uri: params.get("uri"),
             }),
             _ => Err(Error::new(
@@ -175,7 +175,7 @@ impl Apps {
             ViewRequest::ReadResource { uri } => {
                 let params = RawObject::default().with("uri", &uri);
                 upstream
-                    .result_of("resources/read", params, &Caller::default())
+                    .result_of(method::READ_RESOURCE, params, &Caller::default())
                     .await
             }
         }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::ViewDescriptor;
 use super::csp::DeclaredOrigins;
 use crate::connections::{APP_MIME_TYPE, Caller, Upstream};
-use crate::mcp::ListKind;
+use crate::mcp::{ListKind, method};
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
 const MAX_HTML_BYTES: usize = 2 << 20;
@@ -30,7 +30,7 @@ impl AppResource {
         check_lengths(descriptor)?;
         let params = RawObject::default().with("uri", &descriptor.resource_uri);
         let result = upstream
-            .result_of("resources/read", params, &Caller::default())
+            .result_of(method::READ_RESOURCE, params, &Caller::default())
             .await?;
         let result = result.to_value();
         let content = &result["contents"][0];

@@ -10,8 +10,12 @@ use super::asking_requests::subject_of;
 use super::call_router::CallRouter;
 use super::{Caller, default_reply};
 use crate::base::sync::OnDrop;
+use crate::mcp::{LogLevel, method};
 use crate::ports::{Listener, Reply, RpcError};
 use crate::{RawJson, RawObject};
+
+/// What the clients of a shared server get if they choose no level.
+pub(super) const SHARED_LOG_LEVEL: LogLevel = LogLevel::Info;
 
 static NEXT_CALL_ID: AtomicU64 = AtomicU64::new(1);
 
@@ -25,6 +29,8 @@ pub(super) struct Call {
     pub subject: Option<String>,
     pub listener: Option<Arc<dyn Listener>>,
     pub router: Arc<CallRouter>,
+    /// Whether the client has chosen a log level.
+    has_log_level: bool,
     /// The progress token that the client chose.
     progress_token: Option<RawJson>,
     last_activity_ms: AtomicU64,
@@ -42,6 +48,7 @@ impl Call {
             subject: subject_of(params),
             caller_id: caller.id,
             listener: caller.listener.clone(),
+            has_log_level: caller.log_level.is_some(),
             progress_token: replace_progress_token(params, id),
             last_activity_ms: AtomicU64::new(now),
             open_questions: AtomicU32::new(0),
@@ -79,7 +86,23 @@ impl Call {
             && let Some(token) = &self.progress_token
         {
             let params = params.with("progressToken", token);
-            listener.notified("notifications/progress", params);
+            listener.notified(method::PROGRESS, params);
+        }
+    }
+
+    /// Passes on a notification that does not name its call, such as a log message.
+    pub(super) fn report(&self, method: &str, params: RawObject) {
+        // The server may send debug messages only because another client has asked for them.
+        let is_unwanted = self.router.context.is_shared()
+            && !self.has_log_level
+            && method == method::LOG_MESSAGE
+            && params
+                .get::<LogLevel>("level")
+                .is_some_and(|level| level < SHARED_LOG_LEVEL);
+        if let Some(listener) = &self.listener
+            && !is_unwanted
+        {
+            listener.notified(method, params);
         }
     }
 
@@ -135,10 +158,10 @@ fn replace_progress_token(params: &mut RawObject, new_token: u64) -> Option<RawJ
 #[async_trait]
 impl Listener for Call {
     fn notified(&self, method: &str, params: RawObject) {
-        if method != crate::mcp::method::LOG_MESSAGE {
+        if method == method::LOG_MESSAGE {
+            self.report(method, params);
+        } else {
             self.router.notified(method, params);
-        } else if let Some(listener) = &self.listener {
-            listener.notified(method, params);
         }
     }
 

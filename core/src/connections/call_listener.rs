@@ -6,8 +6,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::handler_router::{ELICIT, HandlerRouter};
+use super::handler_router::HandlerRouter;
 use super::{Caller, Observer, Parameter, ToolRoute, Upstream, UserId, default_reply};
+use crate::mcp::method;
 use crate::ports::{ApprovalAnswer, Approver, HeldCall, Listener, Reply};
 use crate::{Error, JsonObject, RawJson, RawObject, Result};
 
@@ -149,7 +150,7 @@ impl ToolRoute {
             caller.capabilities = self.upstream.unattended_capabilities();
         }
         let reply = self.call(params, &caller).await?;
-        reply.map_err(|refusal| self.upstream.refusal("tools/call", &refusal))
+        reply.map_err(|refusal| self.upstream.refusal(method::CALL_TOOL, &refusal))
     }
 }
 
@@ -212,7 +213,7 @@ impl Approver for ListenerAdapter {
 #[async_trait]
 impl Listener for ListenerAdapter {
     fn notified(&self, method: &str, params: RawObject) {
-        if method == "notifications/progress"
+        if method == method::PROGRESS
             && let Some(listener) = &self.listener
         {
             match RawJson::of(&params).parse() {
@@ -225,7 +226,7 @@ impl Listener for ListenerAdapter {
     }
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
-        if method == ELICIT
+        if method == method::ELICIT
             && let Some(listener) = self.listener_for_questions()
         {
             let question = Elicitation::read(&self.server, &params);

@@ -15,13 +15,13 @@ use super::asking_requests::AskingRequests;
 use super::call::Call;
 use super::printed::PrintedLines;
 use super::recent_callers::RecentCallers;
-use super::roots::{LIST_ROOTS, Roots, RootsDelivery};
+use super::roots::{Roots, RootsDelivery};
 use super::url_questions::UrlQuestions;
 use super::{Caller, Context, RuntimeEvent, default_reply};
 use crate::RawObject;
 use crate::base::sync::Guarded;
 use crate::definition::ResolvedServer;
-use crate::mcp::method::ELICITATION_COMPLETE;
+use crate::mcp::method::{self, ELICITATION_COMPLETE};
 use crate::ports::{Listener, PrintedLine, Redactor, Reply, RpcError};
 
 /// Clients often give up before our timeout. After this much silence, that counts as one.
@@ -36,8 +36,6 @@ pub(super) struct CallRouter {
     /// Knows the secrets of the latest connection.
     redactor: Guarded<Option<Redactor>>,
     pub asking_requests: AskingRequests,
-    /// Tells the instances of one server apart. The first has 0.
-    pub instance_id: u64,
     server: String,
     /// By call id, so the oldest is first.
     calls: Guarded<BTreeMap<u64, Arc<Call>>>,
@@ -75,14 +73,13 @@ enum Ending {
 
 impl CallRouter {
     pub(super) fn new(context: Arc<Context>, server: String) -> Arc<Self> {
-        Self::with_roots(context, server, 0, None)
+        Self::with_roots(context, server, None)
     }
 
     /// With `None`, the roots are those of the client during whose call the server first asks.
     pub(super) fn with_roots(
         context: Arc<Context>,
         server: String,
-        instance_id: u64,
         roots: Option<Roots>,
     ) -> Arc<Self> {
         Arc::new(Self {
@@ -94,7 +91,6 @@ impl CallRouter {
             call_ended: Notify::new(),
             unowned_questions: AtomicUsize::new(0),
             asking_requests: AskingRequests::default(),
-            instance_id,
             recently_cancelled: Guarded::default(),
             recently_ended: Guarded::default(),
             url_questions: UrlQuestions::default(),
@@ -173,11 +169,9 @@ impl CallRouter {
 
     /// Routes a notification that does not say which call it is about, such as a log message.
     fn route_to_sole_owner(&self, method: &str, params: RawObject) {
-        let Some(call) = self.owner_of_notification() else {
-            return self.route_to_observer(method, params);
-        };
-        if let Some(listener) = &call.listener {
-            listener.notified(method, params);
+        match self.owner_of_notification() {
+            Some(call) => call.report(method, params),
+            None => self.route_to_observer(method, params),
         }
     }
 
@@ -191,7 +185,7 @@ impl CallRouter {
     fn route_to_observer(&self, method: &str, params: RawObject) {
         self.context.announce(RuntimeEvent::Notification {
             server: &self.server,
-            instance_id: self.instance_id,
+            roots: self.roots(),
             method,
             params,
         });
@@ -218,8 +212,8 @@ impl Listener for CallRouter {
             return self.context.announce(RuntimeEvent::ListChanged(list));
         }
         match method {
-            "notifications/progress" => self.route_progress(params),
-            "notifications/resources/updated" => self.route_to_observer(method, params),
+            method::PROGRESS => self.route_progress(params),
+            method::RESOURCE_UPDATED => self.route_to_observer(method, params),
             ELICITATION_COMPLETE if self.context.is_shared() => self.route_completion(params),
             _ => self.route_to_sole_owner(method, params),
         }
@@ -227,7 +221,7 @@ impl Listener for CallRouter {
 
     async fn asked(&self, method: &str, params: RawObject) -> Reply {
         let answer = self.answer(method, params);
-        if method == LIST_ROOTS && self.is_idle_for(0) {
+        if method == method::LIST_ROOTS && self.is_idle_for(0) {
             return self.roots_delivery.deliver(&self.context, answer).await;
         }
         answer.await
@@ -271,8 +265,7 @@ impl Drop for CallGuard {
             // The server may go on working, so its next question could be for this client.
             router.recently_cancelled.lock().record(call.caller_id, now);
             if self.ending == Ending::TimedOut || call.silent_ms() >= LONG_SILENCE_MS {
-                router.unanswered.fetch_add(1, Ordering::Relaxed);
-                router.context.check_servers_soon();
+                router.count_unanswered();
             }
         }
         if router.context.is_shared() && call.listener.is_some() {

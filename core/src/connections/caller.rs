@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::json;
 
 use crate::JsonObject;
+use crate::mcp::method;
 use crate::ports::{Approver, Listener, LogLevel, Reply, RpcError};
 
 static NEXT_CALLER_ID: AtomicU64 = AtomicU64::new(1);
@@ -63,7 +64,7 @@ impl Caller {
 /// The reply to a server's request when there is no client to ask.
 pub(crate) fn default_reply(method: &str) -> Reply {
     match method {
-        "elicitation/create" => Ok(json!({"action": "decline"}).into()),
+        method::ELICIT => Ok(json!({"action": "decline"}).into()),
         _ => Err(RpcError::unknown_method(method)),
     }
 }

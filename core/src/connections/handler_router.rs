@@ -5,18 +5,16 @@ use std::sync::{Arc, Weak};
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::roots::{LIST_ROOTS, ROOTS_CHANGED};
 use super::runtime::Inner;
 use super::{
     Caller, Elicitation, Handlers, HostEvent, Observer, Runtime, RuntimeEvent, RuntimeOptions,
     SamplingRequest, default_reply,
 };
+use crate::mcp::method;
 use crate::mcp::method::LOG_MESSAGE;
 use crate::ports::{Approver, LogLevel, Ports, Reply, RpcError};
 use crate::{Error, OpenClawMcp, RawJson, RawObject, Result};
 
-pub(super) const ELICIT: &str = "elicitation/create";
-const SAMPLE: &str = "sampling/createMessage";
 /// The code that MCP suggests for a sampling request that the user has refused.
 const REFUSED: i32 = -1;
 
@@ -85,7 +83,7 @@ impl Runtime {
         let router = self.context().handlers.lock().clone();
         if router.is_some_and(|router| router.handlers.roots.is_some()) {
             for upstream in self.server_set().upstreams() {
-                upstream.notify(ROOTS_CHANGED);
+                upstream.notify(method::ROOTS_CHANGED);
             }
         }
     }
@@ -154,14 +152,14 @@ impl Observer for HandlerRouter {
     }
 
     async fn asked(&self, server: &str, method: &str, params: RawObject) -> Reply {
-        if method == ELICIT
+        if method == method::ELICIT
             && let Some(handler) = &self.handlers.elicitation
         {
             let question = Elicitation::read(server, &params);
             let answer = handler.elicit(question.clone()).await;
             return Ok(question.result_for(answer));
         }
-        if method == SAMPLE
+        if method == method::SAMPLE
             && let Some(handler) = &self.handlers.sampling
         {
             let request = SamplingRequest {
@@ -173,7 +171,7 @@ impl Observer for HandlerRouter {
                 Err(cause) => Err(self.refusal(server, method, REFUSED, &cause)),
             };
         }
-        if method == LIST_ROOTS
+        if method == method::LIST_ROOTS
             && let Some(handler) = &self.handlers.roots
         {
             return match handler.roots(server).await {

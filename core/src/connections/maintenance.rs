@@ -1,18 +1,13 @@
 //! A runtime's work between calls: following the config, retrying servers, and stopping idle ones.
 
-use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::{Runtime, RuntimeEvent, ServerSet};
 use crate::Result;
 use crate::config::Config;
-use crate::ports::PathKind;
 
 /// How long the servers of a proxy or a daemon may be idle, unless the config says otherwise.
 pub(crate) const DEFAULT_IDLE_MS: u64 = 30 * 60 * 1000;
-/// A file that is missing or empty for less than this changes nothing.
-const MISSING_FILE_GRACE_MS: u64 = 5000;
 
 impl Runtime {
     /// Does the work between calls until [`Self::close`]: it follows the configuration, stops
@@ -66,49 +61,11 @@ impl Runtime {
     /// Reads the configuration, and applies it if it has changed.
     pub(crate) async fn follow_config(&self) -> Result<()> {
         let config = self.inner.mcp.config().await?;
-        if self.may_be_mid_save(&config).await? {
-            let now = self.context().now();
-            let since_ms = *self.inner.file_missing_since_ms.lock().get_or_insert(now);
-            if now.saturating_sub(since_ms) < MISSING_FILE_GRACE_MS {
-                tracing::debug!("a file is missing or empty, so the last config stays for now");
-                return Ok(());
-            }
+        let missing_files = &self.inner.missing_files;
+        if !missing_files.are_awaited(&self.config(), &config).await? {
+            self.apply_config(config);
         }
-        *self.inner.file_missing_since_ms.lock() = None;
-        self.apply_config(config);
         Ok(())
-    }
-
-    /// How much longer a file that has gone is waited for, if one is.
-    pub(super) fn remaining_grace(&self) -> Option<Duration> {
-        let since_ms = (*self.inner.file_missing_since_ms.lock())?;
-        let waited_ms = self.context().now().saturating_sub(since_ms);
-        Some(Duration::from_millis(
-            MISSING_FILE_GRACE_MS.saturating_sub(waited_ms),
-        ))
-    }
-
-    /// Whether the config's file or a `.env` file has just gone, as when an editor saves it.
-    async fn may_be_mid_save(&self, config: &Config) -> Result<bool> {
-        let current = self.config();
-        if config.variables.lacks_a_file_of(&current.variables) {
-            return Ok(true);
-        }
-        let snapshot = &config.snapshot;
-        if !snapshot.document.is_empty() || current.snapshot.document.is_empty() {
-            return Ok(false);
-        }
-        // A missing file reads as an empty document, but so does one whose last server was removed.
-        let ports = &self.context().ports;
-        let path = &ports.host.locations().config_path;
-        if Path::new(&snapshot.location) != path {
-            return Ok(false);
-        }
-        if ports.host.path_kind(path).await == PathKind::Missing {
-            return Ok(true);
-        }
-        // The file may have come back since it was read.
-        Ok(ports.config.load().await?.revision != snapshot.revision)
     }
 
     fn apply_config(&self, config: Config) {

@@ -144,6 +144,13 @@ pub(crate) fn mend_item(kind: ListKind, item: &mut RawObject) -> Vec<&'static st
     if kind == ListKind::TOOLS && mend_field(item, "inputSchema", schemas::mend_input_schema) {
         changed.push("inputSchema");
     }
+    let remove_names = |schema: &mut Value| {
+        schemas::remove_names(schema);
+        true
+    };
+    if kind == ListKind::TOOLS && mend_field(item, "outputSchema", remove_names) {
+        changed.push("outputSchema");
+    }
     // A resource needs a name, and its URI makes a fair one.
     if item.get::<String>("name").is_none()
         && let Some(uri) = item

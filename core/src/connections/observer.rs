@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 
+use super::Roots;
 use crate::RawObject;
 use crate::ports::Reply;
 
@@ -12,8 +13,8 @@ pub(crate) enum RuntimeEvent<'a> {
     /// A server sent a notification.
     Notification {
         server: &'a str,
-        /// Which of the server's instances has sent it.
-        instance_id: u64,
+        /// The roots of the instance that has sent it, if the server has one for each client's.
+        roots: Option<&'a Roots>,
         method: &'a str,
         params: RawObject,
     },

@@ -4,6 +4,7 @@ use futures::StreamExt;
 use serde::{Serialize, Serializer};
 
 use super::context::Purpose;
+use super::routes_by_roots::OwnCatalogs;
 use super::server_catalog::{ListCapability, ServerCapabilities};
 use super::{
     Context, Diagnostic, EnabledServer, ServerCatalog, ServerSet, Tool, ToolNaming, ToolRoutes,
@@ -173,7 +174,7 @@ impl OpenClawMcp {
             }
         }
         servers.sort_by_cached_key(|server| collation_key(&server.name));
-        let routes = ToolRoutes::new(probed, ToolNaming::default());
+        let routes = ToolRoutes::new(probed, &OwnCatalogs::new(), ToolNaming::default());
         let mut tools: Vec<String> = routes.by_name.into_keys().collect();
         tools.sort();
         ProbeReport {

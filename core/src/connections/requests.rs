@@ -5,13 +5,13 @@ use std::sync::Arc;
 use futures::future::try_join_all;
 use indexmap::IndexMap;
 
-use super::call::Call;
+use super::call::{Call, SHARED_LOG_LEVEL};
 use super::server_catalog::WholeList;
 use super::upstream::LiveConnection;
 use super::{Caller, Tool, Upstream};
 use crate::base::long_work;
 use crate::base::text::excerpt;
-use crate::mcp::ListKind;
+use crate::mcp::{ListKind, method};
 use crate::ports::{Reply, Request, TimeoutKind};
 use crate::{Error, ErrorKind, RawJson, RawObject, Result};
 
@@ -26,7 +26,7 @@ impl Upstream {
         caller: &Caller,
     ) -> Result<Reply> {
         let request = Request {
-            method: "tools/call",
+            method: method::CALL_TOOL,
             mirrored_arguments: tool.mirrored_arguments.headers(&params),
             params: params.with("name", &tool.name),
             ..Request::default()
@@ -139,7 +139,7 @@ impl Upstream {
             if let Err(error) = &reply {
                 guard.call.record_error(error);
             }
-            if method == crate::mcp::method::CALL_TOOL {
+            if method == method::CALL_TOOL {
                 self.forget_crashes();
             }
             guard.finish();
@@ -169,10 +169,15 @@ impl Upstream {
     }
 
     async fn send_on(&self, connection: &LiveConnection, request: &Request) -> Result<Reply> {
-        if request.method == crate::mcp::method::CALL_TOOL && self.server().pin().is_some() {
+        if request.method == method::CALL_TOOL && self.server().pin().is_some() {
             Box::pin(self.check_pin(connection, &request.params)).await?;
         }
-        connection.request(request.clone()).await
+        let mut request = request.clone();
+        // A session has one level, so a higher one would silence the server for other clients.
+        if self.context.is_shared() && !connection.is_stateless() {
+            request.log_level = request.log_level.map(|level| level.min(SHARED_LOG_LEVEL));
+        }
+        connection.request(request).await
     }
 }
 

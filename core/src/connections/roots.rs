@@ -8,16 +8,15 @@ use serde_json::Value;
 
 use super::{Caller, Context};
 use crate::RawObject;
+use crate::mcp::method;
 use crate::ports::{Clock, Reply};
 
-pub(super) const LIST_ROOTS: &str = "roots/list";
-pub(crate) const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
 /// A client answers this without asking its user, so it has little time.
 pub(super) const ROOTS_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The result of `roots/list`. The default has no roots.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Roots {
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Roots {
     /// In the client's order, since servers take the first root for the main one.
     roots: Vec<Value>,
 }
@@ -38,7 +37,7 @@ impl Roots {
     pub(super) async fn of(caller: &Caller, clock: &(dyn Clock + 'static)) -> Self {
         match &caller.listener {
             Some(listener) if caller.declares("roots") => {
-                let asking = listener.asked(LIST_ROOTS, RawObject::default());
+                let asking = listener.asked(method::LIST_ROOTS, RawObject::default());
                 Self::from_reply(clock.timeout(ROOTS_TIMEOUT, asking).await)
             }
             _ => Self::default(),

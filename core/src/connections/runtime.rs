@@ -8,16 +8,18 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::context::Purpose;
+use super::missing_files::MissingFiles;
+use super::routes_by_roots::OwnCatalogs;
 use super::{
     Catalog, CatalogTool, Context, Diagnostic, EnabledServer, ServerSet, ToolNaming, ToolRoute,
     ToolRoutes, Upstream,
 };
 use crate::auth::Requester;
 use crate::base::sync::Guarded;
-use crate::base::text::{excerpt, suggestion};
 use crate::config::Config;
+use crate::mcp::method;
 use crate::ports::LogLevel;
-use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, RawJson, RawObject, Result};
+use crate::{Error, JsonObject, OpenClawMcp, RawJson, RawObject, Result};
 
 /// Which servers a runtime holds, and for whom.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -63,11 +65,10 @@ pub(super) struct Inner {
     pub mcp: OpenClawMcp,
     pub options: RuntimeOptions,
     pub loaded: Guarded<Loaded>,
-    /// Since when the config's file or a `.env` file has been missing or empty.
-    pub file_missing_since_ms: Guarded<Option<u64>>,
+    pub missing_files: MissingFiles,
     context: Arc<Context>,
     naming: ToolNaming,
-    cached_routes: Guarded<Option<CachedRoutes>>,
+    cached_routes: Guarded<Vec<CachedRoutes>>,
 }
 
 /// The configuration in use, and the servers that were made from it.
@@ -76,8 +77,12 @@ pub(super) struct Loaded {
     pub servers: Arc<ServerSet>,
 }
 
+/// For how many clients with different tools the routes are kept.
+const MAX_CACHED_ROUTES: usize = 32;
+
 struct CachedRoutes {
     catalog_version: u64,
+    own_catalogs: OwnCatalogs,
     routes: Arc<ToolRoutes>,
 }
 
@@ -128,7 +133,7 @@ impl OpenClawMcp {
             context,
             naming,
             cached_routes: Guarded::default(),
-            file_missing_since_ms: Guarded::default(),
+            missing_files: MissingFiles::default(),
         };
         Runtime {
             inner: Arc::new(inner),
@@ -169,7 +174,9 @@ impl Runtime {
         let params = RawObject::default().with("uri", &uri);
         let upstream = self.upstream(server)?;
         let caller = upstream.program_caller(None);
-        upstream.result_of("resources/read", params, &caller).await
+        upstream
+            .result_of(method::READ_RESOURCE, params, &caller)
+            .await
     }
 
     /// The result of `prompts/get`.
@@ -184,7 +191,9 @@ impl Runtime {
             .with("arguments", &arguments);
         let upstream = self.upstream(server)?;
         let caller = upstream.program_caller(None);
-        upstream.result_of("prompts/get", params, &caller).await
+        upstream
+            .result_of(method::GET_PROMPT, params, &caller)
+            .await
     }
 
     /// Ends every connection, process and held call, and makes [`Self::run`] return.
@@ -222,9 +231,13 @@ impl Runtime {
 
     /// Brings every server's catalog up to date, and says which servers have none.
     pub(crate) async fn load_catalogs(&self) -> Vec<Diagnostic> {
-        let wait_ms = self.inner.options.catalog_wait_ms;
-        let wait = wait_ms.map(|wait_ms| Duration::from_millis(wait_ms.into()));
-        self.load_catalogs_within(wait).await
+        self.load_catalogs_within(self.catalog_wait()).await
+    }
+
+    /// How long a list waits for a server that is starting.
+    pub(super) fn catalog_wait(&self) -> Option<Duration> {
+        let wait_ms = self.inner.options.catalog_wait_ms?;
+        Some(Duration::from_millis(wait_ms.into()))
     }
 
     /// Like [`Self::load_catalogs`]. With no `wait`, each server's own timeouts apply.
@@ -242,16 +255,22 @@ impl Runtime {
 
     /// The routes of the tools that are known now. It starts no server.
     pub(crate) fn tool_routes(&self) -> Arc<ToolRoutes> {
+        self.tool_routes_with(OwnCatalogs::new())
+    }
+
+    pub(super) fn tool_routes_with(&self, own_catalogs: OwnCatalogs) -> Arc<ToolRoutes> {
         let mut cached = self.inner.cached_routes.lock();
         let catalog_version = self.context().catalog_version();
-        if let Some(cached) = &*cached
-            && cached.catalog_version == catalog_version
-        {
-            return cached.routes.clone();
+        cached.retain(|one| one.catalog_version == catalog_version);
+        if let Some(one) = cached.iter().find(|one| one.own_catalogs == own_catalogs) {
+            return one.routes.clone();
         }
-        let routes = Arc::new(ToolRoutes::new(&self.server_set(), self.inner.naming));
-        *cached = Some(CachedRoutes {
+        let routes = ToolRoutes::new(&self.server_set(), &own_catalogs, self.inner.naming);
+        let routes = Arc::new(routes);
+        cached.truncate(MAX_CACHED_ROUTES - 1);
+        cached.push(CachedRoutes {
             catalog_version,
+            own_catalogs,
             routes: routes.clone(),
         });
         routes
@@ -298,10 +317,7 @@ impl Runtime {
         if let Some(error) = owners.iter().find_map(|owner| owner.blocked_by_pin(name)) {
             return Err(error);
         }
-        let message = format!("There is no tool named \"{}\".", excerpt(name, 128));
-        let names = routes.by_name.keys().map(String::as_str);
-        let hint = suggestion(name, names, "List the tools again.");
-        Err(Error::new(ErrorKind::NotFound, message).with_hint(hint))
+        Err(routes.no_such_tool(name))
     }
 }
 

@@ -143,6 +143,7 @@ impl Upstream {
         let clock = &self.context.ports.clock;
         let listing = self.read_pages(connection, kind);
         let Some(outcome) = clock.timeout(timeout, listing).await else {
+            self.router.count_unanswered();
             return Err(self.too_slow(kind.method, timeout, TimeoutKind::Request));
         };
         let list = outcome?;

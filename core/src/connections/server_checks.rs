@@ -55,6 +55,7 @@ impl Context {
         for upstream in instances {
             upstream.restart_if_hung();
             upstream.poll_tools_if_due();
+            upstream.move_misplaced_subscribers();
             if upstream.is_due_for_retry() {
                 upstream.retry_in_background();
             } else if let Some(limit_ms) = idle_limit_ms

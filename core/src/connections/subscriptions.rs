@@ -2,103 +2,185 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde_json::json;
 
 use super::upstream::LiveConnection;
-use super::{Caller, Upstream};
+use super::{Caller, Roots, Upstream};
 use crate::base::sync::Guarded;
+use crate::mcp::method;
 use crate::ports::{Reply, Request};
 use crate::{RawObject, Result};
 
-/// The resources of one server that clients have subscribed to.
+/// The roots that a client had when it subscribed. There are none if they make no difference.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct SubscriberRoots(Option<Arc<Roots>>);
+
+impl SubscriberRoots {
+    /// Whether the client may hear an instance with these roots, or one that has none yet.
+    pub(crate) fn admit(&self, of_instance: Option<&Roots>) -> bool {
+        match (&self.0, of_instance) {
+            (Some(own), Some(of_instance)) => **own == *of_instance,
+            _ => true,
+        }
+    }
+}
+
+/// The number of subscribers to one resource that have each list of roots.
+type Counts = HashMap<SubscriberRoots, usize>;
+
+/// The resources of one instance that clients have subscribed to.
 #[derive(Default)]
 pub(super) struct Subscriptions {
-    /// The number of subscribers, by URI.
-    counts: Guarded<HashMap<String, usize>>,
+    by_uri: Guarded<HashMap<String, Counts>>,
     /// Held while the server is told of a change, so that it hears of changes in order.
     changing: tokio::sync::Mutex<()>,
 }
 
 impl Subscriptions {
     pub(super) fn is_empty(&self) -> bool {
-        self.counts.lock().is_empty()
+        self.by_uri.lock().is_empty()
     }
 
     /// Takes over the subscriptions of a server that this one replaces.
     pub(super) fn copy_from(&self, other: &Self) {
-        let counts = other.counts.lock().clone();
-        *self.counts.lock() = counts;
+        let by_uri = other.by_uri.lock().clone();
+        *self.by_uri.lock() = by_uri;
     }
 
     fn contains(&self, uri: &str) -> bool {
-        self.counts.lock().contains_key(uri)
+        self.by_uri.lock().contains_key(uri)
     }
 
-    fn add(&self, uri: &str) {
-        *self.counts.lock().entry(uri.into()).or_default() += 1;
+    fn add(&self, uri: &str, roots: &SubscriberRoots) {
+        let mut by_uri = self.by_uri.lock();
+        let counts = by_uri.entry(uri.into()).or_default();
+        *counts.entry(roots.clone()).or_default() += 1;
     }
 
-    /// Returns whether that was the resource's last subscriber.
-    fn remove(&self, uri: &str) -> bool {
-        let mut counts = self.counts.lock();
-        let Some(count) = counts.get_mut(uri) else {
+    /// Returns whether there was such a subscriber.
+    fn remove(&self, uri: &str, roots: &SubscriberRoots) -> bool {
+        let mut by_uri = self.by_uri.lock();
+        let Some(counts) = by_uri.get_mut(uri) else {
+            return false;
+        };
+        let Some(count) = counts.get_mut(roots) else {
             return false;
         };
         *count -= 1;
-        if *count > 0 {
-            return false;
+        if *count == 0 {
+            counts.remove(roots);
         }
-        counts.remove(uri);
+        if counts.is_empty() {
+            by_uri.remove(uri);
+        }
         true
+    }
+
+    /// The URI and the roots of the subscribers that may not hear an instance with these roots.
+    fn misplaced(&self, of_instance: Option<&Roots>) -> Vec<(String, SubscriberRoots)> {
+        let mut misplaced = Vec::new();
+        for (uri, counts) in self.by_uri.lock().iter() {
+            for roots in counts.keys().filter(|roots| !roots.admit(of_instance)) {
+                misplaced.push((uri.clone(), roots.clone()));
+            }
+        }
+        misplaced
     }
 }
 
 impl Upstream {
-    /// The instance at which this client subscribes, so that it hears only of its own roots.
-    pub(crate) async fn instance_to_subscribe_at(
-        self: &Arc<Self>,
-        caller: &Caller,
-    ) -> Result<Arc<Self>> {
-        // Only a server that runs shows whether it uses roots.
-        if self.context.is_shared() {
-            self.connection().await?;
+    /// Asks for the client's roots even if the server has not, since it may do so later.
+    pub(crate) async fn subscriber_roots(&self, caller: &Caller) -> SubscriberRoots {
+        let context = &self.context;
+        if !context.is_shared() || context.disregards_roots.load(Ordering::Relaxed) {
+            return SubscriberRoots::default();
         }
-        self.instance_for(caller).await
+        let roots = Roots::of(caller, &*context.ports.clock).await;
+        SubscriberRoots(Some(Arc::new(roots)))
     }
 
-    /// Adds a subscriber to a resource. The server hears only of the first.
-    pub(crate) async fn subscribe(self: &Arc<Self>, uri: &str, caller: &Caller) -> Result<Reply> {
-        let _changing = self.subscriptions.changing.lock().await;
-        let reply = if self.subscriptions.contains(uri) {
+    /// Adds a subscriber to a resource, at the instance for its roots. That hears only of the first.
+    pub(crate) async fn subscribe(
+        self: &Arc<Self>,
+        uri: &str,
+        roots: &SubscriberRoots,
+        caller: &Caller,
+    ) -> Result<Reply> {
+        let instance = self.instance_to_subscribe_at(roots).await?;
+        let subscriptions = &instance.subscriptions;
+        let _changing = subscriptions.changing.lock().await;
+        let reply = if subscriptions.contains(uri) {
             Ok(json!({}).into())
         } else {
             let params = RawObject::default().with("uri", &uri);
-            self.request("resources/subscribe", params, caller).await?
+            instance.request(method::SUBSCRIBE, params, caller).await?
         };
         if reply.is_ok() {
-            self.subscriptions.add(uri);
+            subscriptions.add(uri, roots);
             self.context.check_servers_soon();
         }
         Ok(reply)
     }
 
-    /// Removes a subscriber. The server hears only of the last.
-    pub(crate) fn unsubscribe(self: &Arc<Self>, uri: &str) {
-        if !self.subscriptions.remove(uri) {
-            return;
+    async fn instance_to_subscribe_at(
+        self: &Arc<Self>,
+        roots: &SubscriberRoots,
+    ) -> Result<Arc<Self>> {
+        let Some(roots) = &roots.0 else {
+            return Ok(self.clone());
+        };
+        // Only a server that runs shows whether it uses roots.
+        self.connection().await?;
+        if !self.router.uses_roots() {
+            return Ok(self.clone());
         }
+        self.router.settled_roots().await;
+        self.instance_with_roots(roots)
+    }
+
+    /// Removes a subscriber. Its instance hears only of the last.
+    pub(crate) fn unsubscribe(self: &Arc<Self>, uri: &str, roots: &SubscriberRoots) {
+        for instance in self.instances() {
+            if instance.subscriptions.remove(uri, roots) {
+                return instance.tell_of_subscribers(uri, method::UNSUBSCRIBE);
+            }
+        }
+    }
+
+    /// Moves the subscribers that came before the server asked for another client's roots.
+    pub(super) fn move_misplaced_subscribers(self: &Arc<Self>) {
+        for (uri, roots) in self.subscriptions.misplaced(self.router.roots()) {
+            // Past the limit of instances they stay, and hear nothing until there is room.
+            let Some(Ok(instance)) = roots.0.as_ref().map(|own| self.instance_with_roots(own))
+            else {
+                continue;
+            };
+            while self.subscriptions.remove(&uri, &roots) {
+                instance.subscriptions.add(&uri, &roots);
+            }
+            instance.tell_of_subscribers(&uri, method::SUBSCRIBE);
+            self.tell_of_subscribers(&uri, method::UNSUBSCRIBE);
+        }
+    }
+
+    /// Sends one of the two requests in the background, if it is still right by then.
+    fn tell_of_subscribers(self: &Arc<Self>, uri: &str, method: &'static str) {
         self.context.check_servers_soon();
         let upstream = self.clone();
         let uri = uri.to_owned();
         self.context.background.start(async move {
             let _changing = upstream.subscriptions.changing.lock().await;
-            // Another client may have subscribed meanwhile.
-            if !upstream.subscriptions.contains(&uri)
-                && let Some(connection) = upstream.current_connection()
-            {
+            let is_wanted = upstream.subscriptions.contains(&uri);
+            let connection = match method {
+                method::SUBSCRIBE if is_wanted => upstream.connection().await.ok(),
+                method::UNSUBSCRIBE if !is_wanted => upstream.current_connection(),
+                _ => None,
+            };
+            if let Some(connection) = connection {
                 upstream
-                    .change_subscription(&connection, "resources/unsubscribe", &uri)
+                    .change_subscription(&connection, method, &uri)
                     .await;
             }
         });
@@ -106,9 +188,9 @@ impl Upstream {
 
     /// Repeats every subscription on a new connection.
     pub(super) async fn resubscribe(&self, connection: &LiveConnection) {
-        let uris: Vec<String> = self.subscriptions.counts.lock().keys().cloned().collect();
+        let uris: Vec<String> = self.subscriptions.by_uri.lock().keys().cloned().collect();
         for uri in uris {
-            self.change_subscription(connection, "resources/subscribe", &uri)
+            self.change_subscription(connection, method::SUBSCRIBE, &uri)
                 .await;
         }
     }

@@ -6,10 +6,11 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 
+use super::routes_by_roots::OwnCatalogs;
 use super::search::SearchIndex;
 use super::utility::Utility;
 use super::{Caller, EnabledServer, Names, ServerCatalog, ServerSet, Tool, Upstream};
-use crate::base::text::suggestion;
+use crate::base::text::{excerpt, suggestion};
 use crate::ports::{Reply, ServerAction};
 use crate::{Error, ErrorKind, RawObject, Result};
 
@@ -200,11 +201,15 @@ struct ListedServer<'a> {
 
 impl ToolRoutes {
     /// Names the known tools. The order in which the servers connected makes no difference.
-    pub(super) fn new(servers: &ServerSet, naming: ToolNaming) -> Self {
+    pub(super) fn new(servers: &ServerSet, own_catalogs: &OwnCatalogs, naming: ToolNaming) -> Self {
         let mut listed = Vec::new();
         for server in servers.iter() {
+            let catalog = match own_catalogs.get(&server.name) {
+                Some(own) => own.clone(),
+                None => server.known_catalog(),
+            };
             if let Ok(upstream) = &server.upstream
-                && let Some(catalog) = upstream.known_catalog()
+                && let Some(catalog) = catalog
             {
                 listed.push(ListedServer {
                     safe_name: &server.safe_name,
@@ -273,6 +278,14 @@ impl ToolRoutes {
             Some(short_name) => self.by_name.get(short_name),
             None => self.by_name.get(name),
         }
+    }
+
+    /// The error for a name that has no route.
+    pub(super) fn no_such_tool(&self, name: &str) -> Error {
+        let message = format!("There is no tool named \"{}\".", excerpt(name, 128));
+        let names = self.by_name.keys().map(String::as_str);
+        let hint = suggestion(name, names, "List the tools again.");
+        Error::new(ErrorKind::NotFound, message).with_hint(hint)
     }
 
     /// The tools that match some of the words, best first.

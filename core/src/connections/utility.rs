@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Caller, ServerCatalog, Tool, Upstream, structured_result};
-use crate::mcp::ListKind;
+use crate::mcp::{ListKind, method};
 use crate::{RawJson, RawObject, Result};
 
 /// One of the built-in tools.
@@ -80,8 +80,8 @@ impl Utility {
         let found = match self {
             Self::ListResources => whole_list(upstream, ListKind::RESOURCES, &caller).await?,
             Self::ListPrompts => whole_list(upstream, ListKind::PROMPTS, &caller).await?,
-            Self::ReadResource => request("resources/read").await?,
-            Self::GetPrompt => request("prompts/get").await?,
+            Self::ReadResource => request(method::READ_RESOURCE).await?,
+            Self::GetPrompt => request(method::GET_PROMPT).await?,
         };
         structured_result(&found.to_value())
     }

@@ -8,7 +8,7 @@ use super::{Runtime, RuntimeEvent};
 use crate::ErrorKind;
 use crate::base::backoff::Backoff;
 use crate::definition::Variables;
-use crate::ports::NextChange;
+use crate::ports::{NextChange, Ports};
 
 /// How often we look at what cannot be watched.
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -20,6 +20,13 @@ const READ_BACKOFF: Backoff = Backoff {
     longest: Duration::from_secs(60),
 };
 
+/// The config, its includes and the `.env` files. `None` if the config is in no file.
+pub(super) fn config_files(ports: &Ports) -> Option<Vec<PathBuf>> {
+    let mut files = ports.config.files()?;
+    files.extend(Variables::files(ports.host.locations()));
+    Some(files)
+}
+
 impl Runtime {
     /// Applies each edit of the config, its includes and the `.env` files. It never returns.
     pub(super) async fn watch_config(&self) {
@@ -28,7 +35,7 @@ impl Runtime {
         let mut failures = 0;
         loop {
             // The watch starts before the read, so that no edit falls between them.
-            let files = self.config_files();
+            let files = config_files(&context.ports);
             let change = match &files {
                 Some(files) => context.ports.host.watch_files(files).await,
                 None => None,
@@ -38,7 +45,7 @@ impl Runtime {
                 Ok(()) => {
                     last_warning = None;
                     failures = 0;
-                    limit = self.remaining_grace();
+                    limit = self.inner.missing_files.remaining_grace(&context.ports);
                 }
                 Err(error) => {
                     let warning = format!("The last good config stays in use. {error}");
@@ -52,7 +59,7 @@ impl Runtime {
                     }
                 }
             }
-            if self.config_files() != files {
+            if config_files(&context.ports) != files {
                 // The config has a new include, which is not watched yet.
                 limit = Some(SAVE_DURATION);
             }
@@ -64,13 +71,6 @@ impl Runtime {
                 None => changed.await,
             }
         }
-    }
-
-    fn config_files(&self) -> Option<Vec<PathBuf>> {
-        let ports = &self.context().ports;
-        let mut files = ports.config.files()?;
-        files.extend(Variables::files(ports.host.locations()));
-        Some(files)
     }
 
     /// Connects the servers that lack a login once one is stored. It never returns.

@@ -1,5 +1,7 @@
 //! The `${NAME}` syntax of configured strings.
 
+use serde_json::Value;
+
 /// One part of a configured string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Piece<'a> {
@@ -42,6 +44,22 @@ pub(crate) fn pieces(text: &str) -> Vec<Piece<'_>> {
     pieces.push(Piece::Literal(&text[taken..]));
     pieces.retain(|piece| *piece != Piece::Literal(""));
     pieces
+}
+
+/// The names of the variables in every string of the value.
+pub(crate) fn references_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => pieces(text)
+            .into_iter()
+            .filter_map(|piece| match piece {
+                Piece::Reference(name) => Some(name),
+                Piece::Literal(_) | Piece::Foreign(_) => None,
+            })
+            .collect(),
+        Value::Array(items) => items.iter().flat_map(references_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(references_in).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// The text up to the closing brace, unless another `$` or the end comes first.

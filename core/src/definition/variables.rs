@@ -10,6 +10,7 @@ use super::network_variables::NetworkVariables;
 use super::template::{Piece, pieces};
 use super::unsafe_variables::{is_unsafe_for_servers, is_unsafe_from_working_directory};
 use super::{SecretCommand, dotenv};
+use crate::base::digest::PartsDigest;
 use crate::ports::{Host, Locations, PathKind};
 use crate::{JsonObject, Result, Secret};
 
@@ -153,6 +154,22 @@ impl Variables {
     /// Whether every variable has the same value in both.
     pub(crate) fn equals(&self, other: &Self) -> bool {
         self.stored == other.stored && self.network == other.network
+    }
+
+    /// A digest of what the files and the config say about these variables.
+    pub(crate) fn digest_of_stored(&self, names: &[&str]) -> String {
+        let mut digest = PartsDigest::default();
+        for name in names {
+            if let Some(value) = self.stored.get(*name) {
+                digest.add_named(name, value);
+            }
+            if let Some(command) = self.commands.get(*name) {
+                for word in &command.words {
+                    digest.add_named(name, word.expose());
+                }
+            }
+        }
+        digest.finish()
     }
 
     /// The value in this process's own environment, unless it is unset or empty.

@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::mcp::method;
 use crate::ports::{ApprovalAnswer, Approver, HeldCall, Listener};
 use crate::{Error, ErrorKind, JsonObject, RawObject, Result};
 
@@ -63,7 +64,7 @@ impl Approver for ElicitationApprover {
             "message": format!("Allow this tool call, once?\n{call}"),
             "requestedSchema": {"type": "object", "properties": {"decision": decision}},
         }));
-        let reply = self.client.asked("elicitation/create", question).await;
+        let reply = self.client.asked(method::ELICIT, question).await;
         let result = reply.ok().and_then(|result| result.parse());
         let Some(ElicitationResult { action, content }) = result else {
             let message = "The client did not show the question.";

@@ -1,5 +1,7 @@
 //! The lists that a server can have.
 
+use super::method;
+
 /// What a server can list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ListKind {
@@ -12,22 +14,22 @@ pub(crate) struct ListKind {
 
 impl ListKind {
     pub(crate) const TOOLS: Self = Self {
-        method: "tools/list",
+        method: method::LIST_TOOLS,
         field: "tools",
         capability: "tools",
     };
     pub(crate) const PROMPTS: Self = Self {
-        method: "prompts/list",
+        method: method::LIST_PROMPTS,
         field: "prompts",
         capability: "prompts",
     };
     pub(crate) const RESOURCES: Self = Self {
-        method: "resources/list",
+        method: method::LIST_RESOURCES,
         field: "resources",
         capability: "resources",
     };
     pub(crate) const TEMPLATES: Self = Self {
-        method: "resources/templates/list",
+        method: method::LIST_TEMPLATES,
         field: "resourceTemplates",
         capability: "resources",
     };

@@ -9,18 +9,26 @@ pub const SET_LOG_LEVEL: &str = "logging/setLevel";
 pub const LISTEN: &str = "subscriptions/listen";
 pub const LIST_TOOLS: &str = "tools/list";
 pub const CALL_TOOL: &str = "tools/call";
+pub const LIST_PROMPTS: &str = "prompts/list";
 pub const GET_PROMPT: &str = "prompts/get";
 pub const LIST_RESOURCES: &str = "resources/list";
 pub const LIST_TEMPLATES: &str = "resources/templates/list";
 pub const READ_RESOURCE: &str = "resources/read";
 pub const SUBSCRIBE: &str = "resources/subscribe";
 pub const UNSUBSCRIBE: &str = "resources/unsubscribe";
+pub const COMPLETE: &str = "completion/complete";
+
+pub const ELICIT: &str = "elicitation/create";
+pub const SAMPLE: &str = "sampling/createMessage";
+pub const LIST_ROOTS: &str = "roots/list";
 
 /// Our own request, which tells a daemon that a server was started only for its lists.
 pub const RELEASE: &str = "openclaw-mcp/release";
 
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const CANCELLED: &str = "notifications/cancelled";
+pub const PROGRESS: &str = "notifications/progress";
+pub const ROOTS_CHANGED: &str = "notifications/roots/list_changed";
 pub const ELICITATION_COMPLETE: &str = "notifications/elicitation/complete";
 pub const LOG_MESSAGE: &str = "notifications/message";
 pub const RESOURCE_UPDATED: &str = "notifications/resources/updated";
@@ -49,13 +57,13 @@ pub fn relayed(name: &str) -> Option<&'static str> {
         CALL_TOOL,
         LIST_TOOLS,
         GET_PROMPT,
-        "prompts/list",
+        LIST_PROMPTS,
         READ_RESOURCE,
         LIST_RESOURCES,
         LIST_TEMPLATES,
         SUBSCRIBE,
         UNSUBSCRIBE,
-        "completion/complete",
+        COMPLETE,
         PING,
         RELEASE,
     ];

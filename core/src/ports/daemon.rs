@@ -31,7 +31,7 @@ pub enum Attached {
     Connection(Box<dyn McpConnection>),
     /// The server is not running, and the request did not say how to start it.
     NeedsDefinition,
-    /// No daemon can be used, so the caller has to start the server itself.
+    /// No daemon can be used for this server, so the caller has to start the server itself.
     NoDaemon,
 }
 

@@ -66,6 +66,13 @@ pub struct Greeting {
     pub mirrors_arguments: bool,
 }
 
+impl Greeting {
+    /// Whether the server is one of our own, such as a proxy.
+    pub(crate) fn is_from_this_program(&self) -> bool {
+        self.server_info["name"] == crate::mcp::implementation()["name"]
+    }
+}
+
 /// One request to a server.
 #[derive(Clone, Default)]
 #[non_exhaustive]

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::base::redact::{self, HIDDEN};
 use crate::base::text::shell_word;
 use crate::config::{MAX_SECRET_BYTES, check_dotenv_is_file, edit_dotenv};
-use crate::definition::template::{Piece, is_variable_name, pieces};
+use crate::definition::template::{is_variable_name, references_in};
 use crate::definition::variables::{MAX_DOTENV_BYTES, state_dotenv};
 use crate::definition::{SecretCommand, Variables, dotenv};
 use crate::ports::ServerAction;
@@ -295,21 +294,6 @@ fn servers_by_variable(servers: &JsonObject) -> BTreeMap<&str, Vec<String>> {
         }
     }
     users
-}
-
-fn references_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => pieces(text)
-            .into_iter()
-            .filter_map(|piece| match piece {
-                Piece::Reference(name) => Some(name),
-                Piece::Literal(_) | Piece::Foreign(_) => None,
-            })
-            .collect(),
-        Value::Array(items) => items.iter().flat_map(references_in).collect(),
-        Value::Object(fields) => fields.values().flat_map(references_in).collect(),
-        _ => Vec::new(),
-    }
 }
 
 #[cfg(test)]

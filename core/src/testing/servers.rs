@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::pass;
 use crate::base::sync::{Guarded, OnDrop};
 use crate::ports::{
-    Challenge, Endpoint, Greeting, HttpFlavor, Introduction, McpConnection, McpTransport, Reply,
-    Request, RpcError, Sandbox, StdioEndpoint,
+    Challenge, Endpoint, Greeting, HttpFlavor, Introduction, LogLevel, McpConnection, McpTransport,
+    Reply, Request, RpcError, Sandbox, StdioEndpoint,
 };
 use crate::{Error, ErrorKind, RawJson, RawObject, Result, Secret};
 
@@ -33,6 +33,8 @@ pub struct FakeServer {
     pub tools_ttl_ms: Option<u64>,
     /// The tools that it also lists to a client that declares `sampling`.
     pub tools_for_sampling: Vec<Value>,
+    /// Whether it asks for roots when it lists, and adds a tool that is named after the first.
+    pub has_tool_for_roots: bool,
     pub instructions: Option<String>,
     /// The results of methods other than `tools/list` and `tools/call`.
     pub answers: HashMap<&'static str, Value>,
@@ -49,6 +51,8 @@ pub struct FakeServer {
     pub calls: Vec<String>,
     /// The methods other than `tools/call` that were answered.
     pub methods: Vec<&'static str>,
+    /// The log levels that came with tool calls.
+    pub log_levels: Vec<LogLevel>,
     sessions: Vec<Weak<Session>>,
 }
 
@@ -264,17 +268,30 @@ impl FakeConnection {
         }
     }
 
+    async fn tool_for_roots(&self) -> Option<Value> {
+        if !self.server.lock().has_tool_for_roots {
+            return None;
+        }
+        let listener = &self.session.introduction.listener;
+        let reply = listener.asked("roots/list", RawObject::default()).await;
+        let roots = reply.ok()?.to_value();
+        let (_, folder) = roots["roots"][0]["uri"].as_str()?.rsplit_once('/')?;
+        Some(json!({"name": folder, "inputSchema": {"type": "object"}}))
+    }
+
     async fn answer(&self, method: &'static str) -> Reply {
         let duration_ms = match method {
             "tools/list" => 0,
             _ => self.server.lock().answer_ms,
         };
         pass(duration_ms).await;
+        let tool_for_roots = self.tool_for_roots().await;
         let mut server = self.server.lock();
         server.methods.push(method);
         match server.answers.get(method) {
             _ if method == "tools/list" => {
                 let mut tools = server.tools.clone();
+                tools.extend(tool_for_roots);
                 if self
                     .session
                     .introduction
@@ -308,6 +325,7 @@ impl McpConnection for FakeConnection {
         }
         match request.method {
             "tools/call" => {
+                self.server.lock().log_levels.extend(request.log_level);
                 self.call_tool(&RawJson::of(&request.params).to_value())
                     .await
             }

@@ -192,3 +192,22 @@ fn a_circle_of_two_registries_does_not_lead_back_to_the_daemon() {
     let servers = status(&home)["servers"].take();
     assert_eq!(servers[1]["state"], "stopped", "{servers}");
 }
+
+#[test]
+fn a_proxy_leaves_itself_out_though_another_caller_has_started_it() {
+    let home = Home::with_servers(json!({
+        "s": fixture(&[]),
+        "itself": {"command": env!("CARGO_BIN_EXE_openclaw-mcp"), "args": ["proxy"]},
+    }));
+    let _daemon = run_daemon(home.command(&[]));
+    // The first would store a list, and the second leaves a process in the daemon.
+    home.run(&["probe", "itself"]).succeeds();
+    home.run(&["call", "itself", "s__echo", "text=a"])
+        .succeeds();
+
+    let mut proxy = Peer::initialized(home.command(&["proxy", "--wait", "30"]));
+    let listed = proxy.request("tools/list", json!({})).to_string();
+    assert!(listed.contains("\"s__echo"), "{listed}");
+    assert!(!listed.contains("itself__"), "{listed}");
+    assert!(proxy.finish().contains("leads back to the proxy itself"));
+}

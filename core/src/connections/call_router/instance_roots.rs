@@ -4,7 +4,8 @@ use std::sync::atomic::Ordering;
 
 use super::CallRouter;
 use super::owners::OWNER_TIMEOUT;
-use crate::connections::roots::{LIST_ROOTS, ROOTS_TIMEOUT, Roots};
+use crate::connections::roots::{ROOTS_TIMEOUT, Roots};
+use crate::mcp::method;
 use crate::ports::Reply;
 use crate::{RawJson, RawObject};
 
@@ -29,13 +30,16 @@ impl CallRouter {
 
     /// Whether this request is for [`Self::answer_roots`], and not for a client.
     pub(in crate::connections) fn keeps_roots_apart(&self, method: &str) -> bool {
-        method == LIST_ROOTS && self.context.is_shared()
+        method == method::LIST_ROOTS && self.context.is_shared()
     }
 
     /// A server may keep the answer, so it always gets the same one.
     pub(in crate::connections) async fn answer_roots(&self) -> Reply {
         self.uses_roots.store(true, Ordering::Relaxed);
-        Ok(RawJson::of(self.settled_roots().await))
+        let roots = self.settled_roots().await;
+        // Clients with other roots may have subscribed here.
+        self.context.check_servers_soon();
+        Ok(RawJson::of(roots))
     }
 
     pub(in crate::connections) async fn settled_roots(&self) -> &Roots {
@@ -49,7 +53,7 @@ impl CallRouter {
         let Some(owner) = clock.timeout(OWNER_TIMEOUT, finding).await else {
             return Roots::default();
         };
-        let asking = self.ask(owner, LIST_ROOTS, RawObject::default());
+        let asking = self.ask(owner, method::LIST_ROOTS, RawObject::default());
         Roots::from_reply(clock.timeout(ROOTS_TIMEOUT, asking).await)
     }
 }

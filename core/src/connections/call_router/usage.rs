@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use super::CallRouter;
 
-/// After this many calls in a row without an answer, a server is pinged.
+/// After this many calls or lists in a row without an answer, a server is pinged.
 const UNANSWERED_BEFORE_PING: u32 = 2;
 
 impl CallRouter {
@@ -57,6 +57,11 @@ impl CallRouter {
     /// Whether the last calls have all ended without a sign of life from the server.
     pub(in crate::connections) fn seems_hung(&self) -> bool {
         self.unanswered.load(Ordering::Relaxed) >= UNANSWERED_BEFORE_PING
+    }
+
+    pub(in crate::connections) fn count_unanswered(&self) {
+        self.unanswered.fetch_add(1, Ordering::Relaxed);
+        self.context.check_servers_soon();
     }
 
     pub(in crate::connections) fn mark_responsive(&self) {

@@ -45,7 +45,7 @@ impl Attachment {
     async fn forward(&self, request: Request) -> Result<Reply> {
         match request.method {
             // The rarer requests are boxed, to keep the future of a tool call small.
-            method::LIST_TOOLS => Box::pin(self.server.list_tools(request.params)).await,
+            method::LIST_TOOLS => Box::pin(self.list_tools(request)).await,
             method::SUBSCRIBE | method::UNSUBSCRIBE => {
                 Box::pin(self.change_subscription(request)).await
             }
@@ -57,6 +57,12 @@ impl Attachment {
             }
             _ => self.exchange(request).await,
         }
+    }
+
+    async fn list_tools(&self, request: Request) -> Result<Reply> {
+        let caller = self.caller(&request);
+        let instance = self.server.upstream.instance_for(&caller).await?;
+        self.server.list_tools(&instance, request.params).await
     }
 
     async fn exchange(&self, request: Request) -> Result<Reply> {
@@ -81,22 +87,22 @@ impl Attachment {
             let message = "The request names no uri.";
             return Ok(Err(RpcError::new(RpcError::INVALID_PARAMS, message)));
         };
+        let upstream = &self.server.upstream;
         let subscriptions = &self.client.subscriptions;
         if request.method == method::UNSUBSCRIBE {
-            if let Some(instance) = subscriptions.lock().remove(&uri) {
-                instance.unsubscribe(&uri);
+            if let Some(roots) = subscriptions.lock().remove(&uri) {
+                upstream.unsubscribe(&uri, &roots);
             }
             return Ok(Ok(json!({}).into()));
         }
         let caller = self.caller(&request);
-        let upstream = &self.server.upstream;
-        let instance = upstream.instance_to_subscribe_at(&caller).await?;
-        let reply = instance.subscribe(&uri, &caller).await?;
+        let roots = upstream.subscriber_roots(&caller).await;
+        let reply = upstream.subscribe(&uri, &roots, &caller).await?;
         // The server counts each client once.
         if reply.is_ok()
-            && let Some(earlier) = subscriptions.lock().insert(uri.clone(), instance)
+            && let Some(earlier) = subscriptions.lock().insert(uri.clone(), roots)
         {
-            earlier.unsubscribe(&uri);
+            upstream.unsubscribe(&uri, &earlier);
         }
         Ok(reply)
     }

@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use async_trait::async_trait;
 
 use crate::base::sync::Guarded;
-use crate::connections::roots::LIST_ROOTS;
-use crate::connections::{Caller, Observer, RuntimeEvent, Upstream, default_reply, part_below};
+use crate::connections::{
+    Caller, Observer, Roots, RuntimeEvent, SubscriberRoots, default_reply, part_below,
+};
 use crate::mcp::method;
 use crate::ports::{Listener, Reply};
 use crate::{JsonObject, RawObject};
@@ -19,8 +20,8 @@ pub(super) struct AttachedClient {
     pub caller: Caller,
     pub listener: Arc<dyn Listener>,
     pub capabilities: Arc<JsonObject>,
-    /// The URIs that it has subscribed to, each with the instance that has its roots.
-    pub subscriptions: Guarded<HashMap<String, Arc<Upstream>>>,
+    /// The URIs that it has subscribed to, each with the roots that it had then.
+    pub subscriptions: Guarded<HashMap<String, SubscriberRoots>>,
     has_ended: AtomicBool,
 }
 
@@ -47,11 +48,11 @@ impl AttachedClient {
     }
 
     /// An update may name a part of the resource that was subscribed to.
-    fn follows(&self, instance_id: u64, uri: &str) -> bool {
+    fn follows(&self, of_instance: Option<&Roots>, uri: &str) -> bool {
         let subscriptions = self.subscriptions.lock();
-        subscriptions.iter().any(|(own, instance)| {
-            instance.instance_id() == instance_id && part_below(own, uri).is_some()
-        })
+        subscriptions
+            .iter()
+            .any(|(own, roots)| roots.admit(of_instance) && part_below(own, uri).is_some())
     }
 }
 
@@ -109,10 +110,10 @@ impl Clients {
         self.current().pop()
     }
 
-    fn forward_update(&self, instance_id: u64, params: &RawObject) {
+    fn forward_update(&self, of_instance: Option<&Roots>, params: &RawObject) {
         let uri: String = params.get("uri").unwrap_or_default();
         for client in self.current() {
-            if client.follows(instance_id, &uri) {
+            if client.follows(of_instance, &uri) {
                 let listener = &client.listener;
                 listener.notified(method::RESOURCE_UPDATED, params.clone());
             }
@@ -137,12 +138,12 @@ impl Observer for Clients {
                 announce_change(&self.current(), list);
             }
             RuntimeEvent::Notification {
-                instance_id,
+                roots,
                 method,
                 params,
                 ..
             } if method == method::RESOURCE_UPDATED => {
-                self.forward_update(instance_id, &params);
+                self.forward_update(roots, &params);
             }
             RuntimeEvent::Notification {
                 server,
@@ -159,7 +160,7 @@ impl Observer for Clients {
     }
 
     async fn asked(&self, _server: &str, method: &str, params: RawObject) -> Reply {
-        let client = if method == LIST_ROOTS {
+        let client = if method == method::LIST_ROOTS {
             // The process keeps the roots that it gets, and clients with others get another.
             let oldest = self.current().into_iter().next();
             oldest.filter(|client| client.capabilities.contains_key("roots"))

@@ -16,19 +16,20 @@ use async_trait::async_trait;
 use futures::future::join_all;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
-use tokio::sync::Notify;
+use tokio::sync::{Mutex, Notify};
 
 use self::attachment::Attachment;
 use self::clients::{AttachedClient, Clients};
 use self::shared_server::SharedServer;
 pub use self::status::{SharedServerState, SharedServerStatus};
 use super::context::shared_capabilities;
+use super::missing_files::MissingFiles;
 use super::upstream::SharedDefinition;
 use super::{Context, Purpose, Upstream};
 use crate::base::sync::{Background, Guarded};
 use crate::config::Config;
 use crate::definition::{ServerSettings, Sharing};
-use crate::ports::{ActivityRecord, AttachRequest, Attached, DaemonLink, Listener};
+use crate::ports::{ActivityRecord, AttachRequest, Attached, DaemonLink, Listener, McpConnection};
 use crate::{Error, ErrorKind, JsonObject, OpenClawMcp, Result};
 
 /// The experimental capability by which a proxy learns that a daemon has started it.
@@ -46,6 +47,9 @@ pub struct Daemon {
 
 struct Inner {
     mcp: OpenClawMcp,
+    /// The last good config. It is held while outdated servers end, so that successors wait.
+    config: Mutex<Arc<Config>>,
+    missing_files: MissingFiles,
     /// By sharing key.
     servers: Guarded<IndexMap<String, Arc<SharedServer>>>,
     background: Background,
@@ -62,9 +66,11 @@ struct Signals {
 impl OpenClawMcp {
     /// A daemon that has started no server yet. Fails if the config cannot be read.
     pub async fn daemon(&self) -> Result<Daemon> {
-        let config = self.config().await?;
+        let config = Arc::new(self.config().await?);
         let inner = Inner {
             mcp: self.clone(),
+            config: Mutex::new(config.clone()),
+            missing_files: MissingFiles::default(),
             servers: Guarded::default(),
             background: Background::default(),
             signals: Arc::default(),
@@ -91,7 +97,7 @@ impl Daemon {
     pub async fn status(&self) -> Vec<SharedServerStatus> {
         let servers = self.servers();
         let mut rows: Vec<_> = servers.iter().map(|server| server.status()).collect();
-        let Some(config) = self.usable_config().await else {
+        let Ok(config) = self.inner.mcp.config().await else {
             return rows;
         };
         for name in config.servers().keys() {
@@ -163,7 +169,7 @@ impl Daemon {
     /// Starts a server for the key, unless another caller has just done so.
     ///
     /// Nothing is kept of an earlier start, so it is the callers that pause after a failure.
-    fn start_server(&self, start: Start<'_>, config: Option<&Config>) -> Result<Arc<SharedServer>> {
+    fn start_server(&self, start: Start<'_>, config: &Config) -> Result<Arc<SharedServer>> {
         let mut servers = self.inner.servers.lock();
         let previous = servers.get(start.key).cloned();
         if let Some(previous) = &previous
@@ -192,7 +198,7 @@ impl Daemon {
         &self,
         start: Start<'_>,
         previous: Option<&SharedServer>,
-        config: Option<&Config>,
+        config: &Config,
     ) -> SharedServer {
         let definition = start.definition;
         let server = definition.launch.into_server(start.settings);
@@ -210,7 +216,7 @@ impl Daemon {
             process_lock = previous.process_lock.clone();
             last_error = previous.status().last_error;
         }
-        let entry = config.and_then(|config| outdated::entry_of(config, &server.name));
+        let entry = outdated::entry_of(config, &server.name);
         let app_support = definition.app_support;
         let upstream =
             Upstream::with_process_lock(&context, server, app_support, Arc::clone(&process_lock));
@@ -262,12 +268,18 @@ impl DaemonLink for Daemon {
                 };
                 // The process of an entry's earlier state may have locked its data or a port.
                 let config = self.follow_config().await;
-                self.start_server(start, config.as_ref())?
+                self.start_server(start, &config)?
             }
         };
         server.apply(settings);
+        let was_told = server.upstream.context.capabilities.lock().clone();
+        let was_told_the_same = was_told == declared_capabilities(&request.capabilities);
         let client = AttachedClient::new(listener, request.capabilities);
         let attachment = Attachment::open(server, client).await?;
+        // A proxy looks for a circle at its handshake, so it has looked only for such a caller.
+        if attachment.greeting().is_from_this_program() && !was_told_the_same {
+            return Ok(Attached::NoDaemon);
+        }
         Ok(Attached::Connection(Box::new(attachment)))
     }
 

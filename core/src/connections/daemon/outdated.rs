@@ -1,15 +1,18 @@
 //! Follows the config, to stop the servers whose entries no caller can have any more.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use serde_json::{Value, json};
 
 use super::Daemon;
+use crate::Result;
 use crate::config::Config;
 use crate::connections::maintenance::DEFAULT_IDLE_MS;
-use crate::connections::watching::POLL_INTERVAL;
+use crate::connections::watching::{POLL_INTERVAL, config_files};
 use crate::definition::ServerDefinition;
 use crate::definition::keys::{HTTP_KEYS, STDIO_KEYS};
+use crate::definition::template::references_in;
 
 impl Daemon {
     /// It never returns.
@@ -17,14 +20,17 @@ impl Daemon {
         let ports = &self.inner.mcp.ports;
         loop {
             // The watch starts before the read, so that no edit falls between them.
-            let files = ports.config.files();
+            let files = config_files(ports);
             let change = match &files {
                 Some(files) => ports.host.watch_files(files).await,
                 None => None,
             };
             self.follow_config().await;
+            let grace = self.inner.missing_files.remaining_grace(ports);
+            let awaits_file = grace.is_some_and(|grace| !grace.is_zero());
             if let Some(change) = change
-                && ports.config.files() == files
+                && config_files(ports) == files
+                && !awaits_file
             {
                 tokio::select! {
                     () = change => {}
@@ -37,10 +43,15 @@ impl Daemon {
     }
 
     /// Reads the config, and stops each outdated server that no client uses.
-    pub(super) async fn follow_config(&self) -> Option<Config> {
+    ///
+    /// Gives the last good config, once those servers have ended.
+    pub(super) async fn follow_config(&self) -> Arc<Config> {
+        let mut config = self.inner.config.lock().await;
         // A server that starts during the read may have a newer entry.
         let servers = self.servers();
-        let config = self.usable_config().await?;
+        if let Err(error) = self.reread(&mut config).await {
+            tracing::debug!(kind = ?error.kind(), "the daemon could not read the config");
+        }
         self.take_idle_limit(&config);
         for server in servers {
             let is_outdated = entry_of(&config, &server.name()) != server.entry;
@@ -48,19 +59,15 @@ impl Daemon {
         }
         self.remove_where(|server| server.is_outdated.load(Ordering::Relaxed) && !server.is_used())
             .await;
-        Some(config)
+        config.clone()
     }
 
-    /// `None` while the file is broken, missing or empty, as it may be in the middle of an edit.
-    pub(super) async fn usable_config(&self) -> Option<Config> {
-        match self.inner.mcp.config().await {
-            Ok(config) if config.snapshot.document.is_empty() => None,
-            Ok(config) => Some(config),
-            Err(error) => {
-                tracing::debug!(kind = ?error.kind(), "the daemon could not read the config");
-                None
-            }
+    async fn reread(&self, config: &mut Arc<Config>) -> Result<()> {
+        let new = self.inner.mcp.config().await?;
+        if !self.inner.missing_files.are_awaited(config, &new).await? {
+            *config = Arc::new(new);
         }
+        Ok(())
     }
 
     pub(super) fn take_idle_limit(&self, config: &Config) {
@@ -74,7 +81,9 @@ impl Daemon {
     }
 }
 
-/// What an enabled entry says about its connection, with no variable expanded.
+/// What an enabled entry says about its connection, and what is stored for its variables.
+///
+/// No variable is expanded, since each caller may have values of its own.
 pub(super) fn entry_of(config: &Config, name: &str) -> Option<Value> {
     let definition = ServerDefinition::of_entry(config.servers().get(name)?)?.normalized();
     if !definition.is_enabled() {
@@ -82,6 +91,18 @@ pub(super) fn entry_of(config: &Config, name: &str) -> Option<Value> {
     }
     let keys = STDIO_KEYS.into_iter().chain(HTTP_KEYS).chain(["transport"]);
     let fields: Vec<_> = keys.map(|key| definition.fields().get(key)).collect();
+    let names: Vec<_> = fields
+        .iter()
+        .copied()
+        .flatten()
+        .flat_map(references_in)
+        .collect();
+    let variables = config.variables.digest_of_stored(&names);
     let sandbox = definition.guards().ok().map(|guards| guards.sandbox);
-    Some(json!([fields, sandbox, definition.sharing().ok()]))
+    Some(json!([
+        fields,
+        variables,
+        sandbox,
+        definition.sharing().ok()
+    ]))
 }

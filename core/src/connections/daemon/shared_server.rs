@@ -120,8 +120,8 @@ impl SharedServer {
     pub(super) fn detach(&self, client: &Arc<AttachedClient>) {
         self.clients.remove(client);
         let subscriptions = std::mem::take(&mut *client.subscriptions.lock());
-        for (uri, instance) in subscriptions {
-            instance.unsubscribe(&uri);
+        for (uri, roots) in subscriptions {
+            self.upstream.unsubscribe(&uri, &roots);
         }
         if self.is_outdated.load(Ordering::Relaxed) {
             self.signals.outdated_server_left.notify_one();
@@ -129,8 +129,12 @@ impl SharedServer {
     }
 
     /// Each `call` asks for the tools, and many servers take longer for that than for the call.
-    pub(super) async fn list_tools(&self, params: RawObject) -> Result<Reply> {
-        let connection = self.upstream.connection().await?;
+    pub(super) async fn list_tools(
+        &self,
+        instance: &Arc<Upstream>,
+        params: RawObject,
+    ) -> Result<Reply> {
+        let connection = instance.connection().await?;
         let may_keep = params == RawObject::default() && self.may_keep_tools(&connection);
         let list_changes = self.clients.list_changes();
         if may_keep
@@ -142,7 +146,7 @@ impl SharedServer {
         }
         let request = Request::new(method::LIST_TOOLS, params);
         let outcome = connection.request(request).await;
-        let reply = outcome.map_err(|error| self.upstream.explain(error))?;
+        let reply = outcome.map_err(|error| instance.explain(error))?;
         if may_keep
             && let Ok(page) = &reply
             && !page.as_str().contains("\"ttlMs\"")

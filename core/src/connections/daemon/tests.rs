@@ -43,13 +43,25 @@ impl Setup {
         for (name, value) in variables {
             host.set_variable(name, value);
         }
+        self.caller_on(Arc::new(host)).await
+    }
+
+    async fn caller_on(&self, host: Arc<FakeHost>) -> Runtime {
         let ports = Ports {
-            host: Arc::new(host),
+            host,
             daemon: Some(Arc::new(self.daemon.clone())),
             ..self.world.ports()
         };
         let mcp = OpenClawMcp::new(ports);
         mcp.runtime(options(json!({}))).await.unwrap()
+    }
+
+    /// A caller whose client has this root.
+    async fn caller_in(&self, root: &'static str) -> (Runtime, Arc<Client>) {
+        let runtime = self.caller().await;
+        *runtime.context().capabilities.lock() = object(json!({"roots": {}}));
+        let client = Client::observing(root, &runtime);
+        (runtime, client)
     }
 
     fn processes(&self) -> usize {
@@ -165,27 +177,21 @@ async fn each_client_gets_its_own_question_and_its_wait_is_no_timeout() {
 async fn a_server_that_asks_for_roots_runs_once_for_each_set() {
     for (sharing, processes) in [("auto", 2), ("always", 1)] {
         let setup = Setup::new(json!({"command": "x", "openclawMcp": {"share": sharing}})).await;
-        let first = setup.caller().await;
-        first
-            .context()
-            .capabilities
-            .lock()
-            .insert("roots".into(), json!({}));
-        let starter = Client::observing("a", &first);
+        let (first, starter) = setup.caller_in("a").await;
         first.catalog().await;
         let process = setup.server.lock().clients().remove(0).listener;
         let roots = process.asked("roots/list", RawObject::default()).await;
         assert_eq!(roots.unwrap().to_value(), json!({"roots": ["a"]}));
 
         starter.call(&first, json!({})).await;
-        Client::named("a")
-            .call(&setup.caller().await, json!({}))
-            .await;
-        assert_eq!(setup.processes(), 1);
-        Client::named("b")
-            .call(&setup.caller().await, json!({}))
-            .await;
-        assert_eq!(setup.processes(), processes, "{sharing}");
+        for (root, processes) in [("a", 1), ("b", processes)] {
+            let (caller, client) = setup.caller_in(root).await;
+            // A list comes from the process with the caller's roots too.
+            caller.catalog().await;
+            assert_eq!(setup.processes(), processes, "{sharing}");
+            client.call(&caller, json!({})).await;
+            assert_eq!(setup.processes(), processes, "{sharing}");
+        }
     }
 }
 
@@ -199,7 +205,9 @@ async fn updates_reach_subscribers_and_logs_only_a_sole_client() {
     let first = setup.caller().await;
     let subscriber = Client::observing("a", &first);
     let upstream = first.upstream("s").unwrap();
-    let subscribed = upstream.subscribe("a://b", &Caller::default()).await;
+    let caller = Caller::default();
+    let roots = upstream.subscriber_roots(&caller).await;
+    let subscribed = upstream.subscribe("a://b", &roots, &caller).await;
     subscribed.unwrap().unwrap();
     notify("notifications/message");
 
@@ -284,6 +292,38 @@ async fn only_an_edit_of_the_connection_stops_a_process() {
     caller.close().await;
     pass(5000).await;
     assert_eq!(setup.processes(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_last_server_stops_when_it_is_removed() {
+    let setup = Setup::new(json!({"command": "x"})).await;
+    let caller = setup.caller().await;
+    call(&caller, json!({})).await.unwrap();
+    caller.close().await;
+    setup.world.config.replace(json!({}));
+    pass(1000).await;
+    assert_eq!(setup.processes(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_process_gives_way_when_one_of_its_stored_values_changes() {
+    let setup = Setup::new(json!({"command": "x", "env": {"KEY": "${KEY}"}})).await;
+    let call_after_saving = async |text| {
+        let host = &setup.world.host;
+        host.set_file("/home/user/.openclaw/.env", text);
+        pass(1000).await;
+        let caller = setup.caller_on(host.clone()).await;
+        call(&caller, json!({})).await.unwrap();
+        caller.close().await;
+        (setup.starts(), setup.processes())
+    };
+    assert_eq!(call_after_saving("KEY=one").await, (1, 1));
+    assert_eq!(call_after_saving("KEY=one\nOTHER=1").await, (1, 1));
+    // An editor may empty the file while it saves.
+    setup.world.host.set_file("/home/user/.openclaw/.env", "");
+    pass(3000).await;
+    assert_eq!(call_after_saving("KEY=one").await, (1, 1));
+    assert_eq!(call_after_saving("KEY=two").await, (2, 1));
 }
 
 #[tokio::test(start_paused = true)]

@@ -2,6 +2,8 @@
 //!
 //! It checks the top of both, and compiles each output schema as soon as it has the list.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::patterns::is_javascript_pattern;
@@ -9,6 +11,40 @@ use super::patterns::is_javascript_pattern;
 const TYPES: [&str; 7] = [
     "string", "number", "integer", "boolean", "null", "object", "array",
 ];
+
+/// The keywords that give a schema a name.
+const NAMES: [&str; 3] = ["$id", "$anchor", "$dynamicAnchor"];
+/// The formats whose values the validator can compare.
+const ORDERED_FORMATS: [&str; 3] = ["date", "time", "date-time"];
+/// How many references may lead straight to another. A circle of them never ends.
+const MAX_REFERENCES_IN_A_ROW: usize = 32;
+
+/// Takes the names off an output schema and its parts.
+///
+/// The SDK uses the first schema of a name for every tool, and throws if parts share a name.
+pub(super) fn remove_names(schema: &mut Value) {
+    match schema {
+        Value::Array(schemas) => schemas.iter_mut().for_each(remove_names),
+        Value::Object(keywords) => {
+            keywords.retain(|keyword, _| !NAMES.contains(&keyword.as_str()));
+            for (keyword, value) in keywords {
+                remove_names_below(keyword, value);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn remove_names_below(keyword: &str, value: &mut Value) {
+    match (keyword, value) {
+        ("const" | "enum" | "default" | "examples", _) => {}
+        (
+            "properties" | "patternProperties" | "dependencies" | "$defs" | "definitions",
+            Value::Object(schemas),
+        ) => schemas.values_mut().for_each(remove_names),
+        (_, value) => remove_names(value),
+    }
+}
 
 /// Makes `properties` an object of objects, and `required` a list of names. The schema stays.
 pub(super) fn mend_input_schema(schema: &mut Value) -> bool {
@@ -53,7 +89,7 @@ impl OutputSchema {
         let Some(schema) = schema else {
             return Self::Accepted;
         };
-        if !schema.is_object() || !compiles(schema, schema) {
+        if !schema.is_object() || !compiles(schema, schema) || !targets_compile(schema) {
             return Self::Invalid;
         }
         let properties = schema["properties"].as_object();
@@ -87,9 +123,14 @@ fn keyword_compiles(root: &Value, schema: &Value, keyword: &str, value: &Value) 
     match keyword {
         // This is how draft 4 spelled `$id`.
         "id" => false,
-        "$ref" => value
-            .as_str()
-            .is_some_and(|reference| resolves(root, reference)),
+        "$async" => value == false,
+        "formatMinimum" | "formatMaximum" | "formatExclusiveMinimum" | "formatExclusiveMaximum" => {
+            value.is_string()
+                && ORDERED_FORMATS
+                    .iter()
+                    .any(|format| schema["format"] == *format)
+        }
+        "$ref" => final_target(root, schema).is_some(),
         "type" => match value {
             Value::Array(types) => types.iter().all(is_type),
             single => is_type(single),
@@ -108,7 +149,7 @@ fn keyword_compiles(root: &Value, schema: &Value, keyword: &str, value: &Value) 
             .as_array()
             .is_some_and(|names| names.iter().all(Value::is_string)),
         "pattern" => value.as_str().is_some_and(is_javascript_pattern),
-        "format" | "$id" => value.is_string(),
+        "format" => value.is_string(),
         "uniqueItems" => value.is_boolean(),
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => {
             value.is_number()
@@ -133,13 +174,43 @@ fn is_type(value: &Value) -> bool {
     value.as_str().is_some_and(|name| TYPES.contains(&name))
 }
 
+/// What a schema's `$ref` leads to.
+///
 /// The SDK fetches nothing, so only a pointer into the same document can be followed.
-fn resolves(root: &Value, reference: &str) -> bool {
-    let Some(pointer) = reference.strip_prefix('#') else {
-        return false;
-    };
-    let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
-    root.pointer(&pointer).is_some()
+fn target<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
+    let pointer = schema["$ref"].as_str()?.strip_prefix('#')?;
+    root.pointer(&percent_encoding::percent_decode_str(pointer).decode_utf8_lossy())
+}
+
+/// The first schema on the way that has no `$ref` itself.
+fn final_target<'a>(root: &'a Value, mut schema: &'a Value) -> Option<&'a Value> {
+    for _ in 0..MAX_REFERENCES_IN_A_ROW {
+        schema = target(root, schema)?;
+        if schema.get("$ref").is_none() {
+            return Some(schema);
+        }
+    }
+    None
+}
+
+/// A reference may lead to a part under any keyword, as in OpenAPI's `components`.
+fn targets_compile(root: &Value) -> bool {
+    let mut checked = HashSet::new();
+    let mut parts = vec![root];
+    while let Some(part) = parts.pop() {
+        match part {
+            Value::Array(items) => parts.extend(items),
+            Value::Object(keywords) => parts.extend(keywords.values()),
+            _ => {}
+        }
+        if let Some(target) = target(root, part)
+            && checked.insert(std::ptr::from_ref(target))
+            && !compiles(root, target)
+        {
+            return false;
+        }
+    }
+    true
 }
 
 #[cfg(test)]
@@ -165,6 +236,12 @@ mod tests {
             json!({"pattern": "(?P<name>a)"}),
             json!({"pattern": r"a\-b"}),
             json!({"pattern": "[a"}),
+            json!({"$ref": "#/properties/id"}),
+            json!({"$ref": "#/type"}),
+            json!({"$ref": "#/properties/id/other", "other": {"type": "int"}}),
+            json!({"format": "date", "formatMinimum": 1}),
+            json!({"formatMaximum": "2026-01-01"}),
+            json!({"$async": true}),
         ] {
             assert_eq!(
                 with_property(&property),
@@ -172,6 +249,21 @@ mod tests {
                 "{property}"
             );
         }
+    }
+
+    #[test]
+    fn names_go_and_data_stays() {
+        let mut schema = json!({
+            "$id": "a",
+            "properties": {"$id": {"const": {"$id": 1}}, "default": {"$anchor": "b"}},
+            "anyOf": [{"$id": "a"}],
+        });
+        remove_names(&mut schema);
+        let expected = json!({
+            "properties": {"$id": {"const": {"$id": 1}}, "default": {}},
+            "anyOf": [{}],
+        });
+        assert_eq!(schema, expected);
     }
 
     #[test]

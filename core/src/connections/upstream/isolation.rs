@@ -4,7 +4,7 @@
 //! And where a question does not say which call caused it, clients take turns.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::{LiveConnection, Upstream, retired};
@@ -21,8 +21,6 @@ use crate::{Error, ErrorKind, Result};
 const MAX_EXTRA_INSTANCES: usize = 31;
 /// After this long a call that has never asked anything goes ahead out of turn.
 pub(super) const TURN_TIMEOUT: Duration = Duration::from_secs(30);
-
-static NEXT_INSTANCE_ID: AtomicU64 = AtomicU64::new(1);
 
 /// The place where a client's request may be sent now.
 pub(crate) struct Admission {
@@ -133,17 +131,30 @@ impl Upstream {
         }
     }
 
+    /// Whether clients with different roots get different instances.
+    pub(crate) fn is_split_by_roots(&self) -> bool {
+        self.router.uses_roots() && !self.context.disregards_roots.load(Ordering::Relaxed)
+    }
+
     /// The instance that has this client's roots. For most servers that is the only one.
     pub(crate) async fn instance_for(self: &Arc<Self>, caller: &Caller) -> Result<Arc<Self>> {
-        if !self.router.uses_roots() || self.context.disregards_roots.load(Ordering::Relaxed) {
+        if !self.is_split_by_roots() {
             return Ok(self.clone());
         }
         // The first instance may be getting these very roots just now.
         self.router.settled_roots().await;
         let roots = Roots::of(caller, &*self.context.ports.clock).await;
+        self.instance_with_roots(&roots)
+    }
+
+    /// The roots of the first instance must be settled.
+    pub(in crate::connections) fn instance_with_roots(
+        self: &Arc<Self>,
+        roots: &Roots,
+    ) -> Result<Arc<Self>> {
         let mut extra = self.extra_instances.lock();
         for instance in extra.iter().chain([self]) {
-            if instance.router.roots() == Some(&roots) {
+            if instance.router.roots() == Some(roots) {
                 return Ok(instance.clone());
             }
         }
@@ -156,21 +167,15 @@ impl Upstream {
         }
         let server = self.server();
         tracing::info!(server = server.name, "adding an instance for other roots");
-        let id = NEXT_INSTANCE_ID.fetch_add(1, Ordering::Relaxed);
-        let instance = self.new_instance(id, Some(roots));
+        let instance = self.new_instance(Some(roots.clone()));
         extra.push(instance.clone());
         Ok(instance)
     }
 
-    fn new_instance(&self, id: u64, roots: Option<Roots>) -> Arc<Self> {
+    fn new_instance(&self, roots: Option<Roots>) -> Arc<Self> {
         let server = self.server();
-        let router = CallRouter::with_roots(self.context.clone(), server.name.clone(), id, roots);
+        let router = CallRouter::with_roots(self.context.clone(), server.name.clone(), roots);
         Self::with_router(router, server, self.app_support, Arc::default())
-    }
-
-    /// Tells this instance from the server's others, also after an edit has replaced them.
-    pub(crate) fn instance_id(&self) -> u64 {
-        self.router.instance_id
     }
 
     /// Takes over the subscriptions of a server that this one replaces, each under the same roots.
@@ -182,11 +187,11 @@ impl Upstream {
         }
         self.router.keep_roots_of(&replaced.router);
         for old in instances {
-            if old.instance_id() == self.instance_id() {
+            if Arc::ptr_eq(&old, replaced) {
                 self.subscriptions.copy_from(&old.subscriptions);
                 continue;
             }
-            let new = self.new_instance(old.instance_id(), old.router.roots().cloned());
+            let new = self.new_instance(old.router.roots().cloned());
             new.subscriptions.copy_from(&old.subscriptions);
             self.extra_instances.lock().push(new);
         }

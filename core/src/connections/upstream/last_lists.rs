@@ -72,8 +72,18 @@ impl Upstream {
             Some(failure) => instance.finish_list_later(kind, ready(failure).boxed()),
             None => instance.finish_list_later(kind, listing),
         }
-        let lists = instance.last_lists.lock();
+        instance.last_list(kind)
+    }
+
+    /// The list as this instance has last given it, however long ago.
+    pub(crate) fn last_list(&self, kind: ListKind) -> Option<Arc<[RawJson]>> {
+        let lists = self.last_lists.lock();
         Some(lists.kept.get(kind.method)?.items.clone())
+    }
+
+    /// Whether the list can be had without starting the server.
+    pub(crate) fn has_list_at_hand(&self, kind: ListKind) -> bool {
+        self.current_connection().is_some() || self.unexpired_list(kind).is_some()
     }
 
     fn unexpired_list(&self, kind: ListKind) -> Option<Arc<[RawJson]>> {

@@ -38,7 +38,7 @@ impl LiveConnection {
     }
 
     /// Whether the server's questions come within its results, and not as requests of its own.
-    pub(super) fn is_stateless(&self) -> bool {
+    pub(in crate::connections) fn is_stateless(&self) -> bool {
         let version = ProtocolVersion::named(&self.greeting().protocol_version);
         version.is_some_and(|version| !version.has_sessions())
     }

@@ -240,7 +240,9 @@ impl Upstream {
             return;
         }
         let json = ListContent::new(connection, kind, list).to_json();
-        if !self.is_worth_storing(list, &json) {
+        // One of our proxies may lead back to the next caller, which only a handshake shows.
+        let may_be_proxy = connection.greeting().is_from_this_program();
+        if may_be_proxy || !self.is_worth_storing(list, &json) {
             self.stored.saving.lock().saved.remove(kind.method);
             return store.remove(&key, kind.method);
         }

@@ -1,6 +1,6 @@
 //! Tests of stored secrets, and of the servers that need them.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::Runtime;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Proxy, ServedClient, required_text};
-use crate::mcp::{Reply, RpcError};
+use crate::mcp::{Reply, RpcError, method};
 use crate::{RawJson, RawObject};
 
 impl Proxy {
@@ -25,7 +25,7 @@ impl Proxy {
         };
 
         let params = params.with("ref", &reference);
-        let reply = upstream.request("completion/complete", params, &caller);
+        let reply = upstream.request(method::COMPLETE, params, &caller);
         match reply.await? {
             // The proxy declares completions for all servers, also for those without them.
             Err(refusal) if refusal.code == RpcError::METHOD_NOT_FOUND => Ok(no_completions()),

@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use super::Proxy;
 use super::subscriptions::ExposedUpdate;
 use crate::RawObject;
-use crate::connections::{Observer, RuntimeEvent, default_reply};
-use crate::mcp::Reply;
+use crate::connections::{Observer, Roots, RuntimeEvent, default_reply};
+use crate::mcp::{Reply, method};
 use crate::ports::Listener;
 use crate::serve::CallRecord;
 
@@ -49,10 +49,10 @@ impl Observer for EventForwarder {
             RuntimeEvent::ListChanged(list) => proxy.forward_list_changed(list),
             RuntimeEvent::Notification {
                 server,
-                instance_id,
+                roots,
                 method,
                 params,
-            } => proxy.forward_notification(server, instance_id, method, params),
+            } => proxy.forward_notification(server, roots, method, params),
             RuntimeEvent::Warning(text) => proxy.events.warning(&text),
         }
     }
@@ -93,12 +93,12 @@ impl Proxy {
     fn forward_notification(
         &self,
         server: &str,
-        instance_id: u64,
+        roots: Option<&Roots>,
         method: &str,
         params: RawObject,
     ) {
-        if method == "notifications/resources/updated" {
-            self.forward_resource_updated(server, instance_id, &params);
+        if method == method::RESOURCE_UPDATED {
+            self.forward_resource_updated(server, roots, &params);
         } else if let Some(client) = self.events.sole_client() {
             client.notified(method, params);
         } else {
@@ -109,12 +109,12 @@ impl Proxy {
         }
     }
 
-    fn forward_resource_updated(&self, server: &str, instance_id: u64, params: &RawObject) {
+    fn forward_resource_updated(&self, server: &str, roots: Option<&Roots>, params: &RawObject) {
         let Some(own_uri) = params.get::<String>("uri") else {
             tracing::warn!(server, "dropped a resource update without a URI");
             return;
         };
-        for update in self.subscribed.covering(server, instance_id, &own_uri) {
+        for update in self.subscribed.covering(server, roots, &own_uri) {
             let params = params.clone().with("uri", &update.updated_uri);
             self.events.resource_updated(&update, params);
         }

@@ -55,6 +55,15 @@ impl Proxy {
     /// A server that has never given its list is left out, and announced once it has.
     pub(super) async fn list_all(&self, kind: ListKind, caller: &Caller) -> JoinedList {
         let servers = self.servers_with(kind).await;
+        self.join_lists(&servers, kind, caller).await
+    }
+
+    pub(super) async fn join_lists(
+        &self,
+        servers: &[EnabledServer],
+        kind: ListKind,
+        caller: &Caller,
+    ) -> JoinedList {
         let listings = servers.iter().map(|server| async move {
             let upstream = server.upstream.as_ref().ok()?;
             upstream.list_or_last(kind, caller, self.wait()).await

@@ -33,9 +33,7 @@ use self::stateless_questions::SuspendedRequests;
 use self::subscriptions::SubscribedResources;
 use super::client::ServedClient;
 use crate::base::sync::Guarded;
-use crate::connections::{
-    Caller, DEFAULT_IDLE_MS, Purpose, ROOTS_CHANGED, Runtime, RuntimeOptions,
-};
+use crate::connections::{Caller, DEFAULT_IDLE_MS, Purpose, Runtime, RuntimeOptions};
 use crate::mcp::{ListKind, Reply, RpcError, method};
 use crate::{OpenClawMcp, RawObject, Result};
 
@@ -138,9 +136,9 @@ impl Proxy {
         // Not every client sends `notifications/initialized`.
         self.mark_client_ready();
         let request = match method {
-            "tools/call" => InteractiveRequest::CallTool,
-            "prompts/get" => InteractiveRequest::GetPrompt,
-            "resources/read" => InteractiveRequest::ReadResource,
+            method::CALL_TOOL => InteractiveRequest::CallTool,
+            method::GET_PROMPT => InteractiveRequest::GetPrompt,
+            method::READ_RESOURCE => InteractiveRequest::ReadResource,
             // The rarer requests are boxed, to keep the future of a tool call small.
             _ => return Box::pin(self.handle_other(client, method, params)).await,
         };
@@ -166,11 +164,11 @@ impl Proxy {
 
     async fn handle_other(&self, client: &ServedClient, method: &str, params: RawObject) -> Reply {
         let kind = match method {
-            "completion/complete" => return self.complete(client, params).await,
-            "tools/list" => ListKind::TOOLS,
-            "prompts/list" => ListKind::PROMPTS,
-            "resources/list" => ListKind::RESOURCES,
-            "resources/templates/list" => ListKind::TEMPLATES,
+            method::COMPLETE => return self.complete(client, params).await,
+            method::LIST_TOOLS => ListKind::TOOLS,
+            method::LIST_PROMPTS => ListKind::PROMPTS,
+            method::LIST_RESOURCES => ListKind::RESOURCES,
+            method::LIST_TEMPLATES => ListKind::TEMPLATES,
             _ => return Err(RpcError::unknown_method(method)),
         };
         let items = match kind {
@@ -197,9 +195,9 @@ impl Proxy {
         if method == method::INITIALIZED {
             self.mark_client_ready();
         }
-        if method == ROOTS_CHANGED && !self.options.is_shared {
+        if method == method::ROOTS_CHANGED && !self.options.is_shared {
             for upstream in self.runtime.server_set().upstreams() {
-                upstream.notify(ROOTS_CHANGED);
+                upstream.notify(method::ROOTS_CHANGED);
             }
         }
     }

@@ -71,8 +71,8 @@ impl Proxy {
     ) -> Reply {
         let arguments: RawObject = params.get("arguments").unwrap_or_default();
         match tool {
-            "search_tools" => Ok(self.search_tools(&arguments).await),
-            "describe_tool" => Ok(self.describe_tool(&arguments).await),
+            "search_tools" => Ok(self.search_tools(client, &arguments).await),
+            "describe_tool" => Ok(self.describe_tool(client, &arguments).await),
             "call_tool" => {
                 let Some(name) = arguments.get::<String>("name") else {
                     return Ok(missing_argument("name"));
@@ -90,13 +90,13 @@ impl Proxy {
         }
     }
 
-    async fn search_tools(&self, arguments: &RawObject) -> RawJson {
+    async fn search_tools(&self, client: &ServedClient, arguments: &RawObject) -> RawJson {
         let Some(query) = arguments.get::<String>("query") else {
             return missing_argument("query");
         };
         let limit = arguments.get("limit").unwrap_or(DEFAULT_MATCHES);
         let unavailable = self.runtime.load_catalogs().await;
-        let routes = self.runtime.tool_routes();
+        let routes = self.runtime.tool_routes_for(&client.caller()).await;
         long_work::before_tools(routes.by_name.len()).await;
         let ranked = routes.search(&query);
         let best: Vec<Value> = ranked
@@ -116,11 +116,16 @@ impl Proxy {
         result_of(&found)
     }
 
-    async fn describe_tool(&self, arguments: &RawObject) -> RawJson {
+    async fn describe_tool(&self, client: &ServedClient, arguments: &RawObject) -> RawJson {
         let Some(name) = arguments.get::<String>("name") else {
             return missing_argument("name");
         };
-        match self.runtime.listed_route(&name).await {
+        let route = match self.runtime.own_route(&name, &client.caller()).await {
+            Ok(Some(route)) => Ok(route),
+            Ok(None) => self.runtime.listed_route(&name).await,
+            Err(error) => Err(error),
+        };
+        match route {
             Ok(route) => {
                 let definition = route.tool.definition.clone().with("name", &name);
                 result_of(&RawJson::of(&definition).to_value())

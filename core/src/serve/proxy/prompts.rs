@@ -6,7 +6,7 @@ use super::lists::ListedItem;
 use super::{Proxy, ServedClient, required_text};
 use crate::RawObject;
 use crate::connections::{Caller, Names, Upstream};
-use crate::mcp::{ListKind, Reply, RpcError};
+use crate::mcp::{ListKind, Reply, RpcError, method};
 
 struct NamedPrompt {
     /// The name that clients see.
@@ -44,6 +44,11 @@ impl Proxy {
         prompts
     }
 
+    fn find_prompt(&self, items: Vec<ListedItem>, name: &str) -> Option<NamedPrompt> {
+        let mut prompts = self.name_prompts(items).into_iter();
+        prompts.find(|prompt| prompt.offered_name == name)
+    }
+
     pub(super) async fn list_prompts(&self, caller: &Caller) -> Vec<RawObject> {
         let items = self.list_all(ListKind::PROMPTS, caller).await.items;
         self.name_prompts(items)
@@ -67,14 +72,25 @@ impl Proxy {
                 own_name: name.into(),
             });
         }
-        let mut items = Vec::new();
+        // The client has the name from the last lists, so a list that fails now is no obstacle.
+        let mut instances = Vec::new();
+        let mut last_items = Vec::new();
         for server in &servers {
             let instance = server.upstream.clone()?.instance_for(caller).await?;
-            let listed = instance.list(ListKind::PROMPTS).await?;
-            items.extend(self.usable_items(server, ListKind::PROMPTS, &listed));
+            let listed = instance.last_list(ListKind::PROMPTS).unwrap_or_default();
+            last_items.extend(self.usable_items(server, ListKind::PROMPTS, &listed));
+            instances.push(instance);
         }
-        let mut prompts = self.name_prompts(items).into_iter();
-        let Some(prompt) = prompts.find(|prompt| prompt.offered_name == name) else {
+        let mut prompt = self.find_prompt(last_items, name);
+        if prompt.is_none() {
+            let mut items = Vec::new();
+            for (server, instance) in servers.iter().zip(instances) {
+                let listed = instance.list(ListKind::PROMPTS).await?;
+                items.extend(self.usable_items(server, ListKind::PROMPTS, &listed));
+            }
+            prompt = self.find_prompt(items, name);
+        }
+        let Some(prompt) = prompt else {
             let message = "There is no prompt of that name.";
             return Err(RpcError::new(RpcError::INVALID_PARAMS, message));
         };
@@ -89,7 +105,9 @@ impl Proxy {
         let caller = client.caller();
         let PromptRoute { upstream, own_name } = self.route_prompt(&name, &caller).await?;
         let params = params.with("name", &own_name);
-        let result = upstream.request("prompts/get", params, &caller).await??;
-        Ok(self.with_routed_links(&upstream, result))
+        let result = upstream
+            .request(method::GET_PROMPT, params, &caller)
+            .await??;
+        Ok(self.with_routed_links(client, &upstream, result).await)
     }
 }

@@ -33,6 +33,8 @@ pub(super) struct ResourceRoutes {
     /// The URIs that results have linked to, or clients subscribed to. They need not be listed.
     claimed: HashMap<String, String>,
     claimed_bytes: usize,
+    /// The lists that were asked for, each by its method and its server.
+    asked: HashSet<(&'static str, String)>,
 }
 
 impl ResourceRoutes {
@@ -54,7 +56,14 @@ impl ResourceRoutes {
         true
     }
 
-    fn forget_claims_of_removed(&mut self, servers: &ServerSet) {
+    /// Returns whether the server is asked for this list for the first time.
+    pub(super) fn mark_asked(&mut self, kind: ListKind, server: &str) -> bool {
+        self.asked.insert((kind.method, server.into()))
+    }
+
+    fn forget_removed(&mut self, servers: &ServerSet) {
+        self.asked
+            .retain(|(_, server)| servers.get(server).is_some());
         self.claimed.retain(|_, owner| servers.get(owner).is_some());
         self.claimed_bytes = self.claimed.keys().map(String::len).sum();
     }
@@ -88,7 +97,10 @@ impl ResourceRoutes {
         list: JoinedList,
         servers: &ServerSet,
     ) -> Vec<RawObject> {
-        self.forget_claims_of_removed(servers);
+        self.forget_removed(servers);
+        for server in &list.servers {
+            self.mark_asked(kind, server);
+        }
         let key = key_of(kind);
         let owners = match kind {
             ListKind::RESOURCES => &mut self.listed,

@@ -8,8 +8,8 @@ use super::resource_routes::parse_alias;
 use super::subscriptions::{CountedSubscription, SubscribedResource};
 use super::{Proxy, ServedClient, required_text};
 use crate::RawObject;
-use crate::connections::{Caller, Runtime, Upstream};
-use crate::mcp::{ListKind, Reply, RpcError};
+use crate::connections::{Caller, Runtime, SubscriberRoots, Upstream};
+use crate::mcp::{ListKind, Reply, RpcError, method};
 
 /// Where a resource may be.
 pub(super) struct ResourceRoute {
@@ -23,7 +23,7 @@ pub(super) struct ResourceRoute {
 pub(super) struct Subscription {
     runtime: Runtime,
     server: String,
-    instance_id: u64,
+    roots: SubscriberRoots,
     own_uri: String,
     _counted: CountedSubscription,
 }
@@ -32,11 +32,7 @@ impl Drop for Subscription {
     fn drop(&mut self) {
         // The server is looked up anew, since an edit may have replaced or removed it.
         if let Some(upstream) = self.runtime.server_set().upstream(&self.server) {
-            for instance in upstream.instances() {
-                if instance.instance_id() == self.instance_id {
-                    instance.unsubscribe(&self.own_uri);
-                }
-            }
+            upstream.unsubscribe(&self.own_uri, &self.roots);
         }
     }
 }
@@ -47,6 +43,29 @@ impl Proxy {
         let list = self.list_all(kind, caller).await;
         let servers = self.runtime.server_set();
         self.resource_routes.lock().update(kind, list, &servers)
+    }
+
+    /// Learns the URIs of the other servers that were never asked for them. It starts none.
+    pub(super) async fn list_unseen_resources(&self, besides: &Upstream, caller: &Caller) {
+        let all = self.runtime.server_set();
+        let own_name = besides.server().name.clone();
+        for kind in [ListKind::RESOURCES, ListKind::TEMPLATES] {
+            let mut unseen = Vec::new();
+            for server in all.iter().filter(|server| server.name != own_name) {
+                if let Ok(upstream) = &server.upstream
+                    && let Some(catalog) = upstream.known_catalog()
+                    && catalog.capabilities.declares(kind)
+                    && upstream.has_list_at_hand(kind)
+                    && self.resource_routes.lock().mark_asked(kind, &server.name)
+                {
+                    unseen.push(server.clone());
+                }
+            }
+            if !unseen.is_empty() {
+                let list = self.join_lists(&unseen, kind, caller).await;
+                self.resource_routes.lock().update(kind, list, &all);
+            }
+        }
     }
 
     pub(super) async fn route_resource(&self, uri: &str, caller: &Caller) -> ResourceRoute {
@@ -106,7 +125,7 @@ impl Proxy {
         let params = params.with("uri", &route.own_uri);
         let mut last_error = not_found(&uri);
         for upstream in route.candidates {
-            let request = upstream.request("resources/read", params.clone(), &caller);
+            let request = upstream.request(method::READ_RESOURCE, params.clone(), &caller);
             match flatten(request.await) {
                 Ok(result) => return Ok(result),
                 Err(error) => last_error = error,
@@ -126,24 +145,18 @@ impl Proxy {
         let mut last_error = not_found(uri);
         for upstream in route.candidates {
             let server = upstream.server().name.clone();
-            let instance = match upstream.instance_to_subscribe_at(&caller).await {
-                Ok(instance) => instance,
-                Err(error) => {
-                    last_error = error.into();
-                    continue;
-                }
-            };
+            let roots = upstream.subscriber_roots(&caller).await;
             // It is counted first, since a server may announce a change before it has answered.
             let counted = self.subscribed.add(
                 client.id,
                 SubscribedResource {
                     server: server.clone(),
-                    instance_id: instance.instance_id(),
+                    roots: roots.clone(),
                     own_uri: route.own_uri.clone(),
                     exposed_uri: uri.into(),
                 },
             );
-            let outcome = instance.subscribe(&route.own_uri, &caller).await;
+            let outcome = upstream.subscribe(&route.own_uri, &roots, &caller).await;
             if let Err(error) = flatten(outcome) {
                 last_error = error;
                 continue;
@@ -154,7 +167,7 @@ impl Proxy {
             return Ok(Subscription {
                 runtime: self.runtime.clone(),
                 server,
-                instance_id: instance.instance_id(),
+                roots,
                 own_uri: route.own_uri,
                 _counted: counted,
             });

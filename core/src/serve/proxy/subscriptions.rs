@@ -4,14 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::base::sync::Guarded;
-use crate::connections::part_below;
+use crate::connections::{Roots, SubscriberRoots, part_below};
 
 /// A resource that at least one client has subscribed to.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct SubscribedResource {
     pub server: String,
-    /// Which of the server's instances has the subscription.
-    pub instance_id: u64,
+    pub roots: SubscriberRoots,
     /// The server's own URI for the resource.
     pub own_uri: String,
     /// The URI that the client used. It is `own_uri`, or that with a prefix that names the server.
@@ -56,12 +55,12 @@ impl SubscribedResources {
         }
     }
 
-    /// The subscriptions at this instance that cover the URI: to it, or to a resource above it.
-    pub fn covering(&self, server: &str, instance_id: u64, uri: &str) -> Vec<ExposedUpdate> {
+    /// The subscriptions at an instance with these roots that cover the URI: to it, or to a resource above it.
+    pub fn covering(&self, server: &str, roots: Option<&Roots>, uri: &str) -> Vec<ExposedUpdate> {
         let mut updates = Vec::new();
         for (resource, by_client) in self.counts.lock().iter() {
             if resource.server == server
-                && resource.instance_id == instance_id
+                && resource.roots.admit(roots)
                 && let Some(rest) = part_below(&resource.own_uri, uri)
             {
                 updates.push(ExposedUpdate {
@@ -102,7 +101,7 @@ mod tests {
         let all = SubscribedResources::default();
         let folder = SubscribedResource {
             server: "b".into(),
-            instance_id: 0,
+            roots: SubscriberRoots::default(),
             own_uri: "file:///docs".into(),
             exposed_uri: "openclaw-mcp://b/file:///docs".into(),
         };
@@ -115,11 +114,10 @@ mod tests {
             updated_uri: "openclaw-mcp://b/file:///docs/a.txt".into(),
             clients: [2].into(),
         };
-        assert_eq!(all.covering("b", 0, "file:///docs/a.txt"), [expected]);
-        assert_eq!(all.covering("a", 0, "file:///docs/a.txt"), []);
-        assert_eq!(all.covering("b", 0, "file:///docs-private/a.txt"), []);
-        assert_eq!(all.covering("b", 1, "file:///docs/a.txt"), []);
+        assert_eq!(all.covering("b", None, "file:///docs/a.txt"), [expected]);
+        assert_eq!(all.covering("a", None, "file:///docs/a.txt"), []);
+        assert_eq!(all.covering("b", None, "file:///docs-private/a.txt"), []);
         drop(second);
-        assert_eq!(all.covering("b", 0, "file:///docs"), []);
+        assert_eq!(all.covering("b", None, "file:///docs"), []);
     }
 }

@@ -16,7 +16,7 @@ impl Proxy {
             return on_demand::tools();
         }
         self.runtime.load_catalogs().await;
-        let routes = self.runtime.tool_routes();
+        let routes = self.runtime.tool_routes_for(&client.caller()).await;
         long_work::before_tools(routes.by_name.len()).await;
         let mut tools: Vec<RawObject> = routes
             .by_name
@@ -51,7 +51,7 @@ impl Proxy {
         params: RawObject,
     ) -> Reply {
         let mut recorder = self.start_recording(client, name);
-        let outcome = match self.runtime.route_recorded(name, &mut recorder).await {
+        let outcome = match self.route_for(client, name, &mut recorder).await {
             Ok(route) => self.call_route(client, &route, params).await,
             Err(unknown)
                 if unknown.kind() == ErrorKind::NotFound && self.serves_apps_to(client) =>
@@ -69,6 +69,23 @@ impl Proxy {
             }
             Err(error) => Ok(tool_error(&error.with_advice())),
         }
+    }
+
+    /// The client is asked for its roots only if the server's first instance lacks the tool.
+    async fn route_for(
+        &self,
+        client: &ServedClient,
+        name: &str,
+        recorder: &mut CallRecorder<'_>,
+    ) -> Result<ToolRoute> {
+        let unknown = match self.runtime.route_recorded(name, recorder).await {
+            Err(error) if error.kind() == ErrorKind::NotFound => error,
+            outcome => return outcome,
+        };
+        let own = Box::pin(self.runtime.own_route(name, &client.caller())).await?;
+        let route = own.ok_or(unknown)?;
+        recorder.set_route(&route);
+        Ok(route)
     }
 
     /// Calls a tool by the name that its App uses. Fails with `unknown` if no App has that tool.
@@ -104,7 +121,9 @@ impl Proxy {
         if !client.is_stateless {
             result = with_structured_object_only(result);
         }
-        Ok(Ok(self.with_routed_links(&route.upstream, result)))
+        Ok(Ok(self
+            .with_routed_links(client, &route.upstream, result)
+            .await))
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{TestClient, TestProxy};
+use super::{TestClient, TestProxy, fields};
 use crate::RawObject;
 use crate::base::sync::Guarded;
-use crate::mcp::{LogLevel, Reply};
+use crate::mcp::{LogLevel, Reply, RpcError};
 use crate::ports::Listener;
 use crate::testing::{FakeServer, World, definition, object, pass};
 
@@ -270,4 +270,123 @@ async fn a_subscription_is_at_the_instance_with_its_clients_roots_also_after_an_
     pass(5000).await;
     assert_eq!(server.lock().starts, 3);
     assert_eq!(roots_that_are_heard_of().await, [roots("file:///own")]);
+}
+
+/// Has the server's first connection ask for roots during a call of this client.
+async fn ask_for_roots_of(client: &TestClient, server: &Guarded<FakeServer>) {
+    let ask_during_call = async {
+        pass(100).await;
+        ask_as(server, 0, "roots/list", json!({})).await
+    };
+    tokio::join!(client.call("s__t", json!({"ms": 500})), ask_during_call);
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_client_lists_and_calls_the_tools_of_its_own_roots() {
+    let (server, proxy) = one_server().await;
+    let first = client_in(&proxy, "file:///first");
+    let second = client_in(&proxy, "file:///second");
+    ask_for_roots_of(&first, &server).await;
+    server.lock().has_tool_for_roots = true;
+    server
+        .lock()
+        .notify("notifications/tools/list_changed", json!({}));
+
+    let result = second.call("s__second", json!({})).await;
+    assert_eq!(result["structuredContent"]["tool"], "second");
+    assert_eq!(fields(&first.tools().await, "name"), ["s__first", "s__t"]);
+    assert_eq!(fields(&second.tools().await, "name"), ["s__second", "s__t"]);
+    let unknown = first.call("s__second", json!({})).await;
+    assert_eq!(unknown, RpcError::INVALID_PARAMS);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_subscription_moves_when_its_instance_gets_another_clients_roots() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let server = world.servers.add("x", &["t"]);
+    server.lock().answers = [("resources/subscribe", json!({}))].into();
+    let proxy = TestProxy::start(&world).await;
+    let early = client_in(&proxy, "file:///early");
+    let subscribing = proxy.proxy.subscribe(&early.served, "file:///");
+    let subscription = subscribing.await.unwrap();
+    let is_heard = |connection: usize| {
+        proxy.events.take();
+        let listener = server.lock().clients().remove(connection).listener;
+        let params = RawObject::default().with("uri", &"file:///a");
+        listener.notified("notifications/resources/updated", params);
+        !proxy.events.take().is_empty()
+    };
+    let count = |wanted| {
+        let methods = &server.lock().methods;
+        methods.iter().filter(|method| **method == wanted).count()
+    };
+    assert!(is_heard(0));
+
+    ask_for_roots_of(&client_in(&proxy, "file:///other"), &server).await;
+    assert!(!is_heard(0));
+    pass(1000).await;
+    assert!(is_heard(1));
+    let told = ask_as(&server, 1, "roots/list", json!({})).await;
+    assert_eq!(told, roots("file:///early"));
+    assert!(count("resources/subscribe") > 1);
+    assert_eq!(count("resources/unsubscribe"), 1);
+
+    drop(subscription);
+    pass(1000).await;
+    assert_eq!(count("resources/unsubscribe"), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_clients_log_level_changes_nothing_for_a_client_without_one() {
+    let (server, proxy) = one_server().await;
+    let mut choosing = proxy.client();
+    for level in [LogLevel::Error, LogLevel::Debug] {
+        choosing.served.log_level = Some(level);
+        choosing.call("s__t", json!({})).await;
+    }
+    assert_eq!(server.lock().log_levels, [LogLevel::Info, LogLevel::Debug]);
+
+    let levels_heard_by = async |client: &TestClient| {
+        pass(2000).await;
+        let log_during_call = async {
+            pass(100).await;
+            for level in ["debug", "info"] {
+                let params = json!({"level": level});
+                server.lock().notify("notifications/message", params);
+            }
+        };
+        tokio::join!(client.call("s__t", json!({"ms": 500})), log_during_call);
+        fields(&json!(client.inbox.take()), "level")
+    };
+    assert_eq!(levels_heard_by(&proxy.client()).await, ["info"]);
+    assert_eq!(levels_heard_by(&choosing).await, ["debug", "info"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_link_does_not_take_a_uri_from_a_server_that_nobody_has_listed() {
+    let world = World::with_servers(json!({"a": {"command": "a"}, "b": {"command": "b"}}));
+    let template = json!({"uriTemplate": "run://{id}", "name": "run"});
+    world.servers.add("a", &[]).lock().answers = [
+        ("resources/list", json!({"resources": []})),
+        (
+            "resources/templates/list",
+            json!({"resourceTemplates": [template]}),
+        ),
+        ("resources/read", json!({"from": "a"})),
+    ]
+    .into();
+    let link = json!({"type": "resource_link", "uri": "run://1", "name": "run"});
+    world.servers.add("b", &[]).lock().answers = [
+        ("prompts/list", json!({"prompts": [{"name": "p"}]})),
+        ("prompts/get", json!({"messages": [{"content": link}]})),
+        ("resources/read", json!({"from": "b"})),
+    ]
+    .into();
+    let client = TestProxy::start(&world).await.client();
+    client.tools().await;
+
+    let prompt = client.request("prompts/get", json!({"name": "b__p"})).await;
+    let linked = prompt["messages"][0]["content"]["uri"].as_str().unwrap();
+    assert_eq!(client.reader_of(linked).await, "b");
+    assert_eq!(client.reader_of("run://1").await, "a");
 }

@@ -105,3 +105,44 @@ fn servers_are_told_only_of_the_extensions_that_the_proxy_carries() {
     let carried = without_unknown_extensions(&Arc::new(object(declared)));
     assert_eq!(*carried, object(expected));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_listed_prompt_can_be_fetched_while_its_list_fails() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let server = world.servers.add("x", &[]);
+    server.lock().answers = [
+        ("prompts/list", json!({"prompts": [{"name": "p"}]})),
+        ("prompts/get", json!({"messages": []})),
+    ]
+    .into();
+    let client = TestProxy::start(&world).await.client();
+    client.request("prompts/list", json!({})).await;
+
+    server.lock().answers.insert("prompts/list", json!({}));
+    let prompt = client.request("prompts/get", json!({"name": "s__p"})).await;
+    assert_eq!(prompt, json!({"messages": []}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_answers_no_list_is_restarted() {
+    let world = World::with_servers(json!({"s": {"command": "x", "requestTimeoutMs": 1000}}));
+    let server = world.servers.add("x", &["t"]);
+    server.lock().answers = [("prompts/list", json!({"prompts": []}))].into();
+    server.lock().answer_ms = 60_000;
+    let client = TestProxy::start(&world).await.client();
+    for _ in 0..2 {
+        client.request("prompts/get", json!({"name": "s__p"})).await;
+    }
+    pass(7000).await;
+    client.call("s__t", json!({})).await;
+    assert_eq!(server.lock().starts, 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_output_schema_loses_the_id_by_which_a_client_could_take_it_for_another() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let server = world.servers.add("x", &["t"]);
+    server.lock().tools[0]["outputSchema"] = json!({"$id": "result", "type": "object"});
+    let tools = TestProxy::start(&world).await.client().tools().await;
+    assert_eq!(tools[0]["outputSchema"], json!({"type": "object"}));
+}
