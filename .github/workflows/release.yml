@@ -95,7 +95,7 @@ jobs:
           "$binary" --version
           cp "$binary" LICENSE README.md archive
           (cd archive && tar -czf "../dist/openclaw-mcp-$VERSION-$TARGET.tar.gz" -- *)
-          node bindings/node/pack.mjs --from "$BUILT" --target "$TARGET" --out dist
+          node bindings/node/pack.mjs --from "$BUILT" --target "$TARGET" --all-platforms --out dist
 
       # npm installs a platform's package only on that platform, and the runners have no musl.
       - name: Pack the plugin

@@ -1,9 +1,10 @@
 // Packs the npm package, and the package of one platform with its addon and binary:
 //
-//     node pack.mjs --out DIRECTORY [--from DIRECTORY [--target TRIPLE]]
+//     node pack.mjs --out DIRECTORY [--from DIRECTORY [--target TRIPLE]] [--all-platforms]
 //
 // Without --from, it first makes release builds for this machine. --target names the
-// Rust target that the files in --from were built for. It prints the tarballs' paths.
+// Rust target that the files in --from were built for. With --all-platforms, the npm
+// package depends on every platform's, as a release needs. It prints the tarballs' paths.
 import { execSync } from "node:child_process";
 import {
   chmodSync,
@@ -50,17 +51,17 @@ function platformOf(target) {
  * Writes the main package, which has no native file. The command and the platforms'
  * packages are added only here, so that a checkout depends on nothing in a registry.
  * @param {string} directory
+ * @param {Platform[]} platforms
  */
-function writeMainPackage(directory) {
+function writeMainPackage(directory, platforms) {
   cpSync(PACKAGE_DIRECTORY, directory, {
     recursive: true,
     filter: (path) => !path.endsWith(".node"),
   });
   /** @type {Record<string, string>} */
   const optionalDependencies = {};
-  for (const target of manifest.napi.targets) {
-    const names = namesFor(platformOf(target));
-    optionalDependencies[names.package] = manifest.version;
+  for (const platform of platforms) {
+    optionalDependencies[namesFor(platform).package] = manifest.version;
   }
   writeManifest(directory, {
     ...manifest,
@@ -137,24 +138,30 @@ function buildBoth() {
   return buildRelease("openclaw-mcp-node");
 }
 
-const { out, from, target } = parseArgs({
+const { values } = parseArgs({
   options: {
     out: { type: "string" },
     from: { type: "string" },
     target: { type: "string" },
+    "all-platforms": { type: "boolean" },
   },
-}).values;
+});
+const { out, from, target } = values;
 if (!out || (target && !from)) {
   console.error(
-    "Usage: node pack.mjs --out DIRECTORY [--from DIRECTORY [--target TRIPLE]]",
+    "Usage: node pack.mjs --out DIRECTORY [--from DIRECTORY [--target TRIPLE]] [--all-platforms]",
   );
   process.exit(2);
 }
 const platform = target ? platformOf(target) : currentPlatform();
+// npm would look up a package that is not packed, and `npm ci` would fail without it.
+const platforms = values["all-platforms"]
+  ? manifest.napi.targets.map(platformOf)
+  : [platform];
 const built = from ?? buildBoth();
 
 mkdirSync(out, { recursive: true });
-console.log(pack(writeMainPackage, out));
+console.log(pack((directory) => writeMainPackage(directory, platforms), out));
 console.log(
   pack((directory) => writePlatformPackage(directory, platform, built), out),
 );

@@ -75,13 +75,13 @@ impl Import {
 }
 
 fn print_found(found: &[FoundConfig]) {
-    let Some(first) = found.first() else {
+    if found.is_empty() {
         output::line(
             "No other client's config was found. \
              Name one with `openclaw-mcp import --file FILE`.",
         );
         return;
-    };
+    }
     for config in found {
         let client = output::styled(STRONG, &config.client.to_string());
         let files = output::styled(FAINT, &output::plain(&config.files.join(", ")));
@@ -91,8 +91,10 @@ fn print_found(found: &[FoundConfig]) {
             None => output::line(output::indented(&summary(&config.servers), PLAIN, 2)),
         }
     }
-    let command = format!("openclaw-mcp import {} --dry-run", first.client);
-    output::suggest("Try:", &command);
+    if let Some(first) = found.iter().find(|config| !config.servers.is_empty()) {
+        let command = format!("openclaw-mcp import {} --dry-run", first.client);
+        output::suggest("Try:", &command);
+    }
 }
 
 /// The number of servers, and their names.

@@ -112,7 +112,14 @@ impl HandlerRouter {
     }
 
     pub(super) fn notified(&self, server: &str, method: &str, params: &RawObject) {
+        // A server in the daemon may send more than this program has asked for.
+        let is_wanted = |least| {
+            params
+                .get::<LogLevel>("level")
+                .is_none_or(|level| level >= least)
+        };
         if method == LOG_MESSAGE
+            && self.log_level.is_none_or(is_wanted)
             && let Some(events) = &self.handlers.events
             && let Some(event) = self.log_event(server, params)
         {

@@ -390,7 +390,7 @@ impl Upstream {
         matches!(self.state.lock().connection, ConnectionState::Closed)
     }
 
-    fn is_retired(&self) -> bool {
+    pub(super) fn is_retired(&self) -> bool {
         *self.is_retired.borrow()
     }
 

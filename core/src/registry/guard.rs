@@ -216,7 +216,8 @@ impl OpenClawMcp {
     async fn record_pin(&self, config: &Config, name: &str, guards: &Guards) -> Result<String> {
         let (name, mut definition) = config.definition(name)?;
         definition.set_guards(guards);
-        let server = config.resolve_saved(name, &definition.into())?;
+        // A new sandbox has an empty home, so the server may be downloaded again.
+        let server = config.resolve_for_first_start(name, definition)?;
         let offers = current_offers(&self.ports, &server)
             .await
             .map_err(|error| {

@@ -18,6 +18,22 @@ use crate::ports::{HttpFlavor, RegistryAction, SaveOptions};
 /// The first start of an `npx` or `uvx` server downloads it.
 const FIRST_START_TIMEOUT: Duration = Duration::from_secs(300);
 
+impl Config {
+    /// The server with time for a download, unless its entry sets a limit.
+    pub(super) fn resolve_for_first_start(
+        &self,
+        name: &str,
+        definition: ServerDefinition,
+    ) -> Result<ResolvedServer> {
+        let has_own_timeout = definition.fields().contains_key("connectionTimeoutMs");
+        let mut server = self.resolve_saved(name, &Value::from(definition))?;
+        if !has_own_timeout && server.http().is_none() {
+            server.connection_timeout = FIRST_START_TIMEOUT;
+        }
+        Ok(server)
+    }
+}
+
 /// Whether a change is tried on the server before it is saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -263,13 +279,9 @@ impl OpenClawMcp {
         definition: ServerDefinition,
     ) -> Result<Option<Probed>> {
         let definition = config.prepared(name, &definition.into())?;
-        let has_own_timeout = definition.fields().contains_key("connectionTimeoutMs");
-        let mut server = config.resolve_saved(name, &Value::from(definition))?;
+        let server = config.resolve_for_first_start(name, definition)?;
         if !server.enabled || server.oauth.is_some() {
             return Ok(None);
-        }
-        if !has_own_timeout && server.http().is_none() {
-            server.connection_timeout = FIRST_START_TIMEOUT;
         }
         let probed = self.probe_resolved(config, server).await;
         let Some(failure) = probed.report.diagnostics.first() else {

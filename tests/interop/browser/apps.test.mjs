@@ -30,14 +30,17 @@ test("the official example App", async (t) => {
     await saveScreenshot(ui.page, "app");
   });
 
-  await t.test("can be served by a program, on the released route", async () => {
-    const answer = await ui.page.evaluate(async () => {
-      const { api } = await import("/assets/api.js");
-      const { liveViews } = await api("state");
-      return api("views/request", { id: liveViews[0], method: "tools/list" });
-    });
-    assert.equal(answer.tools[0].name, "get-time");
-  });
+  await t.test(
+    "can be served by a program, on the released route",
+    async () => {
+      const answer = await ui.page.evaluate(async () => {
+        const { api } = await import("/assets/api.js");
+        const { liveViews } = await api("state");
+        return api("views/request", { id: liveViews[0], method: "tools/list" });
+      });
+      assert.equal(answer.tools[0].name, "get-time");
+    },
+  );
 
   await t.test("is recorded in a private file, without its data", () => {
     assert.equal(home.permissions(VIEW_RECORD), 0o600);

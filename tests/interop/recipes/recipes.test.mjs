@@ -1,6 +1,12 @@
 // Runs the commands of docs/recipes.md as they are written.
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import {
+  copyFileSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+} from "node:fs";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { delimiter, join } from "node:path";
@@ -95,7 +101,7 @@ async function startTunnelProxy(home) {
 }
 
 test("a company network", async (t) => {
-  const home = newHome(t);
+  const home = newHome(t).write(".openclaw/.env", "LAST=no line break");
   const proxy = await startTunnelProxy(home);
   const roots =
     process.env.SSL_CERT_FILE ?? "/etc/ssl/certs/ca-certificates.crt";
@@ -111,6 +117,9 @@ test("a move to a new machine", async (t) => {
   const [pack, unpack] = scriptsOf("Move to");
   const demo = { command: "mcp-server-everything", env: { API_KEY: "s3cret" } };
   const oldHome = newHome(t).withServers({ demo });
+  // Many people keep the config with their dotfiles.
+  renameSync(oldHome.path(CONFIG), oldHome.path("dotfiles.json"));
+  symlinkSync(oldHome.path("dotfiles.json"), oldHome.path(CONFIG));
   await runScript(oldHome, pack);
 
   const home = newHome(t);

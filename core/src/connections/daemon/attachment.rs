@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::clients::AttachedClient;
+use super::clients::{AttachedClient, announce_change};
 use super::shared_server::SharedServer;
-use crate::base::sync::OnDrop;
-use crate::connections::{Caller, ServerCatalog};
+use crate::base::sync::{Guarded, OnDrop};
+use crate::connections::{Caller, ServerCatalog, Upstream};
 use crate::mcp::method;
 use crate::ports::{Greeting, HttpFlavor, McpConnection, Reply, Request, RpcError};
 use crate::{Error, ErrorKind, RawObject, Result};
@@ -21,6 +21,8 @@ pub(super) struct Attachment {
     greeting: Greeting,
     /// What the server offered when the client came.
     catalog: Arc<ServerCatalog>,
+    /// The instance that has taken its latest request.
+    instance: Guarded<Arc<Upstream>>,
     is_closed: AtomicBool,
 }
 
@@ -34,6 +36,7 @@ impl Attachment {
         let (connection, catalog) = server.connect().await?;
         leave.disarm();
         Ok(Self {
+            instance: Guarded::new(server.upstream.clone()),
             server,
             client,
             greeting: connection.greeting().clone(),
@@ -45,7 +48,7 @@ impl Attachment {
     async fn forward(&self, request: Request) -> Result<Reply> {
         match request.method {
             // The rarer requests are boxed, to keep the future of a tool call small.
-            method::LIST_TOOLS => Box::pin(self.list_tools(request)).await,
+            method::LIST_TOOLS => Box::pin(self.list_tools(request.params)).await,
             method::SUBSCRIBE | method::UNSUBSCRIBE => {
                 Box::pin(self.change_subscription(request)).await
             }
@@ -59,10 +62,24 @@ impl Attachment {
         }
     }
 
-    async fn list_tools(&self, request: Request) -> Result<Reply> {
-        let caller = self.caller(&request);
-        let instance = self.server.upstream.instance_for(&caller).await?;
-        self.server.list_tools(&instance, request.params).await
+    /// The client is not asked for its roots, since its own handshake may wait for this list.
+    async fn list_tools(&self, params: RawObject) -> Result<Reply> {
+        let mut instance = self.instance.lock().clone();
+        if instance.is_retired() {
+            instance = self.server.upstream.clone();
+        }
+        self.server.list_tools(&instance, params).await
+    }
+
+    /// Has the client list again if the instance with its roots has other tools than it has seen.
+    fn follow_instance(&self, instance: &Arc<Upstream>) {
+        let previous = std::mem::replace(&mut *self.instance.lock(), instance.clone());
+        if !Arc::ptr_eq(&previous, instance)
+            && let (Some(seen), Some(own)) = (previous.known_catalog(), instance.known_catalog())
+            && seen.tools != own.tools
+        {
+            announce_change(std::slice::from_ref(&self.client), "tools");
+        }
     }
 
     async fn exchange(&self, request: Request) -> Result<Reply> {
@@ -73,6 +90,7 @@ impl Attachment {
         if Arc::ptr_eq(instance, upstream) && !self.has_catalog_of_server() {
             return Err(self.attach_again());
         }
+        self.follow_instance(instance);
         instance.exchange(request, &caller).await
     }
 

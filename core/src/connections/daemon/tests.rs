@@ -186,13 +186,30 @@ async fn a_server_that_asks_for_roots_runs_once_for_each_set() {
         starter.call(&first, json!({})).await;
         for (root, processes) in [("a", 1), ("b", processes)] {
             let (caller, client) = setup.caller_in(root).await;
-            // A list comes from the process with the caller's roots too.
-            caller.catalog().await;
-            assert_eq!(setup.processes(), processes, "{sharing}");
             client.call(&caller, json!({})).await;
             assert_eq!(setup.processes(), processes, "{sharing}");
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_its_first_call_a_caller_lists_the_tools_of_its_own_roots() {
+    let setup = Setup::new(json!({"command": "x"})).await;
+    let (first, _) = setup.caller_in("a").await;
+    first.catalog().await;
+    let process = setup.server.lock().clients().remove(0).listener;
+    let roots = process.asked("roots/list", RawObject::default()).await;
+    roots.unwrap();
+    let (second, client) = setup.caller_in("b").await;
+    assert_eq!(second.catalog().await.tools.len(), 1);
+    assert_eq!(setup.processes(), 1);
+
+    // Only the process that starts from now on lists this.
+    let extra = json!({"name": "extra", "inputSchema": {"type": "object"}});
+    setup.server.lock().tools.push(extra);
+    client.call(&second, json!({})).await;
+    assert_eq!(second.catalog().await.tools.len(), 2);
+    assert_eq!(first.catalog().await.tools.len(), 1);
 }
 
 #[tokio::test(start_paused = true)]

@@ -123,6 +123,11 @@ fn keyword_compiles(root: &Value, schema: &Value, keyword: &str, value: &Value) 
     match keyword {
         // This is how draft 4 spelled `$id`.
         "id" => false,
+        // The references within a part that has a URI would lead elsewhere once that is removed.
+        "$id" => {
+            let is_anchor = value.as_str().is_some_and(|id| id.starts_with('#'));
+            is_anchor || std::ptr::eq(root, schema) || !has_reference(schema)
+        }
         "$async" => value == false,
         "formatMinimum" | "formatMaximum" | "formatExclusiveMinimum" | "formatExclusiveMaximum" => {
             value.is_string()
@@ -172,6 +177,16 @@ fn keyword_compiles(root: &Value, schema: &Value, keyword: &str, value: &Value) 
 
 fn is_type(value: &Value) -> bool {
     value.as_str().is_some_and(|name| TYPES.contains(&name))
+}
+
+fn has_reference(part: &Value) -> bool {
+    match part {
+        Value::Array(items) => items.iter().any(has_reference),
+        Value::Object(keywords) => {
+            keywords.contains_key("$ref") || keywords.values().any(has_reference)
+        }
+        _ => false,
+    }
 }
 
 /// What a schema's `$ref` leads to.
@@ -242,6 +257,7 @@ mod tests {
             json!({"format": "date", "formatMinimum": 1}),
             json!({"formatMaximum": "2026-01-01"}),
             json!({"$async": true}),
+            json!({"$id": "part", "items": {"$ref": "#"}}),
         ] {
             assert_eq!(
                 with_property(&property),
@@ -270,6 +286,7 @@ mod tests {
     fn usual_schemas_are_accepted() {
         for property in [
             json!({"$ref": "#/$defs/A%20B"}),
+            json!({"$id": "part", "type": "string"}),
             json!({"anyOf": [{"$ref": "#"}, {"type": ["string", "null"]}]}),
             json!({"pattern": r"^(?:[a-z\-(]+|\d{2})\.$", "default": {"type": 7}}),
         ] {

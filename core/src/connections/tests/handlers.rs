@@ -57,6 +57,10 @@ impl EventHandler for Program {
 }
 
 async fn runtime_of(world: &World, program: &Arc<Program>) -> Runtime {
+    runtime_with_options(world, program, json!({})).await
+}
+
+async fn runtime_with_options(world: &World, program: &Arc<Program>, chosen: Value) -> Runtime {
     let handlers = Handlers {
         approval: Some(program.clone()),
         elicitation: Some(program.clone()),
@@ -65,10 +69,7 @@ async fn runtime_of(world: &World, program: &Arc<Program>) -> Runtime {
         events: Some(program.clone()),
     };
     let mcp = world.mcp();
-    let runtime = mcp
-        .runtime_with(options(json!({})), handlers)
-        .await
-        .unwrap();
+    let runtime = mcp.runtime_with(options(chosen), handlers).await.unwrap();
     runtime.catalog().await;
     program.events.lock().clear();
     runtime
@@ -185,6 +186,19 @@ async fn logs_arrive_without_secrets_during_a_call_and_outside_one() {
     let list = "tools".into();
     let expected = [logged.clone(), logged, HostEvent::ListChanged { list }];
     assert_eq!(*program.events.lock(), expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_program_gets_no_log_message_below_its_level() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    let server = world.servers.add("x", &["t"]);
+    let program = Arc::default();
+    let _runtime = runtime_with_options(&world, &program, json!({"logLevel": "error"})).await;
+    for (level, count) in [("warning", 0), ("error", 1)] {
+        let message = json!({"level": level, "data": "text"});
+        server.lock().notify("notifications/message", message);
+        assert_eq!(program.events.lock().len(), count);
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -81,9 +81,10 @@ impl Upstream {
         Some(lists.kept.get(kind.method)?.items.clone())
     }
 
-    /// Whether the list can be had without starting the server.
+    /// Whether the list can be had without starting the server, for any client.
     pub(crate) fn has_list_at_hand(&self, kind: ListKind) -> bool {
-        self.current_connection().is_some() || self.unexpired_list(kind).is_some()
+        let is_at_hand = self.current_connection().is_some() || self.unexpired_list(kind).is_some();
+        is_at_hand && !self.is_split_by_roots()
     }
 
     fn unexpired_list(&self, kind: ListKind) -> Option<Arc<[RawJson]>> {

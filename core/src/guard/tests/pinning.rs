@@ -208,3 +208,10 @@ async fn the_record_holds_no_secret_of_the_server() {
     let records = format!("{:?}", world.pins.records);
     assert!(records.contains("Uses") && !records.contains("s3cret"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn pinning_waits_for_a_first_download() {
+    let world = World::with_servers(json!({"s": {"command": "x"}}));
+    world.servers.add("x", &["t"]).lock().start_ms = 120_000;
+    change(&world, json!({"pin": true})).await.unwrap();
+}

@@ -15,7 +15,7 @@ use serde_json::Value;
 pub use report::{FoundConfig, ImportOptions, ImportOutcome, ImportReport, ImportedServer};
 use sources::Sources;
 
-use super::Client;
+use super::{Client, proxy_entry};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::suggestion;
 use crate::config::Config;
@@ -31,6 +31,7 @@ type Skippable<T> = Result<T, String>;
 impl OpenClawMcp {
     /// The clients whose files are on this machine.
     pub async fn find_clients(&self) -> Vec<FoundConfig> {
+        let is_not_our_proxy = |name: &String| name != proxy_entry::ENTRY_NAME;
         let mut found = Vec::new();
         for client in Client::sources() {
             match sources::read(&*self.ports.host, client, None).await {
@@ -38,7 +39,11 @@ impl OpenClawMcp {
                 Ok(sources) => found.push(FoundConfig {
                     client,
                     files: sources.files,
-                    servers: sources.servers.into_keys().collect(),
+                    servers: sources
+                        .servers
+                        .into_keys()
+                        .filter(is_not_our_proxy)
+                        .collect(),
                     problem: None,
                 }),
                 Err(error) => found.push(FoundConfig {

@@ -362,3 +362,13 @@ async fn a_secret_that_a_command_prints_is_not_replaced_by_its_default() {
         .unwrap();
     assert_eq!(world.saved()["s"]["env"]["TOKEN"], "${TOKEN}");
 }
+
+#[tokio::test]
+async fn our_own_proxy_does_not_count_among_a_clients_servers() {
+    let world = World::default();
+    let text = "{mcpServers: {'openclaw-proxy': {command: 'x', args: ['proxy']}}}";
+    import(&world, Client::Cursor, text, json!({}))
+        .await
+        .unwrap();
+    assert!(world.mcp().find_clients().await[0].servers.is_empty());
+}

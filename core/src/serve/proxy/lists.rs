@@ -1,6 +1,7 @@
 //! Joins the lists of prompts, resources or templates of all servers.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use futures::future::join_all;
 
@@ -55,7 +56,7 @@ impl Proxy {
     /// A server that has never given its list is left out, and announced once it has.
     pub(super) async fn list_all(&self, kind: ListKind, caller: &Caller) -> JoinedList {
         let servers = self.servers_with(kind).await;
-        self.join_lists(&servers, kind, caller).await
+        self.join_lists(&servers, kind, caller, self.wait()).await
     }
 
     pub(super) async fn join_lists(
@@ -63,10 +64,11 @@ impl Proxy {
         servers: &[EnabledServer],
         kind: ListKind,
         caller: &Caller,
+        wait: Duration,
     ) -> JoinedList {
         let listings = servers.iter().map(|server| async move {
             let upstream = server.upstream.as_ref().ok()?;
-            upstream.list_or_last(kind, caller, self.wait()).await
+            upstream.list_or_last(kind, caller, wait).await
         });
         let lists = join_all(listings).await;
         let mut joined = JoinedList::default();

@@ -108,6 +108,6 @@ impl Proxy {
         let result = upstream
             .request(method::GET_PROMPT, params, &caller)
             .await??;
-        Ok(self.with_routed_links(client, &upstream, result).await)
+        Ok(self.with_routed_links(&upstream, result).await)
     }
 }

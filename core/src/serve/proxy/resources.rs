@@ -1,6 +1,7 @@
 //! Lists, reads and subscribes to the resources of all servers.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -10,6 +11,9 @@ use super::{Proxy, ServedClient, required_text};
 use crate::RawObject;
 use crate::connections::{Caller, Runtime, SubscriberRoots, Upstream};
 use crate::mcp::{ListKind, Reply, RpcError, method};
+
+/// How long a result with a link waits for other servers' lists.
+const LINK_WAIT: Duration = Duration::from_millis(500);
 
 /// Where a resource may be.
 pub(super) struct ResourceRoute {
@@ -46,25 +50,31 @@ impl Proxy {
     }
 
     /// Learns the URIs of the other servers that were never asked for them. It starts none.
-    pub(super) async fn list_unseen_resources(&self, besides: &Upstream, caller: &Caller) {
-        let all = self.runtime.server_set();
+    pub(super) async fn list_unseen_resources(&self, besides: &Upstream) {
         let own_name = besides.server().name.clone();
-        for kind in [ListKind::RESOURCES, ListKind::TEMPLATES] {
-            let mut unseen = Vec::new();
-            for server in all.iter().filter(|server| server.name != own_name) {
-                if let Ok(upstream) = &server.upstream
-                    && let Some(catalog) = upstream.known_catalog()
-                    && catalog.capabilities.declares(kind)
-                    && upstream.has_list_at_hand(kind)
-                    && self.resource_routes.lock().mark_asked(kind, &server.name)
-                {
-                    unseen.push(server.clone());
-                }
+        tokio::join!(
+            self.list_unseen(ListKind::RESOURCES, &own_name),
+            self.list_unseen(ListKind::TEMPLATES, &own_name),
+        );
+    }
+
+    async fn list_unseen(&self, kind: ListKind, besides: &str) {
+        let all = self.runtime.server_set();
+        let mut unseen = Vec::new();
+        for server in all.iter().filter(|server| server.name != besides) {
+            if let Ok(upstream) = &server.upstream
+                && let Some(catalog) = upstream.known_catalog()
+                && catalog.capabilities.declares(kind)
+                && upstream.has_list_at_hand(kind)
+                && self.resource_routes.lock().mark_asked(kind, &server.name)
+            {
+                unseen.push(server.clone());
             }
-            if !unseen.is_empty() {
-                let list = self.join_lists(&unseen, kind, caller).await;
-                self.resource_routes.lock().update(kind, list, &all);
-            }
+        }
+        if !unseen.is_empty() {
+            let nobody = Caller::default();
+            let list = self.join_lists(&unseen, kind, &nobody, LINK_WAIT).await;
+            self.resource_routes.lock().update(kind, list, &all);
         }
     }
 

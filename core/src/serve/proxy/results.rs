@@ -3,8 +3,8 @@
 use memchr::memmem;
 use serde_json::json;
 
+use super::Proxy;
 use super::resource_routes::alias;
-use super::{Proxy, ServedClient};
 use crate::connections::{EnabledServer, Upstream};
 use crate::{RawJson, RawObject};
 
@@ -49,17 +49,12 @@ fn may_have_structured_non_object(json: &str) -> bool {
 
 impl Proxy {
     /// Makes the links in the result of a tool or a prompt lead to the server that gave them.
-    pub(super) async fn with_routed_links(
-        &self,
-        client: &ServedClient,
-        upstream: &Upstream,
-        result: RawJson,
-    ) -> RawJson {
+    pub(super) async fn with_routed_links(&self, upstream: &Upstream, result: RawJson) -> RawJson {
         if memmem::find(result.as_str().as_bytes(), b"\"resource_link\"").is_none() {
             return result;
         }
         // Another server may own a link's URI, though no client has listed its resources yet.
-        Box::pin(self.list_unseen_resources(upstream, &client.caller())).await;
+        Box::pin(self.list_unseen_resources(upstream)).await;
         self.rewrite_links(upstream, &result).unwrap_or(result)
     }
 

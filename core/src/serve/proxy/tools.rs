@@ -121,9 +121,7 @@ impl Proxy {
         if !client.is_stateless {
             result = with_structured_object_only(result);
         }
-        Ok(Ok(self
-            .with_routed_links(client, &route.upstream, result)
-            .await))
+        Ok(Ok(self.with_routed_links(&route.upstream, result).await))
     }
 }
 

@@ -366,7 +366,8 @@ async fn one_clients_log_level_changes_nothing_for_a_client_without_one() {
 async fn a_link_does_not_take_a_uri_from_a_server_that_nobody_has_listed() {
     let world = World::with_servers(json!({"a": {"command": "a"}, "b": {"command": "b"}}));
     let template = json!({"uriTemplate": "run://{id}", "name": "run"});
-    world.servers.add("a", &[]).lock().answers = [
+    let owner = world.servers.add("a", &["t"]);
+    owner.lock().answers = [
         ("resources/list", json!({"resources": []})),
         (
             "resources/templates/list",
@@ -389,4 +390,12 @@ async fn a_link_does_not_take_a_uri_from_a_server_that_nobody_has_listed() {
     let linked = prompt["messages"][0]["content"]["uri"].as_str().unwrap();
     assert_eq!(client.reader_of(linked).await, "b");
     assert_eq!(client.reader_of("run://1").await, "a");
+
+    // A server that does not answer holds the link up only briefly.
+    owner.lock().answer_ms = 60_000;
+    let client = TestProxy::start(&world).await.client();
+    client.call("a__t", json!({})).await;
+    let started = tokio::time::Instant::now();
+    client.request("prompts/get", json!({"name": "b__p"})).await;
+    assert!(started.elapsed().as_millis() < 1000);
 }
