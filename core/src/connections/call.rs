@@ -96,9 +96,7 @@ impl Call {
         let is_unwanted = self.router.context.is_shared()
             && !self.has_log_level
             && method == method::LOG_MESSAGE
-            && params
-                .get::<LogLevel>("level")
-                .is_some_and(|level| level < SHARED_LOG_LEVEL);
+            && !SHARED_LOG_LEVEL.admits(&params);
         if let Some(listener) = &self.listener
             && !is_unwanted
         {

@@ -11,7 +11,6 @@ use super::{
     SamplingRequest, default_reply,
 };
 use crate::mcp::method;
-use crate::mcp::method::LOG_MESSAGE;
 use crate::ports::{Approver, LogLevel, Ports, Reply, RpcError};
 use crate::{Error, OpenClawMcp, RawJson, RawObject, Result};
 
@@ -113,13 +112,8 @@ impl HandlerRouter {
 
     pub(super) fn notified(&self, server: &str, method: &str, params: &RawObject) {
         // A server in the daemon may send more than this program has asked for.
-        let is_wanted = |least| {
-            params
-                .get::<LogLevel>("level")
-                .is_none_or(|level| level >= least)
-        };
-        if method == LOG_MESSAGE
-            && self.log_level.is_none_or(is_wanted)
+        if method == method::LOG_MESSAGE
+            && self.log_level.is_none_or(|least| least.admits(params))
             && let Some(events) = &self.handlers.events
             && let Some(event) = self.log_event(server, params)
         {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::RawObject;
+
 /// How much a log message matters, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -17,4 +19,12 @@ pub enum LogLevel {
     Critical,
     Alert,
     Emergency,
+}
+
+impl LogLevel {
+    /// Whether the log message with these `params` has this level or a higher one, or none.
+    pub(crate) fn admits(self, params: &RawObject) -> bool {
+        let level = params.get::<Self>("level");
+        level.is_none_or(|level| level >= self)
+    }
 }

@@ -75,9 +75,7 @@ impl ClientProfile {
             // A stateless client gets no logs unless it asks for them.
             return !self.is_stateless;
         };
-        params
-            .get::<LogLevel>("level")
-            .is_none_or(|level| level >= least)
+        least.admits(params)
     }
 
     fn can_be_asked(&self, method: &str) -> bool {

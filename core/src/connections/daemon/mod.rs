@@ -272,13 +272,14 @@ impl DaemonLink for Daemon {
             }
         };
         server.apply(settings);
-        let was_told = server.upstream.context.capabilities.lock().clone();
-        let was_told_the_same = was_told == declared_capabilities(&request.capabilities);
-        let client = AttachedClient::new(listener, request.capabilities);
-        let attachment = Attachment::open(server, client).await?;
+        let client = AttachedClient::new(listener, request.capabilities.clone());
+        let attachment = Attachment::open(server.clone(), client).await?;
         // A proxy looks for a circle at its handshake, so it has looked only for such a caller.
-        if attachment.greeting().is_from_this_program() && !was_told_the_same {
-            return Ok(Attached::NoDaemon);
+        if attachment.greeting().is_from_this_program() {
+            let was_told = server.upstream.context.capabilities.lock();
+            if *was_told != declared_capabilities(&request.capabilities) {
+                return Ok(Attached::NoDaemon);
+            }
         }
         Ok(Attached::Connection(Box::new(attachment)))
     }
